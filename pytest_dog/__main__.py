@@ -1,0 +1,3 @@
+from pytest_dog.cli import main
+
+main(prog_name="dog")

@@ -1,0 +1,39 @@
+"""The `dog` command. Each module here imports its work only when it runs, so help is quick."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from pytest_dog import __version__
+from pytest_dog.errors import DogError
+from pytest_dog.text import printable
+
+# Each command's name, and the module here that defines it under that name.
+COMMANDS = {
+    "goal": "goal",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"{__name__}.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except DogError as error:
+            raise click.ClickException(printable(str(error))) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="pytest-dog")
+def main() -> None:
+    """Work with graphs of goals, their verdicts and their runs."""

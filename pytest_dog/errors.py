@@ -1,0 +1,18 @@
+"""The error that is shown to people without a traceback."""
+
+from collections.abc import Iterable
+
+
+class DogError(Exception):
+    """Something kept pytest-dog from its work. The message names the cause and the mend.
+
+    An error is never a verdict: it is not stored, and no gate passes after one.
+    """
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence, with a leading space, that offers the known name nearest to a mistyped one."""
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name, list(known), n=1)
+    return f" Did you mean {nearest[0]!r}?" if nearest else ""

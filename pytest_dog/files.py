@@ -1,0 +1,30 @@
+"""Finding the project, and writing files that are never seen half-written."""
+
+import os
+from pathlib import Path
+
+
+def work_tree(start: Path) -> Path | None:
+    """The git work tree that encloses `start`."""
+    return next((path for path in (start, *start.parents) if (path / ".git").exists()), None)
+
+
+def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Replace `path` whole or not at all. A durable write also survives a power cut."""
+    draft = path.with_name(f".{os.urandom(8).hex()}.dog-tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+    if durable and os.name == "posix":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
