@@ -11,6 +11,7 @@ from pytest_dog.text import printable
 
 # Each command's name, and the module here that defines it under that name.
 COMMANDS = {
+    "init": "init",
     "goal": "goal",
 }
 
