@@ -1,5 +1,6 @@
 """Splitting Markdown at its headings."""
 
+import re
 import unicodedata
 from collections import Counter
 from typing import TYPE_CHECKING
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 TOP = "_top"
+_FRONT_MATTER = re.compile(
+    r"---[ \t]*\n(?!\n).*?^(?:---|\.\.\.)[ \t]*$|\+\+\+[ \t]*\n.*?^\+\+\+[ \t]*$", re.S | re.M
+)
 
 
 class Section(Struct, frozen=True):
@@ -26,13 +30,13 @@ def split_sections(text: str) -> list[Section]:
     before the first heading is the section `_top`.
     """
     from markdown_it import MarkdownIt
-    from mdit_py_plugins.front_matter import front_matter_plugin
 
     # Inline markup is most of the parser's work, and only that of headings is needed.
-    blocks = MarkdownIt("commonmark").enable("table").use(front_matter_plugin).disable("inline")
+    blocks = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("inline")
     inlines = MarkdownIt("commonmark").enable("strikethrough")
     references: dict[str, object] = {}
-    tokens = blocks.parse(text, references)
+    front = match[0] if (match := _FRONT_MATTER.match(text)) else ""
+    tokens = blocks.parse("\n" * front.count("\n") + text[len(front) :], references)
     lines = text.split("\n")
 
     slugs = _Slugs()
@@ -48,15 +52,11 @@ def split_sections(text: str) -> list[Section]:
     start = 0
     ends = [heading[0] for heading in headings[1:]] + [len(lines)]
     for (_, body, slug), end in zip(headings, ends, strict=True):
-        if not any(line.strip() for line in lines[body:end]):
-            if slug == TOP:
-                start = end
-            if slug == TOP or end < len(lines):
-                continue
-        last = end
-        while last > body and not lines[last - 1].strip():
-            last -= 1
-        sections.append(Section(slug, start + 1, "\n".join(lines[start:last])))
+        if end < len(lines) and not any(line.strip() for line in lines[body:end]):
+            continue
+        if filled := [number for number in range(start, end) if lines[number].strip()]:
+            first, last = filled[0], filled[-1]
+            sections.append(Section(slug, first + 1, "\n".join(lines[first : last + 1])))
         start = end
     return sections
 
@@ -85,4 +85,5 @@ class _Slugs:
 
 def _is_kept(character: str) -> bool:
     category = unicodedata.category(character)
-    return character == "-" or category[0] in "LM" or category in ("Nd", "Nl", "Pc")
+    is_letter = category[0] in "LM" or character.islower() or character.isupper()
+    return is_letter or character == "-" or category in ("Nd", "Nl", "Pc")

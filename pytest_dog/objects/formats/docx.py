@@ -12,58 +12,52 @@ from pytest_dog.objects.document import Document
 from pytest_dog.objects.formats import libreoffice, rendering
 from pytest_dog.objects.formats.docx_text import Reader, blocks
 from pytest_dog.objects.formats.draft import Draft
-from pytest_dog.objects.formats.package import Element, Package, Part, attribute, local
+from pytest_dog.objects.formats.package import Element, Package, Part, attribute, find_all, local
 
 _FIRST_BOOKMARK_ID = 1_000_000
 
 
 def convert(name: str, data: bytes) -> Document:
-    package = Package(name, data)
-    document = package.main("document")
-    elements = list(blocks(document.xml))
+    document = Package(name, data).main("document")
     if not (program := libreoffice.find()):
         whole = Draft()
-        _read(document, [(element, whole) for element in elements], rendered=False)
+        _read(Reader(document, rendered=False), document, [whole], {})
         whole.gaps.append("Pages and layout are not shown, as LibreOffice is not installed.")
         return Document((whole.page(),), unit=None)
 
     # Rendering changes the trees, so it gets its own.
     copy = Package(name, data)
-    for number, element in enumerate(blocks(copy.main("document").xml)):
-        _bookmark(element, number)
+    for number, block in enumerate(blocks(copy.main("document").xml)):
+        _bookmark(block, number)
     rendered = rendering.render(program, copy, ".docx", "the page")
-    drafts = [Draft() for _ in rendered.pictures]
-    for draft, picture in zip(drafts, rendered.pictures, strict=True):
-        draft.pictures.append(picture)
-    placed = []
-    page = 0
-    for number, element in enumerate(elements):
-        page = max(0, rendered.bookmarks.get(f"dog{number}", page))
-        placed.append((element, drafts[page]))
-    _read(document, placed, rendered=True)
+    drafts = [Draft() for _ in rendered.pages]
+    for draft, page in zip(drafts, rendered.pages, strict=True):
+        draft.include(page)
+    _read(Reader(document, rendered=True), document, drafts, rendered.bookmarks)
     return Document(tuple(draft.page() for draft in drafts), "page")
 
 
-def _read(document: Part, placed: list[tuple[Element, Draft]], *, rendered: bool) -> None:
-    reader = Reader(document, rendered=rendered)
+def _read(reader: Reader, document: Part, pages: list[Draft], bookmarks: dict[str, int]) -> None:
     margins: set[str] = set()
-    section_start = previous = None
-    for element, draft in placed:
-        reader.draft = draft
+    page = 0
+    section_start = last_row = None
+    for number, block in enumerate(blocks(document.xml)):
+        page = max(0, bookmarks.get(f"dog{number}", page))
+        draft = reader.draft = pages[page]
         section_start = section_start or draft
-        text = reader.block(document, element)
-        if local(element) == "tr" and previous == (element.getparent(), draft):
+        text = reader.block(document, block)
+        row = (block.getparent(), page) if local(block) == "tr" else None
+        if row and row == last_row:
             draft.blocks[-1] += f"\n{text}"
         else:
             draft.write(text)
-        previous = (element.getparent(), draft) if local(element) == "tr" else None
-        sections = element.findall("{*}pPr/{*}sectPr")
-        if element is placed[-1][0]:
-            sections += document.xml.findall("{*}body/{*}sectPr")
-        for section in sections:
-            reader.draft = section_start or draft
+        last_row = row
+        for section in find_all(block, "pPr/sectPr"):
+            reader.draft, section_start = section_start or draft, None
             _read_margins(reader, document, section, margins)
-            section_start = None
+    reader.draft = section_start or pages[page]
+    for section in find_all(document.xml, "body/sectPr"):
+        _read_margins(reader, document, section, margins)
 
 
 def _read_margins(reader: Reader, document: Part, section: Element, seen: set[str]) -> None:

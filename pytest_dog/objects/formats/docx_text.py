@@ -135,6 +135,8 @@ class Reader:
         alt = element.get("alt") or alt
         if name == "txbxContent":
             self._aside("text box", part, element)
+        elif name == "txBody":
+            self._asides.append(f"{tag('text box')} {drawing.paragraphs(part, element)}")
         elif name == "blip" or (name == "imagedata" and attribute(element, "id")):
             return drawing.picture(part, element, alt, self.draft, rendered=self._rendered)
         elif name == "OLEObject":

@@ -28,9 +28,12 @@ class Draft:
             except Exception as error:  # One bad picture does not make the document unreadable.
                 self.gaps.append(f"{label.capitalize()} is not shown: {error}.")
             else:
-                self.pictures += page.pictures
-                self.gaps += page.gaps
+                self.include(page)
         return self._labels[data]
+
+    def include(self, page: Page) -> None:
+        self.pictures += page.pictures
+        self.gaps += page.gaps
 
     def page(self) -> Page:
         return Page("\n\n".join(self.blocks), tuple(self.pictures), tuple(dict.fromkeys(self.gaps)))

@@ -1,5 +1,6 @@
 """What Word and PowerPoint share: shapes' text, pictures, charts, diagrams and equations."""
 
+import re
 from collections import Counter
 from datetime import date, timedelta
 
@@ -93,7 +94,7 @@ def picture(part: Part, source: Element | None, alt: str, draft: Draft, *, rende
     embedded = part.follow(attribute(source, "embed") or attribute(source, "id"))
     label = "picture"
     if embedded is None:
-        draft.gaps.append("A picture that is linked to, and not in the file, is not shown.")
+        draft.gaps.append("A picture is not shown, as the file does not hold it.")
     elif not rendered:
         label = draft.show(embedded.data)
     return tag(label, alt or "no alt text")
@@ -137,6 +138,9 @@ def _chart(chart: Part) -> list[str]:
         name = " ".join(_values(find(series, "tx")).values())
         lines.append(f"Series ({kind}): {name}".rstrip())
         lines += _points([find(series, dimension) for dimension in _DIMENSIONS])
+    for label in chart.xml.iter("{*}dLbl"):
+        if text := paragraphs(chart, find(label, "tx/rich")):
+            lines.append(f"Label: {text}")
     for data in find_all(chart.xml, "chartData/data"):
         lines += _points(list(data))
     for shapes in chart.all("chartUserShapes"):
@@ -160,6 +164,8 @@ def _values(source: Element | None) -> dict[int, str]:
         index, text = int(point.get("idx", 0)), "".join(point.itertext()).strip()
         if "yy" in number_format and text.partition(".")[0].isdecimal() and float(text) < 1e6:
             text = str(date(1899, 12, 30) + timedelta(float(text)))
+        elif re.fullmatch(r"-?\d+\.\d{15,}(E-?\d+)?", text):
+            text = f"{float(text):.15g}"  # Excel saves 4.4 as 4.4000000000000004.
         # The levels of a nested category come innermost first.
         values[index] = f"{text} / {values[index]}" if index in values else text
     return values or dict(enumerate(value.text or "" for value in source.iter("{*}v")))

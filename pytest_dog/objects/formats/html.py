@@ -45,7 +45,6 @@ _MARKS = {
     **dict.fromkeys(("del", "s", "strike"), ("~~", "~~")),
     "title": ("[title: ", "]"),
     "blockquote": ("> ", ""),
-    "tr": ("", " |"),
     "pre": ("```", "```"),
     "code": ("`", "`"),
     "sup": ("^", ""),
@@ -117,7 +116,9 @@ class _Reader(HTMLParser):
             self._close()
         self.has_scripts |= name == "script"
         parent = self._stack[-1]
-        element = _Element(name, hidden=parent.hidden or name in _UNSEEN or _hides(attributes))
+        # A hidden body is waiting for a script to reveal it.
+        is_hidden = name in _UNSEEN or (name not in ("html", "body") and _hides(attributes))
+        element = _Element(name, hidden=parent.hidden or is_hidden)
         if not element.hidden:
             self._separate(name)
             self._start(element, attributes, parent)
@@ -191,8 +192,10 @@ class _Reader(HTMLParser):
 
     def _separate(self, name: str) -> None:
         if name in _BLOCKS or name == "br":
-            in_cell = name != "tr" and (self._open["td"] or self._open["th"])
-            self.lines[self.getpos()[0] - 1].append(" " if in_cell else _BREAK)
+            if name != "tr" and (self._open["td"] or self._open["th"]):
+                self._write(" ")
+            else:
+                self.lines[self.getpos()[0] - 1].append(_BREAK)
         elif name in _SPACED:
             self._write(" ")
 

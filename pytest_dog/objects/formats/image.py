@@ -54,8 +54,9 @@ def read(label: str, data: bytes) -> Page:
 
 
 def encode(label: str, image: Image.Image, *, lossless: bool) -> Picture:
+    image.info.clear()
     if lossless:
-        image.save(png := BytesIO(), "PNG", icc_profile=None)
+        image.save(png := BytesIO(), "PNG")
         if png.tell() <= _LARGEST_PNG:
             return Picture(label, "image/png", png.getvalue())
     image.save(jpeg := BytesIO(), "JPEG", quality=80, optimize=True)

@@ -1,5 +1,6 @@
 """Finding LibreOffice, and having it print a file to PDF."""
 
+import atexit
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -105,14 +107,22 @@ def _run(command: list[str], folder: Path) -> None:
             env={**os.environ, "TMPDIR": str(folder)},
             start_new_session=True,
         )
+    # In a session of its own it gets no Ctrl-C, and this thread may be one that exit abandons.
+    stop = atexit.register(partial(_stop, process))
     try:
         process.wait(TIME_LIMIT)
-    except BaseException:
-        # `soffice` is only a launcher: its child does the work.
-        if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-        else:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
-        raise
+    finally:
+        stop()
+        atexit.unregister(stop)
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    """End `soffice` with its children: it is only a launcher."""
+    if process.poll() is not None:
+        return
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

@@ -84,6 +84,18 @@ def document_gaps(pdf: pdfium.PdfDocument) -> list[str]:
     return gaps
 
 
+def fonts(pdf: pdfium.PdfDocument, index: int) -> set[str]:
+    """The names of the fonts that a page is set in."""
+    with closing(pdf[index]) as page:
+        texts = page.get_objects(filter=[raw.FPDF_PAGEOBJ_TEXT])
+        names = {_fetch(_font_name, raw.FPDFTextObj_GetFont(text)) for text in texts}
+    return {name.rstrip(b"\0").decode(errors="replace") for name in names} - {""}
+
+
+def _font_name(font: object, buffer: Any, size: int) -> int:
+    return int(raw.FPDFFont_GetBaseFontName(font, ctypes.cast(buffer, ctypes.c_char_p), size))
+
+
 def destinations(pdf: pdfium.PdfDocument) -> dict[str, int]:
     """The index of the page that each named destination is on."""
     found = {}

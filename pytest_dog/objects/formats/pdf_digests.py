@@ -14,7 +14,7 @@ from io import BytesIO
 from typing import Any
 
 from pdfminer.pdfdocument import PDFDocument
-from pdfminer.pdffont import PDFFont, PDFUnicodeNotDefined
+from pdfminer.pdffont import PDFFont
 from pdfminer.pdfinterp import PDFContentParser, PDFResourceManager
 from pdfminer.pdfpage import PDFPage
 from pdfminer.pdfparser import PDFParser
@@ -142,27 +142,63 @@ class _Digests:
             return self._of({key: value for key, value in operand.items() if key != "MCID"})
         return self._of(operand)
 
-    def _font_name(self, font: Any) -> object:
-        name = resolve1(dict_value(font or {}).get("BaseFont"))
-        # A font with no name is drawn in the file itself.
-        return _SUBSET_TAG.sub("", str(name.name)) if name else self._of(font)
+    def _font_name(self, reference: Any) -> object:
+        font = dict_value(reference or {})
+        if "CharProcs" in font:
+            return self._of(font.get("FontMatrix"))
+        if name := resolve1(font.get("BaseFont")):
+            return _SUBSET_TAG.sub("", str(name.name))
+        return self._of(reference)
 
     def _of_text(self, reference: Any, operand: Any) -> object:
         if isinstance(operand, list):
             return [self._of_text(reference, item) for item in operand]
-        if not isinstance(operand, bytes) or not isinstance(reference, PDFObjRef):
+        if not isinstance(operand, bytes):
             return self._of(operand)
+        if not isinstance(reference, PDFObjRef):
+            return operand, self._of(reference)
         font = self._fonts.get_font(reference.objid, dict_value(reference))
         return [self._of_glyph(reference, font, code) for code in font.decode(operand)]
 
     def _of_glyph(self, reference: PDFObjRef, font: PDFFont, code: int) -> object:
         if (font, code) not in self._glyphs:
-            try:
-                glyph: object = font.to_unichr(code), round(font.char_width(code), 5)
-            except PDFUnicodeNotDefined:
-                glyph = code, self._of(reference)
-            self._glyphs[font, code] = glyph
+            shape = self._shape(reference, font, code)
+            self._glyphs[font, code] = shape, round(font.char_width(code), 5)
         return self._glyphs[font, code]
+
+    def _shape(self, reference: PDFObjRef, font: PDFFont, code: int) -> object:
+        """What tells this glyph from the font's others. Failing all else, the whole font."""
+        facts = dict_value(reference)
+        encoding, name = _encoding(facts, code)
+        character = None
+        if "ToUnicode" in facts and (characters := getattr(font, "unicode_map", None)):
+            with suppress(KeyError):
+                character = characters.get_unichr(code)
+        if "CharProcs" in facts:
+            drawing = dict_value(facts["CharProcs"]).get(name)
+            return character, self._of_content([drawing] if drawing else [], facts.get("Resources"))
+        if character and character.strip("\0\ufffd"):
+            return character
+        is_cut_down = "FontFile2" in font.descriptor or "FontFile3" in font.descriptor
+        is_named = encoding and self._of(facts.get("Subtype")) == "Type1"
+        if is_named or not (is_cut_down or font.is_multibyte()):
+            return name or (code, encoding)
+        return code, self._of(reference)
+
+
+def _encoding(font: dict[str, Any], code: int) -> tuple[object, object]:
+    """The name of a font's encoding, and the name that the font itself gives to `code`."""
+    encoding = resolve1(font.get("Encoding"))
+    if not isinstance(encoding, dict):
+        return getattr(encoding, "name", None), None
+    name, position = None, 0
+    for entry in resolve1(encoding.get("Differences", [])):
+        if isinstance(entry, PSLiteral):
+            name = entry.name if position == code else name
+            position += 1
+        else:
+            position = entry
+    return getattr(resolve1(encoding.get("BaseEncoding")), "name", "own"), name
 
 
 def _stored(stream: PDFStream) -> bytes:

@@ -38,14 +38,14 @@ def convert(name: str, data: bytes) -> Document:
     if program and parts:
         for slide in parts:
             slide.xml.attrib.pop("show", "")
-        pictures = rendering.render(program, package, ".pptx", "the slide").pictures
-        if len(pictures) != len(drafts):
+        pages = rendering.render(program, package, ".pptx", "the slide").pages
+        if len(pages) != len(drafts):
             raise DogError(
-                f"LibreOffice made {len(pictures)} pages of the {len(drafts)} slides of {name}. "
+                f"LibreOffice made {len(pages)} pages of the {len(drafts)} slides of {name}. "
                 "Export it as PDF and judge that."
             )
-        for draft, picture in zip(drafts, pictures, strict=True):
-            draft.pictures.insert(0, picture)
+        for draft, page in zip(drafts, pages, strict=True):
+            draft.include(page)
     return Document(tuple(draft.page() for draft in drafts), "slide")
 
 

@@ -8,18 +8,24 @@ from zipfile import ZipFile
 from lxml import etree
 from msgspec import Struct
 
-from pytest_dog.objects.document import Picture
+from pytest_dog.objects.document import Page
 from pytest_dog.objects.formats import libreoffice, pdf
 from pytest_dog.objects.formats.package import Element, Package, attribute, local
 
 _FETCHING_FIELD = re.compile(r"\s*(INCLUDE|IMPORT|DDE|LINK|DATABASE)", re.IGNORECASE)
 _OUTWARD_SVG = re.compile(rb"""href\s*=\s*["'](?!#|data:)""")
+_FONT_NAME = re.compile(rb'(?: typeface|:ascii|:hAnsi|:eastAsia|:cs)="([^"]+)"')
+# LibreOffice's bullets, and the fonts that have the same widths as Office's usual ones.
+_STAND_INS = ("opensymbol", "liberation", "carlito", "caladea")
+_REPLACED_FONT = (
+    "A font that is not installed was replaced, so lines may break elsewhere in Office."
+)
 # Files within the file, which have links of their own. What a page shows of one is its preview.
 _NESTED = ("aFChunk", "package", "oleObject", "vbaProject")
 
 
 class Rendering(Struct, frozen=True):
-    pictures: list[Picture]
+    pages: list[Page]
     #: The index of the page that each bookmark is on.
     bookmarks: dict[str, int]
 
@@ -27,8 +33,23 @@ class Rendering(Struct, frozen=True):
 def render(program: Path, package: Package, suffix: str, label: str) -> Rendering:
     """Render the package with all changes made to its trees, to which this adds its own."""
     printed = libreoffice.to_pdf(program, package.name, suffix, _sealed(package))
-    with pdf.opened(package.name, printed) as pages:
-        return Rendering(pdf.render(package.name, pages, label), pdf.destinations(pages))
+    wanted = _wanted_fonts(package)
+    pages = []
+    with pdf.opened(package.name, printed) as opened:
+        for index, picture in enumerate(pdf.render(package.name, opened, label)):
+            is_true = all(_plain(font).startswith(wanted) for font in pdf.fonts(opened, index))
+            pages.append(Page("", (picture,), () if is_true else (_REPLACED_FONT,)))
+        return Rendering(pages, pdf.destinations(opened))
+
+
+def _wanted_fonts(package: Package) -> tuple[str, ...]:
+    parts = (package.read(path) for path in package.entries if path.endswith(".xml"))
+    names = {name for part in parts for name in _FONT_NAME.findall(part)}
+    return (*_STAND_INS, *filter(None, (_plain(name.decode(errors="ignore")) for name in names)))
+
+
+def _plain(font: str) -> str:
+    return re.sub(r"^[a-z]{6}\+|[^a-z]", "", font.lower())
 
 
 def _sealed(package: Package) -> bytes:
