@@ -11,6 +11,10 @@ from click.testing import CliRunner
 
 from pytest_dog.cli import main
 from pytest_dog.cli.init import RUBRICS
+from pytest_dog.graph.compiler import compile_graph
+from pytest_dog.graph.problems import Problems
+from pytest_dog.objects.listing import Lister
+from pytest_dog.project import Project
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX file names")
 
@@ -42,6 +46,15 @@ def refusal(*args):
 
 def graph(written):
     return yaml.safe_load(Path(written["graph"]).read_bytes())
+
+
+def judged_files(written):
+    """The files that the graph's root means, once the graph has been found valid."""
+    project, problems = Project(Path.cwd()), Problems()
+    root = compile_graph(written["graph"], project, problems).goals["root"]
+    assert problems.found == []
+    listing = Lister(project, [], tracked_only=False).find(root.target)
+    return [project.name_of(file) for file in listing.files]
 
 
 def test_it_says_what_it_wrote_and_ends_with_the_next_command():
@@ -84,10 +97,10 @@ def test_the_rubric_follows_the_name_and_kind(name, rubric):
 
 
 @pytest.mark.parametrize("rubric", RUBRICS)
-def test_any_rubric_can_be_chosen(rubric):
+def test_any_rubric_can_be_chosen_and_is_a_valid_graph(rubric):
     make("notes.org")
     written = init("notes.org", "--rubric", rubric)
-    assert (written["rubric"], graph(written)["target"]) == (rubric, "notes.org")
+    assert (written["rubric"], judged_files(written)) == (rubric, ["notes.org"])
 
 
 @pytest.mark.parametrize(("name", "part"), [("slides.pdf", "page"), ("slides.md", "section")])
@@ -128,7 +141,7 @@ def test_the_graph_for_the_working_folder_stays_inside_it(project):
     make("a.md")
     written = init(".")
     assert Path(written["graph"]).resolve().parent == project.resolve()
-    assert graph(written)["target"] == "**/*.md"
+    assert judged_files(written) == ["a.md"]
 
 
 @pytest.mark.parametrize("name", ["post.dog.yaml", "post.dog.yml", "post.dog.json"])
@@ -161,13 +174,32 @@ def test_a_refusal_names_the_mend_and_writes_nothing(args, message):
 @posix_only
 def test_a_name_cannot_drive_the_terminal():
     make("a\x1b[2J.md")
-    assert r"a\x1b[2J.md holds characters that are not text" in refusal("a\x1b[2J.md")
+    assert r"a\x1b[2J.md has a backslash or an unprintable character" in refusal("a\x1b[2J.md")
 
 
 @posix_only
-@pytest.mark.parametrize("name", ["no", "404", "a: b #c.md", 'it\'s "$part".md', "été 日本.md"])
-def test_an_odd_name_survives_yaml_and_the_shell(name):
-    make(f"my notes/{name}")
+@pytest.mark.parametrize(
+    "name",
+    ["no", "404", "a: b #c.md", 'it\'s "$part".md', "été 日本.md", "v[12].md", "!v1.md", "*.md"],
+)
+def test_an_odd_name_survives_yaml_globs_and_the_shell(name):
+    make(f"my notes/{name}", "my notes/v1.md")
     written = init(f"my notes/{name}")
-    assert graph(written)["target"] == name
+    assert judged_files(written) == [f"my notes/{name}"]
     assert shlex.split(written["next"]) == ["pytest", written["graph"]]
+
+
+@pytest.mark.parametrize("folder", ["docs [old]", "{a,b}", "!docs", "~"])
+def test_an_odd_folder_name_is_no_glob(folder):
+    make(f"{folder}/page.md", "a/page.md")
+    assert judged_files(init(folder)) == [f"{folder}/page.md"]
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("folder", "command"),
+    [("-x", "pytest ./-x/a.dog.yaml"), ("v[2]", "cd 'v[2]' && pytest a.dog.yaml")],
+)
+def test_the_next_command_is_one_that_pytest_accepts(folder, command):
+    make(f"{folder}/a.md")
+    assert init(f"./{folder}/a.md")["next"] == command

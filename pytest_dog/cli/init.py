@@ -1,6 +1,5 @@
 """`dog init`: write a starter graph for a file or folder, from a packaged rubric."""
 
-import glob
 import json
 import os
 import re
@@ -87,8 +86,8 @@ def _check(target: Path) -> None:
         raise DogError(f"{target} does not exist.{hint}")
     if target.name.endswith(_GRAPH_SUFFIXES):
         raise DogError(f"{target} is a graph already. Run it with `{_pytest_command(target)}`.")
-    if printable(target.name) != target.name:
-        raise DogError(f"The name {target} holds characters that are not text. Rename it.")
+    if printable(target.name) != target.name or "\\" in target.name:
+        raise DogError(f"{target} has a backslash or an unprintable character. Rename it.")
 
 
 def _rubric_for(target: Path) -> str:
@@ -156,8 +155,8 @@ def _page_suffixes(folder: Path) -> list[str]:
 
 
 def _literal(name: str) -> str:
-    """A target pattern that matches `name` alone."""
-    return ("./" if name.startswith("!") else "") + glob.escape(name)
+    """`name`, spelled so that a graph cannot read it as an exclusion, a home or a drive."""
+    return f"./{name}" if re.match(r"[!~]|.:", name) else name
 
 
 def _fill(rubric: str, patterns: list[str], *, paged: bool) -> str:
