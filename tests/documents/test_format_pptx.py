@@ -115,7 +115,7 @@ def test_digests_survive_a_reorder_a_new_slide_and_saving_again():
 
 def test_a_digest_is_the_same_on_every_machine():
     assert digests(deck("One")) == [
-        "0b9ae88e4aeb1919d3042dfc75d27f6809b5ac0112013f6ad19f343935b8fbaa"
+        "9d45f58d653ff4b02d12f9331b10ffd82621a041a508ce3a9b4d6ae9f6228ddf"
     ]
 
 
@@ -153,3 +153,15 @@ def test_a_shared_part_changes_the_slides_that_show_it(part, change, kept):
     data = saved(full_deck())
     after = page_digests("a.pptx", patched(data, {f"ppt/{part}": change}))
     assert [digest in after for digest in page_digests("a.pptx", data)] == kept
+
+
+def test_ids_that_libreoffice_renumbers_do_not_count():
+    presentation = deck()
+    slide = presentation.slides.add_slide(presentation.slide_layouts[1])
+    before = digests(presentation)
+    for holder in (slide, slide.slide_layout):
+        holder.element.xpath(".//p:ph[@idx='1']")[0].set("idx", "77")
+        holder.element.xpath(".//p:cNvPr[@id='2']")[0].set("id", "1")
+    assert digests(presentation) == before
+    slide.element.xpath(".//p:ph[@idx='77']")[0].set("idx", "10")
+    assert digests(presentation) != before

@@ -13,9 +13,9 @@ _UNFOLLOWED = ("slide", "notesMaster", "package", "tags", "customXml")
 # Bookkeeping, which programs renumber or stamp as they save.
 _UNSEEN_ELEMENTS = ("creationId", "modId", "uniqueId", "sldLayoutIdLst", "custDataLst", "sldMk")
 _UNSEEN_ATTRIBUTES = ("dirty", "err", "smtClean", "Ignorable")
-_UNSEEN_PAIRS = {("cNvPr", "name"), ("fld", "id"), ("cm", "idx")}
+_UNSEEN_PAIRS = {("cNvPr", "id"), ("cNvPr", "name"), ("fld", "id"), ("cm", "idx")}
 _NUMBERED = {
-    **dict.fromkeys((("cNvPr", "id"), ("stCxn", "id"), ("endCxn", "id")), "shape"),
+    **dict.fromkeys((("stCxn", "id"), ("endCxn", "id")), "shape"),
     **dict.fromkeys((("spTgt", "spid"), ("bldP", "spid")), "shape"),
     **dict.fromkeys((("cTn", "id"), ("tn", "val")), "step"),
     **dict.fromkeys((("axId", "val"), ("crossAx", "val")), "axis"),
@@ -33,6 +33,13 @@ def page_digests(name: str, data: bytes) -> list[str]:
 
 def _hash(value: object) -> str:
     return sha256(msgspec.json.encode(value)).hexdigest()
+
+
+def _placeholder_rank(part: Part, index: str) -> str:
+    """Which of the layout's placeholders an index means. LibreOffice renumbers them as it saves."""
+    layout = part.first("slideLayout") if local(part.xml) == "sld" else None
+    indexes = [placeholder.get("idx") for placeholder in (layout or part).xml.iter("{*}ph")]
+    return str(indexes.index(index)) if index in indexes else ""
 
 
 class _Digests:
@@ -56,7 +63,9 @@ class _Digests:
         return self._known[part.path]
 
     def of_xml(self, part: Part, root: Element) -> str:
-        return _hash(list(self._events(part, root, {})))
+        shapes = enumerate(root.iter("{*}cNvPr"))
+        numbers = {("shape", shape.get("id", "")): rank for rank, shape in shapes}
+        return _hash(list(self._events(part, root, numbers)))
 
     def _of_link(self, part: Part, key: str) -> str:
         link = part.links.get(key)
@@ -80,6 +89,8 @@ class _Digests:
             short = key.rpartition("}")[2]
             if "/relationships}" in key or short.lower() == "relid":
                 attributes[key] = self._of_link(part, value)
+            elif (name, key) == ("ph", "idx"):
+                attributes[key] = _placeholder_rank(part, value)
             elif series := _NUMBERED.get((name, key)):
                 attributes[key] = str(numbers.setdefault((series, value), len(numbers)))
             elif short not in _UNSEEN_ATTRIBUTES and (name, key) not in _UNSEEN_PAIRS:
