@@ -87,6 +87,7 @@ def test_pictures_stay_with_their_slides_past_a_hidden_one():
     pages = convert("a.pptx", saved(presentation)).pages
     assert [colour(page.pictures[0]) for page in pages] == [RED, GREEN, BLUE]
     assert ["[hidden slide" in page.text for page in pages] == [False, True, False]
+    assert pages[0].gaps == ()
     assert "font that is not installed" in pages[2].gaps[0]
 
 

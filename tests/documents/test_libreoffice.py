@@ -7,6 +7,7 @@ from io import BytesIO
 import docx
 import pytest
 from document_files import RED, deck, link, needs_libreoffice, opened, patched, png, saved, word
+from docx.oxml.shape import CT_Inline
 from filelock import FileLock
 
 from pytest_dog.errors import DogError
@@ -55,13 +56,14 @@ def test_a_deck_loads_no_linked_picture(site, tmp_path):
 
 @needs_libreoffice
 def test_a_word_file_loads_no_linked_picture_text_or_template(site):
-    picture = '<v:shape style="width:99pt;height:99pt"><v:imagedata r:id="picture"/></v:shape>'
+    inline = CT_Inline.new_pic_inline(1, "picture", "a.png", 999_999, 999_999)
+    picture = inline.xml.replace("r:embed", "r:link")
     fields = "".join(
         f"<w:fldSimple w:instr='{code} \"{site.url}/{code}\" \\d'/>"
         for code in ("INCLUDEPICTURE", "INCLUDETEXT")
     )
     data = word(
-        f'<w:p><w:r><w:pict>{picture}</w:pict></w:r>{fields}</w:p><w:altChunk r:id="chunk"/>',
+        f'<w:p><w:r><w:drawing>{picture}</w:drawing></w:r>{fields}</w:p><w:altChunk r:id="chunk"/>',
         links=link("picture", "image", f"{site.url}/a.png", "External")
         + link("template", "attachedTemplate", f"{site.url}/a.dotx", "External")
         + link("chunk", "aFChunk", "chunk.html"),
