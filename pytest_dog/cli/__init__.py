@@ -13,6 +13,8 @@ from pytest_dog.text import printable
 COMMANDS = {
     "init": "init",
     "goal": "goal",
+    "mcp": "mcp",
+    "skills": "skills",
 }
 
 

@@ -1,0 +1,90 @@
+"""What every `dog goal` command shares: whose goal, in which project, and how to answer."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any, TypeVar
+
+import click
+import msgspec
+
+from pytest_dog.errors import DogError
+from pytest_dog.goal import Goals, errors
+from pytest_dog.text import printable
+
+CONFLICT = 3
+
+F = TypeVar("F", bound=Callable[..., Any])
+#: What a command prints with --json, and the lines that it prints without.
+Answer = tuple[object, Iterable[str]]
+
+
+def owner_options(function: F) -> F:
+    """--owner and --project, which may stand before or after a subcommand's name."""
+
+    def keep(context: click.Context, option: click.Parameter, value: str | None) -> None:
+        if value is not None:
+            context.meta[f"dog.{option.name}"] = value
+
+    for flag, metavar, text in [
+        ("--project", "DIR", "Look for the project from here.  [default: .]"),
+        ("--owner", "NAME", "Whose goal.  [default: DOG_OWNER, else 'default']"),
+    ]:
+        option = click.option(flag, metavar=metavar, help=text, callback=keep, expose_value=False)
+        function = option(function)
+    return function
+
+
+def project_folder(default: str | None = None) -> str:
+    return click.get_current_context().meta.get("dog.project") or default or "."
+
+
+def service(folder: str | None = None) -> Goals:
+    return Goals(project_folder(folder), click.get_current_context().meta.get("dog.owner"))
+
+
+def answers(function: Callable[..., Answer]) -> Callable[..., None]:
+    """Give a command the service and --json, print its answer, and exit 3 on a conflict."""
+
+    @wraps(function)
+    def command(as_json: bool, **arguments: Any) -> None:
+        try:
+            record, lines = function(service(), **arguments)
+        except DogError as error:
+            if as_json:
+                _echo_json(errors.as_json(error))
+            if not isinstance(error, errors.Conflict):
+                raise
+            say([f"Error: {error}"], err=True)
+            if not as_json and error.current is not None:
+                _echo_json(error.current)
+            raise click.exceptions.Exit(CONFLICT) from None
+        if as_json:
+            _echo_json(record)
+        else:
+            say(lines)
+
+    json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+    return owner_options(json_option(command))
+
+
+def say(lines: Iterable[str], *, err: bool = False) -> None:
+    if text := "\n".join(lines):
+        click.echo(printable(text), err=err)
+
+
+@contextmanager
+def agents_extra() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise DogError(
+            f"This command needs the `agents` extra ({error}). "
+            "Install pytest-dog again as 'pytest-dog[agents]'."
+        ) from None
+
+
+def _echo_json(record: object) -> None:
+    # ASCII, so that neither a console's encoding nor a terminal can alter it.
+    click.echo(json.dumps(msgspec.to_builtins(record), indent=2))

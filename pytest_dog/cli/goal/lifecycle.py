@@ -1,0 +1,137 @@
+"""The commands that start a goal, show it and change its state."""
+
+from pathlib import Path
+
+import click
+
+from pytest_dog.cli.goal import show
+from pytest_dog.cli.goal.base import Answer, answers, project_folder
+from pytest_dog.goal import Goal, Goals
+from pytest_dog.text import counted
+
+
+def _state(goal: Goal) -> Answer:
+    return goal, show.state(goal)
+
+
+@click.command()
+@click.argument("outcome")
+@click.option("--criterion", "criteria", multiple=True, help="What must hold at the end. Repeat.")
+@click.option("--gate", metavar="GRAPH", help="A graph that must pass before the goal completes.")
+@click.option(
+    "--allow-recorded",
+    is_flag=True,
+    help="Let the gate's lock file change without your consent, so the agent may record verdicts.",
+)
+@answers
+def create(
+    goals: Goals, outcome: str, criteria: tuple[str, ...], gate: str | None, allow_recorded: bool
+) -> Answer:
+    """Start a goal. An unfinished one is never replaced."""
+    graph = None if gate is None else Path(project_folder(), gate).absolute()
+    return _state(goals.create(outcome, criteria, gate=graph, allow_recorded=allow_recorded))
+
+
+@click.command()
+@answers
+def status(goals: Goals) -> Answer:
+    """Show the current goal, its last report and its open tasks."""
+    if found := goals.status():
+        return found, show.status(found)
+    return None, [f"The owner {goals.owner!r} has no goal. Start one with `dog goal create`."]
+
+
+@click.command()
+@answers
+def history(goals: Goals) -> Answer:
+    """List the owner's goals, oldest first."""
+    found = goals.history()
+    return found, show.history(found)
+
+
+@click.command()
+@click.option("--question", help="A concrete question for the user.")
+@click.option("--task", "tasks", metavar="ID", multiple=True, help="A worker's open task. Repeat.")
+@answers
+def wait(goals: Goals, question: str | None, tasks: tuple[str, ...]) -> Answer:
+    """Wait for the user's answer, or for workers' tasks."""
+    if (question is None) != bool(tasks):
+        raise click.UsageError("Give either --question TEXT or --task ID.")
+    if question is not None:
+        return _state(goals.wait_for_user(question))
+    found = goals.wait_for_tasks(tasks)
+    return found, show.status(found)
+
+
+@click.command()
+@click.argument("question_id")
+@click.argument("text")
+@answers
+def answer(goals: Goals, question_id: str, text: str) -> Answer:
+    """Answer the agent's question. For the user only."""
+    return _state(goals.answer(question_id, text))
+
+
+@click.command()
+@answers
+def activate(goals: Goals) -> Answer:
+    """End a wait for tasks."""
+    return _state(goals.activate())
+
+
+@click.command()
+@click.option("--reason", default="", help="Why, for whoever resumes it.")
+@answers
+def pause(goals: Goals, reason: str) -> Answer:
+    """Stop reminders and watching, and nothing else."""
+    return _state(goals.pause(reason))
+
+
+@click.command()
+@answers
+def resume(goals: Goals) -> Answer:
+    """End a pause. For the user only."""
+    return _state(goals.resume())
+
+
+@click.command()
+@click.option("--summary", required=True, help="What was achieved, and what shows it.")
+@answers
+def complete(goals: Goals, summary: str) -> Answer:
+    """Finish the goal. If it has a gate, that is run and must pass."""
+    goal = goals.complete(summary)
+    lines = list(show.state(goal))
+    if left := sum(task.open for task in goals.tasks.list().tasks):
+        lines.append(f"It leaves {counted(left, 'task')} open.")
+    return goal, lines
+
+
+@click.command()
+@answers
+def consent(goals: Goals) -> Answer:
+    """Accept a gate that has changed. For the user only."""
+    changed = goals.consent()
+    line = f"Accepted the change to: {', '.join(changed)}." if changed else "The gate is unchanged."
+    return {"changed": changed}, [line]
+
+
+@click.command()
+@answers
+def clear(goals: Goals) -> Answer:
+    """Drop the current goal. Its files and history stay."""
+    return _state(goals.clear())
+
+
+COMMANDS = [
+    create,
+    status,
+    history,
+    wait,
+    answer,
+    activate,
+    pause,
+    resume,
+    complete,
+    consent,
+    clear,
+]

@@ -1,0 +1,128 @@
+"""The commands for the plan, the reports and the tasks."""
+
+from typing import Any, BinaryIO, get_args
+
+import click
+
+from pytest_dog.cli.goal import show
+from pytest_dog.cli.goal.base import Answer, answers, owner_options
+from pytest_dog.errors import DogError
+from pytest_dog.goal import Goals, wording
+from pytest_dog.goal.checks import MAX_PLAN
+from pytest_dog.goal.records import Progress, TaskStatus
+from pytest_dog.text import decode
+
+_STATUS = click.Choice(get_args(TaskStatus))
+_expected_version = click.option(
+    "--expected-version", type=int, required=True, help="The version that you last read."
+)
+
+
+@click.command()
+@click.argument("text", required=False)
+@click.option("--file", type=click.File("rb"), help="Take the plan from a file, or - for stdin.")
+@answers
+def plan(goals: Goals, text: str | None, file: BinaryIO | None) -> Answer:
+    """Show the plan, or replace it with TEXT."""
+    if file is not None:
+        if text is not None:
+            raise click.UsageError("Give either TEXT or --file.")
+        most = 4 * MAX_PLAN
+        if len(data := file.read(most + 1)) > most:
+            raise DogError(f"The plan is over the limit of {MAX_PLAN:,} characters. Shorten it.")
+        text = decode(data, "The plan")
+    if text is not None:
+        return {"plan": goals.write_plan(text)}, [f"Wrote {goals.folder() / 'plan.md'}"]
+    found = goals.plan()
+    return {"plan": found}, [found.rstrip() or "No plan yet. Write one with `dog goal plan TEXT`."]
+
+
+@click.command()
+@_expected_version
+@click.option("--progress", type=click.Choice(get_args(Progress)), required=True)
+@click.option("--summary", required=True, help="Where the work stands against the last report.")
+@click.option("--completed", multiple=True, help="Something finished this round. Repeat.")
+@click.option("--evidence", multiple=True, help="What shows it. Repeat.")
+@click.option("--blocker", "blockers", multiple=True, help="What is in the way. Repeat.")
+@click.option("--next", "next_steps", multiple=True, help="A next step. Repeat.")
+@answers
+def report(goals: Goals, **fields: Any) -> Answer:
+    """Add a progress report. The first is the baseline, and expects version 0."""
+    written = goals.report(**fields)
+    return written, wording.report_lines(written)
+
+
+@click.group()
+@owner_options
+def task() -> None:
+    """Add, update and list tasks."""
+
+
+@task.command()
+@click.argument("task_id", metavar="ID")
+@click.option("--title", required=True)
+@click.option("--summary", default="")
+@click.option("--assignee", metavar="NAME", help="The worker who has it.")
+@click.option("--depends-on", metavar="ID", multiple=True, help="A task that comes first. Repeat.")
+@answers
+def add(goals: Goals, **fields: Any) -> Answer:
+    """Add a pending task."""
+    added = goals.tasks.add(**fields)
+    return added, show.task(added)
+
+
+@task.command()
+@click.argument("task_id", metavar="ID")
+@_expected_version
+@click.option("--status", type=_STATUS)
+@click.option("--summary")
+@click.option("--evidence", multiple=True, help="Replaces the evidence. Repeat; '' empties it.")
+@click.option("--title")
+@click.option("--assignee", metavar="NAME", help="The worker who has it; '' for nobody.")
+@click.option("--depends-on", metavar="ID", multiple=True, help="As --evidence, for dependencies.")
+@answers
+def update(goals: Goals, **fields: Any) -> Answer:
+    """Change the given fields. On a conflict, show the current task and exit 3."""
+    for name in ("evidence", "depends_on"):
+        fields[name] = list(filter(None, fields[name])) if fields[name] else None
+    updated = goals.tasks.update(**fields)
+    return updated, show.task(updated)
+
+
+@task.command("list")
+@click.option("--status", type=_STATUS, help="Only tasks with this status.")
+@answers
+def list_tasks(goals: Goals, status: TaskStatus | None) -> Answer:
+    """List the tasks, and name damaged files."""
+    found = goals.tasks.list(status)
+    return found, [*show.tasks(found.tasks), *found.damaged] or ["No tasks."]
+
+
+@task.command("show")
+@click.argument("task_id", metavar="ID")
+@answers
+def show_task(goals: Goals, task_id: str) -> Answer:
+    """Show one task, with its summary and evidence."""
+    found = goals.tasks.get(task_id)
+    return found, show.task(found)
+
+
+@click.command()
+@click.argument("tasks", metavar="TASK...", nargs=-1, required=True)
+@click.option("--to", metavar="NAME", help="First assign the tasks to this worker.")
+@answers
+def grant(goals: Goals, tasks: tuple[str, ...], to: str | None) -> Answer:
+    """Print a token with which `dog mcp --scope TOKEN` offers only these tasks."""
+    granted = goals.tasks.grant(tasks, to=to)
+    return granted, [granted.token]
+
+
+@click.command()
+@answers
+def sync(goals: Goals) -> Answer:
+    """Run the gate, and keep a task for each goal that blocks it."""
+    synced = goals.sync()
+    return synced, show.synced(synced)
+
+
+COMMANDS = [plan, report, task, grant, sync]

@@ -1,0 +1,78 @@
+"""Reminders as prompts to an agent that speaks ACP, in one session, between its turns."""
+
+import asyncio
+import os
+from collections.abc import Callable, Sequence
+
+from pytest_dog import acp
+from pytest_dog.errors import DogError
+from pytest_dog.goal.commands import DOG
+from pytest_dog.goal.hook import POLL_SECONDS
+from pytest_dog.goal.inbox import Prompt
+from pytest_dog.goal.records import Goal
+from pytest_dog.goal.service import Goals
+from pytest_dog.goal.storage import GoalFolder
+
+
+async def drive(
+    goals: Goals,
+    command: Sequence[str],
+    listener: acp.Listener,
+    *,
+    limit: int,
+    pass_env: Sequence[str] = (),
+    on_prompt: Callable[[Prompt], None],
+    on_idle: Callable[[Goal], None],
+) -> Goal:
+    """Keep the agent at the current goal, and return the goal once it is completed or cleared.
+
+    The session stays open through waits and pauses; `on_idle` hears of each once. Raises Stalled
+    after `limit` reminders without a new report.
+    """
+    with goals.inbox.lease("drive"):
+        goals.inbox.start()
+        folder = GoalFolder(goals.folder())
+        servers = [_mcp_server(goals, pass_env)]
+        env = {**os.environ, "DOG_OWNER": goals.owner}
+        async with acp.open_session(command, goals.project, listener, servers, env) as session:
+            prompted, announced = False, None
+            while (goal := folder.read_goal()) and not goal.finished:
+                # Here the agent is between turns, so an active goal always needs a reminder.
+                prompt = goals.inbox.take(limit, turn_ended=prompted and goal.state == "active")
+                if prompt is not None:
+                    prompted, announced = True, None
+                    on_prompt(prompt)
+                    await _deliver(session, prompt)
+                    goals.inbox.acknowledge(prompt.id)
+                    continue
+                if goal.state != "active" and announced != (goal.state, goal.wait):
+                    announced = (goal.state, goal.wait)
+                    on_idle(goal)
+                session.check_alive()
+                await asyncio.sleep(POLL_SECONDS)
+    if goal is None:
+        raise DogError(f"{folder.path} was removed while the agent worked. Create the goal again.")
+    return goal
+
+
+async def _deliver(session: acp.Session, prompt: Prompt) -> None:
+    turn = await session.prompt(prompt.text)
+    if turn.stop_reason in ("refusal", "cancelled"):
+        raise DogError(
+            f"The agent's turn ended as {turn.stop_reason!r}, so it was not prompted again. "
+            "The goal is still open: run `dog goal drive` to go on."
+        )
+
+
+def _mcp_server(goals: Goals, pass_env: Sequence[str]) -> acp.McpServer:
+    """Some agents give a server no environment but this. They may log it, so keys are opt-in."""
+    if missing := [name for name in pass_env if name not in os.environ]:
+        raise DogError(f"{missing[0]} is not set, so it cannot be passed on. Export it first.")
+    settings = [name for name in os.environ if name.startswith("DOG_") and "KEY" not in name]
+    names = [*settings, "OPENAI_BASE_URL", "PATH", "PYTHONPATH", *pass_env]
+    arguments = ["mcp", f"--project={goals.project}", f"--owner={goals.owner}"]
+    return acp.McpServer(
+        "dog",
+        [*DOG, *arguments],
+        {name: os.environ[name] for name in names if name in os.environ},
+    )

@@ -1,0 +1,46 @@
+"""The refusals that a caller may want to tell apart."""
+
+import msgspec
+
+from pytest_dog.errors import DogError
+from pytest_dog.goal.records import GateResult, Report, Task
+
+
+class Conflict(DogError):
+    """A record is not at the version that the writer expected. Nothing was changed."""
+
+    def __init__(self, message: str, current: Task | Report | None) -> None:
+        super().__init__(message)
+        self.current = current
+
+
+class Damaged(DogError):
+    """A record cannot be read. Its file is left as it is."""
+
+    def __init__(self, path: object, cause: object) -> None:
+        super().__init__(f"{path} is damaged and was left alone: {cause}. Mend or remove it.")
+
+
+class Leased(DogError):
+    """Another live process already does this job for the owner."""
+
+
+class GateRefused(DogError):
+    """The gate did not pass, so the goal is not complete."""
+
+    def __init__(self, message: str, result: GateResult) -> None:
+        super().__init__(message)
+        self.result = result
+
+
+class NeedsConsent(DogError):
+    """What decides the gate has changed, and the user has not agreed."""
+
+    def __init__(self, message: str, changed: list[str]) -> None:
+        super().__init__(message)
+        self.changed = changed
+
+
+def as_json(error: DogError) -> dict[str, object]:
+    """The message under `error`, beside whatever else the error carries."""
+    return {"error": str(error), **msgspec.to_builtins(vars(error))}

@@ -1,0 +1,118 @@
+"""A goal's changes of state, without I/O. Each raises, with the mend, if it is not allowed."""
+
+import os
+
+from pytest_dog.errors import DogError
+from pytest_dog.goal import reminders
+from pytest_dog.goal.records import Answer, Event, Goal, Task, TaskWait, UserWait, now
+from pytest_dog.text import one_line
+
+
+def note(goal: Goal, what: str, detail: str = "") -> None:
+    goal.events.append(Event(now(), what, detail))
+
+
+def check_unfinished(goal: Goal) -> None:
+    if goal.finished:
+        raise DogError(
+            f"The goal {goal.id} is {goal.state}, so its records no longer change. "
+            "Start another with `dog goal create`."
+        )
+
+
+def check_no_question(goal: Goal) -> None:
+    if isinstance(goal.wait, UserWait):
+        raise DogError(
+            f"The goal waits for the user to answer: {one_line(goal.wait.question, 200)}\n"
+            f"Only the user's `dog goal answer {goal.wait.id} TEXT` ends that wait."
+        )
+
+
+def wait_for_user(goal: Goal, question: str) -> None:
+    check_no_question(goal)
+    # Random, so that an answer meant for another goal's question never fits this one.
+    wait = UserWait(f"q-{os.urandom(3).hex()}", question)
+    _set_wait(goal, wait)
+    note(goal, "asked", question)
+
+
+def wait_for_tasks(goal: Goal, tasks: list[Task]) -> None:
+    check_no_question(goal)
+    if not tasks:
+        raise DogError("A wait needs a question for the user, or the tasks that workers are on.")
+    for task in tasks:
+        if not task.open:
+            raise DogError(f"Task {task.id} is already {task.status}. Wait only for open tasks.")
+        if task.assignee in (None, goal.owner):
+            raise DogError(
+                f"Task {task.id} is not assigned to a worker, so nobody would end the wait. "
+                "Give it an assignee, or do it yourself."
+            )
+    wait = TaskWait(list(dict.fromkeys(task.id for task in tasks)))
+    _set_wait(goal, wait)
+    note(goal, "waiting", ", ".join(wait.tasks))
+
+
+def answer(goal: Goal, question_id: str, text: str) -> None:
+    if not isinstance(goal.wait, UserWait):
+        raise DogError("The goal has no open question. `dog goal status` shows where it stands.")
+    if question_id != goal.wait.id:
+        raise DogError(
+            f"The open question is {goal.wait.id}, not {one_line(question_id, 40)!r}: "
+            f"{one_line(goal.wait.question, 200)}"
+        )
+    goal.answers.append(Answer(question_id, goal.wait.question, text))
+    _set_wait(goal, None)
+    note(goal, "answered", text)
+    reminders.user_acted(goal, "answered")
+
+
+def activate(goal: Goal) -> None:
+    check_no_question(goal)
+    if goal.wait is not None:
+        _set_wait(goal, None)
+        note(goal, "activated")
+    elif goal.state == "paused":
+        raise DogError("The goal is paused. Only the user's `dog goal resume` ends a pause.")
+
+
+def pause(goal: Goal, reason: str) -> None:
+    if goal.state != "paused":
+        goal.state = "paused"
+        note(goal, "paused", reason)
+
+
+def resume(goal: Goal) -> None:
+    if goal.state != "paused":
+        check_no_question(goal)
+        raise DogError(f"The goal is {goal.state}, not paused, so there is nothing to resume.")
+    goal.state = "waiting" if goal.wait else "active"
+    note(goal, "resumed")
+    reminders.user_acted(goal, "resumed")
+
+
+def complete(goal: Goal, summary: str) -> None:
+    check_no_question(goal)
+    goal.state, goal.summary = "completed", summary
+    _finish(goal)
+
+
+def clear(goal: Goal) -> None:
+    goal.state = "cleared"
+    _finish(goal)
+
+
+def _finish(goal: Goal) -> None:
+    goal.wait = None
+    goal.scopes = {}
+    reminders.forget(goal)
+    note(goal, goal.state)
+
+
+def _set_wait(goal: Goal, wait: UserWait | TaskWait | None) -> None:
+    if wait is not None:
+        # The agent chose to wait on what it knows now; only later changes are news to it.
+        reminders.forget(goal)
+    goal.wait = wait
+    if goal.state != "paused":
+        goal.state = "waiting" if wait else "active"

@@ -1,0 +1,185 @@
+"""What is kept about a goal. As JSON, every field's name is in camelCase."""
+
+import time
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+State = Literal["active", "waiting", "paused", "completed", "cleared"]
+TaskStatus = Literal["pending", "in_progress", "blocked", "completed", "cancelled"]
+Progress = Literal["baseline", "advanced", "unchanged", "regressed"]
+#: `user` stands for the user's answer, consent or resume, and for starting a driver.
+SignalKind = Literal["turn", "task", "gate", "user"]
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+class Record(Struct, rename="camel", forbid_unknown_fields=True):
+    """An unknown field is refused, because the next write would drop it."""
+
+
+class Task(Record):
+    id: str
+    title: str
+    status: TaskStatus = "pending"
+    summary: str = ""
+    evidence: list[str] = []
+    assignee: str | None = None
+    depends_on: list[str] = []
+    version: Annotated[int, Meta(ge=1)] = 1
+
+    @property
+    def open(self) -> bool:
+        return self.status not in ("completed", "cancelled")
+
+
+class TaskList(Record):
+    tasks: list[Task]
+    #: One sentence for each file that could not be read.
+    damaged: list[str]
+
+
+class Report(Record):
+    version: int
+    progress: Progress
+    at: str
+    summary: str
+    completed: list[str] = []
+    evidence: list[str] = []
+    blockers: list[str] = []
+    next_steps: list[str] = []
+
+
+class UserWait(Record, tag_field="on", tag="user"):
+    id: str
+    question: str
+
+
+class TaskWait(Record, tag_field="on", tag="tasks"):
+    tasks: list[str]
+
+
+class Answer(Record):
+    id: str
+    question: str
+    text: str
+
+
+class Signal(Record):
+    kind: SignalKind
+    subject: str = ""
+
+
+class Reminder(Record):
+    id: str
+    signals: list[Signal]
+
+
+class Reminders(Record):
+    """The coalescer's state."""
+
+    pending: list[Signal] = []
+    outstanding: Reminder | None = None
+    issued: int = 0
+    #: How many were issued since the user last acted or report `last_report` was written.
+    unanswered: int = 0
+    last_report: int = 0
+
+
+class Blocker(Record):
+    """A goal of the gate's graph that keeps the gate from passing."""
+
+    goal: str
+    state: str
+    evidence: list[str]
+
+
+class GateResult(Record):
+    passed: bool
+    state: str
+    run_id: str | None
+    at: str
+    blockers: list[Blocker]
+
+
+class Gate(Record):
+    #: Relative to the project.
+    graph: str
+    #: A digest for each part of what decides the gate, as the user last accepted it.
+    standard: dict[str, str]
+    allow_recorded: bool = False
+    last: GateResult | None = None
+
+
+class Event(Record):
+    at: str
+    what: str
+    detail: str = ""
+
+
+class Goal(Record):
+    id: str
+    owner: str
+    outcome: str
+    criteria: list[str] = []
+    state: State = "active"
+    #: A pause keeps the wait, and a resume goes back to it.
+    wait: UserWait | TaskWait | None = None
+    gate: Gate | None = None
+    #: What the agent said on completing.
+    summary: str | None = None
+    answers: list[Answer] = []
+    events: list[Event] = []
+    reminders: Reminders = field(default_factory=Reminders)
+    #: For the digest of each scope's token: its tasks, and who had each when it was granted.
+    scopes: dict[str, dict[str, str | None]] = {}
+
+    @property
+    def finished(self) -> bool:
+        return self.state in ("completed", "cleared")
+
+
+class Status(Goal, kw_only=True):
+    """A goal with a digest of its other records, small enough to show to a model."""
+
+    folder: str
+    has_plan: bool
+    task_counts: dict[TaskStatus, int]
+    #: The first open tasks, those waited for ahead of the others.
+    open_tasks: list[Task]
+    #: What the next report must expect.
+    report_version: int
+    last_report: Report | None
+    damaged: list[str]
+
+
+class Snapshot(Record):
+    """All of one goal's records."""
+
+    goal: Goal
+    current: bool
+    plan: str
+    tasks: list[Task]
+    reports: list[Report]
+    damaged: list[str]
+
+
+class Registry(Record):
+    """An owner's goals, oldest first. The last is current, unless it was cleared."""
+
+    history: list[str] = []
+
+
+class Grant(Record):
+    token: str
+    tasks: list[Task]
+
+
+class Synced(Record):
+    gate: GateResult
+    added: list[str] = []
+    updated: list[str] = []
+    closed: list[str] = []
+    damaged: list[str] = []

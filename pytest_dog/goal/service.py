@@ -1,0 +1,291 @@
+"""The one service behind the command line, the MCP server and the Python API."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+from msgspec.structs import asdict
+
+from pytest_dog.errors import DogError
+from pytest_dog.goal import lifecycle, reminders
+from pytest_dog.goal.checks import MAX_PLAN, check_choice, checked_items, checked_text
+from pytest_dog.goal.errors import Conflict, Damaged
+from pytest_dog.goal.inbox import Inbox
+from pytest_dog.goal.owner import Owner
+from pytest_dog.goal.records import (
+    Goal,
+    Progress,
+    Report,
+    Snapshot,
+    Status,
+    Synced,
+    TaskStatus,
+    TaskWait,
+    now,
+)
+from pytest_dog.goal.storage import GoalFolder, Storage, find_project
+from pytest_dog.goal.tasks import Tasks, existing
+from pytest_dog.text import one_line
+
+DEFAULT_OWNER = "default"
+MOST_OPEN_TASKS = 50
+
+
+class Goals:
+    """One owner's goals in the project at or above `project`.
+
+    Safe across threads and processes. A refusal is a DogError, and changes nothing. `answer`,
+    `resume`, `consent` and `allow_recorded` speak for the user: give them to no model.
+    """
+
+    def __init__(self, project: str | os.PathLike[str] = ".", owner: str | None = None) -> None:
+        self.project = find_project(Path(project))
+        self.owner = owner or os.environ.get("DOG_OWNER") or DEFAULT_OWNER
+        self._owner = Owner(self.project, self.owner)
+        self.tasks = Tasks(self._owner)
+        self.inbox = Inbox(self._owner)
+
+    def create(
+        self,
+        outcome: str,
+        criteria: Sequence[str] = (),
+        *,
+        gate: str | os.PathLike[str] | None = None,
+        allow_recorded: bool = False,
+    ) -> Goal:
+        """Start a goal, unless one is unfinished. A relative `gate` starts from the project.
+
+        With `allow_recorded`, the gate's lock file may change without the user's consent.
+        """
+        goal = Goal(
+            id=f"{time.strftime('%Y%m%d', time.gmtime())}-{os.urandom(4).hex()}",
+            owner=self.owner,
+            outcome=checked_text(outcome, "outcome"),
+            criteria=checked_items(criteria, "criterion"),
+        )
+        if gate is not None:
+            from pytest_dog.goal.gate import bind
+
+            goal.gate = bind(self.project, Path(gate), allow_recorded)
+        elif allow_recorded:
+            raise DogError("Recorded verdicts belong to a gate. Name one with --gate GRAPH.")
+        lifecycle.note(goal, "created")
+        storage = self._owner.storage
+        storage.prepare()
+        with storage.lock(self.owner):
+            if (current := self.current()) and not current.finished:
+                raise DogError(
+                    f"The goal {current.id} is unfinished: {one_line(current.outcome, 200)}\n"
+                    "Complete it, or have the user run `dog goal clear`."
+                )
+            registry = storage.read_registry(self.owner)
+            registry.history.append(goal.id)
+            folder = storage.folder(goal.id)
+            folder.write_goal(goal)
+            folder.tasks.mkdir()
+            storage.write_registry(self.owner, registry)
+        return goal
+
+    def current(self) -> Goal | None:
+        return self._owner.current()
+
+    def folder(self) -> Path:
+        """Where the current goal's records are."""
+        return self._owner.folder().path
+
+    def status(self) -> Status | None:
+        goal = self.current()
+        return None if goal is None else _status(goal, self._owner.storage.folder(goal.id))
+
+    def history(self) -> list[Goal]:
+        """The owner's goals, oldest first."""
+        storage = self._owner.storage
+        folders = map(storage.folder, storage.read_registry(self.owner).history)
+        return [goal for folder in folders if (goal := folder.read_goal())]
+
+    def plan(self) -> str:
+        return self._owner.folder().read_plan()
+
+    def write_plan(self, text: str) -> str:
+        plan = checked_text(text, "plan", limit=MAX_PLAN) + "\n"
+        with self._owner.change() as change:
+            change.folder.write_plan(plan)
+        return plan
+
+    def reports(self) -> list[Report]:
+        return self._owner.folder().read_reports()
+
+    def report(
+        self,
+        expected_version: int,
+        progress: Progress,
+        summary: str,
+        *,
+        completed: Sequence[str] = (),
+        evidence: Sequence[str] = (),
+        blockers: Sequence[str] = (),
+        next_steps: Sequence[str] = (),
+    ) -> Report:
+        """Add a report. Raises Conflict unless exactly `expected_version` reports came before."""
+        check_choice(progress, Progress, "progress")
+        report = Report(
+            expected_version + 1,
+            progress,
+            now(),
+            checked_text(summary, "summary"),
+            checked_items(completed, "completed work"),
+            checked_items(evidence, "evidence"),
+            checked_items(blockers, "blocker"),
+            checked_items(next_steps, "next step"),
+        )
+        with self._owner.change() as change:
+            earlier = change.folder.read_reports()
+            if expected_version != len(earlier):
+                raise Conflict(
+                    f"The reports are at version {len(earlier)}, not {expected_version}, so "
+                    f"nothing was changed. Report with expected version {len(earlier)}.",
+                    earlier[-1] if earlier else None,
+                )
+            if (progress == "baseline") == bool(earlier):
+                raise DogError(
+                    "The first report, and only the first, is the baseline. Each later one is "
+                    "advanced, unchanged or regressed against the one before."
+                )
+            change.folder.append_report(report)
+        return report
+
+    def wait_for_user(self, question: str) -> Goal:
+        """Stop reminders until the user answers. The question's id is in the result's `wait`."""
+        with self._owner.change() as change:
+            lifecycle.wait_for_user(change.goal, checked_text(question, "question"))
+        return change.goal
+
+    def wait_for_tasks(self, task_ids: Sequence[str]) -> Status:
+        """Be reminded only of task changes after the status that this returns."""
+        with self._owner.change() as change:
+            tasks = [existing(change.folder, name) for name in checked_items(task_ids, "task id")]
+            lifecycle.wait_for_tasks(change.goal, tasks)
+            return _status(change.goal, change.folder)
+
+    def answer(self, question_id: str, text: str) -> Goal:
+        with self._owner.change() as change:
+            lifecycle.answer(change.goal, question_id, checked_text(text, "answer"))
+        return change.goal
+
+    def activate(self) -> Goal:
+        """End a wait for tasks."""
+        with self._owner.change() as change:
+            lifecycle.activate(change.goal)
+        return change.goal
+
+    def pause(self, reason: str = "") -> Goal:
+        with self._owner.change() as change:
+            lifecycle.pause(change.goal, checked_text(reason, "reason", required=False))
+        return change.goal
+
+    def resume(self) -> Goal:
+        with self._owner.change() as change:
+            lifecycle.resume(change.goal)
+        return change.goal
+
+    def complete(self, summary: str) -> Goal:
+        """Finish the goal. With a gate, raises GateRefused or NeedsConsent unless it may."""
+        summary = checked_text(summary, "summary")
+        goal = self._owner.required()
+        lifecycle.check_unfinished(goal)
+        lifecycle.check_no_question(goal)
+        if goal.gate is not None:
+            from pytest_dog.goal.gate import require_pass
+
+            require_pass(self._owner, goal.id, goal.gate)
+        with self._owner.change(goal.id) as change:
+            lifecycle.complete(change.goal, summary)
+        return change.goal
+
+    def clear(self, *, only_if_completed: bool = False) -> Goal:
+        """Leave the owner without a current goal. Its files and its place in history stay."""
+        with self._owner.change(finished=True) as change:
+            if only_if_completed and not change.goal.finished:
+                raise DogError("The goal is unfinished. Only the user's `dog goal clear` drops it.")
+            lifecycle.clear(change.goal)
+        return change.goal
+
+    def consent(self) -> list[str]:
+        """Accept the gate as it is now. Returns the parts that had changed."""
+        from pytest_dog.goal.gate import changed_parts, gate_of, read_standard
+
+        goal = self._owner.required()
+        standard = read_standard(self.project, gate_of(goal).graph)
+        with self._owner.change(goal.id) as change:
+            gate = gate_of(change.goal)
+            if changed := changed_parts(gate, standard):
+                gate.standard = standard
+                lifecycle.note(change.goal, "consented", ", ".join(changed))
+                reminders.user_acted(change.goal, "consented")
+        return changed
+
+    def sync(self) -> Synced:
+        """Run the gate; open a task for each goal that blocks it, and close those that do not."""
+        from pytest_dog.goal.sync import sync
+
+        return sync(self._owner)
+
+
+def read_goals(project: str | os.PathLike[str] = ".") -> tuple[list[Snapshot], list[str]]:
+    """Every owner's goals, newest first, and a sentence for each that could not be read.
+
+    It writes nothing and takes no lock.
+    """
+    storage = Storage(find_project(Path(project)))
+    snapshots: list[Snapshot] = []
+    unreadable: list[str] = []
+    for owner in storage.owners():
+        try:
+            history = storage.read_registry(owner).history
+        except DogError as error:
+            unreadable.append(str(error))
+            continue
+        for goal_id in reversed(history):
+            try:
+                folder = storage.folder(goal_id)
+                if goal := folder.read_goal():
+                    current = goal_id == history[-1] and goal.state != "cleared"
+                    snapshots.append(_snapshot(goal, folder, current))
+            except DogError as error:
+                unreadable.append(str(error))
+    snapshots.sort(key=lambda it: it.goal.events[0].at if it.goal.events else "", reverse=True)
+    return snapshots, unreadable
+
+
+def _snapshot(goal: Goal, folder: GoalFolder, current: bool) -> Snapshot:
+    found = folder.read_tasks()
+    snapshot = Snapshot(goal, current, "", found.tasks, [], found.damaged)
+    try:
+        snapshot.plan = folder.read_plan()
+    except Damaged as error:
+        snapshot.damaged.append(str(error))
+    try:
+        snapshot.reports = folder.read_reports()
+    except Damaged as error:
+        snapshot.damaged.append(str(error))
+    return snapshot
+
+
+def _status(goal: Goal, folder: GoalFolder) -> Status:
+    snapshot = _snapshot(goal, folder, current=True)
+    counts = Counter(task.status for task in snapshot.tasks)
+    awaited = set(goal.wait.tasks if isinstance(goal.wait, TaskWait) else ())
+    open_tasks = [task for task in snapshot.tasks if task.open]
+    return Status(
+        **asdict(goal),
+        folder=str(folder.path),
+        has_plan=bool(snapshot.plan),
+        task_counts={status: counts[status] for status in get_args(TaskStatus)},
+        open_tasks=sorted(open_tasks, key=lambda task: task.id not in awaited)[:MOST_OPEN_TASKS],
+        report_version=len(snapshot.reports),
+        last_report=snapshot.reports[-1] if snapshot.reports else None,
+        damaged=snapshot.damaged,
+    )

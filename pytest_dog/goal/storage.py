@@ -1,0 +1,234 @@
+"""The files under `.xdog/`. Reading makes nothing and takes no lock: every file is always whole."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal, TypeVar
+
+import msgspec
+
+from pytest_dog.errors import DogError
+from pytest_dog.files import work_tree, write_atomically
+from pytest_dog.goal import progress
+from pytest_dog.goal.checks import checked_id
+from pytest_dog.goal.errors import Damaged, Leased
+from pytest_dog.goal.records import Goal, Record, Registry, Report, Task, TaskList
+from pytest_dog.text import NotText, decode, one_line
+
+FORMAT = "1"
+LOCK_SECONDS = 60
+
+R = TypeVar("R", bound=Record)
+
+
+def find_project(start: Path) -> Path:
+    """The nearest folder with goals in it, else the git work tree, else `start`."""
+    start = start.resolve()
+    if not start.is_dir():
+        raise DogError(f"The project {start} is not a folder. Name one that exists.")
+    tree = work_tree(start)
+    folders = (start, *start.parents)
+    return next((path for path in folders if path == tree or (path / ".xdog").is_dir()), start)
+
+
+def _read_text(path: Path) -> str | None:
+    try:
+        return decode(path.read_bytes(), path.name)
+    except FileNotFoundError:
+        return None
+    except NotText:
+        raise Damaged(path, "it is not UTF-8 or UTF-16 text") from None
+    except OSError as error:
+        raise Damaged(path, error.strerror) from None
+
+
+def _read(path: Path, kind: type[R]) -> R | None:
+    text = _read_text(path)
+    try:
+        return None if text is None else msgspec.json.decode(text, type=kind)
+    except msgspec.DecodeError as error:
+        raise Damaged(path, error) from None
+
+
+def _encode(record: Record) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(record)) + b"\n"
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise DogError(
+            f"Cannot write {path}: {error.strerror}. Check the folder's permissions and free space."
+        ) from None
+
+
+def _write(path: Path, data: bytes, *, durable: bool = True) -> None:
+    with _writing(path):
+        write_atomically(path, data, durable=durable)
+
+
+class GoalFolder:
+    """One goal's files."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.tasks = path / "tasks"
+        # A copy of each task file as it was when last signalled. It tells the watcher which
+        # changes are news, also those made while it was not running.
+        self._signalled = path / ".signalled"
+
+    def read_goal(self) -> Goal | None:
+        return _read(self.path / "goal.json", Goal)
+
+    def write_goal(self, goal: Goal) -> None:
+        _write(self.path / "goal.json", _encode(goal))
+
+    def read_plan(self) -> str:
+        return _read_text(self.path / "plan.md") or ""
+
+    def write_plan(self, text: str) -> None:
+        _write(self.path / "plan.md", text.encode())
+
+    def read_reports(self) -> list[Report]:
+        path = self.path / "progress.md"
+        try:
+            return progress.parse(_read_text(path) or "")
+        except ValueError as error:
+            raise Damaged(path, error) from None
+
+    def append_report(self, report: Report) -> None:
+        path = self.path / "progress.md"
+        _write(path, progress.append(_read_text(path) or "", report).encode())
+
+    def task_ids(self) -> list[str]:
+        return sorted(_stems(self.tasks))
+
+    def read_task(self, task_id: str) -> Task | None:
+        path = self.tasks / f"{checked_id(task_id, 'a task id')}.json"
+        task = _read(path, Task)
+        if task is not None and task.id != task_id:
+            raise Damaged(path, f"its id is {one_line(task.id, 60)!r}, not {task_id!r}")
+        return task
+
+    def read_tasks(self) -> TaskList:
+        found = TaskList([], [])
+        for task_id in self.task_ids():
+            try:
+                if task := self.read_task(task_id):
+                    found.tasks.append(task)
+            except DogError as error:
+                found.damaged.append(str(error))
+        return found
+
+    def write_task(self, task: Task) -> None:
+        name, data = f"{checked_id(task.id, 'a task id')}.json", _encode(task)
+        _write(self.tasks / name, data)
+        _write(self._signalled / name, data, durable=False)
+
+    def unsignalled(self, task_ids: set[str] | None = None) -> dict[str, bytes | None]:
+        """The task files, among these or all, that others changed: their bytes, or None if gone."""
+        if task_ids is None:
+            task_ids = _stems(self.tasks) | _stems(self._signalled)
+        files = {name: _bytes(self.tasks / f"{name}.json") for name in sorted(task_ids)}
+        return {
+            name: data
+            for name, data in files.items()
+            if data != _bytes(self._signalled / f"{name}.json")
+        }
+
+    def mark_signalled(self, files: dict[str, bytes | None]) -> None:
+        for name, data in files.items():
+            path = self._signalled / f"{name}.json"
+            if data is None:
+                path.unlink(missing_ok=True)
+            else:
+                _write(path, data, durable=False)
+
+
+def task_id_of(file_name: str) -> str | None:
+    """The id that a file in `tasks/` stands for. Drafts and editors' leavings stand for none."""
+    is_task = file_name.endswith(".json") and not file_name.startswith(".")
+    return file_name.removesuffix(".json") if is_task else None
+
+
+def _stems(folder: Path) -> set[str]:
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 (a Path each is slow)
+    return {task_id for name in names if (task_id := task_id_of(name))}
+
+
+def _bytes(path: Path) -> bytes | None:
+    with suppress(OSError):
+        return path.read_bytes()
+    return None
+
+
+class Storage:
+    """A project's `.xdog/`."""
+
+    def __init__(self, project: Path) -> None:
+        self.path = project / ".xdog"
+        found = (_read_text(self.path / "format") or FORMAT).strip()
+        if found != FORMAT:
+            raise DogError(
+                f"{self.path} has format {one_line(found, 20)}, and this pytest-dog reads format "
+                f"{FORMAT}. Upgrade pytest-dog, or move the folder away."
+            )
+
+    def folder(self, goal_id: str) -> GoalFolder:
+        return GoalFolder(self.path / "goals" / checked_id(goal_id, "a goal id"))
+
+    def owners(self) -> list[str]:
+        return sorted(_stems(self.path / "owners"))
+
+    def read_registry(self, owner: str) -> Registry:
+        return _read(self._owned("owners", owner, "json"), Registry) or Registry()
+
+    def write_registry(self, owner: str, registry: Registry) -> None:
+        _write(self._owned("owners", owner, "json"), _encode(registry))
+
+    def prepare(self) -> None:
+        if not (self.path / "format").exists():
+            _write(self.path / ".gitignore", b"*\n")
+            _write(self.path / "format", f"{FORMAT}\n".encode())
+
+    @contextmanager
+    def lock(self, owner: str) -> Iterator[None]:
+        """Keep every other writer out of this owner's records."""
+        busy = DogError(
+            f"Another process has held the records of {owner!r} for {LOCK_SECONDS} s. "
+            "End it if it is stuck, and try again."
+        )
+        with _held(self._owned("locks", owner, "write"), LOCK_SECONDS, busy):
+            yield
+
+    @contextmanager
+    def lease(self, owner: str, job: Literal["drive", "watch"], seconds: float) -> Iterator[None]:
+        """Be the only process with this job. The system frees the lease when its holder dies."""
+        busy = Leased(
+            f"Another `dog goal {job}` is running for {owner!r}. Stop it, or use another --owner."
+        )
+        with _held(self._owned("locks", owner, job), seconds, busy):
+            yield
+
+    def _owned(self, folder: str, owner: str, suffix: str) -> Path:
+        return self.path / folder / f"{checked_id(owner, 'an owner')}.{suffix}"
+
+
+@contextmanager
+def _held(path: Path, seconds: float, busy: DogError) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path, timeout=seconds, poll_interval=0.01)
+    with _writing(path):
+        try:
+            lock.acquire()
+        except Timeout:
+            raise busy from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,102 @@
+"""Records as text, for the agent's reminders and for people."""
+
+from collections.abc import Iterable
+from itertools import takewhile
+
+from pytest_dog.goal.records import GateResult, Goal, Reminder, Report, Signal, TaskWait
+from pytest_dog.text import counted, one_line
+
+_MOST_BLOCKERS = 10
+_MOST_EVIDENCE = 6
+_USER_ACTS = {
+    "answered": "the user answered",
+    "consented": "the user accepted the changed gate",
+    "resumed": "the user resumed the goal",
+    "started": "the user started this session",
+}
+
+
+def labelled(label: str, items: Iterable[str]) -> list[str]:
+    """A line for each item. Further lines of one are indented, so they pass for nothing else."""
+    return [f"{label}: " + item.replace("\n", "\n    ") for item in items]
+
+
+def report_lines(report: Report) -> list[str]:
+    return [
+        *labelled(f"Report {report.version} ({report.progress})", [report.summary]),
+        *labelled("  completed", report.completed),
+        *labelled("  evidence", report.evidence),
+        *labelled("  blocker", report.blockers),
+        *labelled("  next", report.next_steps),
+    ]
+
+
+def blocker_lines(result: GateResult) -> list[str]:
+    lines = []
+    for blocker in result.blockers[:_MOST_BLOCKERS]:
+        lines.append(f"  {one_line(blocker.goal)}: {blocker.state}")
+        lines += [f"    {one_line(line, 400)}" for line in blocker.evidence[:_MOST_EVIDENCE]]
+        if len(blocker.evidence) > _MOST_EVIDENCE:
+            lines.append(f"    and {counted(len(blocker.evidence) - _MOST_EVIDENCE, 'more line')}")
+    if len(result.blockers) > _MOST_BLOCKERS:
+        lines.append(f"  and {counted(len(result.blockers) - _MOST_BLOCKERS, 'more goal')}")
+    return lines
+
+
+def goal_lines(goal: Goal) -> list[str]:
+    lines = labelled("Outcome", [goal.outcome]) + labelled("Criterion", goal.criteria)
+    if gate := goal.gate:
+        if gate.last is None:
+            lines += labelled("Gate", [f"{gate.graph} (not run yet)"])
+        else:
+            word = "passed" if gate.last.passed else "did not pass"
+            lines += labelled("Gate", [f"{gate.graph} ({word} at {gate.last.at})"])
+            lines += blocker_lines(gate.last)
+    for answer in goal.answers:
+        lines += labelled("Asked", [answer.question]) + labelled("  the user said", [answer.text])
+    return lines
+
+
+def reminder_text(goal: Goal, reminder: Reminder, reports: list[Report]) -> str:
+    """A prompt that is enough for an agent that remembers nothing."""
+    causes = "; ".join(map(_cause, reminder.signals))
+    lines = [f"Goal reminder {reminder.id} ({causes}).", "", *goal_lines(goal)]
+    if reports:
+        lines += report_lines(reports[-1])
+    lines += ["", "Use the `goal` tool, or `dog goal` in a shell. Its status shows the tasks."]
+    if isinstance(goal.wait, TaskWait):
+        lines.append(
+            f"You are waiting for {', '.join(goal.wait.tasks)}. Check the evidence of what "
+            "changed. Activate the goal to go on; to keep waiting, end your turn."
+        )
+    if reports:
+        lines.append(
+            f"Before you go on, report with expected version {len(reports)}: has the work "
+            "advanced, stayed unchanged or regressed since the report above?"
+        )
+    else:
+        lines.append("Write a plan and a baseline report (expected version 0), then start.")
+    idle = takewhile(lambda report: report.progress in ("unchanged", "regressed"), reports[::-1])
+    if (rounds := len(list(idle))) > 1:
+        lines.append(
+            f"Your last {rounds} reports show no advance. Change your approach, ask the user a "
+            "concrete question, or pause the goal."
+        )
+    lines.append(
+        "Complete the goal once evidence shows that the outcome is met."
+        + (" Completing runs the gate: mend the work, never the gate." if goal.gate else "")
+    )
+    return "\n".join(lines)
+
+
+def _cause(signal: Signal) -> str:
+    subject = one_line(signal.subject, 128)
+    match signal.kind:
+        case "task":
+            return f"task {subject} changed" if subject else "tasks changed"
+        case "gate":
+            return "the gate settled"
+        case "turn":
+            return "your turn ended"
+        case "user":
+            return _USER_ACTS.get(subject, "the user acted")

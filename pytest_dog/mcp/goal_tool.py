@@ -1,0 +1,121 @@
+"""The `goal` tool, for the agent that owns the goal."""
+
+from typing import Literal
+
+from pytest_dog.errors import DogError
+from pytest_dog.goal import Goals
+from pytest_dog.goal.records import Progress, TaskStatus
+from pytest_dog.mcp.server import Function, Server, act
+
+Action = Literal[
+    "create",
+    "status",
+    "history",
+    "plan",
+    "report",
+    "task_add",
+    "task_update",
+    "task_get",
+    "task_list",
+    "grant",
+    "wait",
+    "activate",
+    "pause",
+    "sync",
+    "complete",
+    "clear",
+]
+PAGE = 200
+
+
+def add_goal_tool(server: Server, goals: Goals) -> None:
+    actions = _actions(goals)
+
+    @server.offer()
+    def goal(
+        action: Action,
+        outcome: str | None = None,
+        criteria: list[str] | None = None,
+        gate: str | None = None,
+        plan: str | None = None,
+        expected_version: int | None = None,
+        progress: Progress | None = None,
+        summary: str | None = None,
+        completed: list[str] | None = None,
+        evidence: list[str] | None = None,
+        blockers: list[str] | None = None,
+        next_steps: list[str] | None = None,
+        task_id: str | None = None,
+        title: str | None = None,
+        status: TaskStatus | None = None,
+        assignee: str | None = None,
+        depends_on: list[str] | None = None,
+        after: str | None = None,
+        tasks: list[str] | None = None,
+        question: str | None = None,
+        reason: str | None = None,
+    ) -> object:
+        """Durable records for a long goal: its plan, tasks and progress reports.
+
+        The actions, with their arguments (? marks an optional one):
+        - status: the goal, its open tasks, the last report, and the user's answers. Start here.
+        - create(outcome, criteria?, gate?): only when the user asks for a goal. gate is a graph.
+        - plan(plan?): read the plan, or replace it.
+        - report(expected_version, progress, summary, completed?, evidence?, blockers?,
+          next_steps?): the first is the baseline and expects 0; later ones expect reportVersion.
+        - task_add(task_id, title, summary?, assignee?, depends_on?)
+        - task_update(task_id, expected_version, status?, summary?, evidence?, title?, assignee?,
+          depends_on?): a conflict changes nothing and returns the current task.
+        - task_get(task_id); task_list(status?, after?): pass a page's `after` to get the next.
+        - grant(tasks, assignee?): a token with which a worker runs `dog mcp --scope TOKEN`.
+        - wait(question) for the user, or wait(tasks) for workers. Then end your turn.
+        - activate: end a wait for tasks.
+        - pause(reason?): stop the reminders. Only the user resumes, answers or consents.
+        - sync: run the gate, and keep a task for each goal that blocks it.
+        - complete(summary): runs the gate, if any, and is refused with evidence unless it passes.
+        - clear: put away a completed goal. history: earlier goals.
+        """
+        arguments = {name: value for name, value in locals().items() if name not in _NO_ARGUMENT}
+        return act(actions, action, arguments)
+
+
+_NO_ARGUMENT = ("action", "actions")
+
+
+def _actions(goals: Goals) -> dict[str, Function]:
+    def create(outcome: str, criteria: list[str] | None = None, gate: str = "") -> object:
+        return goals.create(outcome, criteria or (), gate=gate or None)
+
+    def plan(plan: str = "") -> object:
+        return {"plan": goals.write_plan(plan) if plan else goals.plan()}
+
+    def task_list(status: TaskStatus | None = None, after: str = "") -> object:
+        found = goals.tasks.list(status)
+        rest = [task for task in found.tasks if task.id > after]
+        more = {"after": rest[PAGE - 1].id} if len(rest) > PAGE else {}
+        return {"tasks": rest[:PAGE], "damaged": found.damaged, **more}
+
+    def wait(question: str = "", tasks: list[str] | None = None) -> object:
+        if question and tasks:
+            raise DogError("Wait for either the user or tasks: give question or tasks, not both.")
+        return goals.wait_for_user(question) if question else goals.wait_for_tasks(tasks or [])
+
+    return {
+        "create": create,
+        "status": lambda: goals.status() or {"state": None},
+        "history": lambda: {"goals": goals.history()},
+        "plan": plan,
+        "report": goals.report,
+        "task_add": goals.tasks.add,
+        "task_update": goals.tasks.update,
+        "task_get": goals.tasks.get,
+        "task_list": task_list,
+        "grant": lambda tasks, assignee="": goals.tasks.grant(tasks, to=assignee or None),
+        "wait": wait,
+        "activate": goals.activate,
+        "pause": goals.pause,
+        "sync": goals.sync,
+        "complete": goals.complete,
+        # Clearing and creating anew would get around a pause, a question or the gate.
+        "clear": lambda: goals.clear(only_if_completed=True),
+    }

@@ -1,0 +1,62 @@
+"""The `dog_*` tools. Each runs the `dog` command of its name, and returns that command's JSON."""
+
+from typing import Annotated, Any
+
+import msgspec
+from pydantic import Field
+
+from pytest_dog.goal import Goals
+from pytest_dog.goal.commands import dog
+from pytest_dog.mcp.server import Server
+
+
+def add_graph_tools(server: Server, goals: Goals) -> None:
+    project = goals.project
+
+    @server.offer(read_only=True)
+    def dog_validate(graph: str) -> object:
+        """Check a graph file without judging anything. Lists every problem with its line."""
+        return dog(project, "validate", "--", graph).json
+
+    @server.offer()
+    def dog_create(graph: str) -> object:
+        """Freeze a graph file as a revision, which dog_run takes in place of a path."""
+        return dog(project, "create", "--", graph).json
+
+    @server.offer()
+    def dog_run(graph: str) -> object:
+        """Start judging a graph, by path or revision. Returns a runId at once: see dog_wait."""
+        return dog(project, "run", "--detach", "--", graph).json
+
+    @server.offer(read_only=True)
+    def dog_wait(run_id: str, timeout: Annotated[float, Field(ge=0, le=3600)] = 45) -> object:
+        """Wait up to `timeout` seconds for a run. Call it again if the run is still going."""
+        return dog(project, "wait", f"--timeout={timeout}", "--", run_id).json
+
+    @server.offer(read_only=True)
+    def dog_status(run_id: str | None = None) -> object:
+        """Show a run's goals with their states and evidence, without waiting."""
+        return dog(project, "status", "--", *filter(None, [run_id])).json
+
+    @server.offer()
+    def dog_cancel(run_id: str) -> object:
+        """Stop a run. The verdicts that it already has are kept."""
+        return dog(project, "cancel", "--", run_id).json
+
+    @server.offer()
+    def dog_brief(graph: str, goal: str | None = None) -> object:
+        """Get what a judge needs for the goals that lack a verdict, or for one goal.
+
+        Hand each brief to a fresh sub-agent that did not write the work, then call dog_settle.
+        """
+        return dog(project, "brief", "--", graph, *filter(None, [goal])).json
+
+    @server.offer()
+    def dog_settle(graph: str, goal: str, by: str, answer: dict[str, Any]) -> object:
+        """Record a judge's answer to a brief. `by` names the model that judged.
+
+        The answer is {"summary", "findings": [{"note", "quote"?, "file"?}], "verdict": "pass" |
+        "fail" | "inconclusive"}. Quotes must be in the text. It never counts as a person's review.
+        """
+        stdin = msgspec.json.encode(answer)
+        return dog(project, "settle", f"--by={by}", "--", graph, goal, stdin=stdin).json

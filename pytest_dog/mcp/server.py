@@ -1,0 +1,82 @@
+"""How our functions become tools: records go out as JSON, and refusals as errors with the mend."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import wraps
+from typing import Any
+
+import msgspec
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+
+from pytest_dog import __version__
+from pytest_dog.errors import DogError, did_you_mean
+from pytest_dog.goal.errors import as_json
+
+Function = Callable[..., object]
+
+
+class Server(MCPServer[None]):
+    def __init__(self, instructions: str) -> None:
+        super().__init__("dog", instructions=instructions, version=__version__, log_level="WARNING")
+        self._parameters: dict[str, list[str]] = {}
+
+    def offer(self, *, read_only: bool = False) -> Callable[[Function], Function]:
+        """Make a tool of a function that returns a record or a dict, or raises DogError."""
+
+        def register(function: Function) -> Function:
+            @wraps(function)
+            def tool(**arguments: Any) -> CallToolResult:
+                try:
+                    return _result(function(**arguments))
+                except DogError as error:
+                    return _result(as_json(error), is_error=True)
+
+            self._parameters[function.__name__] = list(inspect.signature(function).parameters)
+            self.add_tool(
+                tool,
+                description=inspect.getdoc(function),
+                annotations=ToolAnnotations(read_only_hint=read_only),
+                structured_output=False,
+            )
+            return function
+
+        return register
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], *rest: Any, **more: Any) -> Any:
+        # The SDK drops an unknown argument, and the model would believe that it was recorded.
+        if known := self._parameters.get(name):
+            for key in arguments:
+                if key not in known:
+                    raise ToolError(f"{name} has no argument {key!r}.{did_you_mean(key, known)}")
+        return await super().call_tool(name, arguments, *rest, **more)
+
+
+def act(actions: Mapping[str, Function], action: str, arguments: Mapping[str, object]) -> object:
+    """Call an action with the arguments that were given, which must be the ones it takes."""
+    takes = inspect.signature(actions[action]).parameters
+    # Some models fill every field of a schema, with an empty value for those they do not mean.
+    given = {
+        name: value
+        for name, value in arguments.items()
+        if value is not None and (name in takes or value)
+    }
+    missing = [name for name, it in takes.items() if it.default is it.empty and name not in given]
+    if missing:
+        raise DogError(f"The action {action} needs: {', '.join(missing)}.")
+    if extra := [name for name in given if name not in takes]:
+        raise DogError(
+            f"The action {action} does not take {', '.join(extra)}. "
+            f"It takes: {', '.join(takes) or 'nothing else'}."
+        )
+    return actions[action](**given)
+
+
+def _result(record: object, *, is_error: bool = False) -> CallToolResult:
+    content = msgspec.to_builtins(record)
+    return CallToolResult(
+        content=[TextContent(type="text", text=msgspec.json.encode(content).decode())],
+        structured_content=content,
+        is_error=is_error,
+    )
