@@ -4,11 +4,13 @@ It offers the agent no file system and no terminal: the agent works with its own
 """
 
 import asyncio
+import os
 import shutil
+import tempfile
 from collections.abc import AsyncIterator, Awaitable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import IO, Any, TypeVar, cast
 
 import acp
 from acp import schema
@@ -22,6 +24,7 @@ from pytest_dog.text import one_line
 
 START_SECONDS = 120
 _AUTH_REQUIRED = -32000
+_LOG_TAIL_BYTES = 1500
 
 T = TypeVar("T")
 
@@ -127,11 +130,13 @@ class Session:
         client: _Client,
         connection: ClientSideConnection,
         process: asyncio.subprocess.Process,
+        log: IO[bytes],
     ) -> None:
         self._name = name
         self._client = client
         self._connection = connection
         self._process = process
+        self._log = log
         self._id = ""
 
     async def prompt(self, text: str) -> Turn:
@@ -183,7 +188,15 @@ class Session:
     def _gone(self) -> DogError:
         code = self._process.returncode
         how = "closed its output" if code is None else f"exited with code {code}"
-        return DogError(f"{self._name} {how}. Check that the command starts an agent in ACP mode.")
+        return self._failure(how)
+
+    def _failure(self, how: str) -> DogError:
+        self._log.seek(max(0, os.fstat(self._log.fileno()).st_size - _LOG_TAIL_BYTES))
+        said = self._log.read().decode(errors="replace").strip()
+        return DogError(
+            f"{self._name} {how}. Check that the command starts an agent in ACP mode."
+            + (f" It last said:\n{said}" if said else "")
+        )
 
 
 @asynccontextmanager
@@ -194,12 +207,12 @@ async def open_session(
     servers: Sequence[McpServer] = (),
     env: Mapping[str, str] | None = None,
     *,
-    stderr: int | None = None,
+    show_stderr: bool = False,
 ) -> AsyncIterator[Session]:
     """Start the agent in `cwd`, open a session, and end the agent on the way out.
 
     The agent gets `env` on top of a few basics such as HOME and PATH, and nothing else. Its
-    standard error is ours, unless `stderr` is a file descriptor or `subprocess.DEVNULL`.
+    standard error is kept back to explain a failure, unless `show_stderr` makes it ours.
     """
     name = f"The agent {one_line(command[0])!r}"
     program = shutil.which(command[0], path=(env or {}).get("PATH"))
@@ -207,24 +220,24 @@ async def open_session(
         raise DogError(f"{name} is not a program on PATH. Install it, or give its path.")
     client = _Client(listener)
     async with AsyncExitStack() as stack:
+        # Not a pipe, which a process that the agent left running would hold open.
+        log = stack.enter_context(tempfile.TemporaryFile())
         spawning = acp.spawn_agent_process(
             cast(acp.Client, client),
             str(Path(program).absolute()),
             *command[1:],
             env=env,
             cwd=cwd,
-            transport_kwargs={"stderr": stderr},
+            transport_kwargs={"stderr": None if show_stderr else log},
         )
         try:
-            session = Session(name, client, *await stack.enter_async_context(spawning))
-            await asyncio.wait_for(session._open(cwd, servers), START_SECONDS)
-        except TimeoutError:
-            raise DogError(
-                f"{name} opened no session in {START_SECONDS} s. Check that the command starts "
-                "it in ACP mode."
-            ) from None
+            session = Session(name, client, *await stack.enter_async_context(spawning), log)
         except OSError as error:
             raise DogError(f"{name} could not be started: {error.strerror}.") from None
+        try:
+            await asyncio.wait_for(session._open(cwd, servers), START_SECONDS)
+        except TimeoutError:
+            raise session._failure(f"opened no session in {START_SECONDS} s") from None
         yield session
 
 

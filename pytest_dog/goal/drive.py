@@ -21,6 +21,7 @@ async def drive(
     *,
     limit: int,
     pass_env: Sequence[str] = (),
+    show_stderr: bool = False,
     on_prompt: Callable[[Prompt], None],
     on_idle: Callable[[Goal], None],
 ) -> Goal:
@@ -34,7 +35,9 @@ async def drive(
         folder = GoalFolder(goals.folder())
         servers = [_mcp_server(goals, pass_env)]
         env = {**os.environ, "DOG_OWNER": goals.owner}
-        async with acp.open_session(command, goals.project, listener, servers, env) as session:
+        async with acp.open_session(
+            command, goals.project, listener, servers, env, show_stderr=show_stderr
+        ) as session:
             prompted, announced = False, None
             while (goal := folder.read_goal()) and not goal.finished:
                 # Here the agent is between turns, so an active goal always needs a reminder.

@@ -79,9 +79,14 @@ def hook(limit: int, seconds: float) -> None:
     multiple=True,
     help="Tell the agent to give this variable, such as a judge's key, to `dog mcp`. Repeat.",
 )
+@click.option("-v", "--verbose", is_flag=True, help="Show the agent's standard error.")
 @owner_options
 def drive(
-    command: tuple[str, ...], limit: int, allow: tuple[str, ...], pass_env: tuple[str, ...]
+    command: tuple[str, ...],
+    limit: int,
+    allow: tuple[str, ...],
+    pass_env: tuple[str, ...],
+    verbose: bool,
 ) -> None:
     """Start an ACP agent and prompt it until the goal completes.
 
@@ -101,6 +106,7 @@ def drive(
             console,
             limit=limit,
             pass_env=pass_env,
+            show_stderr=verbose,
             on_prompt=lambda prompt: console.note([prompt.text.partition("\n")[0]]),
             on_idle=lambda goal: console.note(show.state(goal)),
         )

@@ -1,0 +1,116 @@
+import asyncio
+import json
+import os
+import sys
+from contextlib import asynccontextmanager
+
+from mcp import Client, StdioServerParameters
+
+
+class Tools:
+    def __init__(self, client):
+        self.client = client
+
+    async def call(self, name, **arguments):
+        result = await self.client.call_tool(name, arguments)
+        assert not result.is_error, result.content[0].text
+        assert json.loads(result.content[0].text) == result.structured_content
+        return result.structured_content
+
+    async def goal(self, action, **arguments):
+        return await self.call("goal", action=action, **arguments)
+
+    async def refusal(self, name, **arguments):
+        result = await self.client.call_tool(name, arguments)
+        assert result.is_error, result.content[0].text
+        return result.content[0].text
+
+    async def schemas(self):
+        return {tool.name: tool.input_schema for tool in (await self.client.list_tools()).tools}
+
+
+@asynccontextmanager
+async def connect(*options):
+    arguments = ["-m", "pytest_dog", "mcp", *options]
+    server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+    async with Client(server) as client:
+        yield Tools(client)
+
+
+def test_an_agent_keeps_its_records_but_cannot_speak_for_the_user(cli):
+    async def session():
+        async with connect() as tools:
+            schemas = await tools.schemas()
+            names = ["validate", "create", "run", "wait", "status", "cancel", "brief", "settle"]
+            assert list(schemas) == [*(f"dog_{name}" for name in names), "goal"]
+            actions = schemas["goal"]["properties"]["action"]["enum"]
+            assert not {"answer", "resume", "consent", "review"} & set(actions)
+
+            assert await tools.goal("status") == {"state": None}
+            await tools.refusal("goal", action="create", outcome="Ship", allow_recorded=True)
+            await tools.goal("create", outcome="Ship", criteria=["Clear"], title="", tasks=[])
+            for text in ("null", "[1, 2]", '{"a": 1}', "42"):
+                assert await tools.goal("plan", plan=text) == {"plan": text + "\n"}
+            await tools.goal("report", expected_version=0, progress="baseline", summary="Start")
+            await tools.goal("task_add", task_id="a", title="A")
+            await tools.goal("task_update", task_id="a", expected_version=1, status="blocked")
+            stale = {"action": "task_update", "task_id": "a", "expected_version": 1, "summary": "x"}
+            assert json.loads(await tools.refusal("goal", **stale))["current"]["version"] == 2
+            assert "needs: title" in await tools.refusal("goal", action="task_add", task_id="b")
+            assert "does not take" in await tools.refusal("goal", action="pause", summary="x")
+            assert "'task_id'?" in await tools.refusal("goal", action="task_get", taskId="a")
+
+            question = (await tools.goal("wait", question="Which?"))["wait"]["id"]
+            for action in ("answer", "activate", "clear"):
+                await tools.refusal("goal", action=action)
+            cli("answer", question, "This one")
+            await tools.goal("pause", reason="Stuck")
+            for action in ("resume", "activate", "clear"):
+                await tools.refusal("goal", action=action)
+            status = await tools.goal("status")
+            assert status == cli("status", "--json")
+            assert (status["state"], status["answers"][0]["text"]) == ("paused", "This one")
+            await tools.goal("complete", summary="Done")
+            await tools.goal("clear")
+            assert [goal["state"] for goal in (await tools.goal("history"))["goals"]] == ["cleared"]
+
+    asyncio.run(session())
+
+
+def test_a_worker_reads_and_updates_only_its_tasks(goals, cli):
+    goals.tasks.add("mine", "Mine", assignee="w1")
+    goals.tasks.add("other", "Other")
+    token = cli("grant", "mine", "--json")["token"]
+    update = {"action": "task_update", "task_id": "mine", "expected_version": 1}
+
+    async def session():
+        async with connect("--scope", token) as tools:
+            assert list(await tools.schemas()) == ["goal"]
+            assert [task["id"] for task in (await tools.goal("task_list"))["tasks"]] == ["mine"]
+            for action in ("status", "plan", "report", "complete", "task_add", "grant"):
+                await tools.refusal("goal", action=action)
+            await tools.refusal("dog_run", graph="a.dog.yaml")
+            await tools.refusal("goal", action="task_get", task_id="other")
+            await tools.refusal("goal", **update | {"task_id": "other"}, status="cancelled")
+            await tools.refusal("goal", **update, status="blocked", assignee="w2")
+            await tools.call("goal", **update, status="completed", evidence=["guide.md:3"])
+            assert goals.tasks.update("mine", 2, assignee="w2").evidence == ["guide.md:3"]
+            assert "has ended" in await tools.refusal("goal", action="task_list")
+
+    asyncio.run(session())
+    assert goals.tasks.get("other").version == 1
+
+
+def test_a_long_task_list_comes_in_pages(goals):
+    names = [f"t{number:03}" for number in range(250)]
+    for name in names:
+        (goals.folder() / f"tasks/{name}.json").write_text(json.dumps({"id": name, "title": "T"}))
+
+    async def session():
+        async with connect() as tools:
+            first = await tools.goal("task_list")
+            return first, await tools.goal("task_list", after=first["after"])
+
+    first, last = asyncio.run(session())
+    assert [task["id"] for task in first["tasks"] + last["tasks"]] == names
+    assert "after" not in last
