@@ -221,7 +221,7 @@ async def open_session(
     client = _Client(listener)
     async with AsyncExitStack() as stack:
         # Not a pipe, which a process that the agent left running would hold open.
-        log = stack.enter_context(tempfile.TemporaryFile())
+        log = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         spawning = acp.spawn_agent_process(
             cast(acp.Client, client),
             str(Path(program).absolute()),

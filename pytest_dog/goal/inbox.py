@@ -7,7 +7,7 @@ from pytest_dog.goal import reminders, wording
 from pytest_dog.goal.checks import check_choice, checked_text
 from pytest_dog.goal.errors import Damaged
 from pytest_dog.goal.owner import Owner
-from pytest_dog.goal.records import Goal, Record, Report, Signal
+from pytest_dog.goal.records import Goal, Record, Report, Signal, TaskWait
 from pytest_dog.text import one_line
 
 OutsideSignal = Literal["turn", "task", "gate"]
@@ -61,13 +61,16 @@ class Inbox:
             reports: list[Report] = []
             try:
                 reports = change.folder.read_reports()
-                version, warning = len(reports), ""
+                version, damaged = len(reports), []
             except Damaged as error:
-                version, warning = change.goal.reminders.last_report, f"\n{error}"
+                version, damaged = change.goal.reminders.last_report, [str(error)]
             reminder = reminders.take(change.goal, version, limit)
         if reminder is None:
             return None
-        return Prompt(reminder.id, wording.reminder_text(change.goal, reminder, reports) + warning)
+        wait = change.goal.wait
+        awaited = change.folder.read_tasks(wait.tasks if isinstance(wait, TaskWait) else [])
+        text = wording.reminder_text(change.goal, reminder, reports, awaited.tasks)
+        return Prompt(reminder.id, "\n".join([text, *damaged, *awaited.damaged]))
 
     def acknowledge(self, reminder_id: str) -> None:
         """Note that the agent got this reminder, which makes room for the next."""

@@ -114,9 +114,9 @@ class GoalFolder:
             raise Damaged(path, f"its id is {one_line(task.id, 60)!r}, not {task_id!r}")
         return task
 
-    def read_tasks(self) -> TaskList:
+    def read_tasks(self, task_ids: list[str] | None = None) -> TaskList:
         found = TaskList([], [])
-        for task_id in self.task_ids():
+        for task_id in self.task_ids() if task_ids is None else task_ids:
             try:
                 if task := self.read_task(task_id):
                     found.tasks.append(task)

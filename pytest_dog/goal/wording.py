@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import takewhile
 
-from pytest_dog.goal.records import GateResult, Goal, Reminder, Report, Signal, TaskWait
+from pytest_dog.goal.records import GateResult, Goal, Reminder, Report, Signal, Task
 from pytest_dog.text import counted, one_line
 
 _MOST_BLOCKERS = 10
@@ -57,17 +57,24 @@ def goal_lines(goal: Goal) -> list[str]:
     return lines
 
 
-def reminder_text(goal: Goal, reminder: Reminder, reports: list[Report]) -> str:
+def reminder_text(
+    goal: Goal, reminder: Reminder, reports: list[Report], awaited: list[Task]
+) -> str:
     """A prompt that is enough for an agent that remembers nothing."""
     causes = "; ".join(map(_cause, reminder.signals))
     lines = [f"Goal reminder {reminder.id} ({causes}).", "", *goal_lines(goal)]
     if reports:
         lines += report_lines(reports[-1])
     lines += ["", "Use the `goal` tool, or `dog goal` in a shell. Its status shows the tasks."]
-    if isinstance(goal.wait, TaskWait):
+    if goal.wait is not None:
+        lines += [f"You are waiting for {task.id}: {task.status}." for task in awaited]
         lines.append(
-            f"You are waiting for {', '.join(goal.wait.tasks)}. Check the evidence of what "
-            "changed. Activate the goal to go on; to keep waiting, end your turn."
+            "Check the evidence of what changed. Activate the goal to go on"
+            + (
+                ", or end your turn to keep waiting."
+                if any(task.open for task in awaited)
+                else ": with none of these open, no further reminder will come."
+            )
         )
     if reports:
         lines.append(

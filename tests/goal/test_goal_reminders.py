@@ -71,7 +71,9 @@ def test_while_waiting_on_tasks_only_a_task_change_reminds(goals, cli):
     assert cli("hook").stdout == ""
     worker = threading.Timer(0.1, goals.tasks.update, ["a", 1], {"status": "completed"})
     worker.start()
-    assert "task a changed" in reason(cli("hook", "--wait", "30"))
+    text = reason(cli("hook", "--wait", "30"))
+    assert "You are waiting for a: completed." in text
+    assert "no further reminder will come" in text
     worker.join()
     assert cli("hook").stdout == ""
 
