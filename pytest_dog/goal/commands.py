@@ -1,7 +1,9 @@
 """Calling the rest of pytest-dog as a script would: a command in, JSON out."""
 
+import os
 import subprocess
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,11 +20,17 @@ class Output(NamedTuple):
     json: dict[str, Any]
 
 
-def dog(project: Path, command: str, *arguments: str, stdin: bytes = b"") -> Output:
+def dog(
+    project: Path, command: str, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] = {}
+) -> Output:
     """Run `dog COMMAND --json ARGUMENTS`. Raises if it prints no JSON, or a list of problems."""
     try:
         done = subprocess.run(
-            [*DOG, command, "--json", *arguments], cwd=project, input=stdin, capture_output=True
+            [*DOG, command, "--json", *arguments],
+            cwd=project,
+            env={**os.environ, **env},
+            input=stdin,
+            capture_output=True,
         )
     except (OSError, ValueError) as error:
         raise DogError(f"`dog {command}` could not be started: {error}") from None
@@ -39,4 +47,7 @@ def dog(project: Path, command: str, *arguments: str, stdin: bytes = b"") -> Out
 
 
 def _problem(problem: object) -> str:
-    return problem if isinstance(problem, str) else msgspec.json.encode(problem).decode()
+    match problem:
+        case {"file": file, "line": line, "message": message}:
+            return f"{file}:{line}: {message}"
+    return str(problem)

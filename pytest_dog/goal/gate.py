@@ -1,6 +1,7 @@
 """A goal's gate: binding it, running it, and keeping its author from changing it unseen."""
 
 from pathlib import Path
+from typing import Any
 
 from pytest_dog.errors import DogError
 from pytest_dog.goal import reminders, wording
@@ -48,11 +49,15 @@ def changed_parts(gate: Gate, standard: dict[str, str]) -> list[str]:
     ]
 
 
-def run(project: Path, gate: Gate) -> GraphRun:
-    code, report = dog(project, "run", "--", gate.graph)
+def run(project: Path, gate: Gate, *, confirming: bool = False) -> GraphRun:
+    # Recording would change the lock file, which is part of the standard.
+    env = {"DOG_RECORD": "0", **({"DOG_REJUDGE": "0", "DOG_AUDIT": "0"} if confirming else {})}
+    code, report = dog(project, "run", "--", gate.graph, env=env)
     graphs = read_report(report)
     if len(graphs) != 1:
         raise DogError(f"The run of {gate.graph} settled no graph. See what `dog run` prints.")
+    if graphs[0].error:
+        raise DogError(f"The gate {gate.graph} could not be run: {graphs[0].error}")
     graphs[0].passed &= code == 0
     return graphs[0]
 
@@ -62,6 +67,18 @@ def record(goal: Goal, result: GateResult) -> None:
     reminders.add(goal, Signal("gate"))
 
 
+def record_report(owner: Owner, report: dict[str, Any]) -> None:
+    """Note a run that someone else started, if it is a finished run of the current goal's gate."""
+    goal = owner.current()
+    if goal is None or goal.finished or goal.gate is None:
+        return
+    seen = goal.gate.last and goal.gate.last.run_id
+    for graph in read_report(report):
+        if graph.path == goal.gate.graph and graph.complete and graph.run_id != seen:
+            with owner.change(goal.id) as change:
+                record(change.goal, graph.result())
+
+
 def require_pass(owner: Owner, goal_id: str, gate: Gate) -> None:
     """Return only if the gate, as the user accepted it, passes on the files as they are now."""
     _require_consent(owner.project, gate)
@@ -69,7 +86,7 @@ def require_pass(owner: Owner, goal_id: str, gate: Gate) -> None:
     # Judging takes time, in which the work may change. So a pass counts once the next run, which
     # only inherits if nothing did change, finds the same objects.
     for _ in range(_MOST_RUNS):
-        graph = run(owner.project, gate)
+        graph = run(owner.project, gate, confirming=judged is not None)
         result = graph.result()
         if not result.passed or graph.objects() == judged:
             break

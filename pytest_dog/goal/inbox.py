@@ -1,7 +1,7 @@
 """Signals in and reminders out, durably. A hook, a driver or a host of your own delivers them."""
 
 from contextlib import AbstractContextManager
-from typing import Literal
+from typing import Any, Literal
 
 from pytest_dog.goal import reminders, wording
 from pytest_dog.goal.checks import check_choice, checked_text
@@ -39,6 +39,12 @@ class Inbox:
             reminders.add(change.goal, signal)
         return change.goal
 
+    def gate_settled(self, report: dict[str, Any]) -> None:
+        """Take in a run's JSON report. If it is the gate's, its evidence goes into reminders."""
+        from pytest_dog.goal.gate import record_report
+
+        record_report(self._owner, report)
+
     def start(self) -> Goal:
         """Note that the user started an agent, whose count of reminders begins at zero."""
         with self._owner.change() as change:
@@ -50,7 +56,8 @@ class Inbox:
     ) -> Prompt | None:
         """The reminder that is due, which keeps its id until `acknowledge`.
 
-        Raises Stalled in place of a new one when `limit` reminders have brought no new report.
+        `turn_ended` first signals that. Raises Stalled in place of a new reminder when `limit` of
+        them have brought no new report.
         """
         goal = self._owner.current()
         if goal is None or goal.finished or not (turn_ended or reminders.is_due(goal)):

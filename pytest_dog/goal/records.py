@@ -99,7 +99,7 @@ class Blocker(Record):
 class GateResult(Record):
     passed: bool
     state: str
-    run_id: str | None
+    run_id: str
     at: str
     blockers: list[Blocker]
 

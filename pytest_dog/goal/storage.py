@@ -131,9 +131,10 @@ class GoalFolder:
 
     def unsignalled(self, task_ids: set[str] | None = None) -> dict[str, bytes | None]:
         """The task files, among these or all, that others changed: their bytes, or None if gone."""
-        if task_ids is None:
-            task_ids = _stems(self.tasks) | _stems(self._signalled)
-        files = {name: _bytes(self.tasks / f"{name}.json") for name in sorted(task_ids)}
+        names = _stems(self.tasks) | _stems(self._signalled)
+        if task_ids is not None:
+            names &= task_ids
+        files = {name: _bytes(self.tasks / f"{name}.json") for name in sorted(names)}
         return {
             name: data
             for name, data in files.items()

@@ -16,10 +16,11 @@ class Finding(Struct):
     note: str | None = None
     file: str | None = None
     line: int | None = None
+    page: str | None = None
     quote: str | None = None
 
     def __str__(self) -> str:
-        place = ":".join(str(part) for part in (self.file, self.line) if part)
+        place = ":".join(str(part) for part in (self.file, self.line or self.page) if part)
         words = " ".join(filter(None, [self.quote and f'"{self.quote}"', self.note]))
         return f"{place}: {words}" if place else words
 
@@ -35,10 +36,9 @@ class Anchor(Struct):
 
 
 class Settled(Struct):
-    kind: str
     state: str
     blocking: bool
-    verdict: str | None = None
+    origin: bool
     error: str | None = None
     reason: str | None = None
     evidence: Evidence | None = None
@@ -60,18 +60,15 @@ class GraphRun(Struct, rename="camel"):
     passed: bool
     complete: bool
     goals: dict[str, Settled]
-    run_id: str | None = None
+    run_id: str
+    error: str | None = None
 
     def result(self) -> GateResult:
         """The outcome, with the goals that are at fault themselves rather than their ancestors."""
-        blocking = {name: it for name, it in self.goals.items() if it.blocking or it.error}
-        causes = {
-            name: it
-            for name, it in blocking.items()
-            if it.kind == "leaf" or it.error or it.verdict in ("fail", "inconclusive")
-        }
         blockers = [
-            Blocker(name, it.state, it.lines()) for name, it in (causes or blocking).items()
+            Blocker(name, it.state, it.lines())
+            for name, it in self.goals.items()
+            if it.origin or it.error
         ]
         return GateResult(self.passed and self.complete, self.state, self.run_id, now(), blockers)
 

@@ -1,10 +1,12 @@
 """The `dog_*` tools. Each runs the `dog` command of its name, and returns that command's JSON."""
 
+from contextlib import suppress
 from typing import Annotated, Any
 
 import msgspec
 from pydantic import Field
 
+from pytest_dog.errors import DogError
 from pytest_dog.goal import Goals
 from pytest_dog.goal.commands import dog
 from pytest_dog.mcp.server import Server
@@ -31,7 +33,10 @@ def add_graph_tools(server: Server, goals: Goals) -> None:
     @server.offer(read_only=True)
     def dog_wait(run_id: str, timeout: Annotated[float, Field(ge=0, le=3600)] = 45) -> object:
         """Wait up to `timeout` seconds for a run. Call it again if the run is still going."""
-        return dog(project, "wait", f"--timeout={timeout}", "--", run_id).json
+        report = dog(project, "wait", f"--timeout={timeout}", "--", run_id).json
+        with suppress(DogError):  # Trouble with the goal's records must not hide the run.
+            goals.inbox.gate_settled(report)
+        return report
 
     @server.offer(read_only=True)
     def dog_status(run_id: str | None = None) -> object:

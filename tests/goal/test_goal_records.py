@@ -92,6 +92,7 @@ def test_records_saved_on_windows_read_the_same(goals, encoding):
     "name", ["..", "../x", "a/b", "a\\b", "/x", "C:x", ".hidden", "", "a\n", "NUL", "x" * 129]
 )
 def test_ids_cannot_leave_their_folder(goals, tmp_path, name):
+    goals.tasks.add("fine", "Title")
     before = files(tmp_path)
     attempts = [
         lambda: goals.tasks.add(name, "Title"),
@@ -102,6 +103,7 @@ def test_ids_cannot_leave_their_folder(goals, tmp_path, name):
     for attempt in attempts:
         with pytest.raises(DogError, match="cannot be"):
             attempt()
+    assert goals.inbox.scan({name, "../goal"}) == []
     assert files(tmp_path) == before
 
 
