@@ -1,0 +1,1 @@
+"""Graphs of goals: the model, its two file forms, validation and settling."""

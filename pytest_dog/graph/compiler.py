@@ -1,0 +1,74 @@
+"""From a graph's file to its model."""
+
+import posixpath
+from typing import Any
+
+from pytest_dog.digests import hex_digest
+from pytest_dog.errors import DogError
+from pytest_dog.graph.checks import check_structure
+from pytest_dog.graph.files import read_graph_file
+from pytest_dog.graph.forms import LongGraph
+from pytest_dog.graph.long import LongCompiler
+from pytest_dog.graph.model import Graph
+from pytest_dog.graph.problems import InvalidGraph, Problems
+from pytest_dog.graph.reading import Reader
+from pytest_dog.graph.short import ROOT, ShortCompiler
+from pytest_dog.graph.source import Table, parse
+from pytest_dog.project import Project
+
+
+def compile_graph(file: str, project: Project, problems: Problems) -> Graph:
+    """The graph in `file` as it is written: with `use` followed, and `each` still to expand.
+
+    It is valid only if nothing was added to `problems`.
+    """
+    sources: dict[str, str] = {}
+    opened: dict[str, tuple[Reader, Any]] = {}
+
+    def open_file(name: str) -> tuple[Reader, Any]:
+        if name not in opened:
+            text = read_graph_file(name, project)
+            sources[name] = hex_digest(text.encode())
+            base = posixpath.dirname(name) or "."
+            if name == file and project.workspace is not None:
+                base = project.name_of(project.workspace)
+            opened[name] = Reader(name, base, project, problems), parse(text, name, problems)
+        return opened[name]
+
+    try:
+        reader, table = open_file(file)
+    except InvalidGraph:
+        raise
+    except DogError as error:
+        raise problems.fatal(file, 1, str(error)) from None
+    if not isinstance(table, Table):
+        raise problems.fatal(file, 1, "A graph is a mapping. Start with 'target' and 'all'.")
+
+    if "schemaVersion" in table or "nodes" in table:
+        form, _ = reader.check(LongGraph, table, table.line)
+        if form is None:
+            raise InvalidGraph(problems.found)
+        long = LongCompiler(reader, form, table)
+        long.compile()
+        graph = Graph(
+            id=form.id,
+            title=form.title,
+            path=file,
+            root=form.root,
+            goals=long.goals,
+            sources=sources,
+            warnings=tuple(long.warnings),
+        )
+    else:
+        short = ShortCompiler(reader, open_file)
+        short.compile(table)
+        graph = Graph(
+            id=str(table.get("id") or posixpath.basename(file).lstrip(".").partition(".")[0]),
+            title=short.goals[ROOT].title,
+            path=file,
+            root=ROOT,
+            goals=short.goals,
+            sources=sources,
+        )
+    check_structure(graph, problems)
+    return graph

@@ -1,0 +1,146 @@
+"""What the compilers of both forms share: checking a mapping, and building a verifier."""
+
+import re
+from pathlib import PureWindowsPath
+from typing import Any, TypeVar, get_args
+
+from pydantic import ValidationError
+
+from pytest_dog.graph import forms
+from pytest_dog.graph.model import Agentic, Control, Paths, Programmatic
+from pytest_dog.graph.problems import Problems
+from pytest_dog.graph.source import Row, Table
+from pytest_dog.project import Project
+
+F = TypeVar("F", bound=forms.Form)
+
+_ID = re.compile(forms.ID_PATTERN)
+_ID_RULE = "up to 128 ASCII letters, digits and . _ : -, starting with a letter or digit"
+_EXPECTED = {
+    "string_type": "text (in YAML, put quotes around text that holds ': ')",
+    "string_too_short": "some text",
+    "string_pattern_mismatch": _ID_RULE,
+    "int_type": "a whole number",
+    "bool_type": "true or false",
+    "bool_parsing": "true or false",
+    "dict_type": "a mapping",
+    "model_type": "a mapping",
+    "list_type": "a list",
+}
+
+
+class Reader:
+    """Reads the mappings of one file."""
+
+    def __init__(self, file: str, base: str, project: Project, problems: Problems) -> None:
+        self.file = file
+        self.problems = problems
+        self._base = base
+        self._project = project
+
+    def problem(self, line: int, message: str) -> None:
+        self.problems.add(self.file, line, message)
+
+    def check(self, form: type[F], table: Any, line: int) -> tuple[F | None, bool]:
+        """As much of `table` as fits `form`, and whether that is all of it."""
+        if not isinstance(table, Table):
+            self.problem(line, f"Expected a mapping here, with some of: {', '.join(_keys(form))}.")
+            return None, False
+        try:
+            return form.model_validate(table), True
+        except ValidationError as invalid:
+            errors = invalid.errors()
+        for error in errors:
+            self.problem(_line_of(table, error["loc"]), self._explain(form, error))
+        wrong = {error["loc"][0] for error in errors if error["loc"]}
+        try:
+            return form.model_validate({k: v for k, v in table.items() if k not in wrong}), False
+        except ValidationError:
+            return None, False
+
+    def check_id(self, id: str, line: int) -> None:
+        if not _ID.fullmatch(id):
+            self.problem(line, f"{id!r} cannot be an id. Use {_ID_RULE}.")
+
+    def paths(self, patterns: list[str] | None, line: int) -> Paths | None:
+        if patterns is None:
+            return None
+        patterns = [pattern.replace("\\", "/") for pattern in patterns]
+        for pattern in patterns:
+            path = pattern.removeprefix("!")
+            if PureWindowsPath(path).anchor or path.startswith("~/"):
+                self.problem(line, f"{pattern} is absolute. Write it relative to the graph.")
+            elif "\0" in path or not self._project.holds(self._project.path_of(self._base, path)):
+                self.problem(line, f"{pattern} leaves the project. Move the file into it.")
+        if all(pattern.startswith("!") for pattern in patterns):
+            self.problem(line, "This names no file. Add a file, a folder or a glob.")
+        return Paths(self._base, tuple(patterns))
+
+    def verifier(
+        self, keys: dict[str, Any], lines: dict[str, int], judge: str | None, votes: int | None
+    ) -> Agentic | Programmatic | None:
+        """The verifier that the given, checked keys describe."""
+        if keys.get("votes", 1) < 1:
+            self.problem(lines["votes"], "'votes' is out of range. Make it 1 or more.")
+        if "instruction" in keys and "script" in keys:
+            self.problem(lines["script"], "A goal has an instruction or a script. Make two goals.")
+        for key, needs in (
+            ("args", "script"),
+            ("controls", "instruction"),
+            ("sample", "instruction"),
+        ):
+            if key in keys and needs not in keys:
+                self.problem(lines[key], f"{key!r} needs {needs!r} beside it. Move or remove it.")
+        if "instruction" not in keys:
+            return Programmatic(keys["script"], keys.get("args")) if "script" in keys else None
+        controls = self._controls(keys["controls"], lines["controls"]) if "controls" in keys else ()
+        return Agentic(keys["instruction"], judge, votes or 1, controls, keys.get("sample", False))
+
+    def _controls(self, controls: forms.Controls, line: int) -> tuple[Control, ...]:
+        return tuple(
+            Control(expected, paths)  # type: ignore[arg-type]
+            for expected, files in (("pass", controls.pass_), ("fail", controls.fail))
+            for file in files
+            if (paths := self.paths([file], line))
+        )
+
+    def _explain(self, form: type[forms.Form], error: Any) -> str:
+        *outer, key = [part for part in error["loc"] if isinstance(part, str)] or ["this"]
+        if error["type"] == "extra_forbidden":
+            known = _keys(_nested(form, outer))
+            hint = self.problems.hint(key, known, f"The keys here are: {', '.join(known)}.")
+            return f"Unknown key {key!r}.{hint}"
+        if error["type"] == "missing":
+            return f"{key!r} is missing. Add it."
+        if error["type"] == "literal_error":
+            return f"{key!r} must be {error['ctx']['expected']}."
+        if error["type"] in _EXPECTED:
+            return f"{key!r} must be {_EXPECTED[error['type']]}."
+        return f"{key!r}: {error['msg']}."
+
+
+def lines_of(table: Table, *keys: str) -> dict[str, int]:
+    return {key: table.lines[key] for key in keys if key in table.lines}
+
+
+def _keys(form: type[forms.Form]) -> list[str]:
+    return [field.alias or name for name, field in form.model_fields.items()]
+
+
+def _nested(form: type[forms.Form], keys: list[str]) -> type[forms.Form]:
+    """The form of the mapping that `keys` lead to."""
+    for key in keys:
+        annotation: Any = form.model_fields[key].annotation
+        while get_args(annotation):
+            annotation = get_args(annotation)[0]
+        form = annotation
+    return form
+
+
+def _line_of(table: Table, location: tuple[Any, ...]) -> int:
+    line, value = table.line, table
+    for step in location:
+        if not isinstance(value, Table | Row) or step not in value.lines:
+            break
+        line, value = value.lines[step], value[step]
+    return line

@@ -1,0 +1,74 @@
+"""How a composite's state follows from its children's. Pure functions."""
+
+from collections.abc import Iterator, Mapping
+
+from pytest_dog.graph.model import Combination, Edge, Expression, Goal, Not, Ref
+from pytest_dog.record import State
+from pytest_dog.verdict import Ruling
+
+STATE_OF: dict[Ruling, State] = {
+    "pass": "success",
+    "fail": "failure",
+    "inconclusive": "needs_human",
+}
+_NEGATION: dict[State, State] = {
+    "success": "failure",
+    "partial": "failure",
+    "needs_human": "needs_human",
+    "failure": "success",
+}
+
+
+class Composition:
+    """A composite whose children have all settled."""
+
+    def __init__(self, goal: Goal, states: Mapping[str, State]) -> None:
+        assert goal.completion is not None
+        self._completion = goal.completion
+        self._edges = {edge.child: edge for edge in goal.edges}
+        self._states = states
+        self._required = [Ref(edge.child) for edge in goal.edges if edge.required]
+        #: Its state before its assertion.
+        self.state: State = min(
+            self._evaluate(item, forgiving=True) for item in (self._completion, *self._required)
+        )
+
+    def causes(self) -> list[str]:
+        """The children that helped to bring it to `state`."""
+        whole = Combination("all", (self._completion, *self._required))
+        return list(dict.fromkeys(self._causes(whole, forgiving=True)))
+
+    def _value(self, edge: Edge) -> State:
+        state = self._states[edge.child]
+        if edge.degrade_to is not None and state < "partial":
+            return max(state, self._states[edge.degrade_to])
+        return state
+
+    def _evaluate(self, expression: Expression, *, forgiving: bool) -> State:
+        match expression:
+            case Ref(id):
+                edge = self._edges[id]
+                value = self._value(edge)
+                return max(value, "partial") if forgiving and edge.failure == "tolerable" else value
+            case Not(item):
+                return _NEGATION[self._evaluate(item, forgiving=False)]
+            case Combination(op, items, count):
+                forgiving = forgiving and op == "all"
+                worst_first = sorted(self._evaluate(item, forgiving=forgiving) for item in items)
+                return worst_first[0 if op == "all" else -count]
+
+    def _causes(self, expression: Expression, *, forgiving: bool) -> Iterator[str]:
+        match expression:
+            case Ref(id):
+                edge = self._edges[id]
+                for child in (id, edge.degrade_to):
+                    if child is not None and self._states[child] == self._value(edge):
+                        yield child
+            case Not(item):
+                yield from self._causes(item, forgiving=False)
+            case Combination(op, items):
+                value = self._evaluate(expression, forgiving=forgiving)
+                forgiving = forgiving and op == "all"
+                for item in items:
+                    if self._evaluate(item, forgiving=forgiving) == value:
+                        yield from self._causes(item, forgiving=forgiving)
