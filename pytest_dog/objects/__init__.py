@@ -1,0 +1,1 @@
+"""What is judged: finding files, capturing them, and showing them to a judge."""

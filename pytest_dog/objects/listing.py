@@ -1,0 +1,169 @@
+"""Which files a target means."""
+
+import os
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import takewhile
+from pathlib import Path
+
+from msgspec import Struct
+
+from pytest_dog.errors import DogError
+from pytest_dog.files import work_tree
+from pytest_dog.graph.model import Paths
+from pytest_dog.objects.git import git, listed_paths
+from pytest_dog.project import Project
+
+_BY_PRODUCTS = frozenset({".git", ".dog", ".xdog", ".pytest_cache", "__pycache__", ".DS_Store"})
+_OWN_SUFFIXES = (".dog.yaml", ".dog.yml", ".dog.json", ".graph.json", ".dog.lock", ".dog-tmp")
+_GLOB = re.compile(r"[*?\[{]")
+
+
+class Listing(Struct, frozen=True):
+    #: The folder that the files' names are relative to.
+    root: Path
+    files: list[Path]
+    #: The files that were asked for by name, whether or not they exist.
+    named: list[Path]
+    #: Whether exactly one file was asked for by name.
+    single: bool
+
+
+class Lister:
+    """Lists files as they were when it first looked."""
+
+    def __init__(self, project: Project, own: Iterable[Path], *, tracked_only: bool) -> None:
+        self._project = project
+        self._own = frozenset(map(str, own))
+        self._tracked_only = tracked_only
+        self._walks: dict[tuple[Path, bool], list[Path]] = {}
+        self._git_lists: dict[tuple[Path, tuple[str, ...]], frozenset[str]] = {}
+
+    def find(self, paths: Paths, own: frozenset[Path] = frozenset()) -> Listing:
+        """What `paths` means. A folder or glob leaves out `own`, a graph's own files."""
+        files: dict[Path, None] = {}
+        named, roots = [], []
+        wanted = [each for each in paths.patterns if paths.exact or not each.startswith("!")]
+        for pattern in wanted:
+            path = self._project.path_of(paths.base, pattern)
+            folder, glob = (path, "") if paths.exact else self._split(paths.base, pattern)
+            self._refuse_escape(folder)
+            if glob or (folder.is_dir() and not paths.exact):
+                roots.append(folder)
+                found = filter(_matcher(folder, glob), self._walk(folder, deep=_is_deep(glob)))
+                files |= dict.fromkeys(file for file in found if file not in own)
+            else:
+                roots.append(path.parent)
+                named.append(path)
+                if path.is_file() and not self._is_untracked(path):
+                    files[path] = None
+        for pattern in () if paths.exact else paths.patterns:
+            if pattern.startswith("!"):
+                excluded = _matcher(*self._split(paths.base, pattern[1:]), with_contents=True)
+                files = {file: None for file in files if not excluded(file)}
+                named = [file for file in named if not excluded(file)]
+        root = roots[0] if len(roots) == 1 else Path(os.path.commonpath(roots))
+        single = len(wanted) == len(named) == 1
+        return Listing(root, sorted(files, key=Path.as_posix), named, single)
+
+    def _walk(self, folder: Path, *, deep: bool) -> list[Path]:
+        if (folder, deep) not in self._walks:
+            found = self._scan(str(folder), self._left_out(folder), set(), deep=deep)
+            try:
+                self._walks[folder, deep] = [*map(Path, found)] if folder.is_dir() else []
+            except OSError as error:
+                name = self._project.name_of(error.filename)
+                raise DogError(f"Cannot list {name}: {error.strerror}. Mend its rights.") from None
+        return self._walks[folder, deep]
+
+    def _scan(
+        self, folder: str, left_out: frozenset[str], linked: set[Path], *, deep: bool
+    ) -> Iterator[str]:
+        with os.scandir(folder) as scan:
+            entries = sorted(scan, key=lambda entry: entry.name)
+        if any(entry.name == ".git" for entry in entries):
+            left_out |= self._left_out(Path(folder))
+        for entry in entries:
+            if is_own_name(entry.name) or entry.path in left_out or entry.path in self._own:
+                continue
+            if entry.is_symlink() and not self._follows(Path(entry.path), linked):
+                continue
+            if entry.is_file():
+                yield entry.path
+            elif deep and entry.is_dir():
+                yield from self._scan(entry.path, left_out, linked, deep=True)
+
+    def _follows(self, link: Path, linked: set[Path]) -> bool:
+        """Whether a link stays in the project, and leads to no folder that it would repeat."""
+        real = Path(os.path.realpath(link))
+        if not real.exists() or not self._project.holds(real):
+            return False
+        if any(map(is_own_name, self._project.name_of(real).split("/"))):
+            return False
+        if real.is_dir():
+            if real in linked or link.parent.resolve().is_relative_to(real):
+                return False
+            linked.add(real)
+        return True
+
+    def _left_out(self, folder: Path) -> frozenset[str]:
+        tree = work_tree(folder)
+        if tree is None:
+            return frozenset()
+        ignored = self._git_list(tree, "--ignored", "--directory")
+        # Git also lists a folder that is not ignored itself, if all that it holds is.
+        if any(str(path) in ignored for path in (folder, *folder.parents)) and git(
+            tree, "check-ignore", "--", str(folder.resolve()), allowed=(0, 1)
+        ):
+            return frozenset()
+        return ignored | self._git_list(tree) if self._tracked_only else ignored
+
+    def _is_untracked(self, file: Path) -> bool:
+        tree = work_tree(file.parent) if self._tracked_only else None
+        return tree is not None and str(file) in self._git_list(tree)
+
+    def _git_list(self, tree: Path, *options: str) -> frozenset[str]:
+        if (tree, options) not in self._git_lists:
+            self._git_lists[tree, options] = listed_paths(tree, *options)
+        return self._git_lists[tree, options]
+
+    def _refuse_escape(self, path: Path) -> None:
+        if not self._project.holds(Path(os.path.realpath(path))):
+            name = self._project.name_of(path)
+            raise DogError(f"{name} is a link that leads out of the project. Copy the file in.")
+
+    def _split(self, base: str, pattern: str) -> tuple[Path, str]:
+        """The path that a pattern starts with, and the glob after it. What exists is no glob."""
+        steps = posixpath.normpath(pattern).split("/")
+        literal = len([*takewhile(lambda step: not _GLOB.search(step), steps)])
+        for length in range(len(steps), literal, -1):
+            if os.path.lexists(self._project.path_of(base, *steps[:length])):
+                literal = length
+                break
+        return self._project.path_of(base, *steps[:literal]), "/".join(steps[literal:])
+
+
+def is_own_name(name: str) -> bool:
+    return name in _BY_PRODUCTS or name.endswith(_OWN_SUFFIXES)
+
+
+def _is_deep(glob: str) -> bool:
+    return not glob or "/" in glob or "**" in glob
+
+
+def _matcher(folder: Path, glob: str, *, with_contents: bool = False) -> Callable[[Path], bool]:
+    prefix = folder.as_posix().rstrip("/") + "/"
+    if not glob:
+        return lambda file: (file.as_posix() + "/").startswith(prefix)
+
+    from wcmatch import glob as globs
+
+    flags = globs.GLOBSTAR | globs.BRACE | globs.DOTGLOB | globs.FORCEUNIX
+    try:
+        pattern = globs.compile([glob, f"{glob}/**"] if with_contents else glob, flags=flags)
+    except Exception as error:  # wcmatch exports none of its errors
+        raise DogError(f"Cannot use the glob {glob}: {error}. Write a simpler one.") from None
+    return lambda file: (
+        (name := file.as_posix()).startswith(prefix) and pattern.match(name.removeprefix(prefix))
+    )

@@ -1,0 +1,1 @@
+"""What is kept between runs: captured bytes, the ledger and lock files."""

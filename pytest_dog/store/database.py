@@ -1,0 +1,123 @@
+"""The ledger's SQLite file: its format, and its transactions."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from pytest_dog.cache import make_store_folder
+from pytest_dog.errors import DogError
+from pytest_dog.store.blobs import StoreError
+from pytest_dog.store.mutex import hold
+
+FORMAT_VERSION = 1
+_PATIENCE_SECONDS = 60
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE verdicts (
+    object TEXT, judgment TEXT, judge TEXT, verdict BLOB NOT NULL, checksum INTEGER NOT NULL,
+    PRIMARY KEY (object, judgment, judge)
+);
+CREATE TABLE transcripts (anchor TEXT, run TEXT, turns BLOB NOT NULL, PRIMARY KEY (anchor, run));
+CREATE TABLE revisions (
+    digest TEXT PRIMARY KEY, path TEXT NOT NULL, created TEXT NOT NULL, graph BLOB NOT NULL
+);
+CREATE TABLE outlines (digest TEXT PRIMARY KEY, goals BLOB NOT NULL);
+CREATE TABLE runs (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE NOT NULL, path TEXT NOT NULL,
+    outline TEXT NOT NULL, process TEXT,
+    cancel_asked INTEGER NOT NULL DEFAULT 0, record BLOB NOT NULL
+);
+CREATE INDEX runs_by_path ON runs (path);
+CREATE INDEX runs_by_process ON runs (process) WHERE process IS NOT NULL;
+CREATE TABLE goals (run INTEGER NOT NULL, id TEXT NOT NULL, record BLOB NOT NULL);
+CREATE INDEX goals_by_run ON goals (run);
+CREATE TABLE events (
+    run INTEGER NOT NULL, goal TEXT NOT NULL, at REAL NOT NULL, kind TEXT NOT NULL
+);
+CREATE INDEX events_by_run ON events (run);
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+class Database:
+    """Raises StoreError for whatever goes wrong. One thread uses it at a time."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._pending: list[tuple[str, tuple[Any, ...]]] = []
+        with self.guarded():
+            make_store_folder(folder)
+            self._connection = sqlite3.connect(
+                folder / "ledger.sqlite",
+                timeout=_PATIENCE_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+            )
+        try:
+            self._check_format()
+        except DogError:
+            self.close()
+            raise
+
+    def _check_format(self) -> None:
+        if self._version() == 0:
+            with self.exclusively("setup"):
+                if self._version() == 0:
+                    self._connection.execute("PRAGMA journal_mode = WAL")
+                    self._connection.executescript(_SCHEMA)
+        if (version := self._version()) != FORMAT_VERSION:
+            raise DogError(
+                f"The store in {self.folder} has format {version}, and this pytest-dog reads "
+                f"{FORMAT_VERSION}. Upgrade pytest-dog, or choose another store with --dog-store."
+            )
+
+    def _version(self) -> int:
+        return int(self.read("PRAGMA user_version")[0][0])
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.Error, msgspec.DecodeError) as error:
+            raise StoreError(self.folder, getattr(error, "strerror", None) or error) from None
+
+    @contextmanager
+    def exclusively(self, purpose: str) -> Iterator[None]:
+        """Keep other processes that use this store from the same purpose."""
+        with self.guarded():
+            (self.folder / "live").mkdir(exist_ok=True)
+            lock = hold(self.folder / "live" / f"{purpose}.lock", _PATIENCE_SECONDS)
+            if lock is None:
+                raise TimeoutError("another process has held it for a minute")
+            with closing(lock):
+                yield
+
+    def read(self, query: str, *parameters: Any) -> list[Any]:
+        try:
+            return self._connection.execute(query, parameters).fetchall()
+        except sqlite3.Error as error:
+            raise StoreError(self.folder, error) from None
+
+    def write(self, statement: str, *parameters: Any) -> None:
+        """Add to the next commit. Until then, nothing is locked or visible."""
+        self._pending.append((statement, parameters))
+
+    def commit(self, *, durable: bool = False) -> None:
+        """Every commit survives the process. A durable one also survives a power cut."""
+        pending, self._pending = self._pending, []
+        if pending:
+            with self.guarded():
+                self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+                with self._connection:
+                    self._connection.execute("BEGIN IMMEDIATE")
+                    for statement, parameters in pending:
+                        self._connection.execute(statement, parameters)
+
+    def close(self) -> None:
+        self._connection.close()

@@ -1,0 +1,219 @@
+"""The history of graphs and runs. Other processes can read a run while it goes on."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, Self
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pytest_dog.digests import hex_digest
+from pytest_dog.graph.model import Graph
+from pytest_dog.record import GoalOutline, GoalRecord, RunRecord
+from pytest_dog.store.database import Database
+from pytest_dog.store.mutex import hold
+from pytest_dog.store.verdicts import Verdicts
+from pytest_dog.verdict import Anchor, now
+
+EventKind = Literal["queued", "running", "throttled", "requeued", "answered"]
+
+_NUMBER = "(SELECT number FROM runs WHERE id = ?)"
+_encode = msgspec.json.Encoder().encode
+
+
+class Event(Struct, frozen=True):
+    """A step of a goal's verifier. A goal that inherits its verdict has none."""
+
+    goal: str
+    at: float
+    kind: EventKind
+
+
+class Revision(Struct, frozen=True):
+    digest: str
+    path: str
+    created: str
+
+
+class _Anchored(Struct):
+    anchor: Anchor | None = None
+
+
+class Ledger:
+    """Writes take effect at `commit`. A run whose process has died reads as cancelled."""
+
+    def __init__(self, folder: Path) -> None:
+        self.database = Database(folder)
+        self.verdicts = Verdicts(self.database)
+        self._process = os.urandom(8).hex()
+        self._alive: sqlite3.Connection | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def commit(self, *, durable: bool = False) -> None:
+        self.database.commit(durable=durable)
+
+    def close(self) -> None:
+        self.database.close()
+        if self._alive is not None:
+            self._alive.close()
+            self._forget(self._process)
+
+    def add_revision(self, digest: str, graph: Graph) -> None:
+        if not self.database.read("SELECT 1 FROM revisions WHERE digest = ?", digest):
+            self.database.write(
+                "INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?)",
+                *(digest, graph.path, now(), _encode(graph)),
+            )
+
+    def revisions(self) -> list[Revision]:
+        """Newest first."""
+        rows = self.database.read("SELECT digest, path, created FROM revisions ORDER BY rowid DESC")
+        return [Revision(*row) for row in rows]
+
+    def revision(self, digest: str) -> Graph | None:
+        """The graph as it was written, with `each` still to expand."""
+        rows = self.database.read("SELECT graph FROM revisions WHERE digest = ?", digest)
+        with self.database.guarded():
+            return msgspec.json.decode(rows[0][0], type=Graph) if rows else None
+
+    def start_run(self, run: RunRecord, outline: list[GoalOutline]) -> None:
+        if self._alive is None:
+            with self.database.guarded():
+                self._sign_of_life(self._process).parent.mkdir(exist_ok=True)
+                self._alive = hold(self._sign_of_life(self._process))
+        digest = hex_digest(goals := _encode(outline))
+        self.database.write("INSERT OR IGNORE INTO outlines VALUES (?, ?)", digest, goals)
+        self.database.write(
+            "INSERT INTO runs (id, path, outline, process, record) VALUES (?, ?, ?, ?, ?)",
+            *(run.run_id, run.path, digest, self._process, _encode(run)),
+        )
+
+    def add_goal(self, run_id: str, goal: GoalRecord) -> None:
+        self.database.write(
+            f"INSERT INTO goals VALUES ({_NUMBER}, ?, ?)", run_id, goal.id, _encode(goal)
+        )
+
+    def add_event(self, run_id: str, goal: str, kind: EventKind) -> None:
+        self.database.write(
+            f"INSERT INTO events VALUES ({_NUMBER}, ?, ?, ?)", run_id, goal, time.time(), kind
+        )
+
+    def finish_run(self, run: RunRecord) -> None:
+        self.database.write(
+            "UPDATE runs SET process = NULL, record = ? WHERE id = ? AND process IS NOT NULL",
+            *(_encode(replace(run, goals={})), run.run_id),
+        )
+
+    def ask_to_cancel(self, run_id: str) -> None:
+        self.database.write("UPDATE runs SET cancel_asked = 1 WHERE id = ?", run_id)
+
+    def is_asked_to_cancel(self) -> bool:
+        """Whether that was asked of a run that this ledger started and has not finished."""
+        query = "SELECT 1 FROM runs WHERE process = ? AND cancel_asked"
+        return bool(self.database.read(query, self._process))
+
+    def cancel_orphans(self) -> None:
+        """Mark as cancelled the runs whose process has died."""
+        for process, data in self.database.read(
+            "SELECT process, record FROM runs WHERE process IS NOT NULL"
+        ):
+            if process != self._process and not self._is_alive(process):
+                self.finish_run(_orphaned(self._run(data)))
+                self.commit()
+                self._forget(process)
+
+    def runs(self, path: str | None = None, limit: int = -1) -> list[RunRecord]:
+        """Runs without their goals, newest first."""
+        where, parameters = ("WHERE path = ?", [path]) if path else ("", [])
+        query = f"SELECT process, record FROM runs {where} ORDER BY number DESC LIMIT ?"
+        return [self._current(*row) for row in self.database.read(query, *parameters, limit)]
+
+    def run(self, run_id: str) -> RunRecord | None:
+        """A run with the goals that have settled so far."""
+        rows = self.database.read("SELECT process, record FROM runs WHERE id = ?", run_id)
+        if not rows:
+            return None
+        run = self._current(*rows[0])
+        goals = self.database.read(f"SELECT record FROM goals WHERE run = {_NUMBER}", run_id)
+        return replace(run, goals={goal.id: goal for goal in self._goals(row[0] for row in goals)})
+
+    def outline(self, run_id: str) -> list[GoalOutline]:
+        """All of a run's goals, settled or not, with children before their parents."""
+        rows = self.database.read(
+            "SELECT goals FROM outlines JOIN runs ON outline = digest WHERE id = ?", run_id
+        )
+        with self.database.guarded():
+            return msgspec.json.decode(rows[0][0], type=list[GoalOutline]) if rows else []
+
+    def events(self, run_id: str) -> list[Event]:
+        query = f"SELECT goal, at, kind FROM events WHERE run = {_NUMBER} ORDER BY rowid"
+        return [Event(*row) for row in self.database.read(query, run_id)]
+
+    def history(self, path: str, goal: str, limit: int = 50) -> list[tuple[str, GoalRecord]]:
+        """A goal's records in a graph's latest runs, newest first, with the runs' ids."""
+        rows = self.database.read(
+            "SELECT latest.id, goals.record FROM goals JOIN (SELECT number, id FROM runs "
+            "WHERE path = ? ORDER BY number DESC LIMIT ?) AS latest ON goals.run = latest.number "
+            "WHERE goals.id = ? ORDER BY latest.number DESC",
+            *(path, limit, goal),
+        )
+        return list(zip((row[0] for row in rows), self._goals(row[1] for row in rows), strict=True))
+
+    def last_anchors(self, path: str) -> dict[str, Anchor]:
+        """Each goal's anchor when it last ran, as far back as the graph's last complete run."""
+        anchors: dict[str, Anchor] = {}
+        decode = msgspec.json.Decoder(_Anchored).decode
+        for run in self.runs(path, limit=20):
+            query = f"SELECT id, record FROM goals WHERE run = {_NUMBER}"
+            with self.database.guarded():
+                for id, data in self.database.read(query, run.run_id):
+                    if id not in anchors and (anchor := decode(data).anchor):
+                        anchors[id] = anchor
+            if run.complete:
+                break
+        return anchors
+
+    def _current(self, process: str | None, data: bytes) -> RunRecord:
+        run = self._run(data)
+        if process is None or process == self._process or self._is_alive(process):
+            return run
+        # It may have finished, and its process ended, since the row was read.
+        (row,) = self.database.read("SELECT process, record FROM runs WHERE id = ?", run.run_id)
+        return _orphaned(run) if row[0] else self._run(row[1])
+
+    def _run(self, data: bytes) -> RunRecord:
+        with self.database.guarded():
+            return msgspec.json.decode(data, type=RunRecord)
+
+    def _goals(self, rows: Iterable[bytes]) -> list[GoalRecord]:
+        with self.database.guarded():
+            return list(map(msgspec.json.Decoder(GoalRecord).decode, rows))
+
+    def _sign_of_life(self, process: str) -> Path:
+        return self.database.folder / "live" / process
+
+    def _is_alive(self, process: str) -> bool:
+        if not self._sign_of_life(process).exists():
+            return False
+        with self.database.guarded():
+            if (lock := hold(self._sign_of_life(process))) is not None:
+                lock.close()
+        return lock is None
+
+    def _forget(self, process: str) -> None:
+        with suppress(OSError):
+            self._sign_of_life(process).unlink()
+
+
+def _orphaned(run: RunRecord) -> RunRecord:
+    return replace(run, state="cancelled", error="Its process ended before the run did.")

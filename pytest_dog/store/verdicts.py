@@ -1,0 +1,72 @@
+"""The store's verdicts, by anchor, and the transcripts of how they were reached."""
+
+from collections.abc import Iterator, Sequence
+from zlib import crc32
+
+import msgspec
+
+from pytest_dog.store.blobs import StoreError
+from pytest_dog.store.database import Database
+from pytest_dog.verdict import Anchor, Turn, Verdict
+
+_decode = msgspec.json.Decoder(Verdict).decode
+
+
+class Verdicts:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, anchor: Anchor) -> Verdict | None:
+        rows = self._database.read(
+            "SELECT verdict, checksum FROM verdicts "
+            "WHERE object = ? AND judgment = ? AND judge = ?",
+            anchor.object,
+            anchor.judgment,
+            anchor.judge,
+        )
+        return self._checked(anchor, *rows[0]) if rows else None
+
+    def __iter__(self) -> Iterator[tuple[Anchor, Verdict]]:
+        for *parts, data, checksum in self._database.read(
+            "SELECT object, judgment, judge, verdict, checksum FROM verdicts"
+        ):
+            yield Anchor(*parts), self._checked(Anchor(*parts), data, checksum)
+
+    def put(self, anchor: Anchor, verdict: Verdict) -> None:
+        data = msgspec.json.encode(verdict)
+        self._database.write(
+            "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?)",
+            anchor.object,
+            anchor.judgment,
+            anchor.judge,
+            data,
+            _checksum(anchor, data),
+        )
+
+    def put_transcript(self, anchor: Anchor, run_id: str, turns: Sequence[Turn]) -> None:
+        self._database.write(
+            "INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?)",
+            anchor.key,
+            run_id,
+            msgspec.json.encode(turns),
+        )
+
+    def transcript(self, anchor: Anchor, run_id: str | None = None) -> list[Turn]:
+        """How the anchor was judged in that run or, if it was not, most recently."""
+        rows = self._database.read(
+            "SELECT turns FROM transcripts WHERE anchor = ? ORDER BY run IS ? DESC, rowid DESC",
+            anchor.key,
+            run_id,
+        )
+        with self._database.guarded():
+            return msgspec.json.decode(rows[0][0], type=list[Turn]) if rows else []
+
+    def _checked(self, anchor: Anchor, data: object, checksum: int) -> Verdict:
+        # SQLite notices damage to its structure, but not to a value.
+        if not isinstance(data, bytes) or _checksum(anchor, data) != checksum:
+            raise StoreError(self._database.folder, "a verdict in it is damaged")
+        return _decode(data)
+
+
+def _checksum(anchor: Anchor, data: bytes) -> int:
+    return crc32(data, crc32(f"{anchor.object}{anchor.judgment}{anchor.judge}".encode()))
