@@ -1,0 +1,1 @@
+"""What gives verdicts: scripts, Python checks and model judges."""

@@ -1,0 +1,144 @@
+"""Strict reading of what verifiers answer. What is not plainly a verdict is none."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, NoReturn, get_args
+
+import msgspec
+from msgspec import Struct
+
+from pytest_dog.errors import DogError
+from pytest_dog.objects.quotes import squeeze
+from pytest_dog.objects.view import View
+from pytest_dog.text import one_line
+from pytest_dog.verdict import Evidence, Finding, Ruling
+
+_FENCED = re.compile(r"```[a-zA-Z]*\s(.*)```", re.DOTALL)
+
+
+class InvalidAnswer(DogError):
+    """The message tells the verifier what to mend."""
+
+
+class _Claim(Struct):
+    note: str
+    quote: str | None = None
+    file: str | None = None
+
+
+class _Submission(Struct, forbid_unknown_fields=True):
+    verdict: Ruling
+    summary: str = ""
+    findings: list[_Claim] | None = None
+
+
+def parse_object(text: str) -> dict[str, Any]:
+    """`text` as one JSON object, with no repeated keys."""
+    try:
+        value = json.loads(text, object_pairs_hook=_unrepeated, parse_constant=_no_constant)
+        msgspec.json.encode(value)
+    except (ValueError, RecursionError) as error:
+        raise InvalidAnswer(f"It is not one JSON object ({error}).") from None
+    if not isinstance(value, dict):
+        raise InvalidAnswer("It is not one JSON object.")
+    return value
+
+
+def parse_reply(content: str) -> dict[str, Any]:
+    """The JSON object that is a reply's whole content, but for a fence or closed thoughts."""
+    text = content.strip()
+    if text.startswith("<think>"):
+        _, closed, text = text.partition("</think>")
+        if not closed:
+            raise InvalidAnswer("It ends inside <think>.")
+    fenced = _FENCED.fullmatch(text.strip())
+    return parse_object(fenced[1] if fenced else text)
+
+
+def judges_answer(answer: Mapping[str, Any], view: View) -> tuple[Ruling, Evidence]:
+    """A judge's answer, with each quote found in what the judge was shown."""
+    data = None
+    if answer.keys() == {"verdict", "evidence"}:
+        evidence = answer["evidence"]
+        if isinstance(evidence, dict) and evidence.keys() & {"summary", "findings"}:
+            shown = {key: evidence[key] for key in ("summary", "findings") if key in evidence}
+        elif isinstance(evidence, str) or not evidence or not isinstance(evidence, dict | list):
+            shown = {"summary": evidence}
+        else:
+            shown, data = {"summary": json.dumps(evidence, ensure_ascii=False)}, evidence
+        answer = {**shown, "verdict": answer["verdict"]}
+    try:
+        submission = msgspec.convert(answer, _Submission)
+    except msgspec.ValidationError as error:
+        raise InvalidAnswer(f"It is not a verdict: {error}.") from None
+    if submission.verdict != "inconclusive" and not submission.summary.strip():
+        raise InvalidAnswer("A pass or a fail needs a summary of the evidence.")
+    findings = _located(submission.findings or [], view)
+    return submission.verdict, Evidence(submission.summary.strip(), findings, data)
+
+
+def scripts_answer(answer: object, only_file: str | None) -> tuple[Ruling, Evidence]:
+    """A script's answer. Its evidence is kept as it is, and shown like a judge's if it can be."""
+    if not isinstance(answer, Mapping) or answer.get("verdict") not in get_args(Ruling):
+        raise InvalidAnswer("It has no 'verdict' of pass, fail or inconclusive.")
+    try:
+        data = msgspec.json.decode(msgspec.json.encode(answer.get("evidence")))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidAnswer(f"Its evidence is not JSON ({error}).") from None
+    shown = data if isinstance(data, dict) else {"summary": data}
+    summary, listed = shown.get("summary"), shown.get("findings")
+    findings = (
+        [_scripts_finding(each, only_file) for each in listed] if isinstance(listed, list) else []
+    )
+    return answer["verdict"], Evidence(
+        summary if isinstance(summary, str) else "", tuple(findings), data
+    )
+
+
+def _scripts_finding(given: Any, only_file: str | None) -> Finding:
+    if not isinstance(given, dict):
+        return Finding(given if isinstance(given, str) else json.dumps(given), file=only_file)
+    text = {key: value for key, value in given.items() if isinstance(value, str) and value}
+    line = given.get("line")
+    return Finding(
+        note=text.get("note") or ("" if "quote" in text else json.dumps(given, ensure_ascii=False)),
+        quote=text.get("quote"),
+        file=text.get("file", only_file),
+        line=line if type(line) is int and 0 < line < 2**31 else None,
+        page=text.get("page"),
+    )
+
+
+def _located(claims: list[_Claim], view: View) -> tuple[Finding, ...]:
+    findings, invented = [], []
+    repeats = Counter[tuple[str, str | None]]()
+    for claim in claims:
+        if not (claim.quote and squeeze(claim.quote)):
+            exhibit = view.named(claim.file)
+            if claim.file and exhibit is None and len(view.object) > 1:
+                raise InvalidAnswer(f"There is no file {one_line(claim.file, 200)!r}.")
+            exhibit = exhibit or view.named(None)
+            findings.append(Finding(claim.note, file=exhibit.name if exhibit else None))
+        elif place := view.locate(claim.quote, claim.file, repeats[claim.quote, claim.file]):
+            repeats[claim.quote, claim.file] += 1
+            findings.append(Finding(claim.note, claim.quote, place.name, place.line, place.page))
+        else:
+            invented.append(f'"{one_line(claim.quote, 200)}"')
+    if invented:
+        raise InvalidAnswer(
+            f"These quotes are not in the text: {', '.join(invented)}. A quote is one unbroken "
+            "passage, copied exactly, with its markup and without '...'."
+        )
+    return tuple(findings)
+
+
+def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(mapping := dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated")
+    return mapping
+
+
+def _no_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is no number")

@@ -1,0 +1,95 @@
+"""Finds what a script's name means, and takes the digest of its code."""
+
+import inspect
+import os
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
+from hashlib import file_digest
+from pathlib import Path
+from typing import Any
+
+from pytest_dog.digests import digest_of, hex_digest
+from pytest_dog.errors import DogError, did_you_mean
+from pytest_dog.graph.model import Program
+from pytest_dog.objects.listing import is_own_name
+from pytest_dog.project import Project
+from pytest_dog.verifiers.builtins import BUILT_INS
+from pytest_dog.verifiers.subject import Check
+
+
+class Programs:
+    def __init__(self, project: Project, scripts: str | None) -> None:
+        self._project = project
+        self._scripts = Path(scripts) if scripts else None
+        self._folder_digest = lru_cache(maxsize=None)(folder_digest)
+
+    def find(self, name: str, files: tuple[str, ...], checks: Mapping[str, Check]) -> Program:
+        """The program for a goal of the graph `files[-1]` that is written in `files[0]`."""
+        known = [*checks, *BUILT_INS]
+        for folder in self._folders(files):
+            scripts = [path for path in sorted(folder.iterdir()) if path.is_file()]
+            found = [path for path in scripts if path.name == name]
+            found = found or [path for path in scripts if path.stem == name]
+            if len(found) > 1:
+                names = " or ".join(path.name for path in found)
+                raise DogError(f"The script {name!r} could be {names}. Give its extension.")
+            if found:
+                digest = digest_of(found[0].name, self._folder_digest(folder))
+                return Program("file", self._project.name_of(found[0]), digest)
+            known += [path.stem for path in scripts]
+        if name in checks:
+            return Program("check", files[-1], digest_of(name, module_digest(checks[name])))
+        if name in BUILT_INS:
+            return Program("built-in", "", digest_of(name, module_digest(BUILT_INS[name])))
+        where = self._project.name_of(self._scripts) if self._scripts else "dog_scripts/"
+        mend = f" Put it in {where}, or use one of: {', '.join(sorted(set(known)))}."
+        raise DogError(f"Unknown script {name!r}.{did_you_mean(name, known) or mend}")
+
+    def _folders(self, files: tuple[str, ...]) -> list[Path]:
+        if self._scripts:
+            return [self._scripts]
+        parents = (parent for file in files for parent in self._project.path_of(file).parents)
+        folders = (parent / "dog_scripts" for parent in parents if self._project.holds(parent))
+        return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
+
+
+def folder_files(folder: Path) -> list[Path]:
+    files, seen = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        seen.add(os.path.realpath(parent))
+        folders[:] = [
+            name
+            for name in sorted(folders)
+            if not is_own_name(name) and os.path.realpath(Path(parent, name)) not in seen
+        ]
+        files += [Path(parent, name) for name in sorted(names) if not is_own_name(name)]
+    return [file for file in files if file.is_file()]
+
+
+def folder_digest(folder: Path) -> str:
+    digests = []
+    for path in folder_files(folder):
+        try:
+            with path.open("rb") as file:
+                name = path.relative_to(folder).as_posix()
+                digests.append((ascii(name), file_digest(file, "sha256").hexdigest()))
+        except OSError as error:
+            raise DogError(f"Cannot read {path}: {error.strerror}. Mend its rights.") from None
+    return digest_of(digests)
+
+
+def module_digest(function: Callable[..., Any]) -> str:
+    """The digest of the file that defines a function."""
+    while isinstance(function, partial):
+        function = function.func
+    function = inspect.unwrap(function)
+    try:
+        source = inspect.getfile(function if inspect.isroutine(function) else type(function))
+        return _source_digest(source, Path(source).stat().st_mtime_ns)
+    except (TypeError, OSError):
+        raise DogError(f"Cannot find the source of {function!r}. Define it in a file.") from None
+
+
+@lru_cache
+def _source_digest(source: str, _modified: int) -> str:
+    return hex_digest(Path(source).read_bytes().replace(b"\r\n", b"\n"))

@@ -1,0 +1,61 @@
+"""One question for one verifier, and the anchor of its answer."""
+
+from typing import Protocol
+
+from msgspec import Struct
+
+from pytest_dog.digests import digest_of
+from pytest_dog.graph.model import Agentic, Programmatic
+from pytest_dog.objects import formats
+from pytest_dog.objects.snapshot import Snapshot, shown_files
+from pytest_dog.verdict import Anchor, Turn, Usage
+from pytest_dog.verifiers.judges import Judge
+
+NO_JUDGE = "none"
+
+
+class Question(Struct, frozen=True):
+    """All that a verifier needs. It says nothing of goals or graphs."""
+
+    anchor: Anchor
+    object: Snapshot
+    context: Snapshot | None
+    verifier: Agentic | Programmatic
+    judge: Judge | None
+
+
+class Meter(Protocol):
+    """Where a verifier at work accounts for what it does."""
+
+    usage: Usage
+    transcript: list[Turn]
+
+    async def permit(self, *, throttled_for: float | None = None) -> None:
+        """Wait until a request may be sent. Raises DogError once the budget is spent."""
+
+
+def pose(
+    verifier: Agentic | Programmatic,
+    object: Snapshot,
+    context: Snapshot | None,
+    judge: Judge | None,
+    controls: tuple[tuple[str, str], ...] = (),
+) -> Question:
+    """`controls` holds the expected answer and the digest of each control."""
+    if isinstance(verifier, Agentic):
+        judgment = digest_of(
+            verifier.instruction, verifier.votes, sorted(controls), verifier.sample
+        )
+        identity = judge.identity + _converters(object, context) if judge else NO_JUDGE
+    else:
+        assert verifier.program is not None
+        judgment = digest_of(verifier.program.digest, verifier.args)
+        identity = "script" + (_converters(object, None) if object.kind == "page" else "")
+    seen = digest_of(object.digest, context.digest) if context else object.digest
+    return Question(Anchor(seen, judgment, identity), object, context, verifier, judge)
+
+
+def _converters(object: Snapshot, context: Snapshot | None) -> str:
+    paths = (file.path for _, file in shown_files(object, context))
+    used = {formats.converter(path) for path in paths if formats.is_converted(path)}
+    return f" converters:{digest_of(sorted(used))[-12:]}" if used else ""

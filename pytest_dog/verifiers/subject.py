@@ -1,0 +1,63 @@
+"""What a Python check is given."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pytest_dog.objects.library import Library
+from pytest_dog.objects.snapshot import Snapshot
+
+
+class Subject:
+    """The captured target of a check or script. Copies on disk are made when asked for."""
+
+    def __init__(
+        self, object: Snapshot, context: Snapshot | None, args: Any, library: Library
+    ) -> None:
+        #: The goal's `args`, or an empty dictionary.
+        self.args = {} if args is None else args
+        #: The name and the size in bytes of each file. It is empty if the target is missing.
+        self.sizes = {file.name: file.size for file in object.files}
+        self._object = object
+        self._context = context
+        self._library = library
+        self._cleanup = ExitStack()
+
+    @cached_property
+    def path(self) -> Path:
+        """A private copy: a file, a folder, or nothing on disk if the target is missing."""
+        return self._library.write_object(self._object, self.scratch)
+
+    @cached_property
+    def context(self) -> Path | None:
+        """A folder with private copies of the goal's context."""
+        if self._context is None:
+            return None
+        return self._library.write_files(self._context, self.scratch / "context")
+
+    @cached_property
+    def scratch(self) -> Path:
+        """A private folder that is removed afterwards."""
+        folder = tempfile.TemporaryDirectory(prefix="dog-", ignore_cleanup_errors=True)
+        return Path(self._cleanup.enter_context(folder)).resolve()
+
+    def texts(self) -> Iterator[tuple[dict[str, str], str]]:
+        """The text of each file, or of each page of a document, after the keys that place a
+        finding in it: `file`, and `page` if it has pages."""
+        for file in self._object.files:
+            document = self._library.document(file)
+            for number, page in enumerate(document.pages, 1):
+                place = {"file": file.name}
+                if document.unit != "line":
+                    place["page"] = f"{document.unit} {number}" if document.unit else ""
+                yield place, page.text
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+
+#: Returns what a script prints: {"verdict": "pass" | "fail" | "inconclusive", "evidence": ...}.
+Check = Callable[[Subject], Mapping[str, Any]]
