@@ -1,0 +1,126 @@
+"""Runs jobs, many at once, on a background event loop. It never prints."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+
+from pytest_dog.engine import messages as say
+from pytest_dog.engine.setup import Setup
+from pytest_dog.errors import DogError
+from pytest_dog.graph.model import Agentic
+from pytest_dog.objects.library import Library
+from pytest_dog.objects.snapshot import Blobs
+from pytest_dog.text import printable
+from pytest_dog.verdict import Turn, Usage, Verdict
+from pytest_dog.verifiers.models import Models
+from pytest_dog.verifiers.question import Question
+from pytest_dog.verifiers.scripts import Scripts
+from pytest_dog.verifiers.subject import Check
+from pytest_dog.verifiers.threads import crashed
+
+_CLOSING_SECONDS = 1.5
+
+
+class _Meter:
+    def __init__(self, job: int, send: Callable[[say.ToDriver], None]) -> None:
+        self.usage = Usage()
+        self.transcript: list[Turn] = []
+        self.permits: asyncio.Queue[str | None] = asyncio.Queue()
+        self.throttled = False
+        self._job = job
+        self._send = send
+        self._prepaid = True
+
+    async def permit(self, *, throttled_for: float | None = None) -> None:
+        self.throttled = throttled_for is not None
+        if self._prepaid:
+            self._prepaid = False
+            return
+        self._send(say.AskPermit(self._job, self.usage, throttled_for))
+        if refusal := await self.permits.get():
+            raise DogError(refusal)
+
+
+class Executor:
+    def __init__(
+        self,
+        setup: Setup,
+        blobs: Blobs,
+        checks_at: Callable[[str], Mapping[str, Check]],
+        send: Callable[[say.ToDriver], None],
+    ) -> None:
+        library = Library(blobs, setup.cache)
+        secret = setup.judges.secret_variables()
+        keyless = {name: value for name, value in setup.environ.items() if name not in secret}
+        self._scripts = Scripts(setup.project, library, keyless, checks_at)
+        self._models = Models(library, setup.environ, setup.judges.functions)
+        self._timeout = setup.settings.timeout
+        self._send = send
+        self._jobs: dict[int, tuple[asyncio.Task[None], _Meter]] = {}
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="dog-loop", daemon=True)
+        self._thread.start()
+
+    def post(self, message: say.Start | say.Permit | say.Abort) -> None:
+        """Safe from any thread."""
+        with suppress(RuntimeError):  # once closed
+            self._loop.call_soon_threadsafe(self._handle, message)
+
+    def close(self) -> None:
+        """Cancel every job, close its requests and end its processes."""
+        with suppress(TimeoutError):
+            asyncio.run_coroutine_threadsafe(self._close(), self._loop).result(_CLOSING_SECONDS)
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join(0.2)
+        if not self._thread.is_alive():
+            self._loop.close()
+
+    def _handle(self, message: say.Start | say.Permit | say.Abort) -> None:
+        match message:
+            case say.Start(job, question):
+                meter = _Meter(job, self._send)
+                task = self._loop.create_task(self._do(job, question, meter))
+                task.add_done_callback(lambda _: self._jobs.pop(job, None))
+                self._jobs[job] = task, meter
+            case say.Permit(job, refusal) if job in self._jobs:
+                self._jobs[job][1].permits.put_nowait(refusal)
+            case say.Abort():
+                for task, _ in self._jobs.values():
+                    if not task.cancelling():
+                        task.cancel()
+
+    async def _close(self) -> None:
+        self._handle(say.Abort())
+        await asyncio.gather(*(task for task, _ in self._jobs.values()), return_exceptions=True)
+        await self._models.close()
+
+    async def _do(self, job: int, question: Question, meter: _Meter) -> None:
+        started = time.perf_counter()
+        verdict, error = None, None
+        deadline = asyncio.timeout(self._timeout)
+        try:
+            async with deadline:
+                verdict = await self._verify(question, meter)
+        except DogError as problem:
+            error = str(problem)
+        except Exception as problem:
+            error = self._late(meter) if deadline.expired() else str(crashed(problem))
+        seconds = round(time.perf_counter() - started, 4)
+        self._send(
+            say.Done(
+                job, verdict, error and printable(error), meter.usage, seconds, meter.transcript
+            )
+        )
+
+    async def _verify(self, question: Question, meter: _Meter) -> Verdict:
+        if isinstance(question.verifier, Agentic):
+            return await self._models.verify(question, question.verifier, meter)
+        return await self._scripts.verify(question, question.verifier, meter)
+
+    def _late(self, meter: _Meter) -> str:
+        late = f"The verifier timed out: it gave no verdict within {self._timeout:g} s."
+        if meter.throttled:
+            return f"{late} Its server kept throttling it (429). Run again later."
+        return f"{late} Judge smaller parts with 'each', or see --dog-timeout."

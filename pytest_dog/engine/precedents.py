@@ -1,0 +1,69 @@
+"""Which earlier verdict, if any, answers a question."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from pytest_dog.engine.outcome import Outcome
+from pytest_dog.record import Source
+from pytest_dog.settings import Settings
+from pytest_dog.store.lock import Entry
+from pytest_dog.store.verdicts import Verdicts
+from pytest_dog.verdict import Anchor, Verdict
+from pytest_dog.verifiers.question import Question
+from pytest_dog.verifiers.voting import undecided
+
+AUDIT = "audit"
+
+
+class Precedents:
+    """The store, and one graph's lock file."""
+
+    def __init__(self, verdicts: Verdicts, entries: Sequence[Entry], settings: Settings) -> None:
+        self._verdicts = verdicts
+        self._settings = settings
+        self._entries: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+        for entry in entries:
+            self._entries[entry.subject].append(entry)
+
+    def find(self, question: Question) -> Outcome | None:
+        """A person's entry; then a dispute; then the newer of the store's and the lock's."""
+        anchor = question.anchor
+        entries = self._entries.get((anchor.object, anchor.judgment), ())
+        if reviews := [entry.answer for entry in entries if entry.kind == "person"]:
+            return _agreed(reviews, "review")
+        if self._settings.rejudge:
+            return None
+        stored = self._verdicts.get(anchor)
+        if stored and stored.by == AUDIT:
+            return Outcome(stored, "store", reusable=False)
+        accepted = [entry.answer for entry in entries if self._accepts(entry, question)]
+        if accepted:
+            recorded = _agreed(accepted, "lock")
+            if not (stored and recorded.reusable and stored.at > max(each.at for each in accepted)):
+                return recorded
+        return Outcome(stored, "store") if stored else None
+
+    def _accepts(self, entry: Entry, question: Question) -> bool:
+        if entry.kind != "model":
+            return entry.kind == "script"
+        judge, by = question.judge, entry.answer.by
+        return judge is None or by in judge.models or by in self._settings.accept
+
+
+def _agreed(verdicts: list[Verdict], source: Source) -> Outcome:
+    if len({verdict.verdict for verdict in verdicts}) == 1:
+        return Outcome(max(verdicts, key=lambda verdict: verdict.at), source)
+    dispute = undecided("The lock file's entries disagree", verdicts, "dispute")
+    return Outcome(dispute, source, reusable=False)
+
+
+def audited(earlier: Verdict, fresh: Verdict) -> Verdict:
+    """What stands after a verdict was judged again."""
+    if fresh.verdict == earlier.verdict:
+        return fresh
+    return undecided("An audit disagrees with the earlier verdict", [earlier, fresh], AUDIT)
+
+
+def changed_parts(before: Anchor | None, now: Anchor) -> tuple[str, ...]:
+    parts = Anchor.__struct_fields__
+    return tuple(part for part in parts if before and getattr(before, part) != getattr(now, part))

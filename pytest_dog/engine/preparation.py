@@ -1,0 +1,50 @@
+"""Gets a run ready: captures its targets and looks up its earlier verdicts. It spends nothing."""
+
+from collections.abc import Callable
+
+from pytest_dog.engine.outcome import Outcome
+from pytest_dog.engine.plan import Task, plan
+from pytest_dog.engine.precedents import Precedents
+from pytest_dog.engine.run import Run
+from pytest_dog.engine.setup import Setup
+from pytest_dog.errors import DogError
+from pytest_dog.objects.capture import Capturer
+from pytest_dog.store.ledger import Ledger
+from pytest_dog.store.lock import Entry, LockFile
+from pytest_dog.verifiers.question import Question
+
+#: Given a question and the run's own precedents, the earlier verdict that stands.
+Lookup = Callable[[Question, Precedents], Outcome | None]
+
+
+def prepare(run: Run, setup: Setup, ledger: Ledger, capturer: Capturer, lookup: Lookup) -> None:
+    graph = run.graph
+    tasks = run.submission.tasks or plan(
+        graph, run.coordinator.goals.values(), capturer, setup.judges
+    )
+    try:
+        precedents = Precedents(ledger.verdicts, lock_entries(graph.path, setup), setup.settings)
+    except DogError as error:
+        run.tasks = dict.fromkeys(tasks, Task(error=str(error)))
+        return
+
+    def is_answered(question: Question) -> bool:
+        if question.anchor not in run.precedents and (found := lookup(question, precedents)):
+            run.precedents[question.anchor] = found
+        return question.anchor in run.precedents
+
+    unanswered = [
+        task for task in tasks.values() if task.question and not is_answered(task.question)
+    ]
+    for task in unanswered:
+        for control in task.controls:
+            is_answered(control.question)
+    if unanswered and run.is_gate:
+        run.last_anchors = ledger.last_anchors(graph.path)
+    run.tasks = tasks
+
+
+def lock_entries(graph: str, setup: Setup) -> list[Entry]:
+    if setup.settings.ignore_lock or not graph:
+        return []
+    return LockFile(setup.project.path_of(graph)).read()

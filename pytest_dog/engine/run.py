@@ -1,0 +1,214 @@
+"""One run of one graph: its coordinator, its questions, and the record that it leaves."""
+
+import os
+import time
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from pytest_dog.digests import digest_of
+from pytest_dog.engine.coordinator import Coordinator, Standing
+from pytest_dog.engine.messages import Submission
+from pytest_dog.engine.outcome import Outcome
+from pytest_dog.engine.plan import Task
+from pytest_dog.engine.precedents import changed_parts
+from pytest_dog.graph.model import Agentic, Combination, Goal, Not, Programmatic
+from pytest_dog.graph.settling import STATE_OF
+from pytest_dog.objects.snapshot import place_findings
+from pytest_dog.record import GoalOutline, GoalRecord, Role, RunRecord
+from pytest_dog.verdict import Anchor, Evidence, Usage, Verdict, now
+
+_NAMES_IN_A_REASON = 3
+
+
+class Run:
+    def __init__(self, submission: Submission, *, strict: bool, id: str | None = None) -> None:
+        self.submission = submission
+        self.graph = graph = submission.graph
+        self.coordinator = Coordinator(graph, submission.selected, strict=strict)
+        self.tasks: dict[str, Task] = {}
+        #: The earlier verdicts that answer its questions.
+        self.precedents: dict[Anchor, Outcome] = {}
+        self.last_anchors: dict[str, Anchor] = {}
+        self.goals: dict[str, GoalRecord] = {}
+        self.record = RunRecord(
+            id=graph.id,
+            title=graph.title,
+            path=graph.path,
+            digest=digest_of(submission.definition),
+            run_id=id or new_run_id(),
+            started=now(),
+            tops=tuple(self.coordinator.tops),
+        )
+        self._outcomes: dict[str, Outcome] = {}
+        self._roles = dict(_roles(self.coordinator.goals, graph.goals))
+        self._stopped = ""
+
+    @property
+    def is_gate(self) -> bool:
+        return self.submission.definition is not None
+
+    def outline(self) -> list[GoalOutline]:
+        return [
+            GoalOutline(
+                id,
+                goal.title,
+                rule_of(goal),
+                self._roles.get(id),
+                tuple(goal.children),
+                goal.depends_on,
+            )
+            for id, goal in self.coordinator.goals.items()
+        ]
+
+    def conclude(self, id: str, outcome: Outcome) -> None:
+        if id not in self.coordinator.states:
+            self._outcomes[id] = outcome
+            state = STATE_OF[outcome.verdict.verdict] if outcome.verdict else "needs_human"
+            self.coordinator.conclude(id, state, error=outcome.verdict is None)
+
+    def cancel(self, reason: str) -> None:
+        self._stopped = reason
+        self.coordinator.cancel()
+
+    def newly_decided(self) -> Iterator[tuple[GoalRecord, Verdict | None]]:
+        """The goals that are ready to report, each with its verdict if that can be reused."""
+        while self.coordinator.decided:
+            standing = self.coordinator.decided.popleft()
+            outcome = self._outcomes.get(standing.id, _NOT_ASKED)
+            record = self.goals[standing.id] = self._describe(standing, outcome)
+            yield record, outcome.verdict if outcome.reusable else None
+
+    def finish(self, error: str | None) -> RunRecord:
+        goals = {id: self.goals[id] for id in self.coordinator.goals}
+        tops = [goals[id] for id in self.record.tops]
+        clean = error is None and not any(goal.error for goal in goals.values())
+        stopped = any(goal.state == "cancelled" for goal in goals.values())
+        self.record = replace(
+            self.record,
+            state=min("partial" if top.known else top.state for top in tops),
+            passed=clean and all(top.passed or (top.known and not top.blocking) for top in tops),
+            complete=len(goals) == len(self.graph.goals) and not stopped,
+            finished=now(),
+            error=error,
+            usage=sum((goal.usage for goal in goals.values()), Usage()),
+            goals=goals,
+        )
+        return self.record
+
+    def _describe(self, standing: Standing, outcome: Outcome) -> GoalRecord:
+        goal, verdict = self.graph.goals[standing.id], outcome.verdict
+        question = self.tasks[goal.id].question if goal.id in self.tasks else None
+        judged = outcome.source == "judged"
+        withheld = question.object.withheld if question else ()
+        return GoalRecord(
+            id=goal.id,
+            title=goal.title,
+            kind="composite" if goal.completion or goal.each else "leaf",
+            state=standing.state,
+            verdict=verdict.verdict if verdict else None,
+            inherited=verdict is not None and not judged,
+            blocking=standing.blocking,
+            origin=standing.origin and standing.state != "cancelled",
+            trail=standing.trail,
+            known=standing.known,
+            source=outcome.source if verdict else None,
+            by=verdict.by if verdict else None,
+            at=verdict.at if verdict else None,
+            error=outcome.error,
+            reason=self._reason(standing, outcome),
+            changed=changed_parts(self.last_anchors.get(goal.id), question.anchor)
+            if question and judged
+            else (),
+            started=outcome.started,
+            seconds=outcome.seconds,
+            evidence=self._evidence(standing),
+            votes=tuple(
+                replace(vote, evidence=self._placed(goal.id, vote)) for vote in verdict.votes
+            )
+            if verdict
+            else (),
+            gaps=(
+                *(verdict.gaps if verdict else ()),
+                *(f"{name} holds secrets, so it was left out." for name in withheld),
+            ),
+            read=verdict.read if verdict else 1.0,
+            anchor=question.anchor if question else None,
+            usage=outcome.usage,
+            instruction=goal.verifier.instruction if isinstance(goal.verifier, Agentic) else None,
+            script=goal.verifier.script if isinstance(goal.verifier, Programmatic) else None,
+            target=str(target) if (target := goal.target or goal.each) else None,
+            file=goal.file,
+            line=goal.line,
+            rule=rule_of(goal),
+            role=self._roles.get(goal.id),
+            children=tuple(goal.children),
+            depends_on=goal.depends_on,
+        )
+
+    def _placed(self, id: str, verdict: Verdict) -> Evidence:
+        question = self.tasks[id].question
+        assert question is not None
+        return place_findings(verdict.evidence, question.object, question.context)
+
+    def _evidence(self, standing: Standing) -> Evidence:
+        """Its verifier's; or, if it failed because a child passed, that child's."""
+        for id in (standing.id, *self._passed_causes(standing)):
+            if verdict := self._outcomes.get(id, _NOT_ASKED).verdict:
+                return self._placed(id, verdict)
+        return _NO_EVIDENCE
+
+    def _passed_causes(self, standing: Standing) -> list[str]:
+        states = self.coordinator.states
+        return [
+            id for id in standing.causes if standing.state == "failure" and states[id] >= "partial"
+        ]
+
+    def _reason(self, standing: Standing, outcome: Outcome) -> str:
+        if standing.state == "cancelled":
+            return f"Cancelled: {self._stopped}."
+        if outcome.error:
+            return outcome.error
+        if (verdict := outcome.verdict) and STATE_OF[verdict.verdict] == standing.state:
+            return verdict.evidence.summary or f"{verdict.by} says {verdict.verdict}."
+        if passed := self._passed_causes(standing):
+            return f"{_listed(passed)} passed, and must not."
+        if standing.state == "success":
+            return ""
+        verb = {"partial": "did not fully pass", "needs_human": "could not be decided"}
+        return f"{_listed(standing.causes)} {verb.get(standing.state, 'failed')}."
+
+
+_NOT_ASKED = Outcome()
+_NO_EVIDENCE = Evidence()
+
+
+def new_run_id() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(4).hex()}"
+
+
+def rule_of(goal: Goal) -> str | None:
+    match goal.completion:
+        case _ if goal.each:
+            return "each"
+        case Combination("atLeast", _, count):
+            return f"atLeast {count}"
+        case Combination(op):
+            return op
+        case Not():
+            return "not"
+    return "all" if goal.completion else None
+
+
+def _roles(needed: dict[str, Goal], goals: dict[str, Goal]) -> Iterator[tuple[str, Role]]:
+    for goal in needed.values():
+        for edge in goal.edges:
+            if edge.failure != "fatal":
+                yield edge.child, "soft" if goals[edge.child].soft else edge.failure
+            if edge.degrade_to:
+                yield edge.degrade_to, "substitute"
+
+
+def _listed(ids: list[str] | tuple[str, ...]) -> str:
+    more = len(ids) - _NAMES_IN_A_REASON
+    return ", ".join(ids[:_NAMES_IN_A_REASON]) + (f" and {more:,} more" if more > 0 else "")

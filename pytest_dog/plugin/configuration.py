@@ -1,0 +1,48 @@
+"""The engine's setup, from pytest's configuration."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from pytest_dog.engine.setup import Setup
+from pytest_dog.files import work_tree
+from pytest_dog.plugin import environ_key, options
+from pytest_dog.settings import load_settings
+
+_setup_key = pytest.StashKey[Setup]()
+
+
+def setup_of(config: pytest.Config) -> Setup:
+    """Raises DogError if a setting is wrong."""
+    if _setup_key not in config.stash:
+        config.stash[_setup_key] = _make_setup(config)
+    return config.stash[_setup_key]
+
+
+def merged(results: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """The results of a hook as one mapping. The nearest `conftest.py` wins."""
+    return {name: value for result in reversed(list(results)) for name, value in result.items()}
+
+
+def located(path: Path) -> Path:
+    """A graph's path as the project knows it: its folder is real, but it may be a link itself."""
+    return path.parent.resolve() / path.name
+
+
+def _make_setup(config: pytest.Config) -> Setup:
+    rootdir = config.rootpath.resolve()
+    named = [options.resolved(config, argument.partition("::")[0]) for argument in config.args]
+    named = [path for path in named if path.exists() and path.anchor == rootdir.anchor]
+    start = Path(os.path.commonpath(named or [rootdir]))
+    root = work_tree(start) or rootdir
+    folders = [path for path in (rootdir, *rootdir.parents) if path.is_relative_to(root)] or [root]
+    environ = config.stash.get(environ_key, None) or dict(os.environ)
+    settings = load_settings(options.flags(config), environ, config.invocation_params.dir, folders)
+    reports = list(options.report_paths(config).values())
+    if junit := config.getoption("xmlpath", None):
+        reports.append(options.resolved(config, junit))
+    judges = merged(config.hook.pytest_dog_judges(config=config))
+    return Setup(root, settings, environ, judges, reports)

@@ -1,0 +1,118 @@
+"""Goals from Python tests: the `dog` fixture, and the fixtures of composites."""
+
+import os
+from collections.abc import Mapping
+
+import pytest
+
+from pytest_dog.digests import hex_digest
+from pytest_dog.engine import messages as say
+from pytest_dog.engine.plan import Task, plan
+from pytest_dog.engine.run import new_run_id
+from pytest_dog.engine.setup import Setup
+from pytest_dog.errors import DogError, did_you_mean
+from pytest_dog.graph.model import Agentic, Goal, Graph, Paths
+from pytest_dog.objects.capture import file_of, snapshot_of
+from pytest_dog.objects.secrets import holds_private_key
+from pytest_dog.plugin.configuration import located, setup_of
+from pytest_dog.plugin.items import GoalItem
+from pytest_dog.plugin.runner import Runner
+from pytest_dog.record import GoalRecord
+from pytest_dog.settlement import Settlement
+from pytest_dog.verifiers.question import pose
+
+
+class Dog:
+    """Relative paths start at the test's file. An error is raised as DogError, never returned."""
+
+    def __init__(self, request: pytest.FixtureRequest) -> None:
+        self._node = request.node
+        self._runner = Runner.of(request.config)
+        self._setup = setup_of(request.config)
+
+    def run(self, graph: str | os.PathLike[str], goal: str | None = None) -> Settlement:
+        """Settle a graph's root, or one of its goals, on the files as they are now."""
+        __tracebackhide__ = True
+        path = located(self._node.path.parent / graph)
+        setup = self._setup.reaching(path.parent)
+        checks = self._runner.checks_for(self._node, setup.project.name_of(path))
+        loaded = setup.load(path, checks).graph
+        if goal is not None and goal not in loaded.goals:
+            raise DogError(f"{graph} has no goal {goal!r}.{did_you_mean(goal, loaded.goals)}")
+        return _settle(self._runner, setup, loaded, goal or loaded.root)
+
+    def judge(
+        self,
+        instruction: str,
+        *,
+        path: str | os.PathLike[str] | None = None,
+        text: str | None = None,
+        judge: str | None = None,
+        votes: int = 1,
+        sample: bool = False,
+    ) -> Settlement:
+        """Have a model judge a file, a folder or a string by one instruction."""
+        __tracebackhide__ = True
+        if (path is None) == (text is None) or not instruction.strip() or votes < 1:
+            raise DogError("dog.judge needs an instruction, path= or text=, and at least one vote.")
+        verifier = Agentic(instruction.strip(), judge, votes, sample=sample)
+        setup, target, tasks = self._setup, None, None
+        if path is not None:
+            place = located(self._node.path.parent / path)
+            setup = setup.reaching(place.parent)
+            target = Paths(setup.project.name_of(place.parent), (f"./{place.name}",))
+        elif text is not None:
+            if holds_private_key(data := text.encode()):
+                raise DogError("The text holds a private key, so no model is shown it.")
+            self._runner.client.put(hex_digest(data), data)
+            shown = snapshot_of("file", [file_of("text", "text", data)], "model")
+            tasks = {"root": Task(pose(verifier, shown, None, setup.judges.get(judge)))}
+        goal = Goal(id="root", file="", line=1, target=target, verifier=verifier)
+        graph = Graph(id="dog.judge", path="", root="root", goals={"root": goal})
+        return _settle(self._runner, setup, graph, "root", tasks)
+
+
+def composite_settlement(request: pytest.FixtureRequest) -> Settlement:
+    __tracebackhide__ = True
+    runner, name = Runner.of(request.config), str(request.fixturename)
+    asker = request.node
+    if isinstance(asker, GoalItem) and asker.record is not None:
+        return Settlement(asker.record, runner.client.goals[asker.graph.path])
+    if runner.spends_nothing:
+        pytest.skip("goals are not settled in this mode")
+    named = runner.composites_named(name)
+    nearby = [item for item in named if item.path.parent == asker.path.parent] or named
+    if len(nearby) > 1:
+        meanings = " or ".join(item.nodeid for item in nearby)
+        raise DogError(f"The fixture {name} could be {meanings}. Give each graph its own 'id'.")
+    graph, id = nearby[0].graph, nearby[0].goal.id
+    if id not in runner.submit(request.session).get(graph.path, ()):
+        return _settle(runner, setup_of(request.config), graph, id)
+    return _wait(runner, graph.path, graph, id)
+
+
+def _settle(
+    runner: Runner, setup: Setup, graph: Graph, id: str, tasks: dict[str, Task] | None = None
+) -> Settlement:
+    """Files that a test has made may exist only in its own process, so they are captured there."""
+    __tracebackhide__ = True
+    if tasks is None:
+        needed = (graph.goals[each] for each in graph.needed_by([id]))
+        tasks = plan(graph, needed, setup.capturer(runner.client), setup.judges)
+    key = new_run_id()
+    runner.client.submit([say.Submission(key, graph, (id,), tasks=tasks)])
+    return _wait(runner, key, graph, id)
+
+
+def _wait(runner: Runner, key: str, graph: Graph, id: str) -> Settlement:
+    __tracebackhide__ = True
+    client = runner.client
+    client.lend(only=key)
+    goals: Mapping[str, GoalRecord] = {
+        each: client.wait(key, each) for each in graph.needed_by([id])
+    }
+    client.drain()
+    for goal in goals.values():
+        if goal.error or goal.state == "cancelled":
+            raise DogError(f"{goal.id}: {goal.reason}")
+    return Settlement(goals[id], goals)

@@ -1,0 +1,105 @@
+"""Shows that a long run is alive: one changing line on a terminal, plain lines elsewhere."""
+
+import threading
+import time
+from collections import Counter
+from typing import Any
+
+import pytest
+
+from pytest_dog.engine.driver import Driver
+from pytest_dog.plugin.base import Part
+from pytest_dog.text import counted, one_line
+
+_TICK_SECONDS = 0.2
+_LIVE_AFTER_SECONDS = 1.0
+_PLAIN_EVERY_SECONDS = 10.0
+# Save the cursor, write without wrapping, clear the rest of the line and go back.
+_IN_PLACE = "\x1b7\x1b[?7l{}\x1b[K\x1b[?7h\x1b8"
+
+
+class ProgressLine(Part):
+    """It writes only inside `with`, when no test runs whose output could be mixed with it."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        super().__init__(config)
+        self._reporter: Any = config.pluginmanager.get_plugin("terminalreporter")
+        self._writing = threading.RLock()
+        self._allowed = False
+        self._drawn = False
+        self._announcement = ""
+        self._stopped = threading.Event()
+
+    def __enter__(self) -> None:
+        with self._writing:
+            self._allowed = True
+            self._write_announcement()
+
+    def __exit__(self, *_: object) -> None:
+        with self._writing:
+            self._allowed = False
+            self._erase()
+
+    def follow(self, driver: Driver) -> None:
+        if self._reporter:
+            threading.Thread(
+                target=self._tick, args=[driver], name="dog-progress", daemon=True
+            ).start()
+
+    def announce(self, judgments: Counter[str]) -> None:
+        if judgments and self._reporter and self.config.get_verbosity() >= -1:
+            asked = (
+                f"{judge} for up to {counted(n, 'judgment')}" for judge, n in judgments.items()
+            )
+            with self._writing:
+                self._announcement = one_line(f"dog: asking {', '.join(asked)}")
+                self._write_announcement()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self.__exit__()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logstart(self) -> None:
+        if self._drawn:
+            with self._writing:
+                self._erase()
+
+    pytest_runtest_logreport = pytest_runtest_logstart
+
+    def _write_announcement(self) -> None:
+        if self._allowed and self._announcement:
+            self._erase()
+            self._reporter.write_line(self._announcement)
+            self._reporter.flush()
+            self._announcement = ""
+
+    def _tick(self, driver: Driver) -> None:
+        live = bool(self._reporter.isatty()) and self._reporter.hasmarkup
+        due = time.monotonic() + (_LIVE_AFTER_SECONDS if live else _PLAIN_EVERY_SECONDS)
+        while not self._stopped.wait(_TICK_SECONDS):
+            now = driver.progress
+            with self._writing:
+                if not self._allowed or time.monotonic() < due or now.settled == now.goals:
+                    continue
+                waiting = max(0, now.goals - now.settled - now.running)
+                text = (
+                    f"{now.settled:,} of {now.goals:,} settled, {now.running:,} running, "
+                    f"{waiting:,} waiting, {now.tokens:,} tokens"
+                )
+                if live:
+                    self._write_raw(_IN_PLACE.format(f" [{text}]"))
+                    self._drawn = True
+                else:
+                    self._reporter.write_line(f"dog: {text}")
+                    self._reporter.flush()
+                    due = time.monotonic() + _PLAIN_EVERY_SECONDS
+
+    def _erase(self) -> None:
+        if self._drawn:
+            self._write_raw("\x1b[K")
+            self._drawn = False
+
+    def _write_raw(self, text: str) -> None:
+        # Not counted towards the width of pytest's current line.
+        self.config.get_terminal_writer().write_raw(text, flush=True)

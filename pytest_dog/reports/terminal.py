@@ -1,0 +1,171 @@
+"""Runs as text for a terminal."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from pytest_dog.record import GoalRecord, RunRecord
+from pytest_dog.reports.words import excuse, finding_lines, indented, provenance, state_word
+from pytest_dog.text import counted, one_line
+from pytest_dog.verdict import Finding
+
+#: Gives text in one of these styles: red, green, yellow, purple, bold, light.
+Paint = Callable[[str, str], str]
+
+_SMALL_GRAPH = 40
+_MOST_ROWS = 100
+_MOST_PLACES = 5
+_WIDEST_LABEL = 56
+_COLOURS = {"success": "green", "partial": "yellow", "needs_human": "purple", "cancelled": "yellow"}
+
+
+class Terminal:
+    """Paths are shown relative to `cwd`, where an editor or a click will look for them."""
+
+    def __init__(self, root: Path, cwd: Path, paint: Paint = lambda text, _: text) -> None:
+        self._root = root
+        self._cwd = cwd
+        self._paint = paint
+
+    def failure(self, goal: GoalRecord) -> str:
+        """Why a goal blocks: in full where the reason starts, and in one line above that."""
+        if not goal.origin:
+            return one_line(goal.reason)
+        lines = [indented(goal.reason), ""]
+        if goal.evidence.summary and goal.evidence.summary != goal.reason:
+            lines[1:1] = [one_line(goal.evidence.summary)]
+        lines += self._findings(goal.evidence.findings)
+        if goal.evidence.data is not None and not (goal.evidence.summary or goal.evidence.findings):
+            lines.append(one_line(msgspec.json.encode(goal.evidence.data).decode(), 2000))
+        if lines[-1]:
+            lines.append("")
+        facts = [
+            ("instruction", goal.instruction),
+            ("script", goal.script),
+            ("target", goal.target),
+            ("verdict", goal.verdict and f"{goal.verdict}, {provenance(goal)}"),
+            *(("vote", f"{v.verdict} ({v.by}): {v.evidence.summary}") for v in goal.votes),
+            *(("not shown", gap) for gap in goal.gaps),
+            ("goal", f"{self._path(goal.file)}:{goal.line}"),
+            ("path", " > ".join((*reversed(goal.trail), goal.id)) if goal.trail else None),
+        ]
+        lines += [f"{name + ':':13}{one_line(value)}" for name, value in facts if value]
+        return "\n".join(lines)
+
+    def tree(self, run: RunRecord, *, verbose: bool = False, notes: bool = False) -> Iterator[str]:
+        """`notes` asks for the findings of blocking goals too, where no failure has shown them."""
+        title = f"  {one_line(run.title)}" if run.title else ""
+        yield self._paint(one_line(self._path(run.path)), "bold") + title
+        everything = verbose or len(run.goals) <= _SMALL_GRAPH
+        rows = list(_rows(run, everything))
+        shown = rows if verbose else rows[:_MOST_ROWS]
+        width = min(_WIDEST_LABEL, max(len(row[0] + _label(row[2])) for row in shown))
+        for branch, stem, goal in shown:
+            word = state_word(goal)
+            colour = _COLOURS.get(word, "red") if goal.blocking or goal.passed else "yellow"
+            label = f"{branch}{_label(goal)}".ljust(width)
+            remarks = self._paint(", ".join(_remarks(goal, verbose)), "light")
+            yield f"{label}  {self._paint(word.ljust(11), colour)}  {remarks}".rstrip()
+            yield from (f"{stem}  {line}" for line in self._details(goal, notes, verbose))
+        if hidden := len(run.goals) - len(shown):
+            what = "goals" if len(rows) > len(shown) else "goals that passed"
+            yield self._paint(f"{hidden:,} more {what} (-v shows all)", "light")
+            yield from _credits(run)
+        if not run.complete:
+            yield self._paint("This run is not complete: goals were left out or stopped.", "yellow")
+
+    def _details(self, goal: GoalRecord, notes: bool, verbose: bool) -> Iterator[str]:
+        findings = goal.evidence.findings
+        if goal.origin and not notes:
+            if places := list(dict.fromkeys(filter(None, map(self._place, findings)))):
+                more = len(places) - _MOST_PLACES
+                yield one_line(", ".join(places[:_MOST_PLACES]) + f" and {more} more" * (more > 0))
+        elif goal.origin or goal.verdict in ("fail", "inconclusive"):
+            most = None if verbose or goal.origin else _MOST_PLACES
+            yield from self._findings(findings[:most]) if findings else [one_line(goal.reason)]
+            if most and len(findings) > most:
+                yield f"and {counted(len(findings) - most, 'more finding')} (-v shows all)"
+        if verbose:
+            yield from (one_line(f"not shown: {gap}") for gap in goal.gaps)
+
+    def _findings(self, findings: Sequence[Finding]) -> list[str]:
+        return [line for each in findings for line in finding_lines(each, self._place(each))]
+
+    def _place(self, finding: Finding) -> str:
+        return replace(finding, file=finding.file and self._path(finding.file)).place
+
+    def _path(self, name: str) -> str:
+        return name if self._root == self._cwd else os.path.relpath(self._root / name, self._cwd)
+
+
+def totals(runs: Sequence[RunRecord]) -> str:
+    goals = [goal for run in runs for goal in run.goals.values()]
+    sources = Counter(goal.source for goal in goals)
+    counts = {
+        "judged": sources["judged"],
+        "inherited": sources["store"] + sources["plugin"],
+        "recorded": sources["lock"],
+        "reviewed": sources["review"],
+        "known to fail": sum(goal.known for goal in goals),
+        "without a verdict": sum(goal.error is not None for goal in goals),
+        "cancelled": sum(goal.state == "cancelled" for goal in goals),
+    }
+    listed = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    return counted(len(goals), "goal") + (f" ({listed})" if listed else "")
+
+
+def _rows(run: RunRecord, everything: bool) -> Iterator[tuple[str, str, GoalRecord]]:
+    """Each goal once, after the lines that lead to it and the lines that go on beneath it."""
+    wanted: set[str] = set()
+    for goal in run.goals.values():
+        if everything or goal.state != "success" or not wanted.isdisjoint(goal.children):
+            wanted.add(goal.id)
+    seen: set[str] = set()
+
+    def visit(id: str, branch: str, stem: str) -> Iterator[tuple[str, str, GoalRecord]]:
+        goal = run.goals[id]
+        children = [child for child in goal.children if child in wanted and child not in seen]
+        seen.update(children)
+        if not everything:
+            children.sort(key=lambda child: not run.goals[child].blocking)
+        yield branch, stem + ("│ " if children else "  "), goal
+        for index, child in enumerate(children, 1):
+            last = index == len(children)
+            yield from visit(
+                child, stem + ("└─ " if last else "├─ "), stem + ("   " if last else "│  ")
+            )
+
+    contained = {child for goal in run.goals.values() for child in goal.children}
+    outermost = [id for id in run.goals if id not in contained]
+    for id in [id for id in outermost if id in wanted] or outermost[:1]:
+        yield from visit(id, "", "")
+
+
+def _label(goal: GoalRecord) -> str:
+    return one_line(goal.id + (f" ({goal.rule})" if goal.rule not in (None, "all") else ""))
+
+
+def _remarks(goal: GoalRecord, verbose: bool) -> Iterator[str]:
+    if goal.state in ("failure", "needs_human") and not goal.blocking:
+        yield excuse(goal)
+    if goal.source:
+        yield provenance(goal)
+    if goal.votes:
+        yield counted(len(goal.votes), "vote")
+    if goal.read < 1:
+        yield f"read {int(goal.read * 100)}%"
+    if goal.gaps:
+        yield "not all of it was shown" + ("" if verbose else " (see -v)")
+    if verbose and goal.changed:
+        yield f"{' and '.join(goal.changed)} changed"
+
+
+def _credits(run: RunRecord) -> Iterator[str]:
+    """Who gave the verdicts that came from the lock file, even if their goals are not shown."""
+    travelled = (goal for goal in run.goals.values() if goal.source in ("lock", "review"))
+    for credit, count in Counter(map(provenance, travelled)).items():
+        yield f"{counted(count, 'verdict')} {credit}"

@@ -1,0 +1,61 @@
+"""How goals are described, in every report. All of it is plain text."""
+
+from collections.abc import Iterator
+
+from pytest_dog.record import GoalRecord
+from pytest_dog.text import counted, one_line, printable
+from pytest_dog.verdict import Finding, Usage
+
+_EXCUSES = {
+    "soft": "advisory",
+    "tolerable": "tolerated",
+    "degrade": "has a stand-in",
+    "substitute": "a stand-in",
+}
+
+
+def state_word(goal: GoalRecord) -> str:
+    return "error" if goal.error else goal.state
+
+
+def excuse(goal: GoalRecord) -> str:
+    """Why a goal that did not pass is not held against the gate."""
+    return "known" if goal.known else _EXCUSES.get(goal.role or "", "not blocking")
+
+
+def provenance(goal: GoalRecord) -> str:
+    """Where its verdict came from, and from whom."""
+    by, day = one_line(goal.by or ""), one_line(goal.at or "")[:10]
+    match goal.source:
+        case "judged":
+            return f"{'judged' if goal.instruction else 'checked'} by {by}"
+        case "store":
+            return f"inherited from {by}"
+        case "lock":
+            return f"recorded by {by} on {day}"
+        case "review":
+            return f"reviewed by {by} on {day}"
+        case "plugin":
+            return f"inherited from {by} through a plugin"
+    return ""
+
+
+def finding_lines(finding: Finding, place: str) -> Iterator[str]:
+    label = f"[{finding.label}] " if finding.label else ""
+    yield one_line(f"{place}: {label}{finding.note}" if place else label + finding.note)
+    if finding.quote:
+        yield f'    "{one_line(finding.quote, 300)}"'
+
+
+def usage_words(usage: Usage, currency: str = "USD") -> str:
+    words = counted(usage.requests, "request")
+    if not usage.tokens:
+        return f"{words}, 0 tokens"
+    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+    cost = f", {usage.cost:,.{2 if usage.cost >= 1 else 4}f} {currency}" if usage.cost else ""
+    return f"{words}, {usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out{cost}"
+
+
+def indented(text: str, by: str = "  ") -> str:
+    """Every line starts with a mark, so that none can pass for a command to a CI host."""
+    return f"\n{by}| ".join(printable(text.strip()).split("\n"))
