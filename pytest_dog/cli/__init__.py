@@ -11,6 +11,9 @@ from pytest_dog.text import printable
 
 # Each command's name, and the module here that defines it under that name.
 COMMANDS = {
+    "brief": "briefs",
+    "settle": "briefs",
+    "schema": "schema",
     "init": "init",
     "goal": "goal",
     "mcp": "mcp",

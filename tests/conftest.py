@@ -1,0 +1,61 @@
+import os
+
+# pytester forgets the modules that a run in this process imported, and these are slow to import
+# or cannot be imported twice.
+import aiohttp  # noqa: F401
+import pytest
+from gates import Project
+from judge_server import JudgeServer
+
+import pytest_dog.engine.executor
+import pytest_dog.graph.compiler
+import pytest_dog.plugin.fixture
+import pytest_dog.verifiers.chat  # noqa: F401
+
+
+@pytest.fixture(autouse=True)
+def _clean_environment(monkeypatch):
+    """No test reaches a judge, or a CI host, that the person who runs it has set up."""
+    for name in list(os.environ):
+        if name.startswith(("DOG_", "OPENAI_", "GITHUB_", "GIT_")) or name == "CI":
+            monkeypatch.delenv(name)
+    # Without cached bytecode, every child process would compile the package again.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    monkeypatch.setenv("COLUMNS", "200")
+
+
+@pytest.fixture
+def make_server():
+    servers = []
+
+    def make():
+        servers.append(JudgeServer())
+        return servers[-1]
+
+    yield make
+    for server in servers:
+        server.close()
+
+
+@pytest.fixture
+def judge(make_server, monkeypatch):
+    """A scripted server, as the default judge."""
+    server = make_server()
+    monkeypatch.setenv("DOG_MODEL", "scripted")
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    return server
+
+
+@pytest.fixture
+def project(pytester, tmp_path, monkeypatch):
+    # Only the plugins under test, so that the others that are installed cost no time.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTEST_PLUGINS", "pytest_dog.plugin,xdist.plugin")
+    return Project(pytester, tmp_path / "report.json")
+
+
+@pytest.fixture(params=[(), ("-n", "2")], ids=["plain", "xdist"])
+def either(request, project):
+    """The project, with and without xdist."""
+    project.options = list(request.param)
+    return project
