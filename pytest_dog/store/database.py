@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -45,20 +45,43 @@ COMMIT;
 """
 
 
-class Database:
-    """Raises StoreError for whatever goes wrong. One thread uses it at a time."""
+def _connect(where: Path | str, *, uri: bool = False) -> sqlite3.Connection:
+    return sqlite3.connect(
+        where, timeout=_PATIENCE_SECONDS, isolation_level=None, check_same_thread=False, uri=uri
+    )
 
-    def __init__(self, folder: Path) -> None:
+
+def _connect_to_read(path: Path) -> sqlite3.Connection:
+    if path.exists():
+        # Without a log there is no writer, and a plain reader would leave a new log behind.
+        mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
+        with ExitStack() as stack:
+            connection = _connect(f"{path.resolve().as_uri()}?{mode}", uri=True)
+            stack.callback(connection.close)
+            if connection.execute("PRAGMA user_version").fetchone()[0]:
+                stack.pop_all()
+                return connection
+    empty = _connect(":memory:")
+    empty.executescript(f"{_SCHEMA} PRAGMA query_only = ON;")
+    return empty
+
+
+class Database:
+    """Raises StoreError for whatever goes wrong. One thread uses it at a time.
+
+    A read-only one changes no file, reads a missing store as empty, and may not see what is
+    committed after it was opened.
+    """
+
+    def __init__(self, folder: Path, *, read_only: bool = False) -> None:
         self.folder = folder
         self._pending: list[tuple[str, tuple[Any, ...]]] = []
         with self.guarded():
-            make_store_folder(folder)
-            self._connection = sqlite3.connect(
-                folder / "ledger.sqlite",
-                timeout=_PATIENCE_SECONDS,
-                isolation_level=None,
-                check_same_thread=False,
-            )
+            if read_only:
+                self._connection = _connect_to_read(folder / "ledger.sqlite")
+            else:
+                make_store_folder(folder)
+                self._connection = _connect(folder / "ledger.sqlite")
         try:
             self._check_format()
         except DogError:

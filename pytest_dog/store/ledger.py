@@ -47,8 +47,8 @@ class _Anchored(Struct):
 class Ledger:
     """Writes take effect at `commit`. A run whose process has died reads as cancelled."""
 
-    def __init__(self, folder: Path) -> None:
-        self.database = Database(folder)
+    def __init__(self, folder: Path, *, read_only: bool = False) -> None:
+        self.database = Database(folder, read_only=read_only)
         self.verdicts = Verdicts(self.database)
         self._process = os.urandom(8).hex()
         self._alive: sqlite3.Connection | None = None
