@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from pytest_dog.digests import digest_of
+from pytest_dog.engine.allowances import Allowances, standard_of
 from pytest_dog.engine.coordinator import Coordinator, Standing
 from pytest_dog.engine.messages import Submission
 from pytest_dog.engine.outcome import Outcome
 from pytest_dog.engine.plan import Task
 from pytest_dog.engine.precedents import changed_parts
-from pytest_dog.graph.model import Agentic, Combination, Goal, Not, Programmatic
+from pytest_dog.graph.model import Agentic, Combination, Goal, Graph, Not, Programmatic
 from pytest_dog.graph.settling import STATE_OF
 from pytest_dog.objects.snapshot import place_findings
 from pytest_dog.record import GoalOutline, GoalRecord, Role, RunRecord
@@ -42,6 +43,7 @@ class Run:
         )
         self._outcomes: dict[str, Outcome] = {}
         self._roles = dict(_roles(self.coordinator.goals, graph.goals))
+        self._allowances = Allowances()
         self._stopped = ""
 
     @property
@@ -49,22 +51,14 @@ class Run:
         return self.submission.definition is not None
 
     def outline(self) -> list[GoalOutline]:
-        return [
-            GoalOutline(
-                id,
-                goal.title,
-                rule_of(goal),
-                self._roles.get(id),
-                tuple(goal.children),
-                goal.depends_on,
-            )
-            for id, goal in self.coordinator.goals.items()
-        ]
+        return outline_of(self.coordinator.goals, self.graph)
 
     def conclude(self, id: str, outcome: Outcome) -> None:
         if id not in self.coordinator.states:
             self._outcomes[id] = outcome
             state = STATE_OF[outcome.verdict.verdict] if outcome.verdict else "needs_human"
+            if self._waivers(id, outcome.verdict):
+                state = "partial"
             self.coordinator.conclude(id, state, error=outcome.verdict is None)
 
     def cancel(self, reason: str) -> None:
@@ -149,7 +143,22 @@ class Run:
     def _placed(self, id: str, verdict: Verdict) -> Evidence:
         question = self.tasks[id].question
         assert question is not None
-        return place_findings(verdict.evidence, question.object, question.context)
+        placed = place_findings(verdict.evidence, question.object, question.context)
+        return self._allowances.labelled(placed, self._standard(id)) if self._allowances else placed
+
+    def _standard(self, id: str) -> str:
+        verifier = self.graph.goals[id].verifier
+        return standard_of(
+            getattr(verifier, "instruction", None), getattr(verifier, "script", None)
+        )
+
+    def _waivers(self, id: str, verdict: Verdict | None) -> list[Verdict]:
+        """For a fail all of whose findings are waived, the waivers."""
+        if not (self._allowances and verdict and verdict.verdict == "fail"):
+            return []
+        findings = self._placed(id, verdict).findings
+        waivers = [self._allowances.waiver(finding, self._standard(id)) for finding in findings]
+        return list(filter(None, waivers)) if all(waivers) else []
 
     def _evidence(self, standing: Standing) -> Evidence:
         """Its verifier's; or, if it failed because a child passed, that child's."""
@@ -171,6 +180,9 @@ class Run:
             return outcome.error
         if (verdict := outcome.verdict) and STATE_OF[verdict.verdict] == standing.state:
             return verdict.evidence.summary or f"{verdict.by} says {verdict.verdict}."
+        if standing.state == "partial" and (waivers := self._waivers(standing.id, verdict)):
+            given = (f"{waiver.by} ({waiver.evidence.summary})" for waiver in waivers)
+            return f"Every finding is waived, by {_listed(list(dict.fromkeys(given)))}."
         if passed := self._passed_causes(standing):
             return f"{_listed(passed)} passed, and must not."
         if standing.state == "success":
@@ -185,6 +197,17 @@ _NO_EVIDENCE = Evidence()
 
 def new_run_id() -> str:
     return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(4).hex()}"
+
+
+def outline_of(goals: dict[str, Goal], graph: Graph) -> list[GoalOutline]:
+    """The places of some of a graph's goals, in their order."""
+    roles = dict(_roles(goals, graph.goals))
+    return [
+        GoalOutline(
+            id, goal.title, rule_of(goal), roles.get(id), tuple(goal.children), goal.depends_on
+        )
+        for id, goal in goals.items()
+    ]
 
 
 def rule_of(goal: Goal) -> str | None:
