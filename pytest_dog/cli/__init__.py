@@ -1,6 +1,7 @@
 """The `dog` command. Each module here imports its work only when it runs, so help is quick."""
 
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
@@ -11,6 +12,15 @@ from pytest_dog.text import printable
 
 # Each command's name, and the module here that defines it under that name.
 COMMANDS = {
+    "run": "run",
+    "status": "runs",
+    "wait": "runs",
+    "cancel": "runs",
+    "history": "runs",
+    "validate": "graphs",
+    "create": "graphs",
+    "export": "exchange",
+    "import": "exchange",
     "brief": "briefs",
     "settle": "briefs",
     "schema": "schema",
@@ -29,7 +39,7 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module = import_module(f"{__name__}.{COMMANDS[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name)
+        command: click.Command = getattr(module, cmd_name + "_" * iskeyword(cmd_name))
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -1,15 +1,27 @@
 """What commands share."""
 
-from collections.abc import Callable
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from pytest_dog.errors import DogError
+from pytest_dog.text import printable
+
 C = TypeVar("C", bound=Callable[..., Any])
 
 GRAPH = click.Path(exists=True, dir_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+store_option = click.option(
+    "--dog-store", "store", metavar="DIR", help="Where verdicts and runs are kept."
+)
+#: For commands that hand the options that they do not know to pytest.
+PASSING_THROUGH = {"ignore_unknown_options": True, "help_option_names": ["--help", "-h"]}
+INVALID = 2
 
 _GATE_OPTIONS = (
     ("store", "DIR", "Where verdicts and runs are kept."),
@@ -35,3 +47,41 @@ def echo_json(value: object) -> None:
     import msgspec
 
     click.echo(msgspec.json.format(msgspec.json.encode(value), indent=1))
+
+
+def find_store(option: str | None, arguments: Sequence[str] = ()) -> tuple[Path, Path]:
+    """The project and the store of a gate that is run here, perhaps with pytest's `arguments`.
+
+    `option` is the value of `--dog-store`. Nothing is created, and pytest is not imported.
+    """
+    from pytest_dog.locating import configuration, named_paths, options_in, project_of
+    from pytest_dog.settings import load_settings
+
+    found = configuration(arguments, os.environ)
+    named = [path.resolve() for path in named_paths(arguments)]
+    root, folders = project_of(found.rootdir, named or [Path.cwd()])
+    option = option or dict([*found.options, *options_in(arguments)]).get("--dog-store")
+    store = load_settings({"store": option}, os.environ, Path.cwd(), folders).store
+    return root, Path(store) if store else root / ".dog"
+
+
+@contextmanager
+def exiting_if_invalid(as_json: bool) -> Iterator[None]:
+    """Ends the command with a list of problems, and pytest's exit code for an invalid graph."""
+    try:
+        yield
+    except DogError as error:
+        if as_json:
+            echo_json({"problems": str(error).splitlines()})
+        else:
+            click.echo(printable(str(error)), err=True)
+        sys.exit(INVALID)
+
+
+def paint(text: str, style: str) -> str:
+    """For `Terminal`. click leaves the colours out where there is no terminal."""
+    if not text or os.environ.get("NO_COLOR"):
+        return text
+    if style in ("bold", "light"):
+        return click.style(text, bold=style == "bold" or None, dim=style == "light" or None)
+    return click.style(text, fg="magenta" if style == "purple" else style)

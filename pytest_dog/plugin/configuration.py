@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 
 from pytest_dog.engine.setup import Setup
-from pytest_dog.files import work_tree
+from pytest_dog.locating import project_of
 from pytest_dog.plugin import environ_key, options
 from pytest_dog.settings import load_settings
 
@@ -35,10 +35,7 @@ def located(path: Path) -> Path:
 def _make_setup(config: pytest.Config) -> Setup:
     rootdir = config.rootpath.resolve()
     named = [options.resolved(config, argument.partition("::")[0]) for argument in config.args]
-    named = [path for path in named if path.exists() and path.anchor == rootdir.anchor]
-    start = Path(os.path.commonpath(named or [rootdir]))
-    root = work_tree(start) or rootdir
-    folders = [path for path in (rootdir, *rootdir.parents) if path.is_relative_to(root)] or [root]
+    root, folders = project_of(rootdir, named)
     environ = config.stash.get(environ_key, None) or dict(os.environ)
     settings = load_settings(options.flags(config), environ, config.invocation_params.dir, folders)
     reports = list(options.report_paths(config).values())

@@ -1,9 +1,12 @@
-"""Graphs for the `dog` command, collected by pytest so that it sees what a gate would."""
+"""pytest inside the `dog` command, so that the command sees and does what a gate would."""
 
 import io
-from collections.abc import Sequence
-from contextlib import redirect_stderr, redirect_stdout
+import os
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -11,58 +14,139 @@ from pytest_dog.engine.preparation import prepare
 from pytest_dog.engine.run import Run
 from pytest_dog.engine.setup import Loaded
 from pytest_dog.errors import DogError, did_you_mean
+from pytest_dog.locating import configuration
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.plugin.inheritance import Inheritance
+from pytest_dog.plugin.items import GoalItem
+from pytest_dog.plugin.reporting import Reporting
 from pytest_dog.plugin.runner import Runner
+from pytest_dog.record import RunRecord
 from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.store.ledger import Ledger
+from pytest_dog.verifiers.subject import Check
 
 #: Keeps a project's settings for its own tests away from a gate.
 ISOLATION = ("--override-ini", "addopts=", "-p", "no:cacheprovider")
+_ADDOPTS = "PYTEST_ADDOPTS"
 
 
 class CollectionFailed(DogError):
     """A graph or a setting is invalid."""
 
 
-class Graphs:
+class Session:
+    """One pytest session over graphs alone.
+
+    Of `addopts` and PYTEST_ADDOPTS it takes pytest-dog's settings and the plugins that are
+    installed. The rest is meant for the project's other tests.
+    """
+
+    def __init__(self) -> None:
+        #: Why graphs could not be collected.
+        self.complaints: list[str] = []
+        self._config: pytest.Config | None = None
+        self._plugins: list[str] = []
+
+    def run(self, arguments: Sequence[str]) -> int:
+        kept = []
+        for name, value in configuration(arguments, os.environ).options:
+            if name == "-p" and value and not value.startswith("no:"):
+                self._plugins.append(value)
+            elif name == "-p":
+                kept += [name, str(value)]
+            else:
+                kept.append(name if value is None else f"{name}={value}")
+        graphs_only = ("-o", "addopts=", "-o", "python_files=", "-m", "dog")
+        with _without_addopts():
+            return int(pytest.main([*graphs_only, *kept, *arguments], plugins=[self]))
+
+    @property
+    def runs(self) -> list[RunRecord]:
+        reporting = self._config and Reporting.existing(self._config)
+        return reporting.runs if reporting else []
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
+        for name in self._plugins:
+            with suppress(ImportError, pytest.UsageError):
+                early_config.pluginmanager.import_plugin(name, consider_entry_points=True)
+                os.environ[_ADDOPTS] += f" -p {shlex.quote(name)}"  # for xdist's workers
+
+    def pytest_configure(self, config: pytest.Config) -> None:
+        self._config = config
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed and report.longreprtext not in self.complaints:
+            self.complaints.append(report.longreprtext)
+
+
+class Graphs(Session):
     """The graphs at some paths. `options` are pytest's, such as `--dog-model=NAME`."""
 
     def __init__(self, paths: Sequence[Path], options: Sequence[str] = ()) -> None:
-        self._complaints: list[str] = []
+        super().__init__()
+        self._selected: dict[str, list[str]] = {}
         output = io.StringIO()
-        arguments = ["--collect-only", "-qq", *ISOLATION, "-o", "python_files=", *options]
-        with redirect_stdout(output), redirect_stderr(output):
-            status = pytest.main([*arguments, "--", *map(str, paths)], plugins=[self])
-        if self._complaints or status not in (
+        named = [str(path.absolute()) for path in paths]
+        with redirect_stdout(output), redirect_stderr(output), TemporaryDirectory() as cache:
+            status = self.run(["--collect-only", "-qq", f"-ocache_dir={cache}", *options, *named])
+        if self.complaints or status not in (
             pytest.ExitCode.OK,
             pytest.ExitCode.NO_TESTS_COLLECTED,
         ):
-            raise CollectionFailed("\n".join(self._complaints) or output.getvalue().strip())
-        self._collected = Runner.of(self._config).graphs
+            raise CollectionFailed("\n".join(self.complaints) or output.getvalue().strip())
+        assert self._config is not None
+        self._runner = Runner.of(self._config)
+        self._collected = self._runner.graphs
         if not self._collected:
             where = ", ".join(map(str, paths)) or "this project"
             raise CollectionFailed(f"There is no *.dog.yaml in {where}. `dog init` writes one.")
         self.setup = setup_of(self._config)
         self.loaded: list[Loaded] = [each.loaded for each in self._collected.values()]
 
-    def pytest_configure(self, config: pytest.Config) -> None:
-        self._config = config
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        # Nothing is run, so the reports of the last run must stay as they are.
+        if reporting := Reporting.existing(session.config):
+            session.config.pluginmanager.unregister(reporting)
 
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed:
-            self._complaints.append(report.longreprtext)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        for item in session.items:
+            if isinstance(item, GoalItem):
+                self._selected.setdefault(item.graph.path, []).append(item.goal.id)
+
+    def checks(self, graph: str) -> Mapping[str, Check]:
+        return self._runner.checks_for(self._collected[graph].file, graph)
+
+    def conftests(self, graph: str) -> list[Path]:
+        """The `conftest.py` files whose hooks take part in a run of this graph."""
+        file = self._collected[graph].file
+        plugins = file.config.pluginmanager.list_name_plugin()
+        paths = (Path(name) for name, _ in plugins if name.endswith("conftest.py"))
+        return sorted(path for path in paths if file.path.is_relative_to(path.parent))
 
     def prepared(self, ledger: Ledger, goal: str | None = None) -> list[Run]:
         """Runs with their targets captured and earlier verdicts looked up, but not started."""
         capturer = self.setup.capturer(BlobFolder(self.setup.store))
         runs = []
-        for collected in self._collected.values():
+        for path, collected in self._collected.items():
             goals = collected.loaded.graph.goals
             if goal is not None and goal not in goals:
                 hint = did_you_mean(goal, goals) or " `pytest --collect-only` lists them."
-                raise DogError(f"{collected.loaded.graph.path} has no goal {goal!r}.{hint}")
-            run = Run(collected.submission([goal] if goal else goals), strict=False)
-            prepare(run, self.setup, ledger, capturer, Inheritance.of(self._config).lookup)
-            runs.append(run)
+                raise DogError(f"{path} has no goal {goal!r}.{hint}")
+            if selected := [goal] if goal else self._selected.get(path):
+                run = Run(collected.submission(selected), strict=False)
+                lookup = Inheritance.of(collected.file.config).lookup
+                prepare(run, self.setup, ledger, capturer, lookup)
+                runs.append(run)
         return runs
+
+
+@contextmanager
+def _without_addopts() -> Iterator[None]:
+    before = os.environ.get(_ADDOPTS)
+    os.environ[_ADDOPTS] = ""
+    try:
+        yield
+    finally:
+        del os.environ[_ADDOPTS]
+        os.environ.update({} if before is None else {_ADDOPTS: before})

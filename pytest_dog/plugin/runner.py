@@ -13,6 +13,7 @@ from pytest_dog.engine.messages import Cancel, Submission
 from pytest_dog.engine.setup import Loaded
 from pytest_dog.errors import DogError
 from pytest_dog.graph.model import Goal
+from pytest_dog.graph.problems import Problems
 from pytest_dog.graph.selection import negations_above
 from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.configuration import located, merged, setup_of
@@ -68,7 +69,8 @@ class Runner(Part):
         name = setup.project.name_of(path)
         if name in self.graphs:
             return self.graphs[name]
-        loaded = setup.load(path, self.checks_for(file, name))
+        checks, frozen = self.checks_for(file, name), getattr(file, "definition", None)
+        loaded = setup.link(frozen, checks, Problems()) if frozen else setup.load(path, checks)
         for warning in loaded.graph.warnings:
             file.warn(pytest.PytestWarning(warning))
         file.add_marker("dog")

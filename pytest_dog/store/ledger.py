@@ -147,6 +147,10 @@ class Ledger:
         goals = self.database.read(f"SELECT record FROM goals WHERE run = {_NUMBER}", run_id)
         return replace(run, goals={goal.id: goal for goal in self._goals(row[0] for row in goals)})
 
+    def is_running(self, run_id: str) -> bool:
+        rows = self.database.read("SELECT process, record FROM runs WHERE id = ?", run_id)
+        return bool(rows) and self._current(*rows[0]).state == "running"
+
     def outline(self, run_id: str) -> list[GoalOutline]:
         """All of a run's goals, settled or not, with children before their parents."""
         rows = self.database.read(

@@ -1,6 +1,6 @@
 """The store's verdicts, by anchor, and the transcripts of how they were reached."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from zlib import crc32
 
 import msgspec
@@ -42,6 +42,23 @@ class Verdicts:
             data,
             _checksum(anchor, data),
         )
+
+    def offer(self, anchor: Anchor, verdict: Verdict, replaces: Callable[[Verdict], bool]) -> bool:
+        """Put a verdict, unless there is one that it does not replace, or one comes meanwhile."""
+        key = anchor.object, anchor.judgment, anchor.judge
+        rows = self._database.read(
+            "SELECT verdict, checksum FROM verdicts WHERE (object, judgment, judge) = (?, ?, ?)",
+            *key,
+        )
+        if rows and not replaces(self._checked(anchor, *rows[0])):
+            return False
+        data = msgspec.json.encode(verdict)
+        self._database.write(
+            "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?) ON CONFLICT (object, judgment, judge) DO "
+            "UPDATE SET verdict = excluded.verdict, checksum = excluded.checksum WHERE verdict = ?",
+            *(*key, data, _checksum(anchor, data), rows[0][0] if rows else None),
+        )
+        return True
 
     def put_transcript(self, anchor: Anchor, run_id: str, turns: Sequence[Turn]) -> None:
         self._database.write(

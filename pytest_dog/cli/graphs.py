@@ -1,0 +1,86 @@
+"""`dog validate` and `dog create`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pytest_dog.cli.common import (
+    GRAPH,
+    echo_json,
+    exiting_if_invalid,
+    for_pytest,
+    gate_options,
+    json_option,
+)
+from pytest_dog.text import counted, one_line
+
+
+@click.command()
+@click.argument("paths", metavar="[GRAPH]...", nargs=-1, type=click.Path(path_type=Path))
+@json_option
+@gate_options
+def validate(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
+    """Check graphs, and list every problem with its file and line.
+
+    GRAPH is a file or a folder; the default is this folder. Nothing is judged. A target that is
+    missing draws a warning. Exits 2 if a graph, a lock file or a setting is invalid.
+    """
+    from pytest_dog.engine.plan import plan
+    from pytest_dog.engine.standard import standard_of
+    from pytest_dog.plugin.embedded import Graphs
+
+    found: list[dict[str, Any]] = []
+    with exiting_if_invalid(as_json):
+        graphs = Graphs(paths or [Path()], for_pytest(options))
+        setup, capturer = graphs.setup, graphs.setup.capturer()
+        for loaded in graphs.loaded:
+            graph = loaded.graph
+            tasks = plan(graph, graph.goals.values(), capturer, setup.judges)
+            errors = {task.error: graph.goals[id] for id, task in tasks.items() if task.error}
+            warnings = [f"{goal.file}:{goal.line}: {error}" for error, goal in errors.items()]
+            found.append(
+                {
+                    "id": graph.id,
+                    "path": graph.path,
+                    "goals": len(graph.goals),
+                    "warnings": [*graph.warnings, *warnings],
+                    "standard": standard_of(
+                        loaded, setup, graphs.checks(graph.path), graphs.conftests(graph.path)
+                    ),
+                }
+            )
+    if as_json:
+        echo_json({"graphs": found})
+        return
+    for each in found:
+        click.echo(one_line(f"{each['path']} is valid: {counted(each['goals'], 'goal')}."))
+        for warning in each["warnings"]:
+            click.echo(f"  warning: {one_line(warning)}")
+
+
+@click.command()
+@click.argument("graph", type=GRAPH)
+@json_option
+@gate_options
+def create(graph: Path, as_json: bool, **options: Any) -> None:
+    """Freeze a graph as a revision, and print the revision's digest.
+
+    `dog run REVISION` runs those very goals, even if the file has changed or gone since. Targets,
+    context, scripts and the lock file are not frozen: each run reads them afresh.
+    """
+    from pytest_dog.digests import digest_of
+    from pytest_dog.plugin.embedded import Graphs
+    from pytest_dog.store.ledger import Ledger
+
+    with exiting_if_invalid(as_json):
+        graphs = Graphs([graph], for_pytest(options))
+    definition = graphs.loaded[0].definition
+    revision = digest_of(definition)
+    with Ledger(graphs.setup.store) as ledger:
+        ledger.add_revision(revision, definition)
+        ledger.commit(durable=True)
+    if as_json:
+        echo_json({"revision": revision, "id": definition.id, "path": definition.path})
+    else:
+        click.echo(revision)

@@ -1,0 +1,118 @@
+"""Starts a gate: of files or of a revision, here or in the background."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import click
+import msgspec
+
+from pytest_dog.cli.common import echo_json, find_store
+from pytest_dog.locating import named_paths
+from pytest_dog.project import Project
+from pytest_dog.reports.json import json_report
+from pytest_dog.store.detached import Detached
+from pytest_dog.store.finding import existing_ledger, find_revision
+from pytest_dog.store.ledger import Ledger
+
+_REVISION = re.compile(r"(sha256:)?[0-9a-f]{4,64}")
+_FROZEN = ("-p", "pytest_dog.plugin.frozen")
+
+
+def with_target(arguments: Sequence[str]) -> list[str]:
+    """pytest's arguments for a command line that names files, a revision or nothing."""
+    # pytest would take such a file's name for an option, or for a file of arguments.
+    given = [f"./{a}" if a[:1] in "-@" and Path(a).is_file() else a for a in arguments]
+    for index, name in enumerate(given):
+        is_target = name.startswith("sha256:") or (index == 0 and not name.startswith("-"))
+        if is_target and not named_paths([name]):
+            rest = given[:index] + given[index + 1 :]
+            return [*_frozen(name, rest), *rest]
+    return given if named_paths(given) else [".", *given]
+
+
+def gate(arguments: Sequence[str], *, as_json: bool = False) -> int:
+    from pytest_dog.plugin.embedded import Session
+
+    session = Session()
+    with _output_to_stderr() if as_json else nullcontext():
+        code = session.run(arguments)
+    if as_json:
+        report = msgspec.json.decode(json_report(session.runs, code))
+        problems = [line for each in session.complaints for line in each.splitlines()]
+        if not (problems or session.runs or code == 0):
+            problems = [f"No graph was run: pytest exited with {code}. Run without --json to see."]
+        echo_json(report | ({"problems": problems} if problems else {}))
+    return code
+
+
+def detach(arguments: Sequence[str]) -> str:
+    """Start a gate that outlives this process, and give its run's id."""
+    import subprocess
+
+    from pytest_dog.engine.run import new_run_id
+
+    given = with_target(arguments)
+    files = {path for path in named_paths(given) if ".dog." in path.name or ".graph." in path.name}
+    if _FROZEN[1] not in given and (len(files) != 1 or named_paths(given)[0] not in files):
+        raise click.UsageError("--detach runs one graph. Name its file, or a revision.")
+    _, store = find_store(None, given)
+    Ledger(store).close()
+    run_id = new_run_id()
+    log = Detached(store, run_id).log
+    log.parent.mkdir(exist_ok=True)
+    command = [sys.executable, "-P", "-m", "pytest_dog", "run", f"--detached-as={run_id}", "--"]
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            [*command, *given],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=output,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        )
+    assert process.stdout is not None
+    with process.stdout as pipe:
+        pipe.read()  # It closes once the run shows a sign of life, so `dog wait` can come next.
+    return run_id
+
+
+def serve(run_id: str, arguments: Sequence[str]) -> int:
+    """Be the process that `detach` started."""
+    detached = Detached(find_store(None, arguments)[1], run_id)
+    with detached.living():
+        os.dup2(2, 1)
+        code = gate([*arguments, f"--dog-run-id={run_id}"])
+        sys.stdout.flush()
+        detached.end(code)
+    return code
+
+
+def _frozen(name: str, rest: list[str]) -> list[str]:
+    root, store = find_store(None, rest)
+    if _REVISION.fullmatch(name) and (ledger := existing_ledger(store)):
+        with ledger:
+            digest = find_revision(ledger, name)
+            if digest and (graph := ledger.revision(digest)):
+                folder = next(p for p in Project(root).path_of(graph.path).parents if p.is_dir())
+                return [str(folder), *_FROZEN, f"--dog-revision={digest}", f"--dog-store={store}"]
+    raise click.UsageError(
+        f"{name!r} is neither a file nor a revision in {store}. `dog history --revisions` lists "
+        "the revisions."
+    )
+
+
+@contextmanager
+def _output_to_stderr() -> Iterator[None]:
+    """Also what a plugin or a child process writes."""
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(stdout, 1)
+        os.close(stdout)

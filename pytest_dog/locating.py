@@ -1,0 +1,119 @@
+"""Finds the project and its pytest configuration as pytest would, without importing pytest."""
+
+import os
+import shlex
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from pytest_dog.errors import DogError
+from pytest_dog.files import work_tree
+from pytest_dog.settings import Settings
+from pytest_dog.text import decode
+
+# In pytest's order. The first four count even when they are empty.
+_CONFIG_FILES = (
+    *("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"),
+    *("pyproject.toml", "tox.ini", "setup.cfg"),
+)
+_SHORT_OPTIONS = {"-c": "--config-file", "-p": "-p"}
+
+#: An option's name, and its value unless it is a switch.
+Option = tuple[str, str | None]
+
+
+class Configuration(Struct, frozen=True):
+    rootdir: Path
+    #: What `addopts` and PYTEST_ADDOPTS say of settings, plugins and where configuration is.
+    options: list[Option]
+
+
+def project_of(rootdir: Path, named: Sequence[Path]) -> tuple[Path, list[Path]]:
+    """The project of the paths that were named, and the folders that may hold its settings."""
+    named = [path for path in named if path.exists() and path.anchor == rootdir.anchor]
+    root = work_tree(Path(os.path.commonpath(named or [rootdir]))) or rootdir
+    folders = [path for path in (rootdir, *rootdir.parents) if path.is_relative_to(root)]
+    return root, folders or [root]
+
+
+def named_paths(arguments: Sequence[str]) -> list[Path]:
+    """The arguments that name a file or a folder, or a goal in a file."""
+    names = (each.partition("::")[0] for each in arguments if each and not each.startswith("-"))
+    return [Path(os.path.normpath(Path.cwd() / name)) for name in names if os.path.lexists(name)]
+
+
+def configuration(arguments: Sequence[str], environ: Mapping[str, str]) -> Configuration:
+    """What pytest would find, if it were started here with these arguments."""
+    added = list(options_in(_words(environ.get("PYTEST_ADDOPTS", ""), "PYTEST_ADDOPTS")))
+    given = dict([*added, *options_in(arguments)])
+    cwd = Path.cwd()
+    folders = [path if path.is_dir() else path.parent for path in named_paths(arguments)]
+    start = Path(os.path.commonpath(folders or [cwd]))
+    if chosen := given.get("--config-file"):
+        file = cwd / chosen
+        rootdir, table = (file.parent, _table(file)) if file.is_file() else (start, None)
+    else:
+        rootdir, table = _search(start, cwd)
+    if chosen := given.get("--rootdir"):
+        rootdir = cwd / os.path.expandvars(chosen)
+    words = _words((table or {}).get("addopts", ""), "addopts")
+    own = [each for each in options_in(words) if each[0] not in ("--config-file", "--rootdir")]
+    return Configuration(rootdir.resolve(), [*own, *added])
+
+
+def options_in(words: Sequence[str]) -> Iterator[Option]:
+    """The options that decide what a graph means: pytest-dog's, plugins, and where to look."""
+    for word, following in zip(words, [*words[1:], "-"], strict=False):
+        name, equals, value = word.partition("=")
+        if word[:2] in _SHORT_OPTIONS:
+            yield _SHORT_OPTIONS[word[:2]], word[2:].strip() or following
+        elif name.startswith("--dog-") or name in ("--config-file", "--rootdir"):
+            default = getattr(Settings(), name.removeprefix("--dog-").replace("-", "_"), None)
+            is_switch = isinstance(default, bool) or following.startswith("-")
+            yield name, value if equals else None if is_switch else following
+
+
+def _search(start: Path, cwd: Path) -> tuple[Path, dict[str, Any] | None]:
+    folders = (start, *start.parents)
+    for file in (folder / name for folder in folders for name in _CONFIG_FILES):
+        if file.is_file() and (table := _table(file)) is not None:
+            return file.parent, table
+    for name in ("pyproject.toml", "setup.py"):
+        if folder := next((each for each in folders if (each / name).is_file()), None):
+            return folder, None
+    shared = Path(os.path.commonpath([cwd, start])) if cwd.anchor == start.anchor else cwd
+    return start if shared == shared.parent else shared, None
+
+
+def _table(file: Path) -> dict[str, Any] | None:
+    """The file's settings for pytest, or None if it is not pytest's."""
+    from iniconfig import IniConfig, ParseError
+
+    try:
+        text = decode(file.read_bytes(), file.name)
+        if file.suffix == ".toml":
+            document = tomllib.loads(text)
+            table = document.get("tool", {}).get("pytest", {})
+            table = table.get("ini_options", table or None)
+            table = table if file.name == "pyproject.toml" else document.get("pytest", table)
+        else:
+            section = "tool:pytest" if file.suffix == ".cfg" else "pytest"
+            table = IniConfig(str(file), text).sections.get(section)
+    except (OSError, tomllib.TOMLDecodeError, ParseError) as error:
+        raise DogError(f"Cannot read {file}: {error}. Mend the file.") from None
+    return None if table is None and file.name not in _CONFIG_FILES[:4] else dict(table or {})
+
+
+def _words(value: str | list[str], where: str) -> list[str]:
+    """A list of arguments, with each `@FILE` replaced by that file's lines."""
+    words = []
+    try:
+        for word in shlex.split(value) if isinstance(value, str) else map(str, value):
+            is_file = word.startswith("@")
+            words += decode(Path(word[1:]).read_bytes(), word).splitlines() if is_file else [word]
+    except (OSError, ValueError) as error:
+        raise DogError(f"Cannot read {where}: {error}. Mend it.") from None
+    return words

@@ -1,0 +1,45 @@
+"""What a run in the background leaves in the store, from before the ledger knows of it."""
+
+from contextlib import AbstractContextManager, closing, suppress
+from pathlib import Path
+
+from pytest_dog.files import write_atomically
+from pytest_dog.store.mutex import hold
+
+
+class Detached:
+    def __init__(self, store: Path, run_id: str) -> None:
+        #: All that pytest printed.
+        self.log = store / "live" / f"{run_id}.log"
+        self._sign_of_life = self.log.with_suffix(".alive")
+        self._exit = self.log.with_suffix(".exit")
+
+    @staticmethod
+    def ids(store: Path) -> list[str]:
+        return [path.stem for path in (store / "live").glob("*.log")]
+
+    def living(self) -> AbstractContextManager[object]:
+        """The run is alive within this, unless its process ends."""
+        lock = hold(self._sign_of_life, wait=60)
+        assert lock is not None
+        return closing(lock)
+
+    def end(self, exit_code: int) -> None:
+        write_atomically(self._exit, str(exit_code).encode(), durable=False)
+
+    @property
+    def is_alive(self) -> bool:
+        return self._sign_of_life.exists() and is_held(self._sign_of_life)
+
+    @property
+    def exit_code(self) -> int | None:
+        with suppress(OSError, ValueError):
+            return int(self._exit.read_bytes())
+        return None
+
+
+def is_held(lock: Path) -> bool:
+    # Whoever else is looking holds the lock for an instant, and must not pass for its owner.
+    if (free := hold(lock, wait=0.02)) is not None:
+        free.close()
+    return free is None
