@@ -38,7 +38,6 @@ class Coordinator:
         selected: Collection[str],
         *,
         strict: bool = False,
-        baseline: Collection[str] = (),
     ) -> None:
         self.ready: deque[str] = deque()
         self.decided: deque[Standing] = deque()
@@ -47,7 +46,8 @@ class Coordinator:
         self.goals = {goal.id: goal for goal in graph.bottom_up() if goal.id in needed}
         self.states: dict[str, State] = {}
         self._passing: State = "success" if strict else "partial"
-        self._baseline = baseline
+        #: The goals whose own failure is known, and does not block.
+        self.baseline: Collection[str] = ()
         #: States as parents see them: a failure in the baseline counts as partial.
         self._values: dict[str, State] = {}
         self._compositions: dict[str, Composition] = {}
@@ -109,7 +109,7 @@ class Coordinator:
 
     def _settle(self, id: str, state: State) -> None:
         self.states[id] = self._values[id] = state
-        if state == "failure" and id in self._baseline and not self._blamed_children(id):
+        if state == "failure" and id in self.baseline and not self._blamed_children(id):
             self._values[id] = "partial"
         self._undecided[id] = None
         value = self._values[id]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from pytest_dog.engine.allowances import Allowances
 from pytest_dog.engine.outcome import Outcome
 from pytest_dog.engine.plan import Task, plan
 from pytest_dog.engine.precedents import Precedents
@@ -23,10 +24,12 @@ def prepare(run: Run, setup: Setup, ledger: Ledger, capturer: Capturer, lookup: 
         graph, run.coordinator.goals.values(), capturer, setup.judges
     )
     try:
-        precedents = Precedents(ledger.verdicts, lock_entries(graph.path, setup), setup.settings)
+        entries = lock_entries(graph.path, setup)
     except DogError as error:
         run.tasks = dict.fromkeys(tasks, Task(error=str(error)))
         return
+    precedents = Precedents(ledger.verdicts, entries, setup.settings)
+    run.allow(Allowances(entries))
 
     def is_answered(question: Question) -> bool:
         if question.anchor not in run.precedents and (found := lookup(question, precedents)):

@@ -53,6 +53,13 @@ class Run:
     def outline(self) -> list[GoalOutline]:
         return outline_of(self.coordinator.goals, self.graph)
 
+    def allow(self, allowances: Allowances) -> None:
+        if allowances:
+            self._allowances = allowances
+            self.coordinator.baseline = {
+                id for id in self.coordinator.goals if allowances.is_known(id, self._standard(id))
+            }
+
     def conclude(self, id: str, outcome: Outcome) -> None:
         if id not in self.coordinator.states:
             self._outcomes[id] = outcome

@@ -1,0 +1,73 @@
+"""What a team has chosen to let stand: the failures in a baseline, and waived findings."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from pytest_dog.digests import digest_of
+from pytest_dog.objects.quotes import squeeze
+from pytest_dog.store.lock import FORMAT_VERSION, Entry
+from pytest_dog.verdict import Evidence, Finding, Verdict, now
+
+WAIVED = "waived"
+
+
+class Allowances:
+    """They outlast edits to the object, but not to the goal's `standard`."""
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self._known: set[tuple[str, str]] = set()
+        self._waivers: dict[tuple[str | None, str, str], Verdict] = {}
+        for entry in entries:
+            if entry.kind == "baseline":
+                self._known.add((entry.goal, entry.judgment))
+            elif entry.kind == "waiver":
+                for finding in entry.answer.evidence.findings:
+                    quote = squeeze(finding.quote or "")
+                    self._waivers[entry.object, entry.judgment, quote] = entry.answer
+
+    def __bool__(self) -> bool:
+        return bool(self._known or self._waivers)
+
+    def is_known(self, goal: str, standard: str) -> bool:
+        return (goal, standard) in self._known
+
+    def waiver(self, finding: Finding, standard: str) -> Verdict | None:
+        quote = squeeze(finding.quote or "")
+        return self._waivers.get((finding.file, standard, quote)) if quote else None
+
+    def labelled(self, evidence: Evidence, standard: str) -> Evidence:
+        findings = (
+            replace(finding, label=WAIVED) if self.waiver(finding, standard) else finding
+            for finding in evidence.findings
+        )
+        return replace(evidence, findings=tuple(findings))
+
+
+def standard_of(instruction: str | None, script: str | None) -> str:
+    return digest_of(instruction, script)
+
+
+def baseline_entry(goal: str, standard: str, by: str, summary: str) -> Entry:
+    answer = Verdict("fail", Evidence(summary), by, now())
+    return Entry(
+        goal=goal,
+        kind="baseline",
+        object="",
+        judgment=standard,
+        answer=answer,
+        format=FORMAT_VERSION,
+    )
+
+
+def waiver_entry(goal: str, standard: str, finding: Finding, by: str, reason: str) -> Entry:
+    answer = Verdict("pass", Evidence(reason, (Finding(finding.note, finding.quote),)), by, now())
+    file = finding.file or ""
+    return Entry(
+        goal=goal,
+        kind="waiver",
+        object=file,
+        judgment=standard,
+        answer=answer,
+        format=FORMAT_VERSION,
+    )
