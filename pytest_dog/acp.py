@@ -7,6 +7,7 @@ import asyncio
 import os
 import shutil
 import tempfile
+from base64 import b64encode
 from collections.abc import AsyncIterator, Awaitable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -138,12 +139,18 @@ class Session:
         self._process = process
         self._log = log
         self._id = ""
+        self.takes_pictures = False
 
-    async def prompt(self, text: str) -> Turn:
-        """Send a message, and wait until the agent ends its turn."""
+    async def prompt(self, text: str, pictures: Sequence[tuple[str, str, bytes]] = ()) -> Turn:
+        """Send a message, and wait until the agent ends its turn.
+
+        A picture is a label, a media type and bytes.
+        """
         self._client.reply.clear()
-        block = schema.TextContentBlock(type="text", text=text)
-        response = await self._ask(self._connection.prompt(session_id=self._id, prompt=[block]))
+        blocks: list[Any] = [acp.text_block(text)]
+        for label, media_type, data in pictures:
+            blocks += acp.text_block(label), acp.image_block(b64encode(data).decode(), media_type)
+        response = await self._ask(self._connection.prompt(session_id=self._id, prompt=blocks))
         return Turn(response.stop_reason, "".join(self._client.reply))
 
     def check_alive(self) -> None:
@@ -160,6 +167,8 @@ class Session:
                 f"{self._name} speaks ACP version {hello.protocol_version}, and pytest-dog speaks "
                 f"{acp.PROTOCOL_VERSION}. Upgrade the older one."
             )
+        prompts = hello.agent_capabilities and hello.agent_capabilities.prompt_capabilities
+        self.takes_pictures = bool(prompts and prompts.image)
         opened = await self._ask(
             self._connection.new_session(
                 cwd=str(cwd.resolve()), mcp_servers=[_stdio(server) for server in servers]

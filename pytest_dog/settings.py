@@ -15,14 +15,19 @@ from pytest_dog.text import decode
 S = TypeVar("S", bound=Struct)
 Positive = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=limits.VERIFIER_SECONDS)]
+Price = Annotated[float, Meta(ge=0)]
+ToolKind = Literal["read", "search", "edit", "delete", "move", "execute", "fetch", "think", "other"]
+
+#: What a judge's `gguf` starts with if it is on the Hugging Face hub.
+HUB = "hf://"
 
 
 class Prices(Struct, frozen=True, forbid_unknown_fields=True):
     """For a million tokens."""
 
-    input: float
-    output: float
-    cached: float | None = None
+    input: Price
+    output: Price
+    cached: Price | None = None
     currency: str = "USD"
 
 
@@ -42,17 +47,30 @@ class JudgeSettings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     images: bool = True
     #: The most text to put in a first message, in bytes.
     inline_limit: Positive = 64 * 1024
+    #: False for a server whose count of a prompt's tokens is not to be believed.
+    check_truncation: bool = True
     request_timeout: Seconds = 300
+    #: The most judgments that one process asks of this judge at once.
+    concurrency: Positive | None = None
     prices: Prices | None = None
     panel: tuple[str, ...] = ()
     escalate: str | None = None
-    #: A model for llama-server: a file, or `OWNER/REPOSITORY/FILE` on the Hugging Face hub.
+    #: A model for llama-server: a file, or `hf://OWNER/REPOSITORY/FILE`.
     gguf: str | None = None
     server_args: tuple[str, ...] = ()
     #: A coding agent that speaks the Agent Client Protocol.
     command: tuple[str, ...] = ()
     #: The kinds of tool call that the agent is given permission for.
-    allow: tuple[str, ...] = ()
+    allow: tuple[ToolKind, ...] = ()
+
+    def found_from(self, base: Path) -> "JudgeSettings":
+        """With the paths of its model and its program made absolute."""
+        gguf, command = self.gguf, self.command
+        if gguf and not gguf.startswith(HUB):
+            gguf = str(base / Path(gguf).expanduser())
+        if command and Path(command[0]).name != command[0]:
+            command = (str(base / Path(command[0]).expanduser()), *command[1:])
+        return msgspec.structs.replace(self, gguf=gguf, command=command)
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -90,6 +108,8 @@ def load_settings(
         checked = convert(table, Settings, where)
         for key in table:
             value = getattr(checked, key)
+            if key == "judges":
+                value = {name: judge.found_from(base) for name, judge in value.items()}
             values[key] = str((base / value).resolve()) if key in _PATHS and value else value
 
     if found := next(filter(None, map(_read_file, folders)), None):

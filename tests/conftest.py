@@ -10,7 +10,7 @@ from judge_server import JudgeServer
 import pytest_dog.engine.executor
 import pytest_dog.graph.compiler
 import pytest_dog.plugin.fixture
-import pytest_dog.verifiers.chat  # noqa: F401
+import pytest_dog.verifiers.served  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -26,7 +26,7 @@ from pytest_dog.record import GoalRecord, RunRecord
 from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.verdict import Verdict
-from pytest_dog.verifiers.question import Question
+from pytest_dog.verifiers.question import Question, most_judgments
 
 _POLL_SECONDS = 0.25
 _MOST_EXECUTORS_LOST = 3
@@ -177,14 +177,9 @@ class Driver:
         for run in new if not self.cancellation else ():
             prepare(run, self._setup, ledger, capturer, self._observer.lookup)
         self.inquiry.choose_audits(new)
-        asked = {
-            q.anchor: q.judge
-            for run in new
-            if run.is_gate
-            for q in self.inquiry.open_questions(run)
-        }
+        asked = (q for run in new if run.is_gate for q in self.inquiry.open_questions(run))
         if not self._setup.settings.offline:
-            self._observer.planned(Counter(judge.label for judge in asked.values() if judge))
+            self._observer.planned(most_judgments(asked))
 
     def _lose(self, peer: Peer) -> None:
         self._peers.discard(peer)

@@ -3,8 +3,8 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 
 from pytest_dog.engine import messages as say
 from pytest_dog.engine.setup import Setup
@@ -29,6 +29,7 @@ class _Meter:
         self.transcript: list[Turn] = []
         self.permits: asyncio.Queue[str | None] = asyncio.Queue()
         self.throttled = False
+        self.deadline: asyncio.Timeout | None = None
         self._job = job
         self._send = send
         self._prepaid = True
@@ -42,6 +43,17 @@ class _Meter:
         if refusal := await self.permits.get():
             raise DogError(refusal)
 
+    @contextmanager
+    def untimed(self) -> Iterator[None]:
+        assert self.deadline is not None
+        clock = asyncio.get_running_loop().time
+        left = (self.deadline.when() or 0) - clock()
+        self.deadline.reschedule(None)
+        try:
+            yield
+        finally:
+            self.deadline.reschedule(clock() + left)
+
 
 class Executor:
     def __init__(
@@ -52,10 +64,9 @@ class Executor:
         send: Callable[[say.ToDriver], None],
     ) -> None:
         library = Library(blobs, setup.cache)
-        secret = setup.judges.secret_variables()
-        keyless = {name: value for name, value in setup.environ.items() if name not in secret}
+        keyless = setup.judges.without_keys(setup.environ)
         self._scripts = Scripts(setup.project, library, keyless, checks_at)
-        self._models = Models(library, setup.environ, setup.judges.functions)
+        self._models = Models(library, setup.environ, setup.judges, setup.cache.folder)
         self._timeout = setup.settings.timeout
         self._send = send
         self._jobs: dict[int, tuple[asyncio.Task[None], _Meter]] = {}
@@ -99,7 +110,7 @@ class Executor:
     async def _do(self, job: int, question: Question, meter: _Meter) -> None:
         started = time.perf_counter()
         verdict, error = None, None
-        deadline = asyncio.timeout(self._timeout)
+        deadline = meter.deadline = asyncio.timeout(self._timeout)
         try:
             async with deadline:
                 verdict = await self._verify(question, meter)

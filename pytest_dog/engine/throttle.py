@@ -3,6 +3,8 @@
 from pytest_dog.settings import Settings
 
 _KEPT = "The verdicts so far are kept; run again to go on"
+#: Once a pause has been over for this long, the throttling that caused it is over too.
+_QUIET_SECONDS = 60
 
 
 class Throttle:
@@ -25,7 +27,7 @@ class Throttle:
         if settings.max_tokens is not None and self.tokens >= settings.max_tokens:
             most = f"{settings.max_tokens:,} tokens"
             return f"The run has used its {most}. {_KEPT}, or raise --dog-max-tokens."
-        if self._throttled_since is not None and now >= self._throttled_since + settings.timeout:
+        if (since := self._streak_start(now)) is not None and now >= since + settings.timeout:
             return (
                 f"The judge has throttled every request (429) for {settings.timeout:g} s. {_KEPT} "
                 "later, or lower --dog-concurrency."
@@ -38,9 +40,9 @@ class Throttle:
     def throttled(self, now: float, seconds: float) -> None:
         if now >= self._paused_until:
             self._width = max(1.0, self._width * 0.75)
-        self._paused_until = max(self._paused_until, now + seconds)
-        if self._throttled_since is None:
+        if self._streak_start(now) is None:
             self._throttled_since = now
+        self._paused_until = max(self._paused_until, now + seconds)
 
     def answered(self) -> None:
         self._width = min(self._settings.concurrency, self._width + 1)
@@ -48,3 +50,7 @@ class Throttle:
 
     def pause_left(self, now: float) -> float | None:
         return self._paused_until - now if self._paused_until > now else None
+
+    def _streak_start(self, now: float) -> float | None:
+        """Since when requests have been throttled, with no verdict in between."""
+        return self._throttled_since if now < self._paused_until + _QUIET_SECONDS else None

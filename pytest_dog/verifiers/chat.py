@@ -1,19 +1,15 @@
 """A conversation over the Chat Completions API."""
 
-from base64 import b64encode
 from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from pytest_dog.errors import DogError
 from pytest_dog.objects.document import Picture
-from pytest_dog.text import one_line
 from pytest_dog.verifiers.conversation import Call, Reply
-from pytest_dog.verifiers.endpoint import Endpoint
+from pytest_dog.verifiers.dialogue import Dialogue, Item, TokenDetails, data_url
 from pytest_dog.verifiers.prompt import Brief
-from pytest_dog.verifiers.question import Meter
 from pytest_dog.verifiers.tools import TOOLS
 
 _TOOLS = [{"type": "function", "function": tool} for tool in TOOLS]
@@ -42,70 +38,50 @@ class _Message(Struct):
 
 
 class _Choice(Struct):
-    message: dict[str, Any]
+    message: dict[str, Any] = {}
     finish_reason: str | None = None
-
-
-class _Details(Struct):
-    cached_tokens: int | None = None
 
 
 class _Usage(Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
-    prompt_tokens_details: _Details | None = None
+    prompt_tokens_details: TokenDetails | None = None
 
 
 class _Completion(Struct):
     choices: tuple[_Choice]
-    usage: _Usage | None = None
 
 
-class Chat:
-    def __init__(self, endpoint: Endpoint, brief: Brief, meter: Meter) -> None:
-        self._endpoint = endpoint
-        self._meter = meter
-        self._messages: list[dict[str, Any]] = [
-            {"role": "system", "content": brief.rules},
-            {"role": "user", "content": _content(brief.material, brief.pictures, brief.task)},
-        ]
+class Chat(Dialogue):
+    path = "/chat/completions"
 
-    async def reply(self) -> Reply:
-        settings = self._endpoint.settings
-        body = {"model": settings.model, "messages": self._messages}
-        tools = {"tools": _TOOLS} if settings.tools else {}
-        data = await self._endpoint.post("/chat/completions", body | tools, self._meter)
-        try:
-            completion = msgspec.convert(data, _Completion)
-            (choice,) = completion.choices
-            message = msgspec.convert(choice.message, _Message)
-        except msgspec.ValidationError as error:
-            raise self._endpoint.unusable(str(error)) from None
-        if usage := completion.usage:
-            cached = (usage.prompt_tokens_details or _Details()).cached_tokens
-            self._endpoint.count(self._meter, usage.prompt_tokens, cached, usage.completion_tokens)
+    def _opening(self, brief: Brief) -> Item:
+        return {"role": "user", "content": _content(brief.material, brief.pictures, brief.task)}
+
+    def _message(self, text: str, pictures: Sequence[Picture]) -> Item:
+        return {"role": "user", "content": _content(text, pictures)}
+
+    def _result(self, call: Call, result: str) -> Item:
+        return {"role": "tool", "tool_call_id": call.id, "content": result}
+
+    def _body(self, items: list[Item]) -> Item:
+        return {"messages": items, **({"tools": _TOOLS} if self._tools else {})}
+
+    def _tokens(self, data: Item) -> tuple[int | None, TokenDetails | None, int | None]:
+        usage = self._read(data.get("usage") or {}, _Usage)
+        return usage.prompt_tokens, usage.prompt_tokens_details, usage.completion_tokens
+
+    def _take(self, data: Item) -> Reply:
+        (choice,) = self._read(data, _Completion).choices
+        message = self._read(choice.message, _Message)
         if message.refusal:
-            raise DogError(
-                f"The judge refused: {one_line(message.refusal, 300)} Try another judge."
-            )
+            raise self._refused(message.refusal)
         if (ending := (choice.finish_reason or "").lower()) not in _WHOLE_ENDINGS:
-            raise DogError(
-                f"The judge's reply was cut off ({one_line(ending, 50)}). Give the model more room "
-                "to answer, judge smaller parts with 'each', or try another judge."
-            )
-        # Some servers refuse a conversation unless their own fields come back unchanged.
-        self._messages.append({"role": "assistant", **choice.message})
+            raise self._cut_off(ending)
+        # Servers refuse a message that has neither content nor calls, even their own.
+        blank = {} if message.content or message.tool_calls else {"content": ""}
+        self._items.append({"role": "assistant", **choice.message, **blank})
         return Reply(_text(message.content), tuple(map(_call, message.tool_calls or ())))
-
-    def answer(self, call: Call, result: str) -> None:
-        self._messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
-
-    def say(self, text: str, pictures: Sequence[Picture] = ()) -> None:
-        self._messages.append({"role": "user", "content": _content(text, pictures)})
-
-
-def data_url(picture: Picture) -> str:
-    return f"data:{picture.media_type};base64,{b64encode(picture.data).decode()}"
 
 
 def _content(before: str, pictures: Sequence[Picture], after: str = "") -> object:

@@ -5,7 +5,9 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from pytest_dog.errors import DogError
 from pytest_dog.objects.document import Picture
+from pytest_dog.text import one_line
 
 
 class Call(Struct, frozen=True):
@@ -31,3 +33,11 @@ class Conversation(Protocol):
     def answer(self, call: Call, result: str) -> None: ...
 
     def say(self, text: str, pictures: Sequence[Picture] = ()) -> None: ...
+
+
+def cut_off(who: str, ending: str) -> DogError:
+    """The error for a reply that ended in this way, rather than whole."""
+    said = f"{who} did not finish: its reply was cut off ({one_line(ending, 50)})."
+    if ending in ("length", "max_tokens", "max_output_tokens"):
+        return DogError(f"{said} Give it more room to answer, or judge smaller parts with 'each'.")
+    return DogError(f"{said} Run again, or try another judge.")

@@ -3,20 +3,20 @@
 import asyncio
 import gc
 import random
-import time
 from collections.abc import Mapping
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
-from itertools import count
 from typing import Any
 
 import msgspec
 
+from pytest_dog import limits
 from pytest_dog.errors import DogError
 from pytest_dog.text import one_line
 from pytest_dog.verdict import Turn, Usage
-from pytest_dog.verifiers.judges import Judge, is_loopback
+from pytest_dog.verifiers.faults import Fault, fault_of, fault_within
+from pytest_dog.verifiers.judges import Judge, default_url, is_loopback
+from pytest_dog.verifiers.keys import read_key, redacted
 from pytest_dog.verifiers.question import Meter
+from pytest_dog.verifiers.tables import OPENAI_KEY
 
 # The SDK makes so many lasting objects that collecting among them takes much of its import.
 _was_collecting = gc.isenabled()
@@ -31,30 +31,36 @@ finally:
 # A server that has answered before has earned more patience than one that never has.
 _ATTEMPTS_AT_FIRST = 4
 _ATTEMPTS_LATER = 12
-_SHORTEST_SECRET = 8
+
+# Not the shared generator, which a test may have seeded.
+_jitter = random.SystemRandom()
 
 
-class _Passing(Exception):
-    """A fault that may be gone at the next try."""
+class ToolsRefused(DogError):
+    """The server may take the same request without its tools."""
 
 
-class _Throttled(Exception):
-    def __init__(self, seconds: float | None) -> None:
-        self.seconds = seconds
+class _Setback(Exception):
+    """What may be gone at the next try. Without a fault, no reply came."""
+
+    def __init__(self, said: str, fault: Fault | None = None) -> None:
+        super().__init__(said)
+        self.fault = fault
 
 
 class Endpoint:
     def __init__(self, judge: Judge, environ: Mapping[str, str]) -> None:
         self.settings = settings = judge.settings
-        self._who = f"The judge {judge.label}"
+        self.who = f"The judge {judge.label}"
+        #: Whether it takes requests with tools, once that is known.
+        self.takes_tools: bool | None = None if settings.tools else False
         self._url = url = str(settings.base_url)
-        self._answered = False
+        self._answers = 0
         #: Why nothing more is sent to it.
         self._stopped: str | None = None
-        key = environ.get(settings.api_key_env or "", "").strip()
+        key = read_key(settings.api_key_env, environ)
         secret_headers = {
-            header: environ.get(variable, "").strip()
-            for header, variable in settings.headers_env.items()
+            header: read_key(variable, environ) for header, variable in settings.headers_env.items()
         }
         unset = [
             name for header, name in settings.headers_env.items() if not secret_headers[header]
@@ -62,11 +68,7 @@ class Endpoint:
         if settings.api_key_env and not key and not is_loopback(url):
             unset.append(settings.api_key_env)
         if unset:
-            raise DogError(f"{self._who} at {url} needs a key. Set {' and '.join(unset)}.")
-        secrets = [key, *secret_headers.values()]
-        if not all(secret.isascii() and secret.isprintable() for secret in secrets):
-            raise DogError(f"{self._who} has a key with a character that no key has. Set it again.")
-        self._secrets = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+            raise DogError(f"{self.who} at {url} needs a key. Set {' and '.join(unset)}.")
         self._client = openai.AsyncOpenAI(
             api_key=key or "none",
             admin_api_key="",
@@ -77,10 +79,11 @@ class Endpoint:
                 follow_redirects=False, trust_env=not is_loopback(url)
             ),
         )
-        if settings.api_key_env != "OPENAI_API_KEY":
-            # What the SDK takes from OPENAI_* variables belongs with OpenAI's key alone.
+        if (url, settings.api_key_env) != (default_url(environ), OPENAI_KEY):
+            # What the SDK takes from OPENAI_* variables belongs to their endpoint and key alone.
             self._client.organization = self._client.project = None
             self._client._custom_headers = {}
+        self._secrets = [key, *secret_headers.values(), *self._client._custom_headers.values()]
         self._headers: dict[str, Any] = {
             "Content-Type": "application/json",
             **({} if key else {"Authorization": openai.omit}),
@@ -91,120 +94,102 @@ class Endpoint:
     async def post(self, path: str, body: Mapping[str, Any], meter: Meter) -> dict[str, Any]:
         """The JSON of a successful reply. Throttling is waited out; other faults are bounded."""
         content = msgspec.json.encode({**self.settings.body, **body})
-        faults, throttled_for = 0, None
-        for attempt in count():
+        answers_before, faults, throttles, pause = self._answers, 0, 0, None
+        while True:
             self._check_not_stopped()
-            await meter.permit(throttled_for=throttled_for)
+            await meter.permit(throttled_for=pause)
             self._check_not_stopped()
             meter.usage += Usage(requests=1)
-            throttled_for = None
             try:
-                return await self._send(path, content)
-            except _Throttled as throttled:
-                throttled_for = (
-                    _backoff(attempt) if throttled.seconds is None else throttled.seconds
+                return await self._send(path, content, has_tools="tools" in body)
+            except _Setback as setback:
+                said, fault = str(setback), setback.fault
+            meter.transcript.append(Turn("dog", f"The request failed: {said}"))
+            if fault and fault.cause == "throttle":
+                pause = _backoff(throttles) if fault.retry_after is None else fault.retry_after
+                throttles += 1
+                continue
+            faults, pause = faults + 1, None
+            if faults >= (_ATTEMPTS_LATER if self._answers else _ATTEMPTS_AT_FIRST):
+                message = (
+                    f"{self.who} at {self._url} failed {faults} times: {said} Check the address, "
+                    "and that the server is up."
                 )
-                meter.transcript.append(Turn("dog", "The server throttled the request (429)."))
-            except _Passing as fault:
-                faults += 1
-                meter.transcript.append(Turn("dog", f"The request failed: {fault}"))
-                if faults >= (_ATTEMPTS_LATER if self._answered else _ATTEMPTS_AT_FIRST):
-                    message = f"{self._who} at {self._url} failed {faults} times: {fault} "
-                    message += "Check the address, and that the server is up."
-                    if (
-                        isinstance(fault.__cause__, openai.APIConnectionError)
-                        and not self._answered
-                    ):
-                        self._stopped = message
-                    raise DogError(message) from None
-                await asyncio.sleep(_backoff(faults))
-        raise AssertionError
-
-    def count(
-        self, meter: Meter, sent: int | None, cached: int | None, received: int | None
-    ) -> None:
-        sent, cached, received = sent or 0, cached or 0, received or 0
-        cost = 0.0
-        if prices := self.settings.prices:
-            cached_price = prices.input if prices.cached is None else prices.cached
-            cost = (sent - cached) * prices.input + cached * cached_price + received * prices.output
-        meter.usage += Usage(0, sent, cached, received, cost / 1e6)
+                is_down = fault is None and self._answers == answers_before
+                raise self._stop(message) if is_down else DogError(message)
+            await asyncio.sleep(_backoff(faults))
 
     def unusable(self, why: str) -> DogError:
         return DogError(
-            f"{self._who} sent a reply that cannot be used ({one_line(why, 200)}). Check that "
+            f"{self.who} sent a reply that cannot be used ({one_line(why, 200)}). Check that "
             f"{self._url} is the address of an OpenAI-compatible API; most end in /v1."
         )
 
     async def close(self) -> None:
         await self._client.close()
 
-    async def _send(self, path: str, content: bytes) -> dict[str, Any]:
+    async def _send(self, path: str, content: bytes, *, has_tools: bool) -> dict[str, Any]:
         try:
             raw = await self._client.post(
                 path, cast_to=bytes, content=content, options={"headers": self._headers}
             )
         except openai.APIStatusError as error:
-            raise self._fault(error.status_code, error.body, error.response.headers) from None
+            refusal = fault_of(error.status_code, error.body, error.response.headers)
+            raise self._error(refusal, has_tools=has_tools) from None
+        except openai.APITimeoutError:
+            seconds = self.settings.request_timeout
+            raise _Setback(f"It timed out (its request_timeout is {seconds:g} s).") from None
         except openai.APIConnectionError as error:
-            raise _Passing(self._shown(f"{error} {error.__cause__ or ''}")) from error
+            raise _Setback(self._shown(f"{error} {error.__cause__ or ''}")) from None
         try:
-            reply = msgspec.json.decode(self._redacted(raw.decode()), type=dict[str, Any])
+            reply = msgspec.json.decode(redacted(raw.decode(), self._secrets), type=dict[str, Any])
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise self.unusable(str(error)) from None
-        if error_body := reply.get("error"):
-            code = error_body.get("code") if isinstance(error_body, dict) else None
-            raise self._fault(code if isinstance(code, int) else 500, error_body, {})
-        self._answered = True
+        if fault := fault_within(reply):
+            raise self._error(fault, has_tools=has_tools)
+        self._answers += 1
+        self.takes_tools = self.takes_tools or has_tools
         return reply
 
-    def _fault(self, status: int, body: object, headers: Mapping[str, str]) -> Exception:
-        details = body if isinstance(body, dict) else {"message": body}
-        said = f"{status}, {self._shown(str(details.get('message') or body))}"
-        if status == 402 or "insufficient_quota" in (details.get("code"), details.get("type")):
-            mend = "Its quota or credit is spent. Add to it, or choose another judge."
-        elif status == 429:
-            return _Throttled(_retry_after(headers))
-        elif status in (408, 409) or status >= 500:
-            seconds = _retry_after(headers)
-            return _Passing(said) if seconds is None else _Throttled(seconds)
-        elif status in (401, 403):
-            mend = f"Check the key in {self.settings.api_key_env or 'its api_key_env'}."
-        elif status == 404 or status < 400 or details.get("code") == "model_not_found":
-            mend = f"Check the model's name, and the address {self._url}."
-        else:
-            return DogError(
-                f"{self._who} refused the request: {said} If the object is too large for it, use "
-                "'each' and 'per', or lower the judge's inline_limit."
-            )
-        self._stopped = self._stopped or f"{self._who} answered {said} {mend}"
+    def _error(self, fault: Fault, *, has_tools: bool) -> Exception:
+        said = f"{fault.status}, {self._shown(fault.message)}"
+        answered = f"{self.who} answered {said}"
+        if has_tools and fault.blames_tools and not self.takes_tools:
+            return ToolsRefused(answered)
+        match fault.cause:
+            case "throttle" if (seconds := fault.retry_after or 0) >= limits.VERIFIER_SECONDS:
+                return self._stop(f"{answered} It asks for {seconds / 60:,.0f} minutes' rest.")
+            case "throttle" | "passing":
+                return _Setback(said, fault)
+            case "quota":
+                mend = "Its quota or credit is spent. Add to it, or choose another judge."
+            case "key" if self.settings.api_key_env:
+                mend = f"Check the key in {self.settings.api_key_env}."
+            case "key":
+                mend = "Check its key, whose variable the judge's api_key_env must name."
+            case "model":
+                mend = f"Check the model's name, and the address {self._url}."
+            case "filter":
+                return DogError(f"{answered} Its content filter stopped it. Try another judge.")
+            case "request":
+                return DogError(
+                    f"{self.who} refused the request: {said} If the object is too large for it, "
+                    "use 'each' and 'per'. If it takes no pictures, set its images = false."
+                )
+        return self._stop(f"{answered} {mend}")
+
+    def _stop(self, why: str) -> DogError:
+        """The first reason stands, so that every goal has the same error and it is shown once."""
+        self._stopped = self._stopped or why
         return DogError(self._stopped)
 
     def _check_not_stopped(self) -> None:
         if self._stopped:
             raise DogError(self._stopped)
 
-    def _redacted(self, text: str) -> str:
-        for secret in self._secrets:
-            text = text.replace(secret, "[key]")
-        return text
-
     def _shown(self, text: str) -> str:
-        return one_line(self._redacted(text), 400).rstrip(".") + "."
+        return one_line(redacted(text, self._secrets), 400).rstrip(".") + "."
 
 
 def _backoff(attempt: int) -> float:
     return float(min(8.0, 0.1 * 2 ** min(attempt, 10)) * _jitter.uniform(0.75, 1.25))
-
-
-_jitter = random.SystemRandom()
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        with suppress(KeyError, ValueError):
-            if 0 <= (seconds := float(headers[header]) * unit) < float("inf"):
-                return seconds
-    with suppress(KeyError, ValueError):
-        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return None

@@ -1,27 +1,28 @@
 """Who the judges are. Nothing here contacts one."""
 
 import ipaddress
+import os
+from collections import Counter
 from collections.abc import Callable, Mapping
-from typing import Any, Literal
+from pathlib import Path, PurePath
+from typing import Any
 from urllib.parse import urlsplit
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_dog.digests import digest_of
+from pytest_dog import limits
+from pytest_dog.digests import digest_of, hex_digest
 from pytest_dog.errors import DogError, did_you_mean
-from pytest_dog.settings import JudgeSettings, Settings, convert
+from pytest_dog.settings import HUB, JudgeSettings, Settings, convert
 from pytest_dog.verifiers.programs import module_digest
+from pytest_dog.verifiers.tables import LOCAL, OPENAI_KEY, Kind, completed, kind_of
 
 #: Raise this with any change to what judges are told, so that old verdicts are not inherited.
 PROMPT_VERSION = 1
 DEFAULT = "default"
 
-_OPENAI_URL = "https://api.openai.com/v1"
-_OPENAI_KEY = "OPENAI_API_KEY"
-_OPENAI_SECRETS = (_OPENAI_KEY, "OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS")
-
-Kind = Literal["model", "panel", "python"]
+_OPENAI_SECRETS = (OPENAI_KEY, "OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS", "OPENAI_WEBHOOK_SECRET")
 
 
 class Judge(Struct, frozen=True, omit_defaults=True):
@@ -40,6 +41,12 @@ class Judge(Struct, frozen=True, omit_defaults=True):
         """The names under which a recorded verdict counts as this judge's."""
         return {self.label} | (self.escalate.models if self.escalate else set())
 
+    def judgments(self, votes: int) -> Counter[str]:
+        """The most judgments that one question can take, by who gives them."""
+        own = Counter({} if self.panel else {self.label: votes})
+        others = (*self.panel, *filter(None, [self.escalate]))
+        return sum((other.judgments(votes) for other in others), own)
+
 
 class Judges:
     """The judges of the settings and of plugins. Raises DogError if one is wrongly described."""
@@ -47,7 +54,7 @@ class Judges:
     def __init__(
         self, settings: Settings, registered: Mapping[str, Any], environ: Mapping[str, str]
     ) -> None:
-        self._base_url = environ.get("OPENAI_BASE_URL", "").strip() or _OPENAI_URL
+        self._default_url = default_url(environ)
         self.functions: dict[str, Callable[..., Any]] = {
             name: judge
             for name, judge in registered.items()
@@ -59,9 +66,14 @@ class Judges:
             if not callable(table)
         } | settings.judges
         if settings.model and DEFAULT not in self.functions:
-            self._tables[DEFAULT] = replace(
-                self._tables.get(DEFAULT, JudgeSettings()), model=settings.model
-            )
+            table = self._tables.get(DEFAULT, JudgeSettings())
+            self._tables[DEFAULT] = _with_model(table, settings.model)
+        if LOCAL not in self.functions:
+            self._tables.setdefault(LOCAL, JudgeSettings())
+        currencies = {table.prices.currency for table in self._tables.values() if table.prices}
+        if len(currencies) > 1:
+            listed = " and ".join(sorted(currencies))
+            raise DogError(f"The judges' prices are in {listed}. Give them in one currency.")
         self.names = [*self._tables, *self.functions]
         self._chosen = settings.judge or (DEFAULT if DEFAULT in self.names else None)
         self._resolved: dict[str, Judge] = {}
@@ -73,14 +85,20 @@ class Judges:
         name = name or self._chosen
         return self._resolve(name, ()) if name else None
 
-    def secret_variables(self) -> set[str]:
-        """The variables that hold any judge's key."""
-        return {
+    def of_model(self, model: str) -> Judge:
+        """The judge that `--dog-model` would give."""
+        table = _with_model(self._tables.get(DEFAULT, JudgeSettings()), model)
+        return self._described(f"--model {model}", table, ())
+
+    def without_keys(self, environ: Mapping[str, str]) -> dict[str, str]:
+        """`environ` without the variables that hold any judge's key."""
+        secret = {
             variable
             for table in self._tables.values()
             for variable in (table.api_key_env, *table.headers_env.values())
             if variable
         } | set(_OPENAI_SECRETS)
+        return {name: value for name, value in environ.items() if name not in secret}
 
     def unknown(self, name: str) -> str:
         hint = did_you_mean(name, self.names) or f" Add [judges.{name}] to dog.toml."
@@ -99,27 +117,33 @@ class Judges:
         if name in self.functions:
             digest = digest_of(module_digest(self.functions[name]), PROMPT_VERSION)
             return Judge(name, "python", name, f"python {name} #{digest[-16:]}")
-        table = self._tables[name]
-        if bool(table.model) == bool(table.panel):
-            raise DogError(f"The judge {name!r} needs either 'model' or 'panel'. Give it one.")
+        return self._described(name, self._tables[name], callers)
+
+    def _described(self, name: str, table: JudgeSettings, callers: tuple[str, ...]) -> Judge:
+        kind, table = completed(name, table, self._default_url)
         panel = tuple(self._resolve(member, callers) for member in table.panel)
         escalate = self._resolve(table.escalate, callers) if table.escalate else None
-        kind: Kind = "panel" if panel else "model"
-        if panel:
-            label = what = f"panel({', '.join(member.label for member in panel)})"
-        else:
-            if table.base_url is None:
-                key = table.api_key_env or _OPENAI_KEY
-                table = replace(table, base_url=self._base_url, api_key_env=key)
-            label = str(table.model)
-            what = f"{label} at {_endpoint(name, str(table.base_url))}"
+        label = table.model or f"panel({', '.join(member.label for member in panel)})"
+        where = f" at {_endpoint(table.base_url)}" if table.base_url else ""
         digest = digest_of(
             PROMPT_VERSION,
             [table.api, table.body, table.tools, table.images, table.inline_limit],
+            [table.check_truncation, table.gguf and _weights(table.gguf), table.server_args],
+            [PurePath(*table.command[:1]).name, table.command[1:], sorted(table.allow)],
             [member.identity for member in panel],
             escalate and escalate.identity,
         )
-        return Judge(name, kind, label, f"{kind} {what} #{digest[-16:]}", table, panel, escalate)
+        identity = f"{kind} {label}{where} #{digest[-16:]}"
+        return Judge(name, kind, label, identity, table, panel, escalate)
+
+
+def _with_model(table: JudgeSettings, model: str) -> JudgeSettings:
+    """A model's name must not end up as the label of an agent, or of another model's file."""
+    return replace(table if kind_of(table) in ("model", None) else JudgeSettings(), model=model)
+
+
+def default_url(environ: Mapping[str, str]) -> str:
+    return environ.get("OPENAI_BASE_URL", "").strip() or "https://api.openai.com/v1"
 
 
 def is_loopback(url: str) -> bool:
@@ -130,18 +154,21 @@ def is_loopback(url: str) -> bool:
         return host == "localhost"
 
 
-def _endpoint(judge: str, url: str) -> str:
+def _endpoint(url: str) -> str:
     """The endpoint as anchors know it. A local server gets another port each time it starts."""
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable or "@" in parts.netloc or parts.query:
-        # The address is left out, since it may hold a key.
-        raise DogError(
-            f"The address of the judge {judge!r} (its base_url, else OPENAI_BASE_URL) must be like "
-            "https://HOST/v1, with no password or query. Keys go in environment variables."
-        )
+    parts = urlsplit(url)
     host = "localhost" if is_loopback(url) else parts.netloc.lower()
     return f"{parts.scheme}://{host}{parts.path.rstrip('/')}"
+
+
+def _weights(gguf: str) -> str:
+    """A model as anchors know it. A file is too large to read for each run, but for its ends."""
+    if gguf.startswith(HUB):
+        return gguf
+    try:
+        with Path(gguf).open("rb") as file:
+            start, size = file.read(limits.MIB), file.seek(0, os.SEEK_END)
+            file.seek(max(0, size - limits.MIB))
+            return f"{size} {hex_digest(start + file.read())}"
+    except OSError:
+        return "missing"

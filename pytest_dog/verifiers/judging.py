@@ -16,7 +16,7 @@ _MOST_ROUNDS = 64
 
 
 class Unread(InvalidAnswer):
-    """A pass by a judge that has not been shown all of the object."""
+    """A verdict by a judge that has not been shown enough of the object for it."""
 
 
 def accept(answer: Mapping[str, Any], reading: Reading, *, sample: bool, by: str) -> Verdict:
@@ -34,12 +34,13 @@ def accept(answer: Mapping[str, Any], reading: Reading, *, sample: bool, by: str
 async def converse(
     conversation: Conversation, reading: Reading, transcript: list[Turn], *, sample: bool, by: str
 ) -> Verdict:
-    invalid = 0
+    invalid, can_call = 0, False
     for _ in range(_MOST_ROUNDS):
         reply = await conversation.reply()
         if reply.text.strip():
             transcript.append(Turn("judge", reply.text))
         transcript += (Turn("judge", f"{call.tool}({call.arguments})") for call in reply.calls)
+        can_call = can_call or bool(reply.calls)
         if any(call.tool != SUBMIT for call in reply.calls):
             _use_tools(reply.calls, conversation, reading, transcript)
             continue
@@ -48,7 +49,11 @@ async def converse(
             if any(answer != answers[0] for answer in answers):
                 raise InvalidAnswer("It holds more than one verdict.")
             answer = answers[0] if answers else parse_reply(reply.text)
-            return accept(answer, reading, sample=sample, by=by)
+            verdict = accept(answer, reading, sample=sample, by=by)
+            # Its server may be ignoring the tools, and then even a fail would be a guess.
+            if verdict.read == 0 and not can_call:
+                raise Unread("None of the object has been read. Use the tools to read it.")
+            return verdict
         except InvalidAnswer as problem:
             invalid += 1
             if invalid > REPAIRS:
@@ -87,7 +92,7 @@ def _use_tools(
 def _gave_up(problem: InvalidAnswer, by: str, text: str) -> DogError:
     if isinstance(problem, Unread):
         return DogError(
-            f"The judge {by} passed the object without reading it all. {problem} Judge its files "
+            f"The judge {by} answered without reading all of the object. {problem} Judge its files "
             "or parts with 'each', or allow a pass on a part with 'sample: true'."
         )
     last = f' Its last reply began: "{one_line(text, 120)}".' if text.strip() else ""

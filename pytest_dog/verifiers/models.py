@@ -2,9 +2,11 @@
 
 import asyncio
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pytest_dog.errors import DogError
 from pytest_dog.graph.model import Agentic
@@ -15,32 +17,37 @@ from pytest_dog.objects.view import View
 from pytest_dog.text import counted
 from pytest_dog.verdict import Turn, Usage, Verdict
 from pytest_dog.verifiers.answers import InvalidAnswer
-from pytest_dog.verifiers.judges import Judge
-from pytest_dog.verifiers.judging import accept, converse
-from pytest_dog.verifiers.prompt import CALL_A_TOOL, REPLY_IN_JSON, write_brief
+from pytest_dog.verifiers.judges import Judge, Judges
+from pytest_dog.verifiers.judging import accept
+from pytest_dog.verifiers.prompt import REPLY_IN_JSON, write_brief
 from pytest_dog.verifiers.question import Meter, Question
+from pytest_dog.verifiers.subject import Subject
 from pytest_dog.verifiers.threads import in_thread
 from pytest_dog.verifiers.tools import Reading
 from pytest_dog.verifiers.voting import combined, majority
 
 if TYPE_CHECKING:
-    from pytest_dog.verifiers.endpoint import Endpoint
+    from pytest_dog.verifiers.agent import Agent
+    from pytest_dog.verifiers.served import Served
 
 _VIEWS_KEPT = 256
 _QUICK_TO_READ_BYTES = 256 * 1024
 
 
 class Models:
+    """Processes that give the same `folder` share their local servers."""
+
     def __init__(
-        self,
-        library: Library,
-        environ: Mapping[str, str],
-        functions: Mapping[str, Callable[..., Any]],
+        self, library: Library, environ: Mapping[str, str], judges: Judges, folder: Path
     ) -> None:
         self._library = library
         self._environ = environ
-        self._functions = functions
-        self._endpoints: dict[str, Endpoint] = {}
+        self._keyless = judges.without_keys(environ)
+        self._functions = judges.functions
+        self._folder = folder
+        self._served: dict[str, Served] = {}
+        self._agents: dict[str, Agent] = {}
+        self._seats: dict[str, asyncio.Semaphore] = {}
         self._views: dict[tuple[str, bool], asyncio.Future[View]] = {}
 
     async def verify(self, question: Question, verifier: Agentic, meter: Meter) -> Verdict:
@@ -59,45 +66,57 @@ class Models:
         return await decide(question.judge, verifier.votes)
 
     async def close(self) -> None:
-        for endpoint in self._endpoints.values():
-            await endpoint.close()
+        await asyncio.gather(*(served.close() for served in self._served.values()))
 
     async def _judgment(
         self, judge: Judge, *, question: Question, verifier: Agentic, meter: Meter
     ) -> Verdict:
-        reading = Reading(await self._view(question, images=judge.settings.images))
-        shown = counted(len(reading.view.exhibits), "file")
+        view = await self._view(question, images=judge.settings.images)
+        shown = counted(len(view.exhibits), "file")
         meter.transcript.append(
             Turn("dog", f"To {judge.label}, with {shown}: {verifier.instruction}")
         )
-        ask = self._ask_function if judge.kind == "python" else self._ask_model
-        return await ask(judge, reading, verifier, meter)
+        async with self._seat(judge, meter):
+            if judge.kind == "python":
+                return await self._ask_function(judge, Reading(view), verifier, meter)
+            if judge.kind == "agent":
+                subject = Subject(question.object, question.context, None, self._library)
+                return await self._agent(judge).judge(subject, Reading(view), verifier, meter)
+            return await self._model(judge).judge(view, verifier, meter)
 
-    async def _ask_model(
-        self, judge: Judge, reading: Reading, verifier: Agentic, meter: Meter
-    ) -> Verdict:
-        from pytest_dog.verifiers.chat import Chat
-        from pytest_dog.verifiers.endpoint import Endpoint
+    @asynccontextmanager
+    async def _seat(self, judge: Judge, meter: Meter) -> AsyncIterator[None]:
+        """Keeps a judge to its own `concurrency`."""
+        if judge.settings.concurrency is None:
+            yield
+            return
+        seats = self._seats.setdefault(judge.name, asyncio.Semaphore(judge.settings.concurrency))
+        with meter.untimed():
+            await seats.acquire()
+        try:
+            yield
+        finally:
+            seats.release()
 
-        settings = judge.settings
-        if judge.name not in self._endpoints:
-            self._endpoints[judge.name] = Endpoint(judge, self._environ)
-        brief = write_brief(
-            reading,
-            verifier.instruction,
-            sample=verifier.sample,
-            limit=settings.inline_limit,
-            ending=CALL_A_TOOL if settings.tools else REPLY_IN_JSON,
-        )
-        if not settings.tools and reading.share < 1:
+    def _model(self, judge: Judge) -> "Served":
+        from pytest_dog.verifiers.served import Served
+
+        if judge.name not in self._served:
+            environ = self._keyless if judge.kind == "local" else self._environ
+            self._served[judge.name] = Served(judge, environ, self._folder)
+        return self._served[judge.name]
+
+    def _agent(self, judge: Judge) -> "Agent":
+        try:
+            from pytest_dog.verifiers.agent import Agent
+        except ModuleNotFoundError as error:
             raise DogError(
-                f"The object is too large for {judge.label}, which has no tools to read it with. "
-                "Judge its parts with 'each', or raise the judge's inline_limit."
-            )
-        conversation = Chat(self._endpoints[judge.name], brief, meter)
-        return await converse(
-            conversation, reading, meter.transcript, sample=verifier.sample, by=judge.label
-        )
+                f"The judge {judge.name!r} needs the `agents` extra ({error}). Install pytest-dog "
+                "again as 'pytest-dog[agents]'."
+            ) from None
+        if judge.name not in self._agents:
+            self._agents[judge.name] = Agent(judge, self._environ, self._keyless)
+        return self._agents[judge.name]
 
     async def _ask_function(
         self, judge: Judge, reading: Reading, verifier: Agentic, meter: Meter

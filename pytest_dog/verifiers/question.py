@@ -1,5 +1,8 @@
 """One question for one verifier, and the anchor of its answer."""
 
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from typing import Protocol
 
 from msgspec import Struct
@@ -33,6 +36,9 @@ class Meter(Protocol):
     async def permit(self, *, throttled_for: float | None = None) -> None:
         """Wait until a request may be sent. Raises DogError once the budget is spent."""
 
+    def untimed(self) -> AbstractContextManager[None]:
+        """Stops the verifier's clock while it waits for its judge to be ready."""
+
 
 def pose(
     verifier: Agentic | Programmatic,
@@ -53,6 +59,15 @@ def pose(
         identity = "script" + (_converters(object, None) if object.kind == "page" else "")
     seen = digest_of(object.digest, context.digest) if context else object.digest
     return Question(Anchor(seen, judgment, identity), object, context, verifier, judge)
+
+
+def most_judgments(questions: Iterable[Question]) -> Counter[str]:
+    """The most judgments that these can take of each judge. Equal anchors are judged once."""
+    judgments = Counter[str]()
+    for question in {question.anchor: question for question in questions}.values():
+        if question.judge and isinstance(question.verifier, Agentic):
+            judgments.update(question.judge.judgments(question.verifier.votes))
+    return judgments
 
 
 def _converters(object: Snapshot, context: Snapshot | None) -> str:

@@ -81,6 +81,11 @@ class Reading:
         pieces = [piece for exhibit in self.view.object for piece in _pieces(exhibit)]
         return sum(piece in self._seen for piece in pieces) / len(pieces)
 
+    @property
+    def has_seen_everything(self) -> bool:
+        """All of the context too."""
+        return all(self._seen.issuperset(_pieces(each)) for each in self.view.exhibits.values())
+
     def unread(self) -> str:
         pieces = (piece for exhibit in self.view.object for piece in _pieces(exhibit))
         first = islice((piece for piece in pieces if piece not in self._seen), 11)

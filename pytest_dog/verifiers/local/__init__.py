@@ -1,0 +1,1 @@
+"""A llama-server of our own, for judges that have a `gguf`."""
