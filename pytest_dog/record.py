@@ -60,6 +60,8 @@ class GoalRecord(Struct, frozen=True, kw_only=True, rename="camel"):
     role: Role | None = None
     children: tuple[str, ...] = ()
     depends_on: tuple[str, ...] = ()
+    #: Whether `--dog-changed` left out some of its children, or its assertion.
+    narrowed: bool = False
 
     @property
     def passed(self) -> bool:

@@ -9,6 +9,8 @@ from pytest_dog.errors import DogError
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
+# GitHub's runner obeys `::name` at the start of a line, and `##[name]` anywhere in one.
+_COMMAND = re.compile(r"^[^\S\n]*::(?=\w)|##(?:vso)?\[", re.MULTILINE)
 
 
 class NotText(DogError):
@@ -27,8 +29,9 @@ def decode(data: bytes, name: str) -> str:
 
 
 def printable(text: str) -> str:
-    """`text` with everything that a terminal would act on spelled out as an escape."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    """`text` with everything that a terminal or a CI host would act on spelled out as an escape."""
+    text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    return _COMMAND.sub(lambda match: f"{match[0][:-1]}\\x{ord(match[0][-1]):x}", text)
 
 
 def one_line(text: str, limit: int | None = None) -> str:

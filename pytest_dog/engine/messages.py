@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from pytest_dog.engine.edits import Edit
 from pytest_dog.engine.plan import Task
 from pytest_dog.graph.model import Graph
 from pytest_dog.record import GoalRecord
@@ -21,6 +22,8 @@ class Submission(Struct, frozen=True):
     tasks: dict[str, Task] | None = None
     #: The id of the graph's node in pytest.
     node: str = ""
+    #: With `--dog-changed`, what was done to the files that were there before.
+    edits: dict[str, Edit] = {}
 
 
 class Message(Struct, frozen=True, tag=True):

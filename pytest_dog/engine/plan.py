@@ -56,7 +56,7 @@ def _check_copies(group: Goal, capturer: Capturer, own: frozenset[Path]) -> None
     """A file or part that has come since collection would otherwise go unjudged."""
     assert group.each is not None
     now = {f"{group.id}[{match}]" for match in capturer.matches(group.each, group.per, own)}
-    if now != set(group.children):
+    if now != {*group.children, *group.left_out}:
         raise DogError(
             f"What is in {group.each} changed after the goals were collected. Run again."
         )

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from pytest_dog.digests import digest_of
 from pytest_dog.engine.allowances import Allowances, standard_of
 from pytest_dog.engine.coordinator import Coordinator, Standing
+from pytest_dog.engine.edits import labelled
 from pytest_dog.engine.messages import Submission
 from pytest_dog.engine.outcome import Outcome
 from pytest_dog.engine.plan import Task
@@ -84,12 +85,12 @@ class Run:
         goals = {id: self.goals[id] for id in self.coordinator.goals}
         tops = [goals[id] for id in self.record.tops]
         clean = error is None and not any(goal.error for goal in goals.values())
-        stopped = any(goal.state == "cancelled" for goal in goals.values())
+        cut = any(goal.state == "cancelled" or goal.narrowed for goal in goals.values())
         self.record = replace(
             self.record,
             state=min("partial" if top.known else top.state for top in tops),
             passed=clean and all(top.passed or (top.known and not top.blocking) for top in tops),
-            complete=len(goals) == len(self.graph.goals) and not stopped,
+            complete=len(goals) == len(self.graph.goals) and not cut,
             finished=now(),
             error=error,
             usage=sum((goal.usage for goal in goals.values()), Usage()),
@@ -145,13 +146,16 @@ class Run:
             role=self._roles.get(goal.id),
             children=tuple(goal.children),
             depends_on=goal.depends_on,
+            narrowed=bool(goal.left_out),
         )
 
     def _placed(self, id: str, verdict: Verdict) -> Evidence:
         question = self.tasks[id].question
         assert question is not None
         placed = place_findings(verdict.evidence, question.object, question.context)
-        return self._allowances.labelled(placed, self._standard(id)) if self._allowances else placed
+        if self._allowances:
+            placed = self._allowances.labelled(placed, self._standard(id))
+        return labelled(placed, self.submission.edits)
 
     def _standard(self, id: str) -> str:
         verifier = self.graph.goals[id].verifier

@@ -54,8 +54,10 @@ class Setup:
 
     def capturer(self, blobs: BlobSink | None = None) -> Capturer:
         """A fresh look at the project's files."""
-        lister = Lister(self.project, self._own, tracked_only=self.settings.tracked_only)
-        return Capturer(self.project, lister, self.cache, blobs)
+        return Capturer(self.project, self.lister(), self.cache, blobs)
+
+    def lister(self) -> Lister:
+        return Lister(self.project, self._own, tracked_only=self.settings.tracked_only)
 
     def reaching(self, folder: Path) -> "Setup":
         """A setup for a fresh look at `folder`, which a test may have made outside the project."""

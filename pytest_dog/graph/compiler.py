@@ -1,6 +1,7 @@
 """From a graph's file to its model."""
 
 import posixpath
+from collections.abc import Callable
 from typing import Any
 
 from pytest_dog.digests import hex_digest
@@ -17,7 +18,12 @@ from pytest_dog.graph.source import Table, parse
 from pytest_dog.project import Project
 
 
-def compile_graph(file: str, project: Project, problems: Problems) -> Graph:
+def compile_graph(
+    file: str,
+    project: Project,
+    problems: Problems,
+    read: Callable[[str, Project], str] = read_graph_file,
+) -> Graph:
     """The graph in `file` as it is written: with `use` followed, and `each` still to expand.
 
     It is valid only if nothing was added to `problems`.
@@ -27,7 +33,7 @@ def compile_graph(file: str, project: Project, problems: Problems) -> Graph:
 
     def open_file(name: str) -> tuple[Reader, Any]:
         if name not in opened:
-            text = read_graph_file(name, project)
+            text = read(name, project)
             sources[name] = hex_digest(text.encode())
             base = posixpath.dirname(name) or "."
             if name == file and project.workspace is not None:

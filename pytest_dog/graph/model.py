@@ -95,6 +95,8 @@ class Goal(Struct, frozen=True, omit_defaults=True, kw_only=True):
     copy_of: str | None = None
     #: Why `each` could make no copies.
     error: str | None = None
+    #: What `--dog-changed` took away: children and, by its own id, its assertion.
+    left_out: tuple[str, ...] = ()
     #: The lines of keys that a problem may be reported at.
     lines: dict[str, int] = {}
 

@@ -55,7 +55,7 @@ class Composition:
             case Combination(op, items, count):
                 forgiving = forgiving and op == "all"
                 worst_first = sorted(self._evaluate(item, forgiving=forgiving) for item in items)
-                return worst_first[0 if op == "all" else -count]
+                return worst_first[0 if op == "all" else -count] if items else "success"
 
     def _causes(self, expression: Expression, *, forgiving: bool) -> Iterator[str]:
         match expression:

@@ -27,7 +27,12 @@ def git(tree: Path, *arguments: str, allowed: tuple[int, ...] = (0,)) -> bytes:
     return result.stdout
 
 
+def git_fields(tree: Path, *arguments: str) -> list[str]:
+    """What a git command that is given `-z` lists."""
+    return [field for field in os.fsdecode(git(tree, *arguments)).split("\0") if field]
+
+
 def listed_paths(tree: Path, *options: str) -> frozenset[str]:
     """The absolute paths that `git ls-files --others` lists with these options."""
-    output = git(tree, "ls-files", "-z", "--others", "--exclude-standard", *options)
-    return frozenset(str(tree / os.fsdecode(name)) for name in output.split(b"\0") if name)
+    names = git_fields(tree, "ls-files", "-z", "--others", "--exclude-standard", *options)
+    return frozenset(str(tree / name) for name in names)

@@ -49,14 +49,14 @@ class Lister:
             path = self._project.path_of(paths.base, pattern)
             folder, glob = (path, "") if paths.exact else self._split(paths.base, pattern)
             self._refuse_escape(folder)
-            if glob or (folder.is_dir() and not paths.exact):
+            if glob or (not paths.exact and self._is_folder(folder)):
                 roots.append(folder)
                 found = filter(_matcher(folder, glob), self._walk(folder, deep=_is_deep(glob)))
                 files |= dict.fromkeys(file for file in found if file not in own)
             else:
                 roots.append(path.parent)
                 named.append(path)
-                if path.is_file() and not self._is_untracked(path):
+                if self._is_file(path):
                     files[path] = None
         for pattern in () if paths.exact else paths.patterns:
             if pattern.startswith("!"):
@@ -66,6 +66,15 @@ class Lister:
         root = roots[0] if len(roots) == 1 else Path(os.path.commonpath(roots))
         single = len(wanted) == len(named) == 1
         return Listing(root, sorted(files, key=Path.as_posix), named, single)
+
+    def _is_file(self, path: Path) -> bool:
+        return path.is_file() and not self._is_untracked(path)
+
+    def _is_folder(self, path: Path) -> bool:
+        return path.is_dir()
+
+    def _exists(self, path: Path) -> bool:
+        return os.path.lexists(path)
 
     def _walk(self, folder: Path, *, deep: bool) -> list[Path]:
         if (folder, deep) not in self._walks:
@@ -138,7 +147,7 @@ class Lister:
         steps = posixpath.normpath(pattern).split("/")
         literal = len([*takewhile(lambda step: not _GLOB.search(step), steps)])
         for length in range(len(steps), literal, -1):
-            if os.path.lexists(self._project.path_of(base, *steps[:length])):
+            if self._exists(self._project.path_of(base, *steps[:length])):
                 literal = length
                 break
         return self._project.path_of(base, *steps[:literal]), "/".join(steps[literal:])

@@ -32,10 +32,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "dog: a goal of a pytest-dog graph.")
-    if options.report_paths(config) and not hasattr(config, "workerinput"):
+    reports = options.report_paths(config) or options.on_github(os.environ)
+    if reports and not hasattr(config, "workerinput"):
         from pytest_dog.plugin.reporting import Reporting
 
         Reporting.of(config)
+    if config.getoption("dog_changed") is not None:
+        from pytest_dog.plugin.changed import Changed
+
+        Changed.of(config)
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:

@@ -19,6 +19,7 @@ from pytest_dog.plugin.items import GoalItem
 from pytest_dog.plugin.runner import Runner
 from pytest_dog.record import GoalRecord
 from pytest_dog.settlement import Settlement
+from pytest_dog.text import printable
 from pytest_dog.verifiers.question import pose
 
 
@@ -114,5 +115,5 @@ def _wait(runner: Runner, key: str, graph: Graph, id: str) -> Settlement:
     client.drain()
     for goal in goals.values():
         if goal.error or goal.state == "cancelled":
-            raise DogError(f"{goal.id}: {goal.reason}")
+            raise DogError(printable(f"{goal.id}: {goal.reason}"))
     return Settlement(goals[id], goals)

@@ -88,7 +88,9 @@ def describe(report: pytest.TestReport, item: GoalItem, goal: GoalRecord, view: 
     elif not goal.blocking:
         kind, word = "excused", "XFAIL"
         report.outcome = "skipped"
-        report.wasxfail = one_line(f"{goal.state}, {excuse(goal)}: {goal.reason}", 300)
+        # pytest wraps this, and a CI host obeys a line that starts with `::`.
+        reason = ":".join(filter(None, goal.reason.split(":")))
+        report.wasxfail = one_line(f"{goal.state}, {excuse(goal)}: {reason}", 300)
     else:
         kind = "origin" if goal.origin else "ancestor"
         word = "ERROR" if goal.error else "NEEDS_HUMAN" if goal.state == "needs_human" else "FAILED"

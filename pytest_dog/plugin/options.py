@@ -1,7 +1,8 @@
-"""The command-line options. Each but the reports' is also a setting."""
+"""The command-line options. Each but the reports' and `--dog-changed` is also a setting."""
 
 import argparse
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 import pytest
@@ -26,7 +27,11 @@ _SWITCHES = (
     ("ignore-lock", "Leave lock files out."),
     ("tracked-only", "Leave out the files that git does not track."),
 )
-_REPORTS = (("json", "Write the runs as JSON."),)
+_REPORTS = (
+    ("json", "Write the runs as JSON."),
+    ("sarif", "Write the findings as SARIF 2.1.0."),
+    ("html", "Write the runs as one HTML file, with their graphs and evidence."),
+)
 
 
 def add_options(parser: pytest.Parser) -> None:
@@ -37,6 +42,9 @@ def add_options(parser: pytest.Parser) -> None:
         group.addoption(f"--dog-{name}", action="store_true", default=None, help=help)
     for name, help in _REPORTS:
         group.addoption(f"--dog-{name}", metavar="PATH", help=help)
+    group.addoption(
+        "--dog-changed", metavar="REF", help="Run only what differs from this git revision."
+    )
     group.addoption("--dog-run-id", help=argparse.SUPPRESS)
 
 
@@ -52,6 +60,10 @@ def report_paths(config: pytest.Config) -> dict[str, Path]:
         for name, _ in _REPORTS
         if (path := config.getoption(f"dog_{name}"))
     }
+
+
+def on_github(environ: Mapping[str, str]) -> bool:
+    return environ.get("GITHUB_ACTIONS", "").lower() not in ("", "false", "0")
 
 
 def resolved(config: pytest.Config, path: str) -> Path:

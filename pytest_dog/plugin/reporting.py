@@ -1,18 +1,21 @@
 """Gathers the session's runs, and writes its reports."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from pytest_dog.files import write_atomically
-from pytest_dog.plugin import options
+from pytest_dog.plugin import GRAPH_SUFFIXES, NAMED_SUFFIX, options
 from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.record import RunRecord
 from pytest_dog.reports.json import json_report
 from pytest_dog.reports.terminal import Terminal, totals
 from pytest_dog.reports.words import indented, usage_words
+from pytest_dog.text import one_line
 from pytest_dog.verdict import Usage
 
 
@@ -22,7 +25,11 @@ class Reporting(Part):
         self.usage = Usage()
         #: What went wrong with the session as a whole. Any of these fails it.
         self.problems: list[str] = []
+        #: The graphs of which `--dog-changed` ran nothing.
+        self.unchanged: list[str] = []
         self._runs: list[RunRecord] = []
+        self._invalid: list[str] = []
+        self._environ = dict(os.environ)
 
     @property
     def runs(self) -> list[RunRecord]:
@@ -32,10 +39,17 @@ class Reporting(Part):
     def pytest_dog_finished(self, run: RunRecord) -> None:
         self._runs.append(run)
 
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed and report.nodeid.endswith((*GRAPH_SUFFIXES, NAMED_SUFFIX)):
+            lines = report.longreprtext.splitlines()
+            self._invalid = list(dict.fromkeys([*self._invalid, *filter(None, lines)]))
+
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         writers: dict[str, Callable[[], bytes]] = {
-            "json": lambda: json_report(self.runs, int(session.exitstatus)),
+            "json": lambda: json_report(self.runs, int(session.exitstatus), self.unchanged),
+            "sarif": lambda: self._sarif(int(session.exitstatus)),
+            "html": lambda: self._html(int(session.exitstatus)),
         }
         for kind, path in options.report_paths(self.config).items():
             try:
@@ -43,10 +57,26 @@ class Reporting(Part):
             except OSError as error:
                 self.problems.append(f"Cannot write {path}: {error.strerror}. Mend --dog-{kind}.")
                 session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+        if self._has_news_for_github() and (file := self._environ.get("GITHUB_STEP_SUMMARY")):
+            self._add_step_summary(Path(file))
+
+    def _html(self, exit_code: int) -> bytes:
+        from pytest_dog.reports.html import html_report, page
+
+        if not self._runs:
+            return page([])
+        return html_report(self.runs, setup_of(self.config).store, exit_code)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if not (self._runs or self.problems or self.usage.requests):
-            return
+        if self._runs or self.problems or self.usage.requests or self.unchanged:
+            self._show(terminalreporter)
+        if self._has_news_for_github():
+            from pytest_dog.reports.github import annotations
+
+            for command in annotations(self.runs, [*self._invalid, *self.problems]):
+                terminalreporter.write_line(command)
+
+    def _show(self, terminalreporter: pytest.TerminalReporter) -> None:
         setup, config, write = setup_of(self.config), self.config, terminalreporter.write_line
         markup = config.get_terminal_writer().markup
 
@@ -62,16 +92,54 @@ class Reporting(Part):
             write("")
         for problem in self.problems:
             write(f"error: {indented(problem)}", red=True)
+        for line in self._unchanged_lines():
+            write(line, yellow=True)
+        if self._runs:
+            answer, colour = self._answer()
+            write(f"{paint(answer, colour)}: {self.account()}")
+        elif self.problems or self.usage.requests:
+            write(self.account())
+
+    def account(self) -> str:
+        """How many goals were settled, and what was spent."""
+        setup = setup_of(self.config)
         prices = (judge.prices for judge in setup.settings.judges.values())
         currency = "/".join(sorted({each.currency for each in prices if each})) or "USD"
         spent = usage_words(self.usage, currency)
-        if not self._runs:
-            write(spent)
-            return
-        codes = {run.exit_code for run in self._runs} - {0} | ({1} if self.problems else set())
-        answer = "did not pass" if 1 in codes else "needs a person" if codes else "passed"
-        colour = "red" if 1 in codes else "purple" if codes else "green"
-        write(f"{paint(f'The gate {answer}', colour)}: {totals(self._runs)}; {spent}")
+        return f"{totals(self._runs)}; {spent}" if self._runs else spent
+
+    def _answer(self) -> tuple[str, str]:
+        """In words, and as a colour."""
+        codes = {run.exit_code for run in self._runs} - {0}
+        if 1 in codes or self.problems or self._invalid:
+            return "The gate did not pass", "red"
+        return ("The gate needs a person", "purple") if codes else ("The gate passed", "green")
+
+    def _unchanged_lines(self) -> Iterator[str]:
+        if self.unchanged:
+            yield one_line(
+                f"Nothing to judge in {', '.join(self.unchanged)}: no goal has changed since "
+                f"{self.config.getoption('dog_changed')}. This run is not complete."
+            )
+
+    def _sarif(self, exit_code: int) -> bytes:
+        from pytest_dog.reports.sarif import sarif_report
+
+        return sarif_report(self.runs, exit_code, [*self._invalid, *self.problems], self.unchanged)
+
+    def _has_news_for_github(self) -> bool:
+        news = self._runs or self.problems or self._invalid or self.unchanged
+        return bool(news) and options.on_github(self._environ)
+
+    def _add_step_summary(self, path: Path) -> None:
+        from pytest_dog.reports.github import SUMMARY_BYTES, Summary
+
+        notes = [*self._invalid, *self.problems, *self._unchanged_lines()]
+        notes += [self.account()] if self._runs else []
+        # A container may have the variable without the file, which says nothing of the gate.
+        with suppress(OSError), path.open("ab") as file:
+            room = SUMMARY_BYTES - file.tell()
+            file.write(Summary(self._environ).render(self._answer()[0], notes, self.runs, room))
 
 
 def _write(path: Path, data: bytes) -> None:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import pytest
 from msgspec import Struct
@@ -16,6 +17,7 @@ from pytest_dog.graph.model import Goal
 from pytest_dog.graph.problems import Problems
 from pytest_dog.graph.selection import negations_above
 from pytest_dog.plugin.base import Part
+from pytest_dog.plugin.changed import Changed
 from pytest_dog.plugin.configuration import located, merged, setup_of
 from pytest_dog.plugin.gate import Gate
 from pytest_dog.plugin.items import Composite, GoalItem, Leaf, describe, fixture_name, properties
@@ -26,15 +28,22 @@ from pytest_dog.settlement import Settlement
 from pytest_dog.text import printable
 from pytest_dog.verifiers.subject import Check
 
+if TYPE_CHECKING:
+    from pytest_dog.engine.changes import Narrowed
+
 
 class Collected(Struct, frozen=True):
     file: pytest.Collector
     loaded: Loaded
     items: dict[str, GoalItem]
+    narrowed: "Narrowed | None" = None
 
     def submission(self, selected: Iterable[str]) -> Submission:
         graph, definition = self.loaded.graph, self.loaded.definition
-        return Submission(graph.path, graph, tuple(selected), definition, node=self.file.nodeid)
+        ids, edits = tuple(selected), {}
+        if self.narrowed and self.narrowed.graph.goals.keys() >= set(ids):
+            graph, edits = self.narrowed.graph, self.narrowed.edits
+        return Submission(graph.path, graph, ids, definition, node=self.file.nodeid, edits=edits)
 
 
 def collect_graph(file: pytest.Collector) -> Iterator[pytest.Item]:
@@ -74,7 +83,9 @@ class Runner(Part):
         for warning in loaded.graph.warnings:
             file.warn(pytest.PytestWarning(warning))
         file.add_marker("dog")
-        collected = self.graphs[name] = Collected(file, loaded, {})
+        changed = Changed.existing(self.config)
+        narrowed = changed.narrow(loaded, checks) if changed else None
+        collected = self.graphs[name] = Collected(file, loaded, {}, narrowed)
         for goal in loaded.graph.bottom_up():
             collected.items[goal.id] = self._item(collected, goal)
         return collected
@@ -103,10 +114,13 @@ class Runner(Part):
         if self.is_worker and self.has_invalid_graph and not go_on:
             # Unlike pytest, xdist runs the other tests after a collection error.
             items.clear()
+        if changed := Changed.existing(self.config):
+            changed.deselect(items)
         for path, selected in _selection(items).items():
             collected = self.graphs[path]
             if len(selected) < len(collected.items):
-                negations = negations_above(collected.loaded.graph, selected)
+                graph = (collected.narrowed or collected.loaded).graph
+                negations = negations_above(graph, selected)
                 items += (collected.items[id] for id in negations)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -131,10 +145,11 @@ class Runner(Part):
         return self._client
 
     def submit(self, session: pytest.Session) -> dict[str, set[str]]:
-        """Start every selected goal of the session, and give them by graph."""
+        """Start every selected goal of the session, and give by graph those that run in full."""
         if self._submitted is None:
             selection = _selection(session.items)
-            self._submitted = {path: set(ids) for path, ids in selection.items()}
+            whole = (path for path in selection if not self.graphs[path].narrowed)
+            self._submitted = {path: set(selection[path]) for path in whole}
             self.client.submit(self.graphs[path].submission(ids) for path, ids in selection.items())
         return self._submitted
 

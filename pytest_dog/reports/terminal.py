@@ -152,6 +152,8 @@ def _label(goal: GoalRecord) -> str:
 def _remarks(goal: GoalRecord, verbose: bool) -> Iterator[str]:
     if goal.state in ("failure", "needs_human") and not goal.blocking:
         yield excuse(goal)
+    if goal.narrowed:
+        yield "only what changed"
     if goal.source:
         yield provenance(goal)
     if goal.votes:

@@ -69,6 +69,9 @@ class LockFile:
             return []
         except OSError as error:
             raise DogError(f"Cannot read {self.path.name}: {error.strerror}.") from None
+        return self.parse(text)
+
+    def parse(self, text: str) -> list[Entry]:
         decode_entry = msgspec.json.Decoder(Entry).decode
         entries = []
         for number, line in enumerate(text.split("\n"), 1):

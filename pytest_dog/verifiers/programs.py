@@ -16,6 +16,8 @@ from pytest_dog.project import Project
 from pytest_dog.verifiers.builtins import BUILT_INS
 from pytest_dog.verifiers.subject import Check
 
+SCRIPTS_FOLDER = "dog_scripts"
+
 
 class Programs:
     def __init__(self, project: Project, scripts: str | None) -> None:
@@ -49,7 +51,7 @@ class Programs:
         if self._scripts:
             return [self._scripts]
         parents = (parent for file in files for parent in self._project.path_of(file).parents)
-        folders = (parent / "dog_scripts" for parent in parents if self._project.holds(parent))
+        folders = (parent / SCRIPTS_FOLDER for parent in parents if self._project.holds(parent))
         return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
 
 
@@ -80,16 +82,21 @@ def folder_digest(folder: Path) -> str:
 
 def module_digest(function: Callable[..., Any]) -> str:
     """The digest of the file that defines a function."""
+    source = source_file(function)
+    return _source_digest(source, source.stat().st_mtime_ns)
+
+
+def source_file(function: Callable[..., Any]) -> Path:
     while isinstance(function, partial):
         function = function.func
     function = inspect.unwrap(function)
     try:
         source = inspect.getfile(function if inspect.isroutine(function) else type(function))
-        return _source_digest(source, Path(source).stat().st_mtime_ns)
+        return Path(source).resolve(strict=True)
     except (TypeError, OSError):
         raise DogError(f"Cannot find the source of {function!r}. Define it in a file.") from None
 
 
 @lru_cache
-def _source_digest(source: str, _modified: int) -> str:
-    return hex_digest(Path(source).read_bytes().replace(b"\r\n", b"\n"))
+def _source_digest(source: Path, _modified: int) -> str:
+    return hex_digest(source.read_bytes().replace(b"\r\n", b"\n"))

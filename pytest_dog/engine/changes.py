@@ -1,0 +1,257 @@
+"""Which goals are asked something else than they were at a git revision.
+
+Where the past cannot be known or read, a goal counts as changed.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache, cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pytest_dog.engine.allowances import standard_of
+from pytest_dog.engine.edits import Edit
+from pytest_dog.engine.plan import plan
+from pytest_dog.engine.setup import Loaded, Setup
+from pytest_dog.errors import DogError
+from pytest_dog.graph.expansion import expand
+from pytest_dog.graph.model import Agentic, Goal, Graph, Paths, Programmatic
+from pytest_dog.graph.narrowing import narrowed
+from pytest_dog.graph.problems import Problems
+from pytest_dog.objects.capture import Capturer, Reader
+from pytest_dog.objects.listing import Lister
+from pytest_dog.objects.revision import PastCapturer, PastLister, Revision
+from pytest_dog.settings import load_settings
+from pytest_dog.store.lock import LockFile
+from pytest_dog.text import decode
+from pytest_dog.verifiers.judges import DEFAULT, Judge
+from pytest_dog.verifiers.programs import SCRIPTS_FOLDER, source_file
+from pytest_dog.verifiers.subject import Check
+
+_SETTINGS_FILES = ("dog.toml", "pyproject.toml")
+_DECISIVE = ("model", "judge", "judges", "accept", "strict", "ignore_lock", "scripts", "workspace")
+
+
+class Narrowed(Struct, frozen=True):
+    graph: Graph
+    edits: dict[str, Edit]
+
+
+class _Side(Struct, frozen=True):
+    """A graph, and the files around it, at one time."""
+
+    graph: Graph
+    lister: Lister
+    capturer: Capturer
+    own: frozenset[Path]
+
+    def files(self, paths: Paths | None) -> list[Path]:
+        with suppress(DogError):
+            return self.lister.find(paths, self.own).files if paths else []
+        return []
+
+    def digest(self, paths: Paths, reader: Reader) -> str:
+        """A target that could not be captured before, and for the same reason, has not changed."""
+        try:
+            return self.capturer.capture(paths, reader, self.own).digest
+        except DogError as error:
+            return str(error)
+
+
+class Changes:
+    """Raises DogError if `ref` is no revision."""
+
+    def __init__(self, setup: Setup, ref: str) -> None:
+        self._setup = setup
+        self._project = project = setup.project
+        self._revision = Revision(project, ref)
+        self._lister = setup.lister()
+        self._past_lister = PastLister(self._lister, self._revision)
+        self._capturer = Capturer(project, self._lister, setup.cache, None)
+        self._past = PastCapturer(project, self._past_lister, setup.cache, self._revision)
+
+    def narrow(self, loaded: Loaded, checks: Mapping[str, Check]) -> Narrowed | None:
+        """What must be run of a graph, if anything."""
+        own = self._capturer.own_files(loaded.graph)
+        now = _Side(loaded.graph, self._lister, self._capturer, own)
+        try:
+            then = self._earlier(loaded.definition)
+            changed = {*self._asked_otherwise(now, then, checks), *self._relocked(now)}
+            graph = narrowed(now.graph, then.graph, changed)
+        except DogError:
+            graph = now.graph
+        return Narrowed(graph, dict(self._edits(graph, now))) if graph else None
+
+    def _earlier(self, definition: Graph) -> _Side:
+        if self._settings_differ(self._project.path_of(definition.path)):
+            raise DogError("Its settings have changed.")
+        sources = map(self._project.path_of, definition.sources)
+        if not all(map(self._revision.is_same, sources)):
+            from pytest_dog.graph.compiler import compile_graph
+
+            def read(name: str, _: object) -> str:
+                return self._text_before(self._project.path_of(name))
+
+            problems = Problems()
+            definition = compile_graph(definition.path, self._project, problems, read)
+            if problems.found:
+                raise DogError("It was not valid.")
+        own = self._past.own_files(definition)
+
+        def matches(goal: Goal) -> list[Paths]:
+            assert goal.each is not None
+            return self._past.matches(goal.each, goal.per, own)
+
+        return _Side(expand(definition, matches), self._past_lister, self._past, own)
+
+    def _asked_otherwise(self, now: _Side, then: _Side, checks: Mapping[str, Check]) -> set[str]:
+        graph = self._project.path_of(now.graph.path)
+
+        @cache
+        def differ(new: Paths | None, old: Paths | None, reader: Reader) -> bool:
+            if new is None or old is None:
+                return new != old
+            files = now.files(new) if new == old else []
+            if files and files == then.files(old) and all(map(self._revision.is_same, files)):
+                return False
+            return now.digest(new, reader) != then.digest(old, reader)
+
+        @cache
+        def code_differs(script: str, kind: str, location: str) -> bool:
+            if kind != "file" and self._python_differs(checks.get(script), graph):
+                return True
+            folder = self._project.path_of(location).parent if kind == "file" else None
+            return any(
+                (folder and path.is_relative_to(folder)) or self._could_be(script, path, graph)
+                for path in self._code
+            )
+
+        @cache
+        def judge_differs(name: str | None) -> bool:
+            return self._judge_differs(self._setup.judges.get(name), graph)
+
+        def is_changed(goal: Goal, old: Goal | None) -> bool:
+            if old is None or goal.error != old.error:
+                return bool(goal.verifier or goal.error)
+            reader: Reader
+            match goal.verifier:
+                case Agentic(judge=judge, controls=controls):
+                    reader = "model"
+                    if goal.verifier != old.verifier or judge_differs(judge):
+                        return True
+                    if any(differ(control.paths, control.paths, reader) for control in controls):
+                        return True
+                case Programmatic(script, args, program) if program:
+                    reader = "script"
+                    if Programmatic(script, args) != old.verifier or goal.file != old.file:
+                        return True
+                    if code_differs(script, program.kind, program.location):
+                        return True
+                case _:
+                    return False
+            return differ(goal.target, old.target, reader) or differ(
+                goal.context, old.context, reader
+            )
+
+        goals = now.graph.goals.items()
+        return {id for id, goal in goals if is_changed(goal, then.graph.goals.get(id))}
+
+    def _relocked(self, now: _Side) -> Iterator[str]:
+        """The goals to which a lock entry applies that was added or removed."""
+        lock = LockFile(self._project.path_of(now.graph.path))
+        if self._setup.settings.ignore_lock or self._revision.is_same(lock.path):
+            return
+        before = lock.parse(self._text_before(lock.path)) if self._revision.had(lock.path) else []
+        old, new = ({repr(entry): entry for entry in each} for each in (before, lock.read()))
+        entries = [old.get(key) or new[key] for key in old.keys() ^ new.keys()]
+        known = {entry.goal for entry in entries if entry.kind == "baseline"}
+        waived = {entry.subject for entry in entries if entry.kind == "waiver"}
+        subjects = {entry.subject for entry in entries}
+        goals = now.graph.goals.values() if entries else ()
+        for id, task in plan(now.graph, goals, self._capturer, self._setup.judges).items():
+            if question := task.question:
+                verifier, anchor = question.verifier, question.anchor
+                standard = standard_of(
+                    getattr(verifier, "instruction", None), getattr(verifier, "script", None)
+                )
+                files = question.object.files + (question.context.files if question.context else ())
+                if (
+                    id in known
+                    or (anchor.object, anchor.judgment) in subjects
+                    or any((file.path, standard) in waived for file in files)
+                ):
+                    yield id
+
+    def _edits(self, graph: Graph, now: _Side) -> Iterator[tuple[str, Edit]]:
+        asking = [goal for goal in graph.goals.values() if goal.verifier]
+        targets = {replace(goal.target, part=None) for goal in asking if goal.target}
+        contexts = {goal.context for goal in asking}
+        for path in {path for paths in targets | contexts for path in now.files(paths)}:
+            name = self._project.name_of(path)
+            if self._revision.is_same(path):
+                yield name, Edit()
+            else:
+                with suppress(DogError, OSError):
+                    before = self._text_before(path)
+                    yield name, Edit.between(before, decode(path.read_bytes(), name))
+
+    def _text_before(self, path: Path) -> str:
+        try:
+            return decode(self._revision.read(path), path.name)
+        except OSError as error:
+            raise DogError(str(error)) from None
+
+    @cached_property
+    def _code(self) -> set[Path]:
+        """Where code may differ. What git ignores, such as installed packages, does not count."""
+        untracked = () if self._setup.settings.tracked_only else self._revision.untracked
+        return self._revision.edited.union(untracked)
+
+    def _could_be(self, script: str, path: Path, graph: Path) -> bool:
+        """Whether the name may have meant another program, before this file came or went."""
+        chosen = self._setup.settings.scripts
+        in_place = path.parent == Path(chosen) if chosen else path.parent.name == SCRIPTS_FOLDER
+        return in_place and script in (path.name, path.stem)
+
+    def _python_differs(self, function: Callable[..., Any] | None, graph: Path) -> bool:
+        """Whether its module differs, or a `conftest.py` that may give its name a meaning."""
+        places = [folder / "conftest.py" for folder in graph.parents]
+        return not self._code.isdisjoint([*places, source_file(function)] if function else places)
+
+    def _judge_differs(self, judge: Judge | None, graph: Path) -> bool:
+        if judge is None:
+            return False
+        settings, function = self._setup.settings, self._setup.judges.functions.get(judge.name)
+        in_settings = judge.name in settings.judges or (judge.name == DEFAULT and settings.model)
+        if (function or not in_settings) and self._python_differs(function, graph):
+            return True
+        return any(self._judge_differs(other, graph) for other in (*judge.panel, judge.escalate))
+
+    def _settings_differ(self, graph: Path) -> bool:
+        for folder in filter(self._project.holds, graph.parents):
+            files = [folder / name for name in _SETTINGS_FILES]
+            if all(self._revision.is_same(file) or not self._was_or_is(file) for file in files):
+                continue
+            with TemporaryDirectory() as scratch:
+                before = {f.name: self._revision.read(f) for f in files if self._revision.had(f)}
+                after = {file.name: file.read_bytes() for file in files if file.is_file()}
+                if _decisive(before, Path(scratch)) != _decisive(after, Path(scratch)):
+                    return True
+        return False
+
+    def _was_or_is(self, file: Path) -> bool:
+        return self._revision.had(file) or (file.exists() and file in self._code)
+
+
+def _decisive(files: Mapping[str, bytes], scratch: Path) -> list[object]:
+    """The settings in these files that can change a gate's answer."""
+    for name in _SETTINGS_FILES:
+        (scratch / name).unlink(missing_ok=True)
+        if name in files:
+            (scratch / name).write_bytes(files[name])
+    settings = load_settings({}, {}, scratch, [scratch])
+    return [getattr(settings, name) for name in _DECISIVE]

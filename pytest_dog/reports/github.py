@@ -1,0 +1,161 @@
+"""Runs for GitHub Actions: annotations, and a step summary."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
+from urllib.parse import quote
+
+from pytest_dog.record import GoalRecord, RunRecord
+from pytest_dog.reports.remarks import Remark, remarks
+from pytest_dog.reports.terminal import Terminal
+from pytest_dog.reports.words import excuse, provenance, state_word
+from pytest_dog.text import counted, one_line
+
+SUMMARY_BYTES = 1024 * 1024
+
+# GitHub shows ten annotations of a level for a step. The others are still lines in the log.
+_MOST = {"blocking": 50, "advisory": 10}
+_COMMANDS = {"blocking": "error", "advisory": "warning"}
+_HEADINGS = {"blocking": "What blocks", "advisory": "Advice", "accepted": "Known or waived"}
+_IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+_MARKUP = re.compile(r"[&<>\"'`*_~\[\]\\$@]")
+_PLACED = re.compile(r"(.+?):(\d+): (.*)")
+_LONGEST_TEXT = 1000
+_MOST_FINDINGS = 50
+_CUT = "\n<p>The rest does not fit in a step summary. The log and the reports have it.</p>\n"
+
+
+def annotations(runs: Sequence[RunRecord], problems: Sequence[str]) -> Iterator[str]:
+    """Workflow commands, each one line. A problem that starts with `path:line: ` is put there."""
+    for problem in problems[: _MOST["blocking"]]:
+        placed = _PLACED.fullmatch(problem)
+        file, line, message = placed.groups() if placed else (None, None, problem)
+        yield _command("error", [message], title="pytest-dog", file=file, line=line)
+    for weight, group in groupby(remarks(runs), lambda remark: remark.weight):
+        if weight in _COMMANDS:
+            alike = list(group)
+            yield from map(_annotation, alike[: _MOST[weight]])
+            if len(alike) > 10:
+                count = counted(len(alike), f"{weight} finding")
+                yield _command("notice", [f"There are {count}. The step summary lists more."])
+
+
+def _annotation(remark: Remark) -> str:
+    goal, quoted = remark.goal, remark.finding.quote
+    inside = _is_in_repository(remark.file)
+    lines = [
+        "" if inside else remark.finding.place,
+        remark.note,
+        f'"{quoted}"' if quoted else "",
+        "" if goal.reason in remark.note else goal.reason,
+        f"Instruction: {goal.instruction}" if goal.instruction else "",
+    ]
+    return _command(
+        _COMMANDS[remark.weight],
+        lines,
+        title=f"{goal.id}: {state_word(goal)}",
+        file=remark.file if inside else None,
+        line=remark.line if inside else None,
+    )
+
+
+def _command(name: str, lines: Iterable[str], **properties: object) -> str:
+    given = ",".join(
+        f"{key}={one_line(str(value)).translate(_IN_PROPERTY)}"
+        for key, value in properties.items()
+        if value
+    )
+    message = "\n".join(one_line(line, _LONGEST_TEXT) for line in lines if line)
+    return f"::{name}{given and ' '}{given}::{message.translate(_IN_MESSAGE)}"
+
+
+class Summary:
+    """It is HTML, since Markdown is not read within a block of that.
+
+    Text that is not ours goes in `<code>`, where GitHub makes no mentions, links or emoji either.
+    """
+
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        parts = [environ.get(f"GITHUB_{name}") for name in ("SERVER_URL", "REPOSITORY", "SHA")]
+        self._blobs = "{}/{}/blob/{}".format(*parts) if all(parts) else None
+
+    def render(
+        self, answer: str, notes: Sequence[str], runs: Sequence[RunRecord], room: int
+    ) -> bytes:
+        """At most `room` bytes, cut between blocks."""
+        page, room = bytearray(), room - len(_CUT)
+        for block in self._blocks(answer, notes, runs):
+            data = f"\n{block}\n".encode()
+            if len(page) + len(data) > room:
+                return bytes(page) + _CUT.encode() if room >= 0 else b""
+            page += data
+        return bytes(page)
+
+    def _blocks(
+        self, answer: str, notes: Sequence[str], runs: Sequence[RunRecord]
+    ) -> Iterator[str]:
+        yield f"<h2>{_escaped(answer)}</h2>"
+        yield from (f"<p>{_code(note)}</p>" for note in notes)
+        by_weight: dict[str, dict[tuple[str, str], list[Remark]]] = {key: {} for key in _HEADINGS}
+        for remark in remarks(runs):
+            goals = by_weight[remark.weight]
+            goals.setdefault((remark.run.path, remark.goal.id), []).append(remark)
+        for run in runs:
+            tree = "\n".join(map(_escaped, Terminal(Path(), Path()).tree(run)))
+            yield f"<pre>{tree}</pre>"
+        for weight, goals in by_weight.items():
+            if goals:
+                yield f"<h3>{_HEADINGS[weight]}</h3>"
+                yield from map(self._goal, goals.values())
+
+    def _goal(self, found: list[Remark]) -> str:
+        goal, blocks = found[0].goal, found[0].weight == "blocking"
+        state = state_word(goal) + ("" if goal.blocking or goal.passed else f", {excuse(goal)}")
+        items = [self._finding(remark) for remark in found[:_MOST_FINDINGS]]
+        if len(found) > _MOST_FINDINGS:
+            items.append(f"and {counted(len(found) - _MOST_FINDINGS, 'more finding')}")
+        return (
+            f"<details{' open' * blocks}><summary>{_code(goal.id)} {state}</summary>"
+            f"<ul>{''.join(f'<li>{item}</li>' for item in items)}</ul>"
+            f"<p>{'<br>'.join(self._facts(goal))}</p></details>"
+        )
+
+    def _finding(self, remark: Remark) -> str:
+        finding = remark.finding
+        place = f"{self._link(finding.file, finding.line)} " if finding.file else ""
+        quoted = f"<blockquote>{_code(finding.quote)}</blockquote>" if finding.quote else ""
+        return place + _code(remark.note) + quoted
+
+    def _facts(self, goal: GoalRecord) -> Iterator[str]:
+        facts = {
+            "Reason": goal.reason if goal.evidence.findings else None,
+            "Instruction": goal.instruction,
+            "Script": goal.script,
+            "Target": goal.target,
+            "Verdict": goal.verdict and f"{goal.verdict}, {provenance(goal)}",
+            "Not shown": " ".join(goal.gaps),
+        }
+        yield from (f"{name}: {_code(value)}" for name, value in facts.items() if value)
+        yield f"Goal: {self._link(goal.file, goal.line)}"
+
+    def _link(self, file: str, line: int | None) -> str:
+        text = _code(f"{file}:{line}" if line else file)
+        if not (self._blobs and _is_in_repository(file)):
+            return text
+        # Markdown is shown rendered, without lines, unless it is asked for plain.
+        address = f"{self._blobs}/{quote(file)}" + (f"?plain=1#L{line}" if line else "")
+        return f'<a href="{address}">{text}</a>'
+
+
+def _is_in_repository(file: str) -> bool:
+    return not {"", ".."} & set(file.split("/"))
+
+
+def _code(text: str) -> str:
+    return f"<code>{_escaped(one_line(text, _LONGEST_TEXT))}</code>"
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(lambda match: f"&#{ord(match[0])};", text)

@@ -1,0 +1,300 @@
+import os
+import shutil
+
+import pytest
+from repositories import PAGES, append, commit, committed
+
+CHANGED = "--dog-changed=HEAD"
+SCRIPT = """
+    import json, os, sys
+    print(json.dumps({"verdict": "pass" if os.path.exists(sys.argv[1]) else "fail", "evidence": 1}))
+"""
+
+
+def asked(result):
+    """The goals whose verifiers answered."""
+    graphs = result.report["graphs"]
+    return {id for graph in graphs for id, goal in graph["goals"].items() if goal["verdict"]}
+
+
+def test_only_the_edited_page_is_paid_for_and_old_findings_are_labelled(either, judge):
+    either.write("docs/old.md", "SLOP\n")
+    either.write("docs/b2.md", "# Title\n\nOld SLOP here.\n")
+    committed(either, PAGES.replace("clear: clear", "clear: avoid JUNK"))
+    either.write("docs/b2.md", "New JUNK here.\n\n# Title\n\nOld SLOP here.\n")
+
+    result = either.run(CHANGED)
+
+    assert (result.code, len(judge.requests)) == (1, 2)
+    labels = {
+        id: [(each["line"], each["label"]) for each in result.goals[id]["evidence"]["findings"]]
+        for id in asked(result)
+    }
+    assert labels == {
+        "clean[docs/b2.md]": [(5, "not in this change")],
+        "clear[docs/b2.md]": [(1, None)],
+    }
+    assert not result.graph["complete"]
+    assert "This run is not complete" in result.output
+    assert "docs/b2.md:5: [not in this change] Banned." in result.output
+
+
+def test_with_nothing_changed_it_says_so_and_exits_0(either, judge):
+    committed(either)
+    either.write("unrelated.txt", "New.")
+    either.write("docs/a.md", (either.path / "docs/a.md").read_bytes().replace(b"\n", b"\r\n"))
+
+    result = either.run(CHANGED)
+
+    assert (result.code, judge.requests) == (0, [])
+    assert "Nothing to judge in g.dog.yaml: no goal has changed since HEAD" in result.output
+    report = result.report
+    assert (report["passed"], report["complete"], report["unchanged"]) == (
+        True,
+        False,
+        ["g.dog.yaml"],
+    )
+
+
+def test_a_selection_that_matches_nothing_is_still_no_pass(project, judge):
+    assert committed(project).run(CHANGED, "-k", "mistyped").code == 5
+
+
+@pytest.mark.parametrize(
+    ("body", "expected", "code"),
+    [
+        ("all: {x: X, y: fail}", "x", 1),
+        ("all: {x: {constraint: soft, X}, y: fail}", "x", 0),
+        ("all: {x: {failure: tolerable, X}, y: fail}", "x", 0),
+        ("any: {x: X, y: pass, s: {constraint: soft, instruction: s}}", "x y", 0),
+        ("any: {x: X, y: fail}", "x y", 1),
+        ("any: {x: {constraint: soft, X}, y: fail, z: fail}", "x", 0),
+        ("atLeast: 2\nof: {x: X, y: pass, z: fail}", "x y z", 1),
+        ("all: {n: {not: {x: X}}, y: fail}", "x", 0),
+        ("not: {both: {all: {x: {constraint: soft, X}, y: pass}}}", "x", 0),
+        ("all: {x: {degradeTo: y, X}, y: pass, z: fail}", "x y", 0),
+        ("all: {y: {degradeTo: x, instruction: fail}, x: X, z: pass}", "x y", 1),
+        ("all: {x: {dependsOn: [y], X}, y: pass}", "x", 1),
+        ("all: {x: X, y: {dependsOn: [x], instruction: pass}}", "x", 1),
+        ("instruction: whole\nall: {x: {failure: tolerable, X}}", "x", 0),
+        ("all: {w: {X, all: {y: {target: a.md, instruction: pass}}}}", "w", 1),
+    ],
+)
+def test_siblings_are_judged_only_where_they_decide(project, judge, body, expected, code):
+    keys = "target: docs/b.md, instruction: avoid SLOP"
+    committed(project, "target: a.md\n" + body.replace("x: X", "x: {X}").replace("X", keys))
+    append(project, "docs/b.md", "SLOP\n")
+
+    result = project.run(CHANGED)
+
+    assert (asked(result), result.code) == (set(expected.split()), code)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected", "code"),
+    [
+        ("x: pass", "x: fail", "x", 1),
+        ("x: pass", "x: pass\n  v: new", "v", 0),
+        ("  x: pass\n", "", "", 0),
+        ("all:", "title: Renamed\n# A comment\nall:", "", 0),
+        ("constraint: soft, ", "", "s", 1),
+        ("y: pass, ", "", "z", 1),
+        ("target: a.md", "target: docs/a.md", "x y z s", 0),
+        ("all:", "context: docs/a.md\nall:", "x y z s", 0),
+    ],
+)
+def test_an_edited_graph_runs_what_the_edit_bears_on(project, judge, old, new, expected, code):
+    graph = (
+        "target: a.md\nall:\n  x: pass\n  o: {any: {y: pass, z: fail}}\n"
+        "  s: {constraint: soft, instruction: fail}\n"
+    )
+    committed(project, graph)
+    project.graph(graph.replace(old, new))
+
+    result = project.run(CHANGED)
+
+    assert (asked(result), result.code) == (set(expected.split()), code)
+
+
+def test_a_wider_each_runs_only_the_files_that_it_gains(project, judge):
+    committed(project, "each: docs/[ab].md\ninstruction: pass")
+    project.graph("each: docs/*.md\ninstruction: pass")
+    assert asked(project.run(CHANGED)) == {"root[docs/c.md]"}
+
+
+def test_used_files_contexts_controls_and_scripts_count(project, judge):
+    files = {
+        "house.yaml": "instruction: house",
+        "style.md": "Style.",
+        "bad.md": "SLOP",
+        "dog_scripts/exists.py": SCRIPT,
+        "conftest.py": """
+            def pytest_dog_checks():
+                return {"python": lambda subject: {"verdict": "pass", "evidence": 1}}
+        """,
+    }
+    for name, text in files.items():
+        project.code(name, text)
+    committed(
+        project,
+        """
+        target: a.md
+        all:
+          used: {use: house.yaml}
+          styled: {context: style.md, instruction: styled}
+          controlled: {instruction: avoid SLOP, controls: {fail: [bad.md]}}
+          scripted: {script: exists}
+          checked: {script: python}
+        """,
+    )
+    for name, text, goal in [
+        ("house.yaml", " rules", "used"),
+        ("style.md", "More.", "styled"),
+        ("bad.md", " more", "controlled"),
+        ("dog_scripts/exists.py", "# more", "scripted"),
+        ("conftest.py", "# more", "checked"),
+    ]:
+        append(project, name, text)
+        assert asked(project.run(CHANGED)) == {goal}
+        commit(project)
+    project.write("dog_scripts/words.txt", "new")
+    assert asked(project.run(CHANGED)) == {"scripted"}
+
+
+def test_new_and_deleted_files(project, judge):
+    project.code("dog_scripts/exists.py", SCRIPT)
+    committed(
+        project,
+        """
+        all:
+          pages: {each: docs/*.md, instruction: page}
+          site: {target: docs, instruction: site}
+          present: {target: a.md, script: exists}
+          named: {target: docs/c.md, instruction: named}
+        """,
+    )
+    project.write("docs/new.md", "New.")
+    assert asked(project.run(CHANGED)) == {"pages[docs/new.md]", "site"}
+    commit(project)
+    project.git("rm", "-q", "docs/a.md")
+    assert asked(project.run(CHANGED)) == {"site"}
+    commit(project)
+    (project.path / "a.md").unlink()
+    assert project.run(CHANGED).blocking == {"present", "root"}
+    commit(project)
+    assert project.run(CHANGED).code == 0
+    shutil.rmtree(project.path / "docs")
+    assert project.run(CHANGED).blocking == {"pages", "site", "named", "root"}
+
+
+def test_only_the_sections_that_differ(project, judge):
+    project.write("a.md", "# One\nFirst.\n# Two\nSecond.\n# Three\nThird.\n")
+    committed(project, "each: a.md\nper: section\ninstruction: pass")
+    project.write("a.md", "# Zero\nNew.\n# Three\nThird.\n# Two\nSecond, edited.\n")
+    assert asked(project.run(CHANGED)) == {"root[a.md#zero]", "root[a.md#two]"}
+
+
+def test_only_the_slides_that_differ(project, judge):
+    from pptx import Presentation
+
+    def save(*titles):
+        deck = Presentation()
+        for title in titles:
+            deck.slides.add_slide(deck.slide_layouts[5]).shapes.title.text = title
+        deck.save(project.path / "deck.pptx")
+
+    save("One", "Two")
+    committed(project, "each: deck.pptx\nper: page\ninstruction: pass")
+    save("One", "Second")
+    result = project.run(CHANGED, "--collect-only", "-q")
+    assert "root[deck.pptx#2]" in result.output
+    assert "root[deck.pptx#1]" not in result.output
+
+
+def test_what_git_ignores_cannot_be_compared_so_it_is_run(project, judge):
+    committed(project, "target: site\ninstruction: avoid SLOP")
+    append(project, ".gitignore", "site/\n")
+    commit(project)
+    project.write("site/index.md", "SLOP")
+    assert project.run(CHANGED).code == 1
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+def test_a_change_behind_a_link_counts(project, judge):
+    project.write("shared/one.md", "One.")
+    project.write("shared/two.md", "Two.")
+    project.write("docs/own.md", "Own.")
+    (project.path / "docs/shared").symlink_to("../shared")
+    committed(project, "target: docs/**/*.md\ninstruction: pass")
+    assert asked(project.run(CHANGED)) == set()
+    for change in (
+        lambda: append(project, "shared/one.md", "More."),
+        (project.path / "shared/two.md").unlink,
+        (project.path / "docs/shared").unlink,
+    ):
+        change()
+        assert asked(project.run(CHANGED)) == {"root"}
+        commit(project)
+
+
+def test_a_setting_that_decides_runs_everything_and_another_runs_nothing(project, judge):
+    project.write("pyproject.toml", "[tool.dog]\nconcurrency = 2\n")
+    committed(project, pages="a")
+    project.write("pyproject.toml", "[tool.other]\n[tool.dog]\nconcurrency = 3\n")
+    assert asked(project.run(CHANGED)) == set()
+    append(project, "pyproject.toml", "strict = true\n")
+    assert project.run(CHANGED).graph["complete"]
+
+
+def test_taking_an_entry_out_of_the_lock_file_counts(project, judge):
+    project.write("docs/old.md", "SLOP")
+    committed(project)
+    assert project.dog("baseline", "g.dog.yaml").returncode == 0
+    commit(project)
+    assert asked(project.run(CHANGED)) == set()
+    (project.path / "g.dog.lock").unlink()
+
+    result = project.run(CHANGED)
+
+    assert (asked(result), result.code) == ({"clean[docs/old.md]"}, 1)
+
+
+def test_before_the_first_commit_everything_is_new(project, judge):
+    project.git("init", "-q")
+    project.graph("target: a.md\ninstruction: fail")
+    assert project.run(CHANGED).code == 1
+
+
+@pytest.mark.parametrize("ref", ["origin/main", "--all", ""])
+def test_an_unknown_revision_is_refused_before_anything_is_spent(project, judge, ref):
+    result = committed(project).run(f"--dog-changed={ref}")
+    assert (result.code, judge.requests, result.report["passed"]) == (2, [], False)
+    assert "fetch-depth: 0" in result.output
+
+
+def test_outside_git_it_is_refused(project, judge):
+    project.graph("target: a.md\ninstruction: pass")
+    result = project.run(CHANGED)
+    assert result.code == 2
+    assert "is no git work tree" in result.output
+
+
+def test_a_python_test_is_given_the_whole_of_a_composite(project, judge):
+    project.write("docs/old.md", "SLOP")
+    project.write("test_it.py", "def test_it(dog_g_root):\n    assert not dog_g_root.passed\n")
+    committed(project)
+    append(project, "docs/a.md", "More.")
+    result = project.run(CHANGED)
+    assert (result.code, result.states["root"]) == (0, "success")
+    assert "only what changed" in result.output
+
+
+def test_a_workspace_is_compared_with_the_projects_revision(project, judge, tmp_path):
+    committed(project)
+    project.git("worktree", "add", "-q", tmp_path / "other")
+    (tmp_path / "other/docs/b.md").write_text("SLOP")
+    project.git("-C", tmp_path / "other", "commit", "-qam", "Edit")
+
+    result = project.run(CHANGED, f"--dog-workspace={tmp_path / 'other'}")
+
+    assert (asked(result), result.code) == ({"clean[docs/b.md]", "clear[docs/b.md]"}, 1)
