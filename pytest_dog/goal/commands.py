@@ -18,12 +18,13 @@ DOG = (sys.executable, "-P", "-m", "pytest_dog")
 class Output(NamedTuple):
     code: int
     json: dict[str, Any]
+    stderr: str
 
 
 def dog(
     project: Path, command: str, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] = {}
 ) -> Output:
-    """Run `dog COMMAND --json ARGUMENTS`. Raises if it prints no JSON, or a list of problems."""
+    """Run `dog COMMAND --json ARGUMENTS`. Raises if it prints no JSON, or only problems."""
     try:
         done = subprocess.run(
             [*DOG, command, "--json", *arguments],
@@ -34,16 +35,16 @@ def dog(
         )
     except (OSError, ValueError) as error:
         raise DogError(f"`dog {command}` could not be started: {error}") from None
+    said = done.stderr.decode(errors="replace").strip()[-4000:]
     try:
         answer = msgspec.json.decode(done.stdout, type=dict[str, Any])
     except msgspec.DecodeError:
-        said = (done.stderr or done.stdout).decode(errors="replace").strip()[-4000:]
-        raise DogError(
-            f"`dog {command}` exited with code {done.returncode}: {said.removeprefix('Error: ')}"
-        ) from None
-    if problems := answer.get("problems"):
-        raise DogError("\n".join(["The graph is invalid:", *map(_problem, problems)]))
-    return Output(done.returncode, answer)
+        cause = said.rpartition("Error: ")[2] if said.startswith(("Usage:", "Error:")) else said
+        raise DogError(f"`dog {command}` exited with code {done.returncode}: {cause}") from None
+    # One goal that cannot be briefed is no reason to withhold the others' briefs.
+    if answer.get("problems") and not answer.get("briefs"):
+        raise DogError("\n".join(map(_problem, answer["problems"])))
+    return Output(done.returncode, answer, said)
 
 
 def _problem(problem: object) -> str:

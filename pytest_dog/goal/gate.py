@@ -35,7 +35,7 @@ def gate_of(goal: Goal) -> Gate:
 def read_standard(project: Path, graph: str) -> dict[str, str]:
     """Digests of all that decides the gate, other than the work that it judges."""
     match dog(project, "validate", "--", graph):
-        case 0, {"graphs": [{"standard": dict(standard)}]}:
+        case 0, {"graphs": [{"standard": dict(standard)}]}, _:
             return standard
     raise DogError(f"{graph} is not one valid graph. See what `dog validate` prints for it.")
 
@@ -52,7 +52,7 @@ def changed_parts(gate: Gate, standard: dict[str, str]) -> list[str]:
 def run(project: Path, gate: Gate, *, confirming: bool = False) -> GraphRun:
     # Recording would change the lock file, which is part of the standard.
     env = {"DOG_RECORD": "0", **({"DOG_REJUDGE": "0", "DOG_AUDIT": "0"} if confirming else {})}
-    code, report = dog(project, "run", "--", gate.graph, env=env)
+    code, report, _ = dog(project, "run", "--", gate.graph, env=env)
     graphs = read_report(report)
     if len(graphs) != 1:
         raise DogError(f"The run of {gate.graph} settled no graph. See what `dog run` prints.")

@@ -40,7 +40,7 @@ def add_graph_tools(server: Server, goals: Goals) -> None:
 
     @server.offer(read_only=True)
     def dog_status(run_id: str | None = None) -> object:
-        """Show a run's goals with their states and evidence, without waiting."""
+        """Show a run, by default the latest, with its goals and evidence, without waiting."""
         return dog(project, "status", "--", *filter(None, [run_id])).json
 
     @server.offer()
@@ -57,11 +57,12 @@ def add_graph_tools(server: Server, goals: Goals) -> None:
         return dog(project, "brief", "--", graph, *filter(None, [goal])).json
 
     @server.offer()
-    def dog_settle(graph: str, goal: str, by: str, answer: dict[str, Any]) -> object:
-        """Record a judge's answer to a brief. `by` names the model that judged.
+    def dog_settle(graph: str, goal: str, by: str, answer: dict[str, Any] | str) -> object:
+        """Record a judge's reply to a brief, unchanged. `by` names the model that judged.
 
-        The answer is {"summary", "findings": [{"note", "quote"?, "file"?}], "verdict": "pass" |
-        "fail" | "inconclusive"}. Quotes must be in the text. It never counts as a person's review.
+        The reply is the JSON object that the brief asks for, with the brief's anchor. Its quotes
+        must be in the text. It never counts as a person's review.
         """
-        stdin = msgspec.json.encode(answer)
-        return dog(project, "settle", f"--by={by}", "--", graph, goal, stdin=stdin).json
+        stdin = answer.encode() if isinstance(answer, str) else msgspec.json.encode(answer)
+        output = dog(project, "settle", f"--by={by}", "--", graph, goal, stdin=stdin)
+        return output.json | ({"warning": output.stderr} if output.stderr else {})

@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 
@@ -11,25 +10,24 @@ from pytest_dog.goal import Goals
 
 
 @pytest.fixture
-def project(tmp_path, monkeypatch):
+def repo(tmp_path, monkeypatch):
     folder = tmp_path / "project"
     subprocess.run(["git", "init", "-q", folder], check=True)
     monkeypatch.chdir(folder)
-    for name in list(os.environ):
-        if name.startswith(("DOG_", "OPENAI_")):
-            monkeypatch.delenv(name)
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTEST_PLUGINS", "pytest_dog.plugin")
     return folder
 
 
 @pytest.fixture
-def goals(project):
+def goals(repo):
     goals = Goals()
     goals.create("Ship the guide", ["A newcomer can follow it"])
     return goals
 
 
 @pytest.fixture
-def cli(project):
+def cli(repo):
     """Runs `dog goal ...`, checks its exit code, and parses what --json prints."""
 
     def run(*arguments, code=0, stdin=None):
@@ -41,7 +39,7 @@ def cli(project):
 
 
 @pytest.fixture
-def spawn(project):
+def spawn(repo):
     """Starts Python with these arguments, and ends it after the test."""
     processes = []
 
@@ -58,12 +56,12 @@ def spawn(project):
 
 
 @pytest.fixture
-def gate(project):
+def gate(repo):
     """A gate that needs no judge. It fails until notes.md has no TODO."""
-    (project / "notes.md").write_text("# Notes\n\nTODO: write them.\n")
-    (project / "notes.dog.yaml").write_text("target: notes.md\nscript: no-todo\n")
-    (project / "dog_scripts").mkdir()
-    (project / "dog_scripts/no-todo.py").write_text(
+    (repo / "notes.md").write_text("# Notes\n\nTODO: write them.\n")
+    (repo / "notes.dog.yaml").write_text("target: notes.md\nscript: no-todo\n")
+    (repo / "dog_scripts").mkdir()
+    (repo / "dog_scripts/no-todo.py").write_text(
         "import json, sys\n"
         "left = 'TODO' in open(sys.argv[1]).read()\n"
         "evidence = {'summary': 'A TODO is left.' if left else 'No TODO.'}\n"

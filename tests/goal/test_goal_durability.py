@@ -75,7 +75,7 @@ def test_a_kill_at_any_moment_leaves_every_file_whole(goals, spawn):
         assert delivered | outstanding == set(range(1, status.reminders.issued + 1))
 
 
-def test_of_racing_creates_one_wins(project, spawn):
+def test_of_racing_creates_one_wins(repo, spawn):
     racers = [spawn("-m", "pytest_dog", "goal", "create", f"Goal {n}") for n in range(4)]
     assert sorted(racer.wait() for racer in racers) == [0, 1, 1, 1]
     assert len(Goals().history()) == 1

@@ -10,38 +10,60 @@ COMPLETE = ("complete", "--summary", "Done")
 PASS = 'print(\'{"verdict": "pass", "evidence": "Fine."}\')\n'
 
 
-def test_completion_is_refused_with_evidence_until_the_gate_passes(cli, gate, project, monkeypatch):
-    monkeypatch.chdir(project / "dog_scripts")
+def test_completion_is_refused_with_evidence_until_the_gate_passes(cli, gate, repo, monkeypatch):
+    monkeypatch.chdir(repo / "dog_scripts")
     created = cli("create", "Finish the notes", "--gate", f"../{gate}", "--json")
     assert created["gate"]["graph"] == gate
     refusal = cli(*COMPLETE, "--json", code=1)
     assert "root: failure\n    A TODO is left." in refusal["error"]
     assert refusal["result"]["blockers"][0]["evidence"] == ["A TODO is left."]
     assert "A TODO is left." in cli("hook").stdout
-    (project / "notes.md").write_text("Written.\n")
+    (repo / "notes.md").write_text("Written.\n")
     assert cli(*COMPLETE, "--json")["state"] == "completed"
 
 
-def test_a_gate_must_be_a_valid_graph_in_the_project(cli, project):
-    (project / "bad.dog.yaml").write_text("target: a.md\ninstructon: Clear.\n")
-    (project.parent / "out.dog.yaml").write_text("target: a.md\ninstruction: Clear.\n")
+def test_a_models_gate_is_judged_once_and_never_recorded(judge, repo, monkeypatch):
+    monkeypatch.setenv("DOG_REJUDGE", "1")
+    monkeypatch.setenv("DOG_RECORD", "1")
+    (repo / "a.md").write_text("Title\n\nLet us delve.\n")
+    (repo / "a.dog.yaml").write_text(
+        "target: a.md\nall:\n"
+        "  plain: avoid delve\n"
+        "  negated: {not: {clean: avoid Ending}}\n"
+        "  advice: {instruction: fail always, constraint: soft}\n"
+    )
+    goals = Goals()
+    goals.create("Ship", gate="a.dog.yaml")
+    synced = goals.sync()
+    assert synced.added == ["gate-plain", "gate-negated"]
+    assert 'gate: a.md:3: "delve" Banned.' in goals.tasks.get("gate-plain").evidence
+    (repo / "a.md").write_text("Title\n\nEnding.\n")
+    judge.requests.clear()
+    assert goals.complete("Done").gate.last.passed
+    assert len(judge.requests) == 3
+    assert not (repo / "a.dog.lock").exists()
+
+
+def test_a_gate_must_be_a_valid_graph_in_the_project(cli, repo):
+    (repo / "bad.dog.yaml").write_text("target: a.md\ninstructon: Clear.\n")
+    (repo.parent / "out.dog.yaml").write_text("target: a.md\ninstruction: Clear.\n")
     causes = {"bad": "bad.dog.yaml:2: ", "missing": "not a file", "../out": "outside the project"}
     for name, cause in causes.items():
         assert cause in cli("create", "Ship", "--gate", f"{name}.dog.yaml", code=1).stderr
     assert cli("history", "--json") == []
 
 
-def test_an_error_is_no_pass(project):
-    (project / "a.md").write_text("Text.\n")
-    (project / "a.dog.yaml").write_text("target: a.md\ninstruction: It is clear.\n")
+def test_an_error_is_no_pass(repo):
+    (repo / "a.md").write_text("Text.\n")
+    (repo / "a.dog.yaml").write_text("target: a.md\ninstruction: It is clear.\n")
     goals = Goals()
     goals.create("Ship", gate="a.dog.yaml")
     with pytest.raises(GateRefused, match="judge"):
         goals.complete("Done")
 
 
-def test_a_pass_on_bytes_that_have_since_changed_does_not_count(gate, project):
-    notes, script = project / "notes.md", project / "dog_scripts/no-todo.py"
+def test_a_pass_on_bytes_that_have_since_changed_does_not_count(gate, repo):
+    notes, script = repo / "notes.md", repo / "dog_scripts/no-todo.py"
     notes.write_text("Written.\n")
     script.write_text(script.read_text() + f"open({str(notes)!r}, 'w').write('TODO again')\n")
     goals = Goals()
@@ -50,9 +72,9 @@ def test_a_pass_on_bytes_that_have_since_changed_does_not_count(gate, project):
         goals.complete("Done")
 
 
-def test_a_weakened_gate_needs_the_users_consent(cli, gate, project):
+def test_a_weakened_gate_needs_the_users_consent(cli, gate, repo):
     cli("create", "Ship", "--gate", gate, "--allow-recorded")
-    (project / "dog_scripts/no-todo.py").write_text(PASS)
+    (repo / "dog_scripts/no-todo.py").write_text(PASS)
     refusal = cli(*COMPLETE, "--json", code=1)
     assert (refusal["changed"], "dog goal consent" in refusal["error"]) == (["scripts"], True)
     assert cli("consent", "--json") == {"changed": ["scripts"]}
@@ -60,7 +82,7 @@ def test_a_weakened_gate_needs_the_users_consent(cli, gate, project):
     assert "consented  scripts" in cli("history").stdout
 
 
-def test_every_part_of_the_standard_is_watched(project):
+def test_every_part_of_the_standard_is_watched(repo):
     rubric = "instruction: Clear.\ncontext: style.md\ncontrols: {fail: [bad.md]}\n"
     contents = {
         "a.dog.yaml": "target: a.md\nall:\n  house: {use: rubric.yaml}\n",
@@ -68,7 +90,7 @@ def test_every_part_of_the_standard_is_watched(project):
         **dict.fromkeys(["a.md", "style.md", "bad.md"], "Text.\n"),
     }
     for name, text in contents.items():
-        (project / name).write_text(text)
+        (repo / name).write_text(text)
     goals = Goals()
     goals.create("Ship", gate="a.dog.yaml")
     edits = {
@@ -78,29 +100,30 @@ def test_every_part_of_the_standard_is_watched(project):
         "judges": ("dog.toml", '[judges.lax]\nmodel = "lax"\nbase_url = "http://127.0.0.1:1"\n'),
     }
     for part, (name, text) in edits.items():
-        (project / name).write_text('judge = "lax"\noffline = true\n' * (part == "judges") + text)
+        (repo / name).write_text('judge = "lax"\noffline = true\n' * (part == "judges") + text)
         with pytest.raises(NeedsConsent) as refusal:
             goals.complete("Done")
         assert part in refusal.value.changed
 
 
 @pytest.mark.parametrize("allowed", [False, True])
-def test_a_verdict_that_the_agent_recorded_counts_only_if_allowed(cli, project, allowed):
-    (project / "a.md").write_text("Text.\n")
-    (project / "a.dog.yaml").write_text("target: a.md\ninstruction: It is clear.\n")
+def test_a_verdict_that_the_agent_recorded_counts_only_if_allowed(cli, repo, allowed):
+    (repo / "a.md").write_text("Text.\n")
+    (repo / "a.dog.yaml").write_text("target: a.md\ninstruction: It is clear.\n")
     cli("create", "Ship", "--gate", "a.dog.yaml", *["--allow-recorded"] * allowed)
-    answer = json.dumps({"summary": "It is.", "findings": [], "verdict": "pass"})
-    for command in (["brief", "a.dog.yaml"], ["settle", "a.dog.yaml", "root", "--by", "a-model"]):
-        dog = [sys.executable, "-m", "pytest_dog", *command]
-        subprocess.run(dog, input=answer, text=True, check=True)
+    dog = [sys.executable, "-m", "pytest_dog"]
+    [brief] = json.loads(subprocess.check_output([*dog, "brief", "a.dog.yaml", "--json"]))["briefs"]
+    answer = json.dumps({"anchor": brief["anchor"], "summary": "It is.", "verdict": "pass"})
+    settle = [*dog, "settle", "a.dog.yaml", "root", "--by", "a-model"]
+    subprocess.run(settle, input=answer, text=True, check=True)
     result = cli(*COMPLETE, "--json", code=0 if allowed else 1)
     assert result["state"] == "completed" if allowed else result["changed"] == ["lock"]
 
 
-def test_sync_keeps_one_task_for_each_blocking_goal(gate, project):
-    (project / gate).write_text("each: '*.md'\nscript: no-todo\n")
+def test_sync_keeps_one_task_for_each_blocking_goal(gate, repo):
+    (repo / gate).write_text("each: '*.md'\nscript: no-todo\n")
     for name in ("gone.md", "stays.md"):
-        (project / name).write_text("TODO\n")
+        (repo / name).write_text("TODO\n")
     goals = Goals()
     goals.create("Ship", gate=gate)
     gone, notes, stays = sorted(goals.sync().added)
@@ -112,11 +135,11 @@ def test_sync_keeps_one_task_for_each_blocking_goal(gate, project):
     again = goals.sync()
     assert (again.added, again.updated, again.closed, goals.tasks.list()) == ([], [], [], before)
 
-    (project / "notes.md").write_text("Written.\n")
-    (project / "gone.md").unlink()
+    (repo / "notes.md").write_text("Written.\n")
+    (repo / "gone.md").unlink()
     assert goals.sync().closed == [gone, notes]
     statuses = [task.status for task in goals.tasks.list().tasks]
     assert statuses == ["cancelled", "completed", "in_progress"]
-    (project / "notes.md").write_text("TODO again\n")
+    (repo / "notes.md").write_text("TODO again\n")
     assert goals.sync().updated == [notes]
     assert goals.tasks.get(notes).open

@@ -116,8 +116,8 @@ def test_a_long_task_list_comes_in_pages(goals):
     assert "after" not in last
 
 
-def test_an_agent_runs_a_gate_and_completes_on_it(gate, project):
-    (project / "bad.dog.yaml").write_text("target: notes.md\ninstructon: Clear.\n")
+def test_an_agent_runs_a_gate_and_completes_on_it(gate, repo):
+    (repo / "bad.dog.yaml").write_text("target: notes.md\ninstructon: Clear.\n")
 
     async def session():
         async with connect() as tools:
@@ -133,14 +133,14 @@ def test_an_agent_runs_a_gate_and_completes_on_it(gate, project):
             status = await tools.goal("status")
             assert status["gate"]["last"]["runId"] == run_id
             assert status["reminders"]["pending"][0]["kind"] == "gate"
-            (project / "notes.md").write_text("Written.\n")
+            (repo / "notes.md").write_text("Written.\n")
             assert (await tools.goal("complete", summary="Done"))["state"] == "completed"
 
     asyncio.run(session())
 
 
-def test_a_run_returns_at_once_and_can_be_cancelled(gate, project):
-    (project / "dog_scripts/no-todo.py").write_text("import time\ntime.sleep(60)\n")
+def test_a_run_returns_at_once_and_can_be_cancelled(gate, repo):
+    (repo / "dog_scripts/no-todo.py").write_text("import time\ntime.sleep(60)\n")
 
     async def session():
         async with connect() as tools:
@@ -149,31 +149,26 @@ def test_a_run_returns_at_once_and_can_be_cancelled(gate, project):
             await tools.call("dog_cancel", run_id=run_id)
             return waited, await tools.call("dog_wait", run_id=run_id)
 
-    states = [report["graphs"][0]["state"] for report in asyncio.run(session())]
-    assert states == ["running", "cancelled"]
+    during, after = asyncio.run(session())
+    assert during["state"] in ("starting", "running")
+    assert (after["state"], after["passed"]) == ("cancelled", False)
 
 
-def test_a_sub_agents_answer_is_checked_and_recorded(project):
-    (project / "a.md").write_text("Plain words.\n")
-    (project / "a.dog.yaml").write_text("target: a.md\ninstruction: It is clear.\n")
+def test_a_sub_agents_answer_is_checked_and_recorded(repo):
+    (repo / "a.md").write_text("Plain words.\n")
+    (repo / "a.dog.yaml").write_text("target: a.md\ninstruction: It is clear.\n")
     goal = {"graph": "a.dog.yaml", "goal": "root", "by": "a-model"}
-
-    def answer(quote):
-        return {
-            "summary": "Yes.",
-            "findings": [{"note": "Here.", "quote": quote}],
-            "verdict": "pass",
-        }
 
     async def session():
         async with connect() as tools:
-            assert "It is clear." in json.dumps(await tools.call("dog_brief", graph="a.dog.yaml"))
-            await tools.refusal("dog_settle", **goal, answer=answer("Invented"))
-            await tools.call("dog_settle", **goal, answer=answer("Plain words"))
-            return await tools.call("dog_wait", run_id=await started(tools))
-
-    async def started(tools):
-        return (await tools.call("dog_run", graph="a.dog.yaml"))["runId"]
+            [brief] = (await tools.call("dog_brief", graph="a.dog.yaml"))["briefs"]
+            assert "It is clear." in brief["brief"]
+            answer = {"anchor": brief["anchor"], "summary": "Yes.", "verdict": "pass"}
+            invented = answer | {"findings": [{"note": "Here.", "quote": "Invented"}]}
+            assert "Invented" in await tools.refusal("dog_settle", **goal, answer=invented)
+            await tools.call("dog_settle", **goal, answer=f"```json\n{json.dumps(answer)}\n```")
+            run = await tools.call("dog_run", graph="a.dog.yaml")
+            return await tools.call("dog_wait", run_id=run["runId"])
 
     root = asyncio.run(session())["graphs"][0]["goals"]["root"]
     assert (root["state"], root["source"], root["by"]) == ("success", "lock", "a-model")

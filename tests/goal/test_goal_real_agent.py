@@ -44,6 +44,7 @@ def opencode_environment(home, url):
     return {
         "PATH": os.environ["PATH"],
         "HOME": str(home),
+        **{name: os.environ[name] for name in ("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "PYTEST_PLUGINS")},
         "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
         "OPENCODE_PURE": "1",
         **{f"OPENCODE_DISABLE_{name}": "1" for name in SWITCHED_OFF},
@@ -55,9 +56,9 @@ def opencode_environment(home, url):
 
 
 @pytest.mark.skipif(not shutil.which("opencode"), reason="needs opencode (npm: opencode-ai)")
-def test_a_real_agent_is_reminded_mends_the_file_and_completes(cli, gate, project, spawn):
+def test_a_real_agent_is_reminded_mends_the_file_and_completes(cli, gate, repo, spawn):
     goal = cli("create", "Finish the notes", "--gate", gate, "--json")["id"]
-    notes = str(project / "notes.md")
+    notes = str(repo / "notes.md")
     baseline = {"action": "report", "expected_version": 0, "progress": "baseline", "summary": "Go"}
     steps = [
         ("dog_goal", baseline),
@@ -69,7 +70,7 @@ def test_a_real_agent_is_reminded_mends_the_file_and_completes(cli, gate, projec
         "Now it is done.",
     ]
     with streaming_model(steps) as model:
-        environment = opencode_environment(project.parent / "home", model.url)
+        environment = opencode_environment(repo.parent / "home", model.url)
         command = ["-m", "pytest_dog", "goal", "drive", "--", "opencode", "acp"]
         driver = spawn(*command, env=environment)
         output, errors = driver.communicate("1\n", timeout=180)

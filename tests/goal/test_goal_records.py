@@ -37,17 +37,17 @@ def test_a_task_file_holds_the_documented_fields(goals, cli):
     assert [task["id"] for task in listed["tasks"]] == ["outline"]
 
 
-def test_a_conflict_changes_nothing_shows_the_task_and_exits_3(goals, cli, project):
+def test_a_conflict_changes_nothing_shows_the_task_and_exits_3(goals, cli, repo):
     goals.tasks.add("a", "First")
     goals.tasks.update("a", 1, summary="Theirs")
-    before = files(project / ".xdog")
+    before = files(repo / ".xdog")
     update = ("task", "update", "a", "--expected-version", "1", "--summary", "Mine")
     result = cli(*update, code=3)
     assert "at version 2, not 1" in result.stderr
     assert "Theirs" in result.stdout
     assert cli(*update, "--json", code=3)["current"]["version"] == 2
     assert cli("task", "add", "a", "--title", "Again", "--json", code=3)["current"]["version"] == 2
-    assert files(project / ".xdog") == before
+    assert files(repo / ".xdog") == before
 
 
 @pytest.mark.parametrize(
@@ -107,8 +107,8 @@ def test_ids_cannot_leave_their_folder(goals, tmp_path, name):
     assert files(tmp_path) == before
 
 
-def test_a_registry_cannot_point_out_of_the_folder(goals, project):
-    (project / ".xdog/owners/default.json").write_text('{"history": ["../.."]}')
+def test_a_registry_cannot_point_out_of_the_folder(goals, repo):
+    (repo / ".xdog/owners/default.json").write_text('{"history": ["../.."]}')
     with pytest.raises(DogError, match="cannot be a goal id"):
         goals.write_plan("Plan")
 
@@ -195,27 +195,27 @@ def test_the_plan_comes_from_an_argument_or_a_file(goals, cli):
     assert cli("plan", "--json") == {"plan": "Zwölf\n"}
 
 
-def test_a_newer_format_is_refused(goals, cli, project):
-    (project / ".xdog/format").write_text("2\n")
+def test_a_newer_format_is_refused(goals, cli, repo):
+    (repo / ".xdog/format").write_text("2\n")
     assert "has format 2" in cli("status", code=1).stderr
 
 
-def test_nothing_is_made_before_a_goal_is(cli, project):
+def test_nothing_is_made_before_a_goal_is(cli, repo):
     assert cli("status", "--json") is None
     assert cli("history", "--json") == []
     assert cli("hook").output == ""
     assert "dog goal create" in cli("task", "add", "a", "--title", "A", code=1).stderr
     assert read_goals() == ([], [])
-    assert not (project / ".xdog").exists()
+    assert not (repo / ".xdog").exists()
 
 
-def test_the_records_are_found_from_a_subfolder_and_ignored_by_git(goals, project):
-    (project / "docs").mkdir()
-    assert Goals(project / "docs").current() == goals.current()
+def test_the_records_are_found_from_a_subfolder_and_ignored_by_git(goals, repo):
+    (repo / "docs").mkdir()
+    assert Goals(repo / "docs").current() == goals.current()
     assert subprocess.check_output(["git", "status", "--porcelain"]) == b""
 
 
-def test_read_goals_lists_every_owner_and_writes_nothing(goals, project):
+def test_read_goals_lists_every_owner_and_writes_nothing(goals, repo):
     goals.write_plan("Plan")
     task, report = goals.tasks.add("a", "A"), goals.report(0, "baseline", "Start")
     goals.clear()
@@ -223,14 +223,14 @@ def test_read_goals_lists_every_owner_and_writes_nothing(goals, project):
     broken = Goals(owner="broken")
     broken.create("Lost")
     (broken.folder() / "goal.json").write_text("{")
-    before = files(project)
+    before = files(repo)
     snapshots, unreadable = read_goals()
     assert {it.goal.owner: (it.current, it.plan, it.tasks, it.reports) for it in snapshots} == {
         "default": (False, "Plan\n", [task], [report]),
         "other": (True, "", [], []),
     }
     assert ["goal.json is damaged" in line for line in unreadable] == [True]
-    assert files(project) == before
+    assert files(repo) == before
 
 
 def test_importing_starts_nothing_and_loads_nothing_heavy():

@@ -48,10 +48,10 @@ def test_the_hook_reminds_until_the_limit_and_again_after_a_report(goals, cli):
     assert "last 2 reports show no advance" in reason(cli(*hook))
 
 
-def test_the_hook_finds_the_project_that_the_host_names(goals, cli, project, monkeypatch):
-    monkeypatch.chdir(project.parent)
+def test_the_hook_finds_the_project_that_the_host_names(goals, cli, repo, monkeypatch):
+    monkeypatch.chdir(repo.parent)
     assert cli("hook", stdin="not JSON").stdout == ""
-    event = {"hook_event_name": "Stop", "stop_hook_active": True, "cwd": str(project)}
+    event = {"hook_event_name": "Stop", "stop_hook_active": True, "cwd": str(repo)}
     assert "Ship the guide" in reason(cli("hook", stdin=json.dumps(event)))
 
 

@@ -13,9 +13,9 @@ def dog(*arguments):
 
 
 @pytest.fixture
-def skills(project):
+def skills(repo):
     assert dog("skills", "install", "a/skills").exit_code == 0
-    return {path.parent.name: path for path in project.glob("a/skills/*/SKILL.md")}
+    return {path.parent.name: path for path in repo.glob("a/skills/*/SKILL.md")}
 
 
 def block(path, language):
@@ -39,9 +39,9 @@ def test_an_edited_skill_is_replaced_only_by_force(skills):
     assert dog("skills", "install", "a/skills", "--force").output.count("Installed") == 1
 
 
-def test_the_examples_in_the_skills_work(skills, project):
-    (project / "notes.md").write_text("Notes\n")
-    (project / "guide.dog.yaml").write_text(block(skills["dog-graphs"], "yaml"))
+def test_the_examples_in_the_skills_work(skills, repo):
+    (repo / "notes.md").write_text("Notes\n")
+    (repo / "guide.dog.yaml").write_text(block(skills["dog-graphs"], "yaml"))
     for line in block(skills["dog-goals"], "sh").splitlines():
         result = dog(*shlex.split(line)[1:])
         assert result.exit_code == 0, result.output
