@@ -1,0 +1,54 @@
+"""`dog view`."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from pytest_dog.cli.common import find_store, store_option
+from pytest_dog.text import one_line
+
+
+@click.command()
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="The port on 127.0.0.1. Default: any that is free.",
+)
+@click.option(
+    "--open/--no-open",
+    "browse",
+    default=None,
+    help="Open the page in a browser. Default: only from a terminal on a desktop.",
+)
+@store_option
+def view(port: int, browse: bool | None, store: str | None) -> None:
+    """Show graphs, runs and evidence in a browser, and follow runs as they go.
+
+    The page is served on this machine only, and changes nothing.
+    """
+    import webbrowser
+    from threading import Thread
+
+    from pytest_dog.viewer.answers import Answers
+    from pytest_dog.viewer.server import Server
+
+    _, folder = find_store(store)
+    answers = Answers(folder, Path.cwd())
+    # A store that cannot be read is refused here, rather than in the browser.
+    answers.index()
+    with Server(answers, port) as server, suppress(KeyboardInterrupt):
+        click.echo(f"Showing {one_line(str(folder))} at {server.url} (Ctrl+C stops it)")
+        if _has_desktop() if browse is None else browse:
+            Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+        server.serve_forever()
+
+
+def _has_desktop() -> bool:
+    """Without one, `webbrowser` would start a text browser, which cannot run the page."""
+    displays = os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}
+    return sys.stdout.isatty() and (sys.platform in ("darwin", "win32") or bool(displays))

@@ -1,0 +1,166 @@
+// Keeps the page in step with its address, its controls and the store.
+"use strict";
+
+const POLL_MILLISECONDS = 700;
+const FILTERS = {
+  "All goals": null,
+  Blocking: (node) => node.blocking,
+  "Not passed": (node) => node.state !== "success",
+  Passed: (node) => node.state === "success",
+  Errors: (node) => node.state === "error",
+  Running: (node) => node.state === "running",
+  "Judged now": (node) => node.started,
+  Inherited: (node) => node.source === "inherited",
+  Recorded: (node) => node.source === "recorded",
+  Reviewed: (node) => node.source === "reviewed",
+};
+
+const app = { scene: null, tree: null, selected: null, shown: [], runsListed: 8, requests: 0 };
+const canvas = new Canvas(byId("canvas"), drawStage);
+
+/** The run or revision that an address means. With none named, it is the latest. */
+function subjectOf(place, index) {
+  if (place.revision) return ["revision", place.revision];
+  if (place.run) return ["run", place.run];
+  const latest = index.filter(({ path }) => !place.graph || path === place.graph).flatMap(({ runs }) => runs.slice(0, 1));
+  if (source.live) latest.sort((a, b) => b.started.localeCompare(a.started));
+  return ["run", latest[0]?.id];
+}
+
+async function load(place) {
+  if (place.agent && source.live) return { agent: await source.agent() };
+  const index = await source.index(app.runsListed);
+  const [kind, id] = subjectOf(place, index);
+  if (!id) return { index };
+  try {
+    const known = app.scene;
+    const isFinal = known && (known.run ? known.run.id === id && known.run.state !== "running" : known.digest === id);
+    const scene = isFinal ? known : await source.scene(kind, id);
+    if (!scene.nodes.some((node) => node.id === place.goal)) return { index, scene };
+    const isKept = isFinal && app.selected === place.goal && app.details;
+    return { index, scene, details: isKept || (await source.details(kind, id, place.goal)) };
+  } catch (error) {
+    if (error instanceof Missing) return { index, trouble: error.message };
+    throw error;
+  }
+}
+
+async function refresh() {
+  const [request, place] = [++app.requests, route()];
+  const loaded = await load(place).catch((error) => ({ trouble: error.message }));
+  if (request !== app.requests) return;
+  byId("trouble").textContent = loaded.trouble ?? "";
+  byId("trouble").hidden = !loaded.trouble;
+  // What was shown before stays, so a page that lost its server can still be read.
+  if (loaded.trouble && !loaded.index) return;
+  const { index, scene, details, agent } = loaded;
+  const shown = [location.hash, index, scene, details, agent];
+  if (shown.some((each, at) => each !== app.shown[at])) draw(place, loaded);
+  else if (place.view === "timeline" && scene?.run?.state === "running") drawStage();
+  app.shown = shown;
+}
+
+function draw(place, { index = [], scene, details, agent, trouble }) {
+  const showOlder = () => {
+    app.runsListed += 50;
+    refresh();
+  };
+  fill(byId("side"), sideBar(place, agent ? agentList(agent, place.agent) : graphList(index, scene, showOlder)));
+  byId("scene").hidden = !scene;
+  byId("sheet").hidden = Boolean(scene || trouble);
+  document.title = present([scene?.title, scene?.run?.answer, "pytest-dog"]).join(" · ");
+  if (scene) drawScene(scene, details && place.goal, details);
+  else if (agent) fill(byId("sheet"), agentSheet(agent, place.agent));
+  else if (source.live) fill(byId("sheet"), welcome("No runs yet", "A run appears here as soon as it starts:", "pytest article.dog.yaml"));
+  else fill(byId("sheet"), welcome("No graph ran", "A graph was invalid, or none was selected. See the output of", "pytest"));
+}
+
+function drawScene(scene, selected, details) {
+  const isOther = scene.digest !== app.scene?.digest || scene.run?.id !== app.scene?.run?.id;
+  const hasMoved = isOther || selected !== app.selected;
+  if (isOther) canvas.reset();
+  if (scene !== app.scene) app.tree = new Tree(scene.nodes);
+  Object.assign(app, { scene, selected, details });
+  if (hasMoved && selected) {
+    canvas.folding.reveal(app.tree, selected);
+    canvas.anchor = selected;
+  }
+  fill(byId("head"), heading(scene));
+  drawStage();
+  const hadFocus = byId("panel").contains(document.activeElement);
+  fill(byId("panel"), selected ? goalPanel(app.tree.nodes.get(selected), details, app.tree) : overview(scene));
+  if (hasMoved) byId("panel").scrollTo(0, 0);
+  if (hadFocus && document.activeElement === document.body) byId("panel").focus();
+}
+
+/** The goals that the search and the filter find, or null if neither is in use. */
+function matching() {
+  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
+  const filter = FILTERS[byId("filter").value];
+  if (!words.length && !filter) return null;
+  return app.scene.nodes.filter((node) => {
+    const text = present([node.id, node.title, node.role, node.reason]).join("\n").toLowerCase();
+    return (!filter || filter(node)) && words.every((word) => text.includes(word));
+  });
+}
+
+function drawStage() {
+  const { scene, tree, selected } = app;
+  const view = scene.run && ["timeline", "changes"].includes(route().view) ? route().view : "graph";
+  const matches = matching();
+  fill(byId("tabs"), viewTabs(scene, view));
+  byId("matches").textContent = matches ? `${figure(matches.length)} of ${counted(scene.nodes.length, "goal")}` : "";
+  byId("graph").hidden = view !== "graph";
+  byId("table").hidden = view === "graph";
+  if (view === "graph") canvas.draw(tree, matches, selected);
+  else fill(byId("table"), view === "timeline" ? timeline(scene, matches ?? scene.nodes, selected) : changes(scene, tree, matches, selected));
+}
+
+/** Selects the goal that is `by` places from the selected one among `nodes`. */
+function step(nodes, by) {
+  const at = nodes.findIndex((node) => node.id === app.selected);
+  const next = nodes.at(at < 0 ? Math.min(by, 0) : (at + by) % nodes.length);
+  if (next) location.hash = within({ goal: next.id });
+}
+
+const origins = () => app.scene.nodes.filter((node) => node.origin);
+const KEYS = {
+  "/": () => byId("search").focus(),
+  n: () => step(origins(), 1),
+  p: () => step(origins(), -1),
+  "+": () => canvas.zoom(1.25),
+  "=": () => canvas.zoom(1.25),
+  "-": () => canvas.zoom(0.8),
+  0: () => canvas.fit(),
+  Escape: () => (location.hash = within({ goal: "" })),
+};
+
+document.addEventListener("keydown", (event) => {
+  const isOwn = event.altKey || event.ctrlKey || event.metaKey || event.target.matches("input, select");
+  if (isOwn || byId("scene").hidden || !KEYS[event.key]) return;
+  event.preventDefault();
+  KEYS[event.key]();
+});
+byId("search").addEventListener("keydown", (event) => {
+  if (event.key === "Enter") step(matching() ?? [], event.shiftKey ? -1 : 1);
+  if (event.key === "Escape" && !event.target.value) event.target.blur();
+});
+for (const control of ["search", "filter"]) {
+  byId(control).addEventListener("input", () => {
+    canvas.refold(app.tree, app.selected);
+    drawStage();
+  });
+}
+for (const [button, key] of [["zoom-in", "+"], ["zoom-out", "-"], ["zoom-fit", "0"]]) byId(button).addEventListener("click", KEYS[key]);
+fill(byId("filter"), Object.keys(FILTERS).map((name) => h("option", {}, name)));
+addEventListener("hashchange", refresh);
+
+(async function follow() {
+  try {
+    // Drawing between a press and its release would lose the click.
+    const isBusy = document.hidden || document.body.matches(":active");
+    if (!isBusy || !app.shown.length) await refresh();
+  } finally {
+    if (source.live) setTimeout(follow, POLL_MILLISECONDS);
+  }
+})();

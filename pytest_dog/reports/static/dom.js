@@ -1,0 +1,127 @@
+// Building blocks. Text enters the page only here, and only as text nodes and attribute values.
+"use strict";
+
+const byId = (id) => document.getElementById(id);
+
+/** An element from "tag.class", attributes (or on… listeners), and children that may be missing. */
+function h(selector, attributes, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = ["svg", "path"].includes(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
+  element.classList.add(...classes.filter(Boolean));
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "style") Object.assign(element.style, value);
+    else if (value !== undefined && value !== null && value !== false) element.setAttribute(name, value);
+  }
+  for (const child of present(children)) element.append(child);
+  return element;
+}
+
+const present = (items) => items.flat(Infinity).filter(Boolean);
+
+/**
+ * Replaces an element's content, and keeps the focus and the open sections that `data-key` names.
+ * Content that is the same stays, and so does any text that the reader has selected in it.
+ */
+function fill(element, ...children) {
+  const draft = element.cloneNode();
+  draft.append(...present(children));
+  const keyed = (parent, key) => parent.querySelector(`[data-key="${CSS.escape(key)}"]`);
+  for (const summary of element.querySelectorAll("details[open] > summary")) {
+    keyed(draft, summary.dataset.key)?.parentNode.toggleAttribute("open", true);
+  }
+  if (draft.isEqualNode(element)) return;
+  const focused = element.contains(document.activeElement) && document.activeElement.dataset.key;
+  element.replaceChildren(...draft.childNodes);
+  if (focused) keyed(element, focused)?.focus({ preventScroll: true });
+}
+
+const RING = "M8 1.5a6.5 6.5 0 1 0 0 13a6.5 6.5 0 1 0 0-13z";
+/** Each state's word, and a mark that tells it apart without colour. */
+const STATES = {
+  error: ["error", "M8 1.8 14.8 13.8H1.2zM8 6.4v3.2M8 11.7v.1"],
+  failure: ["failed", "M3.5 3.5l9 9M12.5 3.5l-9 9"],
+  needs_human: ["needs a person", "M5 5.3a3 3 0 1 1 4.3 2.8C8.4 8.6 8 9.1 8 10.2M8 13.4v.1"],
+  cancelled: ["cancelled", `${RING}M3.5 12.5l9-9`],
+  running: ["running", "M8 1.5A6.5 6.5 0 1 1 1.5 8"],
+  answered: ["answered", `${RING}M8 8v.1`],
+  queued: ["queued", `${RING}M8 4.5V8l2.3 1.5`],
+  waiting: ["waiting", "M3 8v.1M8 8v.1M13 8v.1"],
+  partial: ["partial", `${RING}M8 2v12M10.5 3v10M12.5 4v8`],
+  success: ["passed", "M2.5 8.5l3.7 3.7 7.3-8"],
+  written: ["not run", "M8 4.5a3.5 3.5 0 1 0 0 7a3.5 3.5 0 1 0 0-7z"],
+};
+const STATE_OF_VERDICT = { pass: "success", fail: "failure", inconclusive: "needs_human" };
+
+const isExcused = (node) => !node.blocking && ["failure", "needs_human"].includes(node.state);
+const stateWord = (state) => STATES[state][0];
+
+function mark(state) {
+  const attributes = { viewBox: "0 0 16 16", "aria-hidden": "true", "data-state": state };
+  return h("svg.mark", attributes, h("path", { d: STATES[state][1] }));
+}
+
+function badge(state, word = stateWord(state)) {
+  return h("span.badge", { "data-state": state }, mark(state), word);
+}
+
+/** How many of `nodes` are in each state, worst first. */
+function tally(nodes) {
+  const counts = new Map(Object.keys(STATES).map((state) => [state, 0]));
+  for (const node of nodes) counts.set(node.state, counts.get(node.state) + 1);
+  return [...counts].filter(([, count]) => count);
+}
+
+const figure = (number) => number.toLocaleString("en");
+const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
+const tallyWords = (nodes) =>
+  tally(nodes).map(([state, count]) => `${figure(count)} ${stateWord(state)}`).join(", ");
+const shortDigest = (digest) => digest.replace("sha256:", "").slice(0, 8);
+
+function duration(seconds) {
+  if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
+  if (seconds < 60) return `${seconds.toFixed(1)} s`;
+  return `${Math.floor(seconds / 60)} min ${Math.floor(seconds % 60)} s`;
+}
+
+const CLOCK = new Intl.DateTimeFormat(undefined, {
+  month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23",
+});
+
+function moment(iso) {
+  const time = Date.parse(iso);
+  return h("time", { datetime: iso, title: iso }, Number.isNaN(time) ? iso : CLOCK.format(time));
+}
+
+function section(title, ...content) {
+  return present(content).length > 0 && h("section", {}, h("h3", {}, title), content);
+}
+
+/** A section that starts closed. */
+function drawer(title, content, key = title) {
+  return content && h("details", {}, h("summary", { "data-key": key }, title), content);
+}
+
+function facts(pairs) {
+  const given = pairs.filter(([, value]) => value);
+  return given.length > 0 && h("dl", {}, given.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
+}
+
+const pageSizes = new Map();
+
+/** The first of `items`, and a button for more. `key` remembers how many were asked for. */
+function paged(key, selector, items, draw, step = 100) {
+  if (!items?.length) return null;
+  const list = h(selector, {});
+  const button = h("button.more-rows", { "data-key": `more ${key}`, onclick: () => show(list.children.length + step) });
+  function show(count) {
+    pageSizes.set(key, count);
+    for (const item of items.slice(list.children.length, count)) list.append(draw(item));
+    button.textContent = `Show more (${figure(items.length - count)} left)`;
+    button.hidden = count >= items.length;
+  }
+  show(pageSizes.get(key) ?? step);
+  return [list, button];
+}

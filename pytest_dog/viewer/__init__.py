@@ -1,0 +1,1 @@
+"""`dog view`: a read-only server for the page in `pytest_dog.reports`."""

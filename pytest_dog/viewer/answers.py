@@ -1,0 +1,107 @@
+"""What the page can ask about a store. Each answer is a fresh look, and changes nothing."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from pytest_dog.errors import DogError
+from pytest_dog.graph.model import Goal, Graph
+from pytest_dog.record import RunRecord
+from pytest_dog.reports.details import Details, settled_details, written_details
+from pytest_dog.reports.html import earlier_runs, transcript_of
+from pytest_dog.reports.scenes import Heading, Scene, heading_of, revision_scene, run_scene
+from pytest_dog.store.ledger import Ledger, Revision
+from pytest_dog.viewer.agent import AgentGoals, agent_goals
+
+
+class Missing(DogError):
+    """What was asked for is not in the store."""
+
+
+class Listed(Struct, frozen=True):
+    """A graph, with its runs and revisions newest first."""
+
+    path: str
+    runs: list[Heading]
+    #: Whether it has older runs.
+    more: bool
+    revisions: list[Revision]
+
+
+class Answers:
+    def __init__(self, store: Path, project: Path) -> None:
+        self._store = store
+        self._project = project
+        self._undecided: dict[str, Heading] = {}
+
+    def index(self, runs: int = 8) -> list[Listed]:
+        """Every graph, with that many of its runs."""
+        with self._ledger() as ledger:
+            revisions: dict[str, list[Revision]] = {}
+            for revision in ledger.revisions():
+                revisions.setdefault(revision.path, []).append(revision)
+            latest = {
+                path: [self._heading(run, ledger) for run in ledger.runs(path, runs + 1)]
+                for path in sorted(revisions)
+            }
+        return [
+            Listed(path, found[:runs], len(found) > runs, revisions[path])
+            for path, found in latest.items()
+        ]
+
+    def run(self, id: str) -> Scene:
+        with self._ledger() as ledger:
+            run = _run(ledger, id)
+            previous = next(iter(earlier_runs(ledger, run, 1)), None)
+            return run_scene(run, ledger.outline(id), ledger.events(id), previous)
+
+    def revision(self, id: str) -> Scene:
+        with self._ledger() as ledger:
+            return revision_scene(id, _revision(ledger, id))
+
+    def run_goal(self, id: str, goal: str) -> Details:
+        with self._ledger() as ledger:
+            run = _run(ledger, id)
+            events = [event for event in ledger.events(id) if event.goal == goal]
+            history = ledger.history(run.path, goal)
+            if record := run.goals.get(goal):
+                return settled_details(record, events, transcript_of(record, run, ledger), history)
+            # A copy's id is its goal's, and then a suffix in brackets.
+            written = _goal(_revision(ledger, run.digest), goal.partition("[")[0])
+            return written_details(written, events, history)
+
+    def revision_goal(self, id: str, goal: str) -> Details:
+        with self._ledger() as ledger:
+            graph = _revision(ledger, id)
+            return written_details(_goal(graph, goal), history=ledger.history(graph.path, goal))
+
+    def agent(self) -> AgentGoals:
+        return agent_goals(self._project)
+
+    def _heading(self, run: RunRecord, ledger: Ledger) -> Heading:
+        if run.state != "needs_human":
+            return heading_of(run)
+        if run.run_id not in self._undecided:
+            self._undecided[run.run_id] = heading_of(_run(ledger, run.run_id))
+        return self._undecided[run.run_id]
+
+    def _ledger(self) -> Ledger:
+        return Ledger(self._store, read_only=True)
+
+
+def _run(ledger: Ledger, id: str) -> RunRecord:
+    if run := ledger.run(id):
+        return run
+    raise Missing(f"This store has no run {id!r}. Choose one from the list.")
+
+
+def _revision(ledger: Ledger, digest: str) -> Graph:
+    if graph := ledger.revision(digest):
+        return graph
+    raise Missing(f"This store has no revision {digest!r}. Choose one from the list.")
+
+
+def _goal(graph: Graph, id: str) -> Goal:
+    if goal := graph.goals.get(id):
+        return goal
+    raise Missing(f"{graph.path} has no goal {id!r}. Choose one in the graph.")

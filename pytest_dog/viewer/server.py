@@ -1,0 +1,116 @@
+"""Serves the page and its answers on loopback. No request names a file."""
+
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
+from urllib.parse import parse_qsl
+
+import msgspec
+
+from pytest_dog.errors import DogError
+from pytest_dog.reports.html import page
+from pytest_dog.viewer.answers import Answers, Missing
+
+# Any other name could be a site that has pointed its own DNS at this machine. The port is free,
+# since a tunnel changes it.
+_LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
+_HEADERS = {
+    "Cache-Control": "no-store",
+    # The page carries the rest of its policy, which has to hold in a saved file too.
+    "Content-Security-Policy": "frame-ancestors 'none'",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Server(ThreadingTCPServer):
+    daemon_threads = True
+    # On Windows, this would let it share a port that is in use.
+    allow_reuse_address = sys.platform != "win32"
+    request_queue_size = 64
+
+    def __init__(self, answers: Answers, port: int = 0) -> None:
+        try:
+            super().__init__(("127.0.0.1", port), _Handler)
+        except OSError as error:
+            raise DogError(
+                f"Cannot listen on port {port}: {error.strerror}. Choose another with --port, or "
+                "leave it out."
+            ) from None
+        self.url = f"http://127.0.0.1:{self.server_address[1]}/"
+        self.page = page()
+        self.routes: dict[str, Callable[[dict[str, str]], object]] = {
+            "/api/index": lambda query: answers.index(_count(query.get("runs", "8"))),
+            "/api/run": lambda query: answers.run(query["id"]),
+            "/api/run/goal": lambda query: answers.run_goal(query["id"], query["goal"]),
+            "/api/revision": lambda query: answers.revision(query["id"]),
+            "/api/revision/goal": lambda query: answers.revision_goal(query["id"], query["goal"]),
+            "/api/agent": lambda _: answers.agent(),
+        }
+
+
+class _Query(dict[str, str]):
+    def __missing__(self, name: str) -> str:
+        raise Missing(f"The address lacks {name!r}.")
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch("[0-9]{1,9}", text):
+        raise Missing(f"{text!r} is no number of runs.")
+    return int(text)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    """Every method but GET and HEAD is refused, as one that it does not know."""
+
+    server: Server
+    timeout = 30
+
+    def do_GET(self) -> None:
+        hosts = self.headers.get_all("Host", [])
+        path, _, query = self.path.partition("?")
+        if len(hosts) != 1 or not _LOOPBACK.fullmatch(hosts[0]):
+            self._refuse(HTTPStatus.FORBIDDEN, f"Open this page as {self.server.url}")
+        elif path == "/":
+            self._send(HTTPStatus.OK, "text/html", self.server.page)
+        elif path in self.server.routes:
+            self._answer(path, _Query(parse_qsl(query)))
+        else:
+            self._refuse(HTTPStatus.NOT_FOUND, f"There is no such page. Open {self.server.url}")
+
+    do_HEAD = do_GET
+
+    def _answer(self, path: str, query: _Query) -> None:
+        try:
+            answer = self.server.routes[path](query)
+        except Missing as error:
+            self._refuse(HTTPStatus.NOT_FOUND, str(error))
+        except DogError as error:
+            self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
+        else:
+            self._send(HTTPStatus.OK, "application/json", msgspec.json.encode(answer))
+
+    def _refuse(self, status: HTTPStatus, why: str) -> None:
+        self._send(status, "text/plain", why.encode(errors="replace"))
+
+    def _send(self, status: HTTPStatus, kind: str, body: bytes) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8")
+        self.send_header("Content-Length", str(len(body)))
+        for name, value in _HEADERS.items():
+            self.send_header(name, value)
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(body)
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):
+            super().handle()
+
+    def log_message(self, format: str, *args: object) -> None:
+        """The page asks every second, which is no news."""
