@@ -32,7 +32,7 @@ def validate(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
 
     found: list[dict[str, Any]] = []
     with exiting_if_invalid(as_json):
-        graphs = Graphs(paths or [Path()], for_pytest(options))
+        graphs = Graphs(paths or [Path()], for_pytest(options), whole=True)
         setup, capturer = graphs.setup, graphs.setup.capturer()
         for loaded in graphs.loaded:
             graph = loaded.graph
@@ -74,7 +74,7 @@ def create(graph: Path, as_json: bool, **options: Any) -> None:
     from pytest_dog.store.ledger import Ledger
 
     with exiting_if_invalid(as_json):
-        graphs = Graphs([graph], for_pytest(options))
+        graphs = Graphs([graph], for_pytest(options), whole=True)
     definition = graphs.loaded[0].definition
     revision = digest_of(definition)
     with Ledger(graphs.setup.store) as ledger:

@@ -15,10 +15,10 @@ class Table(Struct):
     records: list[Any]
     rows: list[tuple[str, ...]]
 
-    def text(self) -> str:
+    def text(self, indent: str = "") -> str:
         rows = [[one_line(cell) for cell in row] for row in self.rows]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def runs(ledger: Ledger, path: str | None, limit: int) -> Table:

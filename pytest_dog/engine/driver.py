@@ -100,6 +100,7 @@ class Driver:
     def _serve(self) -> None:
         with self._guarded():
             self.inquiry.ledger = Ledger(self._setup.store)
+            self.inquiry.ledger.show_life()
             self.inquiry.ledger.cancel_orphans()
         ledger = self.inquiry.ledger
         try:

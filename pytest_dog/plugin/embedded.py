@@ -47,14 +47,14 @@ class Session:
         self._config: pytest.Config | None = None
         self._plugins: list[str] = []
 
-    def run(self, arguments: Sequence[str]) -> int:
+    def run(self, arguments: Sequence[str], *, ignoring: Sequence[str] = ()) -> int:
         kept = []
         for name, value in configuration(arguments, os.environ).options:
             if name == "-p" and value and not value.startswith("no:"):
                 self._plugins.append(value)
             elif name == "-p":
                 kept += [name, str(value)]
-            else:
+            elif name not in ignoring:
                 kept.append(name if value is None else f"{name}={value}")
         graphs_only = ("-o", "addopts=", "-o", "python_files=", "-m", "dog")
         with _without_addopts():
@@ -81,15 +81,27 @@ class Session:
 
 
 class Graphs(Session):
-    """The graphs at some paths. `options` are pytest's, such as `--dog-model=NAME`."""
+    """The graphs at some paths. `options` are pytest's, such as `--dog-model=NAME`.
 
-    def __init__(self, paths: Sequence[Path], options: Sequence[str] = ()) -> None:
+    If `whole`, a `--dog-changed` in `addopts` leaves no goal out. Unless `required`, there may be
+    no graph.
+    """
+
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        options: Sequence[str] = (),
+        *,
+        whole: bool = False,
+        required: bool = True,
+    ) -> None:
         super().__init__()
         self._selected: dict[str, list[str]] = {}
         output = io.StringIO()
         named = [str(path.absolute()) for path in paths]
         with redirect_stdout(output), redirect_stderr(output), TemporaryDirectory() as cache:
-            status = self.run(["--collect-only", "-qq", f"-ocache_dir={cache}", *options, *named])
+            arguments = ["--collect-only", "-qq", f"-ocache_dir={cache}", *options, *named]
+            status = self.run(arguments, ignoring=["--dog-changed"] if whole else [])
         if self.complaints or status not in (
             pytest.ExitCode.OK,
             pytest.ExitCode.NO_TESTS_COLLECTED,
@@ -98,7 +110,7 @@ class Graphs(Session):
         assert self._config is not None
         self._runner = Runner.of(self._config)
         self._collected = self._runner.graphs
-        if not self._collected:
+        if required and not self._collected:
             where = ", ".join(map(str, paths)) or "this project"
             raise CollectionFailed(f"There is no *.dog.yaml in {where}. `dog init` writes one.")
         self.setup = setup_of(self._config)
@@ -126,6 +138,7 @@ class Graphs(Session):
 
     def prepared(self, ledger: Ledger, goal: str | None = None) -> list[Run]:
         """Runs with their targets captured and earlier verdicts looked up, but not started."""
+        ledger.show_life()
         capturer = self.setup.capturer(BlobFolder(self.setup.store))
         runs = []
         for path, collected in self._collected.items():

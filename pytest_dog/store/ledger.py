@@ -86,11 +86,14 @@ class Ledger:
         with self.database.guarded():
             return msgspec.json.decode(rows[0][0], type=Graph) if rows else None
 
-    def start_run(self, run: RunRecord, outline: list[GoalOutline]) -> None:
+    def show_life(self) -> None:
+        """Until this ledger is closed, its runs count as alive and no captured copy is pruned."""
         if self._alive is None:
-            with self.database.guarded():
-                self._sign_of_life(self._process).parent.mkdir(exist_ok=True)
+            with self.database.exclusively("prune"):
                 self._alive = hold(self._sign_of_life(self._process))
+
+    def start_run(self, run: RunRecord, outline: list[GoalOutline]) -> None:
+        self.show_life()
         digest = hex_digest(goals := _encode(outline))
         self.database.write("INSERT OR IGNORE INTO outlines VALUES (?, ?)", digest, goals)
         self.database.write(

@@ -60,6 +60,14 @@ class Verdicts:
         )
         return True
 
+    def discard(self, anchor: Anchor, verdict: Verdict) -> None:
+        """Remove a verdict, unless another has taken its place meanwhile."""
+        self._database.write(
+            "DELETE FROM verdicts WHERE (object, judgment, judge) = (?, ?, ?) "
+            "AND json_extract(CAST(verdict AS TEXT), '$.at') = ?",
+            *(anchor.object, anchor.judgment, anchor.judge, verdict.at),
+        )
+
     def put_transcript(self, anchor: Anchor, run_id: str, turns: Sequence[Turn]) -> None:
         self._database.write(
             "INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?)",

@@ -1,0 +1,97 @@
+"""`dog prune`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pytest_dog.cli.common import (
+    echo_json,
+    exiting_if_invalid,
+    find_store,
+    for_pytest,
+    gate_options,
+    json_option,
+)
+from pytest_dog.limits import MIB
+from pytest_dog.text import counted, one_line
+
+
+@click.command()
+@click.argument("paths", metavar="[GRAPH]...", nargs=-1, type=click.Path(path_type=Path))
+@click.option(
+    "--older-than",
+    "days",
+    type=click.FloatRange(0, 36500),
+    default=30,
+    show_default=True,
+    metavar="DAYS",
+    help="The age at which runs and unused verdicts go.",
+)
+@click.option("--dry-run", is_flag=True, help="Only say what would be removed.")
+@json_option
+@gate_options
+def prune(
+    paths: tuple[Path, ...], days: float, dry_run: bool, as_json: bool, **options: Any
+) -> None:
+    """Drop lock entries that no longer apply, and clear out the store.
+
+    From the store go old runs, old verdicts that no goal and no kept run uses, copies of what is
+    no longer a target, and the cache. Each graph's latest run, revisions and open disputes stay.
+    GRAPH is a file or a folder; the default is the whole project. A gate may run meanwhile.
+    """
+    from msgspec import to_builtins
+
+    from pytest_dog.engine.precedents import AUDIT
+    from pytest_dog.engine.relevance import Relevance
+    from pytest_dog.plugin.embedded import Graphs
+    from pytest_dog.store.ledger import Ledger
+    from pytest_dog.store.lock import Entry, LockFile
+    from pytest_dog.store.pruning import Pruner
+
+    with exiting_if_invalid(as_json):
+        root, store = find_store(options["dog_store"], list(map(str, paths)))
+        # From the root, pytest may find other settings than it does from here.
+        chosen = for_pytest(options | {"dog_store": store})
+        graphs = Graphs(paths or [root], chosen, whole=True, required=bool(paths))
+        project = graphs.setup.project
+        relevance = Relevance((each.graph for each in graphs.loaded), graphs.setup)
+        outdated = {path: use.outdated() for path, use in relevance.locks.items()}
+
+    def without(dropped: list[Entry], entries: list[Entry]) -> list[Entry]:
+        gone = {(entry.kind, entry.goal, entry.subject) for entry in dropped}
+        return [entry for entry in entries if (entry.kind, entry.goal, entry.subject) not in gone]
+
+    with Ledger(store) as ledger:
+        for path, dropped in () if dry_run else outdated.items():
+            if dropped:
+                lock = LockFile(next(iter(relevance.locks[path].graphs)))
+                lock.update(ledger.database, partial(without, dropped))
+        pruner = Pruner(ledger, days, dry_run=dry_run)
+        pruner.runs(lambda graph: project.path_of(graph).exists())
+        pruner.verdicts(
+            lambda anchor, verdict: (
+                verdict.by == AUDIT or (anchor.object, anchor.judgment) in relevance.subjects
+            )
+        )
+        pruner.files(relevance.blobs)
+    entries = [
+        {"lock": project.name_of(path), "goal": each.goal, "kind": each.kind, "by": each.answer.by}
+        for path, dropped in outdated.items()
+        for each in dropped
+    ]
+    pruned = pruner.pruned
+    if as_json:
+        echo_json({"dryRun": dry_run, "lockEntries": entries, **to_builtins(pruned)})
+        return
+    for entry in entries:
+        click.echo(one_line("{lock}: {goal} ({kind}, by {by}) no longer applies.".format(**entry)))
+    files = pruned.objects + pruned.cache_files + pruned.live_files
+    click.echo(
+        f"{'Would remove' if dry_run else 'Removed'} {counted(len(entries), 'lock line')}, "
+        f"{counted(pruned.runs, 'run')}, {counted(pruned.verdicts, 'verdict')} and "
+        f"{counted(files, 'file')} ({pruned.bytes / MIB:,.1f} MiB)."
+    )
+    if pruned.busy:
+        click.echo("A gate is running, so the captured copies and the cache were left alone.")

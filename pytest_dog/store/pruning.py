@@ -1,0 +1,131 @@
+"""Removes from a store what is old or unused. A gate may be running meanwhile."""
+
+import shutil
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from msgspec import Struct
+
+from pytest_dog.cache import Cache
+from pytest_dog.store.blobs import BlobFolder
+from pytest_dog.store.detached import Detached, is_held
+from pytest_dog.store.ledger import Ledger
+from pytest_dog.verdict import Anchor, Verdict
+
+# A run in the background has a log for a moment before it shows a sign of life.
+_STARTING_SECONDS = 60
+
+
+class Pruned(Struct, rename="camel"):
+    runs: int = 0
+    verdicts: int = 0
+    objects: int = 0
+    cache_files: int = 0
+    live_files: int = 0
+    #: Of the objects and the files.
+    bytes: int = 0
+    #: Whether a gate was running, so that objects and the cache were left alone.
+    busy: bool = False
+
+
+class Pruner:
+    def __init__(self, ledger: Ledger, days: float, *, dry_run: bool) -> None:
+        self.pruned = Pruned()
+        self._ledger = ledger
+        self._database = ledger.database
+        self._dry_run = dry_run
+        cutoff = datetime.now(UTC) - timedelta(days=days)
+        self._cutoff = cutoff.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        self._kept: list[str] = []
+        self._dropped: set[str] = set()
+
+    def runs(self, graph_exists: Callable[[str], bool]) -> None:
+        """Old runs go, except for each graph's latest and its latest complete one."""
+        seen: set[tuple[str, bool]] = set()
+        for run in self._ledger.runs():
+            is_latest = (run.path, run.complete) not in seen and graph_exists(run.path)
+            seen |= {(run.path, run.complete), (run.path, False)}
+            if is_latest or run.state == "running" or run.started >= self._cutoff:
+                self._kept.append(run.run_id)
+                continue
+            self._dropped.add(run.run_id)
+            for table in ("goals", "events"):
+                number = "(SELECT number FROM runs WHERE id = ?)"
+                self._write(f"DELETE FROM {table} WHERE run = {number}", run.run_id)
+            self._write("DELETE FROM runs WHERE id = ?", run.run_id)
+        self._write("DELETE FROM outlines WHERE digest NOT IN (SELECT outline FROM runs)")
+        self.pruned.runs = len(self._dropped)
+
+    def verdicts(self, is_wanted: Callable[[Anchor, Verdict], bool]) -> None:
+        """Old verdicts go, unless they are wanted or a kept run has them. Call `runs` first."""
+        in_runs = {
+            goal.anchor
+            for run in filter(None, map(self._ledger.run, self._kept))
+            for goal in run.goals.values()
+        }
+        kept, dropped = set(), set()
+        for anchor, verdict in self._ledger.verdicts:
+            if verdict.at >= self._cutoff or anchor in in_runs or is_wanted(anchor, verdict):
+                kept.add(anchor.key)
+            else:
+                dropped.add(anchor.key)
+                if not self._dry_run:
+                    self._ledger.verdicts.discard(anchor, verdict)
+        self.pruned.verdicts = len(dropped)
+        self._transcripts(kept, dropped)
+        self._ledger.commit()
+
+    def files(self, blobs: Collection[str]) -> None:
+        """Copies other than `blobs`, the cache, and what ended processes left behind."""
+        store, pruned = self._database.folder, self.pruned
+        # No gate starts while this is held, so one that shows no sign of life has no files.
+        with self._database.exclusively("prune"):
+            signs = [path for path in (store / "live").iterdir() if not path.suffix]
+            ended = [path for path in signs if not is_held(path)]
+            pruned.busy = len(ended) < len(signs)
+            pruned.live_files = self._remove([*ended, *self._left_by_detached_runs()])
+            if pruned.busy:
+                return
+            copies = BlobFolder(store).folder.glob("*")
+            pruned.objects = self._remove(path for path in copies if path.name not in blobs)
+            cache = Cache(store).folder
+            pruned.cache_files = self._remove(path for path in cache.rglob("*") if path.is_file())
+            if not self._dry_run:
+                shutil.rmtree(cache, ignore_errors=True)
+                if pruned.runs or pruned.verdicts:
+                    self._database.read("VACUUM")
+
+    def _transcripts(self, kept: set[str], dropped: set[str]) -> None:
+        """A verdict keeps its latest transcript, even if the run that gave it goes."""
+        query = "SELECT anchor, run FROM transcripts ORDER BY rowid DESC"
+        for anchor, run in self._database.read(query):
+            if anchor in kept:
+                kept.remove(anchor)
+            elif run in self._dropped or (anchor in dropped and run not in self._kept):
+                self._write("DELETE FROM transcripts WHERE anchor = ? AND run = ?", anchor, run)
+
+    def _left_by_detached_runs(self) -> Iterator[Path]:
+        store = self._database.folder
+        for id in set(Detached.ids(store)).difference(self._kept):
+            detached = Detached(store, id)
+            is_fresh = time.time() - detached.log.stat().st_mtime < _STARTING_SECONDS
+            if not detached.is_alive and (id in self._dropped or not is_fresh):
+                yield from detached.log.parent.glob(f"{id}.*")
+
+    def _remove(self, paths: Iterable[Path]) -> int:
+        removed = 0
+        for path in list(paths):
+            with suppress(FileNotFoundError):
+                size = path.lstat().st_size
+                if not self._dry_run:
+                    path.unlink()
+                self.pruned.bytes += size
+                removed += 1
+        return removed
+
+    def _write(self, statement: str, *parameters: object) -> None:
+        if not self._dry_run:
+            self._database.write(statement, *parameters)
