@@ -22,6 +22,7 @@ COMMANDS = {
     "plan": "plan",
     "explain": "review",
     "review": "review",
+    "baseline": "baseline",
     "prune": "prune",
     "validate": "graphs",
     "create": "graphs",

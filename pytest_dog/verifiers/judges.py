@@ -74,6 +74,7 @@ class Judges:
         if len(currencies) > 1:
             listed = " and ".join(sorted(currencies))
             raise DogError(f"The judges' prices are in {listed}. Give them in one currency.")
+        self.currency = next(iter(currencies), "USD")
         self.names = [*self._tables, *self.functions]
         self._chosen = settings.judge or (DEFAULT if DEFAULT in self.names else None)
         self._resolved: dict[str, Judge] = {}

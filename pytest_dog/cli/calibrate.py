@@ -1,0 +1,69 @@
+"""`dog calibrate`: how often judges are wrong on known answers, and what they cost."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pytest_dog.cli.common import GRAPH, echo_json, exiting_if_invalid, for_pytest, json_option
+from pytest_dog.text import counted, one_line
+
+_INTERRUPTED = 2
+
+
+@click.command()
+@click.argument("files", type=GRAPH, nargs=-1, required=True)
+@click.option("--judge", "judges", multiple=True, metavar="NAME", help="A named judge. Repeatable.")
+@click.option(
+    "--model", "models", multiple=True, metavar="NAME", help="A model's name. Repeatable."
+)
+@click.option(
+    "--repeats",
+    type=click.IntRange(min=1),
+    default=2,
+    show_default=True,
+    metavar="N",
+    help="How often each case is judged. Self-agreement needs 2.",
+)
+@json_option
+@click.option("--dog-concurrency", metavar="N", help="The most judgments at once.")
+@click.option("--dog-max-requests", metavar="N", help="Stop after this many requests.")
+@click.option("--dog-max-tokens", metavar="N", help="Stop after this many tokens.")
+@click.option("--dog-scripts", metavar="DIR", help="Where scripts are.")
+@click.option("--dog-workspace", metavar="DIR", help="What the graph's paths are relative to.")
+def calibrate(
+    files: tuple[Path, ...],
+    judges: tuple[str, ...],
+    models: tuple[str, ...],
+    repeats: int,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Measure judges on known answers, to pick the cheapest that is good enough.
+
+    FILES are graphs, whose controls are the cases, or labelled *.jsonl files with lines such as
+    {"instruction": "...", "file": "a.md", "expected": "fail"}. Every answer is asked for afresh,
+    and none is kept. It exits 1 if there was an error.
+    """
+    from pytest_dog.plugin.calibration import Calibrator
+    from pytest_dog.reports.calibration import calibration_lines
+
+    stderr = sys.stderr
+
+    def announce(judgments: Counter[str]) -> None:
+        asked = (f"{judge} for up to {counted(n, 'judgment')}" for judge, n in judgments.items())
+        click.echo(one_line(f"dog: asking {', '.join(asked)}"), file=stderr)
+
+    with exiting_if_invalid(as_json):
+        result = Calibrator(judges, models, repeats, announce).measure(files, for_pytest(options))
+    if as_json:
+        echo_json(result)
+    else:
+        click.echo("\n".join(calibration_lines(result.judges, result.currency)))
+    if not result.complete:
+        click.echo("Interrupted: these are the answers so far.", err=True)
+        sys.exit(_INTERRUPTED)
+    if any(score.errors for score in result.judges):
+        sys.exit(1)

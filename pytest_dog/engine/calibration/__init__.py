@@ -1,0 +1,1 @@
+"""Measures judges on cases whose answers are known."""

@@ -1,0 +1,111 @@
+"""`dog calibrate` as a pytest session, with a gate's settings, hooks, budget and pace."""
+
+import io
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+from msgspec import Struct
+
+from pytest_dog.engine.calibration.cases import Case, controls_of, labelled_in
+from pytest_dog.engine.calibration.scores import Score
+from pytest_dog.engine.calibration.trial import Trial
+from pytest_dog.errors import DogError
+from pytest_dog.plugin.configuration import located, setup_of
+from pytest_dog.plugin.embedded import CollectionFailed, Session
+from pytest_dog.plugin.reporting import Reporting
+from pytest_dog.plugin.runner import Runner
+from pytest_dog.verifiers.question import most_judgments
+
+LABELS_SUFFIX = ".jsonl"
+
+
+class Calibration(Struct, frozen=True):
+    #: False after an interruption.
+    complete: bool
+    repeats: int
+    currency: str
+    judges: list[Score]
+
+
+class Calibrator(Session):
+    def __init__(
+        self,
+        judges: Sequence[str],
+        models: Sequence[str],
+        repeats: int,
+        announce: Callable[[Counter[str]], None],
+    ) -> None:
+        super().__init__()
+        self._judges = dict.fromkeys(judges)
+        self._models = dict.fromkeys(models)
+        self._repeats = repeats
+        self._announce = announce
+        self._labels: list[Path] = []
+        self._graphs: list[Path] = []
+        self._result: Calibration | None = None
+
+    def measure(self, paths: Sequence[Path], options: Sequence[str]) -> Calibration:
+        """`paths` are graphs and labelled files. Raises DogError if nothing could be asked."""
+        for path in dict.fromkeys(located(path.absolute()) for path in paths):
+            (self._labels if path.suffix == LABELS_SUFFIX else self._graphs).append(path)
+        named = [*self._graphs, *(path.parent for path in self._labels)]
+        output = io.StringIO()
+        # These verdicts answer no goal, so they are kept out of the project's store.
+        with redirect_stdout(output), redirect_stderr(output), TemporaryDirectory() as scratch:
+            apart = [f"-ocache_dir={scratch}/pytest", f"--dog-store={scratch}/store"]
+            self.run(["--collect-only", "-qq", "--dog-rejudge", *apart, *options, *map(str, named)])
+        if self._result is None:
+            raise CollectionFailed("\n".join(self.complaints) or output.getvalue().strip())
+        return self._result
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        """A labelled file's folder is named only for its settings and `conftest.py`."""
+        wanted = (*self._graphs, *self._labels)
+        return None if any(path.is_relative_to(collection_path) for path in wanted) else True
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        # The reports of the last gate stay as they are.
+        session.config.pluginmanager.unregister(Reporting.of(session.config))
+        if not self.complaints:
+            try:
+                self._run_trial(session.config)
+            except DogError as error:
+                self.complaints.append(str(error))
+        return True
+
+    def _run_trial(self, config: pytest.Config) -> None:
+        setup, runner = setup_of(config), Runner.of(config)
+        judges = [
+            *filter(None, map(setup.judges.get, self._judges)),
+            *map(setup.judges.of_model, self._models),
+        ]
+        trial = Trial(self._cases(config), judges, self._repeats)
+        self._announce(most_judgments(trial.questions.values()))
+        client, complete = runner.client, False
+        try:
+            client.submit([trial.submission()])
+            client.lend()
+            states = {client.wait(trial.key, id).state for id in trial.questions}
+            complete = "cancelled" not in states
+        finally:
+            scores = list(trial.scores(dict(client.goals[trial.key])))
+            self._result = Calibration(complete, self._repeats, setup.judges.currency, scores)
+
+    def _cases(self, config: pytest.Config) -> list[Case]:
+        setup, runner = setup_of(config), Runner.of(config)
+        cases: list[Case] = []
+        for collected in runner.graphs.values():
+            cases += controls_of(collected.loaded.graph, setup, runner.client)
+        for path in self._labels:
+            cases += labelled_in(path, setup, runner.client)
+        if not cases:
+            raise DogError(
+                "There is no case with a known answer. Give a goal 'controls', or name a labelled "
+                f"{LABELS_SUFFIX} file."
+            )
+        return cases
