@@ -1,0 +1,56 @@
+"""[judges.NAME] tables."""
+
+import pytest
+from staging import goal, judges
+
+WRONG = {
+    "needs 'model', 'gguf', 'command' or 'panel'": {"tools": False},
+    "has 'panel', so 'model' does not apply": {"model": "m", "panel": ["default"]},
+    "has 'model', so 'allow' does not apply": {"model": "m", "allow": ["read"]},
+    "has 'command', so 'gguf' does not apply": {"command": ["agent"], "gguf": "m.gguf"},
+    "call on each other: j -> j": {"model": "m", "escalate": "j"},
+    "Did you mean 'default'?": {"panel": ["defualt"]},
+    "'exec'": {"command": ["agent"], "allow": ["exec"]},
+    "loopback only": {"gguf": "m.gguf", "server_args": ["--host", "localhost"]},
+    "hf://OWNER/REPOSITORY/FILE": {"gguf": "hf://owner/repository"},
+    "must be like https://HOST/v1": {"model": "m", "base_url": "localhost/v1"},
+    "prices.input": {"model": "m", "prices": {"input": -1, "output": 1}},
+}
+
+
+@pytest.mark.parametrize("words", WRONG)
+def test_a_wrong_table_is_refused_before_anything_is_spent(project, judge, words):
+    goal(project)
+    judges(project, j=WRONG[words])
+    result = project.run()
+    assert (result.code, judge.requests) == (2, [])
+    assert words in result.output
+    assert "Traceback" not in result.output
+
+
+def test_prices_must_be_in_one_currency(project, judge):
+    goal(project)
+    dollars = {"input": 1, "output": 1}
+    euros = dollars | {"currency": "EUR"}
+    judges(project, default={"prices": dollars}, j={"model": "m", "prices": euros})
+    assert "in EUR and USD" in project.run().output
+
+
+def test_a_goals_own_judge_outranks_the_flag(project, judge):
+    judges(project, a={"model": "a"}, b={"model": "b"})
+    project.graph("{target: a.md, all: {x: One., y: {instruction: Two., judge: b}}}")
+    result = project.run("--dog-judge=a")
+    assert (result.goals["x"]["by"], result.goals["y"]["by"]) == ("a", "b")
+
+
+def test_a_model_that_is_named_replaces_a_default_agent(project, judge):
+    goal(project)
+    judges(project, default={"command": ["no-such-agent"]})
+    assert project.run("--dog-model=other").code == 0
+    assert judge.requests[0].body["model"] == "other"
+
+
+def test_a_table_named_local_may_be_any_judge(project, make_server):
+    goal(project)
+    judges(project, local={"model": "mine", "base_url": make_server().url})
+    assert project.run("--dog-judge=local").goals["root"]["by"] == "mine"
