@@ -3,4 +3,48 @@
 PYTEST_DONT_REWRITE: the `dog` command imports this package before it starts pytest.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pytest_dog.errors import DogError
+    from pytest_dog.plugin.fixture import Dog
+    from pytest_dog.record import GoalRecord, RunRecord
+    from pytest_dog.settlement import Settlement
+    from pytest_dog.verdict import Anchor, Evidence, Finding, Verdict
+    from pytest_dog.verifiers.prompt import Brief
+    from pytest_dog.verifiers.subject import Subject
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "Anchor",
+    "Brief",
+    "Dog",
+    "DogError",
+    "Evidence",
+    "Finding",
+    "GoalRecord",
+    "RunRecord",
+    "Settlement",
+    "Subject",
+    "Verdict",
+]
+
+# Every pytest run imports this module, so a name is loaded when it is first used.
+_HOMES = {
+    "errors": ("DogError",),
+    "plugin.fixture": ("Dog",),
+    "record": ("GoalRecord", "RunRecord"),
+    "settlement": ("Settlement",),
+    "verdict": ("Anchor", "Evidence", "Finding", "Verdict"),
+    "verifiers.prompt": ("Brief",),
+    "verifiers.subject": ("Subject",),
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -48,6 +48,8 @@ class Coordinator:
         self._passing: State = "success" if strict else "partial"
         #: The goals whose own failure is known, and does not block.
         self.baseline: Collection[str] = ()
+        #: Composites that become ready even without an assertion, to be concluded with an error.
+        self.faulty: Collection[str] = ()
         #: States as parents see them: a failure in the baseline counts as partial.
         self._values: dict[str, State] = {}
         self._compositions: dict[str, Composition] = {}
@@ -102,7 +104,7 @@ class Coordinator:
         goal = self.goals[id]
         if goal.completion is not None:
             composition = self._compositions[id] = Composition(goal, self._values)
-            if goal.verifier is None or composition.state == "failure":
+            if id not in self.faulty and (goal.verifier is None or composition.state == "failure"):
                 return composition.state
         self.ready.append(id)
         return None

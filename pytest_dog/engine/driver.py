@@ -269,7 +269,7 @@ class Driver:
             with self._guarded():
                 for goal, verdict in goals:
                     self._observer.settled(goal, run.record, verdict)
-            if run.coordinator.finished:
+            if len(run.goals) == len(run.coordinator.goals):
                 self._finish(run)
             for peer in self._peers:
                 if run.submission.key in peer.runs:

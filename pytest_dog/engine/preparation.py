@@ -45,6 +45,7 @@ def prepare(run: Run, setup: Setup, ledger: Ledger, capturer: Capturer, lookup: 
     if unanswered and run.is_gate:
         run.last_anchors = ledger.last_anchors(graph.path)
     run.tasks = tasks
+    run.coordinator.faulty = {id for id, task in tasks.items() if task.error}
 
 
 def lock_entries(graph: str, setup: Setup) -> list[Entry]:

@@ -74,8 +74,8 @@ def _settling_order(graph: Graph, problems: Problems) -> list[str] | None:
         return list(TopologicalSorter(waits).static_order())
     except CycleError as error:
         cycle = error.args[1][::-1]
-    goals = [graph.goals[id] for id in cycle]
-    culprit = next((goal for goal in goals if goal.depends_on), goals[0])
+    start = next((index for index, id in enumerate(cycle) if graph.goals[id].depends_on), 0)
+    cycle, culprit = cycle[start:-1] + cycle[: start + 1], graph.goals[cycle[start]]
     message = (
         f"These goals wait for each other in a cycle: {' -> '.join(cycle)}. A composite waits for "
         "its children. Remove a dependency."

@@ -59,6 +59,8 @@ def parse(text: str, file: str, problems: Problems) -> Any:
         mark = getattr(error, "problem_mark", None)
         line = mark.line if mark else text.encode().count(b"\n", 0, getattr(error, "position", 0))
         cause = getattr(error, "problem", None) or getattr(error, "reason", error)
+        if "nesting depth" in str(cause):  # libyaml reads ahead, and has a limit of its own
+            raise problems.fatal(file, line + 1, TOO_DEEP) from None
         raise problems.fatal(
             file,
             line + 1,

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from pytest_dog.errors import DogError
+from pytest_dog.objects.formats import is_converted
 from pytest_dog.settings import convert
 from pytest_dog.text import counted
 from pytest_dog.verifiers.subject import Check, Subject
@@ -76,9 +77,9 @@ def file_non_empty(subject: Subject) -> dict[str, Any]:
     if not subject.sizes:
         return _MISSING
     try:
-        # Only a small file is likely to hold nothing but white space.
-        filled = max(subject.sizes.values()) > 4096 or any(t.strip() for _, t in subject.texts())
-    except DogError:
+        documents = any(is_converted(name) and size for name, size in subject.sizes.items())
+        filled = documents or any(text.strip() for _, text in subject.texts())
+    except DogError:  # it is not text
         filled = any(subject.sizes.values())
     size = counted(sum(subject.sizes.values()), "byte")
     return _answer(filled, f"It holds {size}." if filled else "It holds no text.")
