@@ -28,6 +28,7 @@ COMMANDS = {
     "create": "graphs",
     "export": "exchange",
     "import": "exchange",
+    "pre-commit": "precommit",
     "brief": "briefs",
     "settle": "briefs",
     "calibrate": "calibrate",
@@ -47,7 +48,8 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module = import_module(f"{__name__}.{COMMANDS[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name + "_" * iskeyword(cmd_name))
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(module, name + "_" * iskeyword(name))
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -51,6 +51,17 @@ class Sitting:
             click.echo(one_line(f"{goal}: {ruling}, by {answer.by}. {_commit([docket])}"))
         self._warn_if_ignored()
 
+    def waive(self, goal: str, quote: str, reason: str, *, as_json: bool) -> None:
+        (docket,) = self.dockets
+        finding = docket.waive(goal, quote, reason, by := git_name(self.setup))
+        if as_json:
+            given = {"goal": goal, "waived": finding, "reason": reason, "by": by}
+            echo_json({**given, "lock": str(docket.lock.path)})
+        else:
+            waived = f'{goal}: waived "{finding.quote}" in {finding.file}, by {by}.'
+            click.echo(one_line(f"{waived} {_commit([docket])}"))
+        self._warn_if_ignored()
+
     def pending(self, goal: str | None) -> list[dict[str, Any]]:
         return [_as_json(docket, case) for docket, case in self._cases(goal)]
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from pytest_dog.engine.allowances import standard_of, waiver_entry
 from pytest_dog.engine.outcome import Outcome
 from pytest_dog.engine.plan import plan
 from pytest_dog.engine.precedents import changed_parts
@@ -13,11 +14,12 @@ from pytest_dog.engine.run import Run
 from pytest_dog.engine.setup import Setup
 from pytest_dog.errors import DogError, did_you_mean
 from pytest_dog.objects.git import git
+from pytest_dog.objects.quotes import squeeze
 from pytest_dog.record import GoalRecord
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.lock import Entry, LockFile, entry_for
 from pytest_dog.text import one_line
-from pytest_dog.verdict import Anchor, Evidence, Verdict, now
+from pytest_dog.verdict import Anchor, Evidence, Finding, Verdict, now
 
 _NO_VERDICT = Outcome(error="There is no verdict for it yet. `dog run` asks for one.")
 _MOST_RUNS_BACK = 20
@@ -98,6 +100,37 @@ class Docket:
         entry = entry_for(id, "person", anchor, Verdict(ruling, Evidence(reason), by, now()))
         self.lock.add(self._ledger.database, [entry])
         return entry
+
+    def waive(self, id: str, quote: str, reason: str, by: str) -> Finding:
+        """Dismiss the goal's finding that has this quote, or that alone has this part of one."""
+        record, wanted = self.case(id).record, squeeze(quote)
+        quoted = {
+            (finding.file, squeeze(finding.quote)): finding
+            for finding in (record.evidence.findings if record.verdict == "fail" else ())
+            if finding.quote and finding.file
+        }
+        meant = [key for key in quoted if key[1] == wanted]
+        meant = meant or [key for key in quoted if wanted and wanted in key[1]]
+        if len(meant) != 1:
+            raise _no_such_finding(id, [quoted[key] for key in meant or quoted], len(meant) > 1)
+        finding = quoted[meant[0]]
+        entry = waiver_entry(
+            id, standard_of(record.instruction, record.script), finding, by, reason
+        )
+        self.lock.update(self._ledger.database, lambda entries: [*entries, entry])
+        return finding
+
+
+def _no_such_finding(id: str, findings: list[Finding], ambiguous: bool) -> DogError:
+    listed = "; ".join(f'{each.place} "{one_line(each.quote or "", 80)}"' for each in findings)
+    if not findings:
+        return DogError(f"{id} has no fail with a quote to waive. Overrule it with --verdict.")
+    if ambiguous:
+        return DogError(
+            f"That could be any of: {listed}. Give more of the quote, or judge one file at a time "
+            "with 'each'."
+        )
+    return DogError(f"No finding of {id} has that quote. Its findings are: {listed}.")
 
 
 def git_name(setup: Setup) -> str:
