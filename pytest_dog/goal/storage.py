@@ -223,7 +223,7 @@ class Storage:
 def _held(path: Path, seconds: float, busy: DogError) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
-    lock = FileLock(path, timeout=seconds, poll_interval=0.01)
+    lock = FileLock(path, timeout=seconds)
     with _writing(path):
         try:
             lock.acquire()
