@@ -152,7 +152,7 @@ for (const control of ["search", "filter"]) {
   });
 }
 for (const [button, key] of [["zoom-in", "+"], ["zoom-out", "-"], ["zoom-fit", "0"]]) byId(button).addEventListener("click", KEYS[key]);
-fill(byId("filter"), Object.keys(FILTERS).map((name) => h("option", {}, name)));
+byId("filter").append(...Object.keys(FILTERS).map((name) => h("option", {}, name)));
 addEventListener("hashchange", refresh);
 
 (async function follow() {
