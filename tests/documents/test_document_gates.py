@@ -1,0 +1,96 @@
+"""Gates on decks, PDFs and pictures, from end to end."""
+
+import pytest
+from document_files import deck, hide_libreoffice, needs_libreoffice, pdf, png, saved, text
+from judge_server import reply, verdict
+
+PER_PAGE = "{each: %s, per: page, instruction: avoid slop}"
+
+
+def pictures(request):
+    parts = [
+        part
+        for each in request.messages
+        if isinstance(each["content"], list)
+        for part in each["content"]
+    ]
+    return [part for part in parts if part["type"] == "image_url"]
+
+
+@needs_libreoffice
+def test_one_edit_to_a_deck_costs_one_request_though_its_slides_move(either, judge):
+    either.graph(PER_PAGE % "talk.pptx")
+    either.write("talk.pptx", saved(deck("One", "Two", "Three")))
+    assert either.run().code == 0
+    assert [len(pictures(request)) for request in judge.requests] == [1, 1, 1]
+    either.write("talk.pptx", saved(deck("Three", "One", "Two, with slop")))
+    result = either.run()
+    assert (len(judge.requests), result.blocking) == (4, {"root[talk.pptx#3]", "root"})
+    assert "talk.pptx (slide 3): Banned." in result.output
+
+
+def test_without_libreoffice_the_judge_and_the_report_are_told(project, judge, monkeypatch):
+    project.graph("{target: talk.pptx, instruction: pass}")
+    project.write("talk.pptx", saved(deck("One")))
+    hide_libreoffice(monkeypatch)
+    result = project.run("-v", subprocess=True)
+    assert "LibreOffice" in judge.requests[0].material
+    result.pytest.stdout.fnmatch_lines(["*not shown: talk.pptx*LibreOffice*"])
+
+
+@pytest.mark.parametrize("graph", [PER_PAGE % "a.pdf", "{target: a.pdf, instruction: avoid slop}"])
+def test_a_finding_names_its_page(project, judge, graph):
+    project.graph(graph)
+    project.write("a.pdf", pdf(text("Fine"), text("Some slop")))
+    assert "a.pdf (page 2): Banned." in project.run().output
+
+
+def test_a_script_reads_a_page_as_text(project, judge):
+    counted = "{each: a.pdf, per: page, script: word-count, args: {max: 2}}"
+    project.graph(f"target: a.md\nall: {{n: {counted}, m: pass}}")
+    project.write("a.pdf", pdf(text("Two words"), text("Now three words")))
+    assert project.run().blocking == {"n[a.pdf#2]", "n", "root"}
+
+
+def test_a_pass_needs_every_picture_to_be_looked_at(project, judge):
+    project.graph("{target: a.pdf, instruction: pass}")
+    project.write("a.pdf", pdf(*(text(f"Page {n}") for n in range(9))))
+    assert "a.pdf picture 1" in project.run().goals["root"]["error"]
+    looks = [("view_picture", {"file": "a.pdf", "number": n + 1}) for n in range(9)]
+    judge.script(reply(calls=looks), verdict("pass"))
+    assert (project.run().code, len(pictures(judge.requests[-1]))) == (0, 9)
+
+
+def test_a_judge_that_sees_no_pictures_cannot_pass_one(project, judge):
+    project.write("dog.toml", "[judges.default]\nimages = false")
+    project.write("a.png", png())
+    project.graph("{target: a.png, instruction: pass}")
+    assert "Nothing of the object can be shown" in project.run().goals["root"]["error"]
+    assert judge.requests == []
+
+
+@pytest.mark.parametrize("graph", [PER_PAGE % "a.pdf", "{target: a.pdf, instruction: pass}"])
+def test_a_damaged_file_is_an_error_that_names_it(project, judge, graph):
+    project.graph(graph)
+    project.write("a.pdf", b"%PDF-1.7 and no more")
+    result = project.run()
+    assert (result.code, judge.requests) == (1, [])
+    assert "a.pdf" in result.goals["root"]["error"]
+
+
+def test_a_key_in_a_document_reaches_no_model(project, judge):
+    project.graph("{target: a.pdf, instruction: pass}")
+    lines = ("-----BEGIN PRIVATE KEY-----", "A" * 64)
+    drawn = (f"BT /F1 2 Tf 5 {100 - 10 * n} Td ({line}) Tj ET" for n, line in enumerate(lines))
+    project.write("a.pdf", pdf("\n".join(drawn)))
+    assert "private key" in project.run().goals["root"]["error"]
+    assert judge.requests == []
+
+
+def test_a_folder_of_briefs_holds_their_pictures(project):
+    project.graph(PER_PAGE % "a.pdf")
+    project.write("a.pdf", pdf(text("One"), text("Two")))
+    assert project.dog("brief", "g.dog.yaml", "--out", "out").returncode == 0
+    briefs = [path.read_text() for path in (project.path / "out").glob("root*.txt")]
+    drawn = [path for path in (project.path / "out").iterdir() if path.suffix != ".txt"]
+    assert [sum(path.name in brief for brief in briefs) for path in drawn] == [1, 1]
