@@ -169,7 +169,7 @@ class ShortCompiler:
                 value = getattr(form, _ATTRIBUTES[name])
                 if value is not None:
                     keys[name] = _Key(value, scope, raw.lines[name], raw[name])
-                elif name != "args":
+                elif name not in ("args", "title"):
                     scope.reader.problem(raw.lines[name], f"{name!r} is empty. Fill or remove it.")
                     self._problems.unreadable.add(id)
         if "use" not in keys:

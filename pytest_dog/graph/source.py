@@ -16,6 +16,11 @@ _MOST_WEIGHT = 4 * limits.GRAPH_FILE_BYTES
 _WEIGHT_OF_A_VALUE = 16
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}\n]|[^\s,:\[\]{}"]+')
 _JSON_LITERAL = re.compile(r"true|false|-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_YAML_MENDS = {
+    "\t": "Indent with spaces, not tabs.",
+    "\xa0": "The line has a no-break space. Type a plain one.",
+    "```": "Remove the Markdown fence.",
+}
 
 
 class Bare(str):
@@ -61,13 +66,17 @@ def parse(text: str, file: str, problems: Problems) -> Any:
         cause = getattr(error, "problem", None) or getattr(error, "reason", error)
         if "nesting depth" in str(cause):  # libyaml reads ahead, and has a limit of its own
             raise problems.fatal(file, line + 1, TOO_DEEP) from None
-        raise problems.fatal(
-            file,
-            line + 1,
-            f"This is not YAML: {cause}. Indent with spaces, and put quotes around text that "
-            "holds ': ' or starts with one of * ! [ { @.",
-        ) from None
+        # A mistake is often noticed only on the line after it.
+        mend = _yaml_mend(text.split("\n")[max(0, line - 1) : line + 1])
+        raise problems.fatal(file, line + 1, f"This is not YAML: {cause}. {mend}") from None
     return builder.document
+
+
+def _yaml_mend(lines: list[str]) -> str:
+    for sign, mend in _YAML_MENDS.items():
+        if any(sign in line for line in lines):
+            return mend
+    return "Check the indentation, and quote text that holds ': ' or starts with one of * ! [ { @."
 
 
 def _read_json(text: str, builder: "_Builder") -> None:
