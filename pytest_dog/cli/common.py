@@ -5,12 +5,15 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from pytest_dog.errors import DogError
 from pytest_dog.text import printable
+
+if TYPE_CHECKING:
+    from pytest_dog.settings import Settings
 
 C = TypeVar("C", bound=Callable[..., Any])
 
@@ -54,15 +57,21 @@ def find_store(option: str | None, arguments: Sequence[str] = ()) -> tuple[Path,
 
     `option` is the value of `--dog-store`. Nothing is created, and pytest is not imported.
     """
+    root, settings = find_settings([*arguments, f"--dog-store={option}"] if option else arguments)
+    return root, Path(settings.store) if settings.store else root / ".dog"
+
+
+def find_settings(arguments: Sequence[str]) -> "tuple[Path, Settings]":
+    """The project, and its settings with the folders that `arguments` choose."""
     from pytest_dog.locating import configuration, named_paths, options_in, project_of
     from pytest_dog.settings import load_settings
 
     found = configuration(arguments, os.environ)
     named = [path.resolve() for path in named_paths(arguments)]
     root, folders = project_of(found.rootdir, named or [Path.cwd()])
-    option = option or dict([*found.options, *options_in(arguments)]).get("--dog-store")
-    store = load_settings({"store": option}, os.environ, Path.cwd(), folders).store
-    return root, Path(store) if store else root / ".dog"
+    given = dict([*found.options, *options_in(arguments)])
+    flags = {name: given.get(f"--dog-{name}") for name in ("store", "scripts")}
+    return root, load_settings(flags, os.environ, Path.cwd(), folders)
 
 
 @contextmanager

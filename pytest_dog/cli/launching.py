@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 import msgspec
@@ -14,9 +15,12 @@ from pytest_dog.cli.common import echo_json, find_store
 from pytest_dog.locating import named_paths
 from pytest_dog.project import Project
 from pytest_dog.reports.json import json_report
-from pytest_dog.store.detached import Detached
+from pytest_dog.store.detached import Detached, Ending
 from pytest_dog.store.finding import existing_ledger, find_revision
 from pytest_dog.store.ledger import Ledger
+
+if TYPE_CHECKING:
+    from pytest_dog.plugin.embedded import Session
 
 _REVISION = re.compile(r"(sha256:)?[0-9a-f]{4,64}")
 _FROZEN = ("-p", "pytest_dog.plugin.frozen")
@@ -41,11 +45,7 @@ def gate(arguments: Sequence[str], *, as_json: bool = False) -> int:
     with _output_to_stderr() if as_json else nullcontext():
         code = session.run(arguments)
     if as_json:
-        report = msgspec.json.decode(json_report(session.runs, code))
-        problems = [line for each in session.complaints for line in each.splitlines()]
-        if not (problems or session.runs or code == 0):
-            problems = [f"No graph was run: pytest exited with {code}. Run without --json to see."]
-        echo_json(report | ({"problems": problems} if problems else {}))
+        echo_json(_report(session, code))
     return code
 
 
@@ -85,10 +85,21 @@ def serve(run_id: str, arguments: Sequence[str]) -> int:
     detached = Detached(find_store(None, arguments)[1], run_id)
     with detached.living():
         os.dup2(2, 1)
-        code = gate([*arguments, f"--dog-run-id={run_id}"])
+        from pytest_dog.plugin.embedded import Session
+
+        session = Session()
+        code = session.run([*arguments, f"--dog-run-id={run_id}"])
         sys.stdout.flush()
-        detached.end(code)
+        detached.end(Ending(code, session.unchanged, session.problems))
     return code
+
+
+def _report(session: "Session", code: int) -> object:
+    report = msgspec.json.decode(json_report(session.runs, code, session.unchanged))
+    problems = session.problems
+    if not (problems or session.runs or code == 0):
+        problems = [f"No graph was run: pytest exited with {code}. Run without --json to see why."]
+    return report | ({"problems": problems} if problems else {})
 
 
 def _frozen(name: str, rest: list[str]) -> list[str]:

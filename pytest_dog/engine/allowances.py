@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from pytest_dog.digests import digest_of
 from pytest_dog.objects.quotes import squeeze
+from pytest_dog.project import Project
 from pytest_dog.store.lock import FORMAT_VERSION, Entry
 from pytest_dog.verdict import Evidence, Finding, Verdict, now
 
@@ -42,6 +43,19 @@ class Allowances:
             for finding in evidence.findings
         )
         return replace(evidence, findings=tuple(findings))
+
+
+def waiving_in_workspace(entries: list[Entry], graph: str, project: Project) -> list[Entry]:
+    """A workspace stands in for the graph's folder, so a waiver also holds for its file there."""
+    if project.workspace is None:
+        return entries
+    folder = project.path_of(graph).parent
+    waived = ((entry, project.path_of(entry.object)) for entry in entries if entry.kind == "waiver")
+    return entries + [
+        replace(entry, object=project.name_of(project.workspace / file.relative_to(folder)))
+        for entry, file in waived
+        if file.is_relative_to(folder)
+    ]
 
 
 def standard_of(instruction: str | None, script: str | None) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from pytest_dog.engine.allowances import Allowances
+from pytest_dog.engine.allowances import Allowances, waiving_in_workspace
 from pytest_dog.engine.outcome import Outcome
 from pytest_dog.engine.plan import Task, plan
 from pytest_dog.engine.precedents import Precedents
@@ -29,7 +29,7 @@ def prepare(run: Run, setup: Setup, ledger: Ledger, capturer: Capturer, lookup: 
         run.tasks = dict.fromkeys(tasks, Task(error=str(error)))
         return
     precedents = Precedents(ledger.verdicts, entries, setup.settings)
-    run.allow(Allowances(entries))
+    run.allow(Allowances(waiving_in_workspace(entries, graph.path, setup.project)))
 
     def is_answered(question: Question) -> bool:
         if question.anchor not in run.precedents and (found := lookup(question, precedents)):

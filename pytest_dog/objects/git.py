@@ -5,6 +5,9 @@ from pathlib import Path
 
 from pytest_dog.errors import DogError
 
+#: The variables that say where a repository, its work tree and its index are.
+LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
 
 def git(tree: Path, *arguments: str, allowed: tuple[int, ...] = (0,)) -> bytes:
     """The output of a git command that is run in `tree`."""
@@ -13,7 +16,7 @@ def git(tree: Path, *arguments: str, allowed: tuple[int, ...] = (0,)) -> bytes:
     # A hook's GIT_DIR and GIT_INDEX_FILE describe the tree that it was started in, and no other.
     environ = dict(os.environ)
     if Path.cwd() != tree:
-        for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+        for name in LOCATING:
             environ.pop(name, None)
     try:
         result = subprocess.run(["git", *arguments], cwd=tree, env=environ, capture_output=True)

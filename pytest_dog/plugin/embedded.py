@@ -15,6 +15,7 @@ from pytest_dog.engine.run import Run
 from pytest_dog.engine.setup import Loaded
 from pytest_dog.errors import DogError, did_you_mean
 from pytest_dog.locating import configuration
+from pytest_dog.plugin import GRAPH_SUFFIXES, NAMED_SUFFIX
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.plugin.inheritance import Inheritance
 from pytest_dog.plugin.items import GoalItem
@@ -25,8 +26,6 @@ from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.verifiers.subject import Check
 
-#: Keeps a project's settings for its own tests away from a gate.
-ISOLATION = ("--override-ini", "addopts=", "-p", "no:cacheprovider")
 _ADDOPTS = "PYTEST_ADDOPTS"
 
 
@@ -61,9 +60,18 @@ class Session:
             return int(pytest.main([*graphs_only, *kept, *arguments], plugins=[self]))
 
     @property
+    def problems(self) -> list[str]:
+        return [line for each in self.complaints for line in each.splitlines()]
+
+    @property
     def runs(self) -> list[RunRecord]:
         reporting = self._config and Reporting.existing(self._config)
         return reporting.runs if reporting else []
+
+    @property
+    def unchanged(self) -> list[str]:
+        reporting = self._config and Reporting.existing(self._config)
+        return reporting.unchanged if reporting else []
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
@@ -97,16 +105,19 @@ class Graphs(Session):
     ) -> None:
         super().__init__()
         self._selected: dict[str, list[str]] = {}
-        output = io.StringIO()
+        for path in paths:
+            _refuse_non_graph(path)
+        output, errors = io.StringIO(), io.StringIO()
         named = [str(path.absolute()) for path in paths]
-        with redirect_stdout(output), redirect_stderr(output), TemporaryDirectory() as cache:
+        with redirect_stdout(output), redirect_stderr(errors), TemporaryDirectory() as cache:
             arguments = ["--collect-only", "-qq", f"-ocache_dir={cache}", *options, *named]
             status = self.run(arguments, ignoring=["--dog-changed"] if whole else [])
         if self.complaints or status not in (
             pytest.ExitCode.OK,
             pytest.ExitCode.NO_TESTS_COLLECTED,
         ):
-            raise CollectionFailed("\n".join(self.complaints) or output.getvalue().strip())
+            said = errors.getvalue().strip() or output.getvalue().strip()
+            raise CollectionFailed("\n".join(self.complaints) or said)
         assert self._config is not None
         self._runner = Runner.of(self._config)
         self._collected = self._runner.graphs
@@ -116,12 +127,11 @@ class Graphs(Session):
         self.setup = setup_of(self._config)
         self.loaded: list[Loaded] = [each.loaded for each in self._collected.values()]
 
-    def pytest_sessionstart(self, session: pytest.Session) -> None:
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
         # Nothing is run, so the reports of the last run must stay as they are.
         if reporting := Reporting.existing(session.config):
             session.config.pluginmanager.unregister(reporting)
-
-    def pytest_collection_finish(self, session: pytest.Session) -> None:
         for item in session.items:
             if isinstance(item, GoalItem):
                 self._selected.setdefault(item.graph.path, []).append(item.goal.id)
@@ -152,6 +162,13 @@ class Graphs(Session):
                 prepare(run, self.setup, ledger, capturer, lookup)
                 runs.append(run)
         return runs
+
+
+def _refuse_non_graph(path: Path) -> None:
+    if not path.exists():
+        raise CollectionFailed(f"{path} does not exist. Name a graph, or a folder of graphs.")
+    if path.is_file() and not path.name.endswith(names := (*GRAPH_SUFFIXES, NAMED_SUFFIX)):
+        raise CollectionFailed(f"{path} is no graph: a graph's name ends in {', '.join(names)}.")
 
 
 @contextmanager

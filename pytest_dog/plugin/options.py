@@ -32,6 +32,7 @@ _REPORTS = (
     ("sarif", "Write the findings as SARIF 2.1.0."),
     ("html", "Write the runs as one HTML file, with their graphs and evidence."),
 )
+REPORT_OPTIONS = tuple(f"--dog-{name}" for name, _ in _REPORTS)
 
 
 def add_options(parser: pytest.Parser) -> None:

@@ -13,6 +13,7 @@ PAGES = """
 def committed(project, graph=PAGES, pages="abc"):
     """The project as a repository with one commit."""
     project.git("init", "-q", "-b", "main")
+    project.git("config", "user.name", "Tester")
     project.write(".gitignore", "__pycache__/\n.pytest_cache/\nrunpytest-*\n/stdout\n/stderr\n")
     for page in pages:
         project.write(f"docs/{page}.md", f"# Page {page}\n\nWords on {page}.\n")

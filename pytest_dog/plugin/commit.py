@@ -1,0 +1,99 @@
+"""The gate as a git hook runs it: apart from the project's other tests, and in few words."""
+
+import io
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+
+import pytest
+
+from pytest_dog.objects.git import LOCATING
+from pytest_dog.plugin import environ_key, options
+from pytest_dog.plugin.conftests import Conftests, installed_extensions
+from pytest_dog.plugin.embedded import Session
+from pytest_dog.plugin.reporting import Reporting
+from pytest_dog.plugin.runner import Runner
+from pytest_dog.reports.remarks import remarks
+from pytest_dog.reports.terminal import Terminal
+from pytest_dog.reports.words import indented, state_word
+from pytest_dog.text import one_line
+
+_APART = (
+    *("--noconftest", "--assert=plain", "--capture=no", "--no-header", "-qq", "--tb=short"),
+    *("-pno:cacheprovider", "--disable-plugin-autoload"),
+    # These name plugins, warnings and versions that the hook's environment may not have.
+    *("-orequired_plugins=", "-ofilterwarnings=", "-ominversion=", "-ostrict_config=false"),
+    "-ousefixtures=",
+)
+_MOST_GOALS = 20
+
+
+class CommitGate(Session):
+    def __init__(self, root: Path, graphs: Sequence[str], untracked: Sequence[str]) -> None:
+        super().__init__()
+        self._root = root
+        self._graphs = [root / graph for graph in graphs]
+        self._untracked = frozenset(untracked)
+        self._output = io.StringIO()
+        self._conftests: Conftests | None = None
+
+    def judge(self, arguments: Sequence[str]) -> int:
+        given = [*_APART, "--dog-tracked-only", *arguments, *map(str, self._graphs)]
+        with redirect_stdout(self._output), redirect_stderr(self._output):
+            return self.run(given, ignoring=["--dog-changed", *options.REPORT_OPTIONS])
+
+    def pytest_addoption(self, pluginmanager: pytest.PytestPluginManager) -> None:
+        for name in ("pytest_dog.plugin", *installed_extensions()):
+            pluginmanager.import_plugin(name)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
+        """The plugins that `addopts` names are treated as `conftest.py` is."""
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        super().pytest_configure(config)
+        # A hook that changes a tracked file fails the commit.
+        config.option.dog_record = False
+        # A script that runs git must not act on the commit that is being made.
+        config.stash[environ_key] = {k: v for k, v in os.environ.items() if k not in LOCATING}
+        self._conftests = Conftests(config)
+        config.pluginmanager.register(self._conftests)
+        self._conftests.load(self._root, self._graphs, self._plugins)
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        for path, collected in Runner.of(session.config).graphs.items():
+            for name in sorted(self._untracked.intersection(collected.loaded.definition.sources)):
+                self.complaints.append(f"{path} uses {name}, which is not staged. Add it.")
+        if self.complaints:
+            pytest.exit("A graph is invalid.", pytest.ExitCode.INTERRUPTED)
+
+    def lines(self, code: int) -> Iterator[str]:
+        """One line if all is well."""
+        reporting = self._config and Reporting.existing(self._config)
+        problems = [*self.complaints, *(reporting.problems if reporting else ())]
+        yield from (one_line(line) for problem in problems for line in problem.splitlines())
+        yield from self._failures()
+        if code and not (problems or any(run.exit_code for run in self.runs)):
+            yield indented(self._output.getvalue())
+        for path, cause in self._conftests.broken.items() if self._conftests else ():
+            yield one_line(
+                f"{path.relative_to(self._root)} was left out, with any checks and judges in it "
+                f"({cause}). Name what it imports in the hook's additional_dependencies."
+            )
+        answer = {0: "passed", 10: "needs a person"}.get(code, "did not pass")
+        if reporting and self.runs:
+            yield f"dog: {answer}: {reporting.account()}"
+        else:
+            yield f"dog: {answer if code else 'no goal has changed'}"
+
+    def _failures(self) -> Iterator[str]:
+        terminal = Terminal(self._root, self._root)
+        blocking = (each for each in remarks(self.runs) if each.weight == "blocking")
+        origins = {(each.run.path, each.goal.id): each.goal for each in blocking}
+        for (path, id), goal in list(origins.items())[:_MOST_GOALS]:
+            yield one_line(f"{state_word(goal).upper()} {path}::{id}")
+            yield terminal.failure(goal) + "\n"
+        if len(origins) > _MOST_GOALS:
+            yield f"{len(origins) - _MOST_GOALS:,} more goals block. `dog status` lists them."

@@ -1,0 +1,91 @@
+"""Finds the checks, judges and hooks that a project adds to pytest-dog, and leaves the rest."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from importlib import import_module
+from importlib.metadata import entry_points
+from inspect import signature
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pytest
+from _pytest.pathlib import import_path
+
+from pytest_dog.plugin.configuration import merged
+
+_PREFIX = "pytest_dog_"
+_CHECKS = "pytest_dog_checks"
+# Importing a whole application takes seconds, so a file that can hold none of the hooks is left.
+_SIGNS = (_PREFIX.encode(), b"pytest_plugins", b"import *")
+
+
+def installed_extensions() -> Iterator[str]:
+    """The modules of the installed plugins that may have something for pytest-dog."""
+    for point in entry_points(group="pytest11"):
+        assert point.dist is not None
+        stem = str(point.dist.locate_file(point.module.replace(".", "/")))
+        files = [file for file in (Path(f"{stem}.py"), Path(stem, "__init__.py")) if file.is_file()]
+        needs = " ".join(point.dist.requires or ()).lower().replace("-", "_")
+        if not files or "pytest_dog" in needs or _PREFIX.encode() in files[0].read_bytes():
+            yield point.module
+
+
+class Conftests:
+    """For a session with `--noconftest`. Of those files, it takes only pytest-dog's hooks."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        #: The files that could not be imported, each with the cause.
+        self.broken: dict[Path, str] = {}
+        self._config = config
+        self._checks: list[tuple[Path, Callable[..., Any]]] = []
+        self._seen: set[ModuleType] = set()
+        self._collecting = config.rootpath
+
+    def load(self, root: Path, graphs: Sequence[Path], plugins: Iterable[str]) -> None:
+        for name in plugins:
+            with suppress(Exception):  # It may be the name of an entry point, or not installed.
+                self._take(import_module(name), root)
+        folders = {each for graph in graphs for each in graph.parents if each.is_relative_to(root)}
+        for folder in sorted(folders):
+            self._load(folder / "conftest.py", root)
+
+    def _load(self, path: Path, root: Path) -> None:
+        if not (path.is_file() and any(map(path.read_bytes().__contains__, _SIGNS))):
+            return
+        sys.modules.pop("conftest", None)
+        caching, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+        try:
+            self._take(import_path(path, root=root, consider_namespace_packages=False), path.parent)
+        except (Exception, SystemExit, pytest.skip.Exception, pytest.fail.Exception) as error:
+            self.broken[path] = f"{type(error).__name__}: {error}"
+        finally:
+            sys.dont_write_bytecode = caching
+
+    def _take(self, module: ModuleType, folder: Path) -> None:
+        manager = self._config.pluginmanager
+        if module in self._seen or manager.is_registered(module):
+            return
+        self._seen.add(module)
+        hooks = {name: value for name, value in vars(module).items() if name.startswith(_PREFIX)}
+        if checks := hooks.pop(_CHECKS, None):
+            self._checks.insert(0, (folder, checks))
+        extract = ModuleType(f"dog-hooks-{len(self._seen)}")
+        vars(extract).update(hooks)
+        manager.register(extract)
+        names = getattr(module, "pytest_plugins", ())
+        for name in names.split(",") if isinstance(names, str) else names:
+            if not (manager.has_plugin(name) or name == "pytester"):
+                self._take(import_module(name), folder)
+
+    def pytest_collectstart(self, collector: pytest.Collector) -> None:
+        self._collecting = collector.path
+
+    def pytest_dog_checks(self) -> Mapping[str, Any]:
+        results = (
+            hook(config=self._config) if "config" in signature(hook).parameters else hook()
+            for folder, hook in self._checks
+            if self._collecting.is_relative_to(folder)
+        )
+        return merged(filter(None, results))

@@ -1,0 +1,253 @@
+"""The hook, under real pre-commit and real commits."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+import yaml
+from repositories import PAGES, append, commit, committed
+
+ROOT = Path(__file__).parents[2]
+CONFIG = ".pre-commit-config.yaml"
+
+
+@pytest.fixture
+def repo(project, judge, monkeypatch, tmp_path):
+    """Its hook is the manifest's, but runs the `dog` that is under test."""
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"])
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
+    monkeypatch.delenv("PYTEST_PLUGINS")
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    hook |= {"language": "system", "verbose": True}
+    project.write(CONFIG, yaml.dump({"repos": [{"repo": "local", "hooks": [hook]}]}))
+    return project
+
+
+def run(*command, cwd):
+    return subprocess.run(
+        command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
+    )
+
+
+def pre_commit(repo, *arguments):
+    return run(sys.executable, "-m", "pre_commit", *arguments, cwd=repo.path)
+
+
+def hooked(repo, graph=PAGES):
+    committed(repo, graph)
+    assert pre_commit(repo, "install").returncode == 0
+
+
+def try_commit(folder, *arguments):
+    identity = ["-c", "user.name=Tester", "-c", "user.email=tester@example.com"]
+    return run("git", *identity, "commit", "-qm", "Change", *arguments, cwd=folder)
+
+
+def staged(repo, name, text):
+    append(repo, name, text)
+    repo.git("add", name)
+
+
+def test_of_a_partly_staged_file_the_staged_part_is_judged(repo, judge):
+    hooked(repo)
+    staged(repo, "docs/a.md", "Good.\n")
+    append(repo, "docs/a.md", "SLOP\n")
+    repo.write("docs/untracked.md", "SLOP")
+    repo.graph("invalid", "untracked.dog.yaml")
+
+    good = try_commit(repo.path)
+    repo.git("add", "docs/a.md")
+    repo.write("docs/a.md", "Mended, but not staged.")
+    bad = try_commit(repo.path)
+
+    assert good.returncode == 0, good.stdout
+    assert (
+        "\n\ndog: passed: 5 goals (2 judged); 2 requests, 200 tokens in, 20 out\n\n" in good.stdout
+    )
+    assert bad.returncode == 1
+    assert "\ndocs/a.md:5: Banned.\n" in bad.stdout
+    assert len(judge.requests) == 4
+
+
+def test_a_deleted_target_stops_the_commit(repo):
+    hooked(repo, "target: a.md\ninstruction: pass")
+    repo.git("rm", "-q", "--cached", "a.md")
+    result = try_commit(repo.path)
+    assert result.returncode == 1
+    assert "a.md is untracked" in result.stdout
+
+
+def test_a_changed_rubric_is_applied_to_every_page(repo, judge):
+    hooked(repo)
+    repo.graph(PAGES.replace("SLOP", "Words"))
+    result = try_commit(repo.path, "--all")
+    assert result.returncode == 1
+    assert judge.instructions == ["avoid Words"] * 3
+    assert "docs/c.md:3: [not in this change] Banned." in result.stdout
+
+
+def test_in_a_git_worktree_and_with_an_untracked_lock_file(repo, tmp_path):
+    hooked(repo)
+    repo.git("worktree", "add", "-q", other := tmp_path / "other")
+    (other / "docs/b.md").write_text("SLOP\n")
+    plain = try_commit(other, "docs/b.md")
+    (other / "g.dog.lock").write_text("No entry.")
+    (other / "docs/b.md").write_text("Fine.\n")
+    apart = try_commit(other, "docs/b.md")
+
+    assert plain.returncode == 1
+    assert "docs/b.md:1: Banned." in plain.stdout
+    assert apart.returncode == 0, apart.stdout
+    assert "2 judged" in apart.stdout
+    assert repo.git("-C", other, "status", "--short") == "?? g.dog.lock\n"
+
+
+def test_the_first_commit_is_judged_whole(repo):
+    repo.git("init", "-q")
+    repo.graph("target: a.md\ninstruction: avoid claim")
+    repo.git("add", ".")
+    pre_commit(repo, "install")
+    assert "a.md:3: Banned." in try_commit(repo.path).stdout
+
+
+def test_all_files_runs_every_goal_and_a_range_what_it_changed(repo, judge):
+    repo.write("docs/old.md", "SLOP")
+    committed(repo)
+    append(repo, "docs/a.md", "More.")
+    commit(repo)
+    assert pre_commit(repo, "run", "--from-ref=HEAD^", "--to-ref=HEAD").returncode == 0
+    assert len(judge.requests) == 2
+    assert "docs/old.md:1: Banned." in pre_commit(repo, "run", "--all-files").stdout
+
+
+def test_as_a_plain_git_hook_it_leaves_unstaged_edits_out_and_alone(repo, judge):
+    committed(repo)
+    staged(repo, "docs/a.md", "SLOP\n")
+    repo.write("docs/a.md", "Mended, but not staged.")
+    repo.graph("target: a.md\ninstruction: pass")
+    before = repo.git("status", "--short")
+
+    first, second = repo.dog("pre-commit"), repo.dog("pre-commit")
+
+    assert (first.returncode, second.returncode, len(judge.requests)) == (1, 1, 2)
+    assert "docs/a.md:4: Banned." in first.stdout
+    assert repo.git("status", "--short") == before
+
+
+def test_with_nothing_to_judge_it_says_one_line(repo):
+    committed(repo)
+    staged(repo, "a.md", "No goal reads this.")
+    result = repo.dog("pre-commit")
+    assert (result.returncode, result.stdout, result.stderr) == (
+        0,
+        "dog: no goal has changed\n",
+        "",
+    )
+
+
+@pytest.mark.parametrize(
+    ("goal", "name", "text", "complaint"),
+    [
+        ("use: house.yaml", "house.yaml", "instruction: pass", "uses house.yaml, which is not"),
+        ("script: mine", "dog_scripts/mine.py", "print()", "Unknown script 'mine'"),
+    ],
+)
+def test_a_graph_cannot_lean_on_an_untracked_file(repo, goal, name, text, complaint):
+    committed(repo, "target: a.md\nall:\n  one: pass\n")
+    staged(repo, "g.dog.yaml", f"  two: {{{goal}}}\n")
+    repo.write(name, text)
+    result = repo.dog("pre-commit")
+    assert result.returncode == 2
+    assert complaint in result.stdout
+
+
+def test_the_projects_test_settings_do_not_reach_it_but_its_checks_do(repo, monkeypatch):
+    monkeypatch.setenv("PYTEST_ADDOPTS", "--collect-only")
+    repo.code(
+        "pytest.ini",
+        """
+        [pytest]
+        addopts = --cov=app -n 8 -m slow -p missing --dog-record --dog-json=a.md --dog-strict
+        required_plugins = pytest-django
+        filterwarnings = error::missing.Warning
+        usefixtures = database
+        strict = true
+        unknown_setting = 1
+        """,
+    )
+    repo.write("conftest.py", "import missing\ndef pytest_dog_checks(): ...\n")
+    repo.code(
+        "docs/conftest.py",
+        """
+        import pytest
+
+        collect_ignore_glob = ["*"]
+
+        @pytest.fixture(autouse=True)
+        def server():
+            raise RuntimeError
+
+        def pytest_collection_modifyitems(items):
+            items.clear()
+
+        def pytest_dog_checks(config):
+            return {"mine": lambda subject: {"verdict": "pass", "evidence": "near"}}
+
+        def pytest_dog_judges():
+            return {"own": lambda brief: {"verdict": "pass", "summary": "Fine."}}
+        """,
+    )
+    repo.code(
+        "other/conftest.py",
+        """
+        def pytest_dog_checks():
+            return {"mine": lambda subject: {"verdict": "fail", "evidence": "far"}}
+        """,
+    )
+    graph = "target: a.md\nall: {x: {script: mine}, y: {judge: own, instruction: fail}}"
+    repo.graph(graph, "docs/g.dog.yaml")
+    repo.graph(graph, "other/g.dog.yaml")
+    repo.write("other/a.md", "Other.")
+    committed(repo)
+    staged(repo, "docs/a.md", "More.")
+
+    result = repo.dog("pre-commit")
+
+    assert result.returncode == 0, result.stdout
+    assert "conftest.py was left out" in result.stdout
+    assert "(4 judged)" in result.stdout
+    assert repo.git("status", "--short", "--ignored") == "M  docs/a.md\n!! .dog/\n"
+
+
+def test_graphs_can_be_chosen(repo):
+    committed(repo)
+    repo.graph("target: a.md\ninstruction: fail", "draft.dog.yaml")
+    repo.git("add", ".")
+    assert repo.dog("pre-commit", "--graph", "g.*").returncode == 0
+    assert repo.dog("pre-commit").returncode == 1
+    assert "names no graph" in repo.dog("pre-commit", "--graph", "mistyped").stderr
+    assert "--dog-mistyped" in repo.dog("pre-commit", "--dog-mistyped").stdout
+
+
+def test_the_real_manifest_installs_and_runs(repo, tmp_path, monkeypatch):
+    source = tmp_path / "source"
+    shutil.copytree(ROOT / "pytest_dog", source / "pytest_dog")
+    for name in (".pre-commit-hooks.yaml", "pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+        shutil.copy(ROOT / name, source)
+    for command in (["init", "-q"], ["add", "."], ["commit", "-qm", "Copy"]):
+        repo.git("-C", source, *command)
+    revision = repo.git("-C", source, "rev-parse", "HEAD").strip()
+    entry = {"repo": str(source), "rev": revision, "hooks": [{"id": "dog"}]}
+    repo.write(CONFIG, yaml.dump({"repos": [entry]}))
+    monkeypatch.setenv("PATH", os.environ["PATH"].replace(sysconfig.get_path("scripts"), ""))
+    hooked(repo)
+    staged(repo, "docs/a.md", "SLOP\n")
+
+    result = try_commit(repo.path)
+
+    assert result.returncode == 1
+    assert "docs/a.md:4: Banned." in result.stdout

@@ -1,0 +1,79 @@
+import json
+
+from judge_server import verdict
+from repositories import committed
+
+GRAPH = """
+    all:
+      pages: {each: docs/*.md, instruction: avoid SLOP}
+      advice: {target: a.md, constraint: soft, instruction: avoid first}
+"""
+
+
+def sarif(project):
+    project.run("--dog-sarif=out/dog.sarif")
+    log = json.loads((project.path / "out/dog.sarif").read_bytes())
+    assert log["version"] == "2.1.0"
+    (run,) = log["runs"]
+    return run
+
+
+def place(result):
+    location = result["locations"][0]["physicalLocation"]
+    return location["artifactLocation"]["uri"], location["region"]["startLine"]
+
+
+def test_findings_are_results_under_the_goal_as_it_is_written(either, judge):
+    either.write("docs/one two.md", "One.\nSLOP\n")
+    either.write("docs/é#.md", "SLOP\n")
+    either.graph(GRAPH)
+
+    run = sarif(either)
+
+    assert [(each["ruleId"], each["level"], *place(each)) for each in run["results"]] == [
+        ("g.dog.yaml/pages", "error", "docs/one%20two.md", 2),
+        ("g.dog.yaml/pages", "error", "docs/%C3%A9%23.md", 1),
+        ("g.dog.yaml/advice", "warning", "a.md", 3),
+    ]
+    rules = {rule["id"]: rule["fullDescription"]["text"] for rule in run["tool"]["driver"]["rules"]}
+    assert rules == {"g.dog.yaml/pages": "avoid SLOP", "g.dog.yaml/advice": "avoid first"}
+    assert run["invocations"][0]["executionSuccessful"]
+
+
+def test_a_finding_keeps_its_fingerprint_when_it_moves(project, judge):
+    project.graph("target: a.md\ninstruction: avoid SLOP")
+    project.write("a.md", "SLOP\n")
+    (before,) = sarif(project)["results"]
+    project.write("a.md", "New.\nSLOP\n")
+    (after,) = sarif(project)["results"]
+    assert place(before) != place(after)
+    assert before["partialFingerprints"] == after["partialFingerprints"]
+
+
+def test_a_message_holds_no_link_or_placeholder(project, judge):
+    judge.script(verdict("fail", "See [this](https://example.com) {0}\x1b[0m"))
+    project.graph("target: a.md\ninstruction: fail")
+    (result,) = sarif(project)["results"]
+    assert result["message"] == {"text": "See [this] (https://example.com) {{0}}\\x1b[0m"}
+
+
+def test_errors_and_invalid_graphs_are_never_a_clean_run(project, judge):
+    for graph, words in [
+        ("target: gone.md\ninstruction: pass", "gone.md does not exist"),
+        ("target: a.md\ninstrution: pass", "g.dog.yaml:2"),
+    ]:
+        project.graph(graph)
+        (invocation,) = sarif(project)["invocations"]
+        assert not invocation["executionSuccessful"]
+        assert words in invocation["toolExecutionNotifications"][0]["message"]["text"]
+
+
+def test_known_and_waived_findings_are_suppressed(project, judge):
+    committed(project, "target: a.md\nall: {known: avoid first, waived: avoid wraps}")
+    project.run()
+    waiver = project.dog("review", "g.dog.yaml", "waived", "--waive=wraps", "--reason=Meant.")
+    assert (waiver.returncode, project.dog("baseline", "g.dog.yaml").returncode) == (0, 0)
+    assert [
+        (each["level"], each["suppressions"][0]["justification"])
+        for each in sarif(project)["results"]
+    ] == [("note", "The failure is in the baseline."), ("note", "The finding is waived.")]
