@@ -15,10 +15,10 @@ from pytest_dog.text import counted, one_line
 @click.option("-v", "--verbose", is_flag=True, help="Also list the goals that have a verdict.")
 @json_option
 def plan(arguments: tuple[str, ...], verbose: bool, as_json: bool) -> None:
-    """Show what `dog run` would judge, why, and about how many tokens it would send.
+    """Show what a run would judge, why, and at about what cost.
 
-    It takes the same arguments, such as -k or --dog-rejudge. No judge is contacted and no script
-    is run.
+    It takes the arguments of `dog run`, such as -k or --dog-rejudge, and estimates the tokens that
+    would be sent. No judge is contacted and no script is run.
     """
     from pytest_dog.cli.launching import with_target
     from pytest_dog.cli.listing import Table

@@ -1,6 +1,5 @@
 """Shows goals to a person, and takes their verdicts."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -96,8 +95,8 @@ class Sitting:
             self._warn_if_ignored()
         elif not cases:
             click.echo("No verdict waits for a person.")
-        for docket in () if goal else self.dockets:
-            self._mention_errors(docket)
+        if not goal:
+            self._mention_errors()
         return not refused
 
     def explain(self, goal: str, *, as_json: bool) -> None:
@@ -138,18 +137,16 @@ class Sitting:
         if case.outdated:
             changed = " and ".join(case.outdated)
             click.echo(paint(f"This is out of date: its {changed} changed since.", "yellow"))
+        if lacking := docket.lacking_beneath(case.record.id):
+            note = f"The gate has yet to give {counted(lacking, 'goal')} under it a verdict."
+            click.echo(paint(note, "yellow"))
         click.echo(f"\n{evidence(case.record, self._terminal)}")
 
-    def _mention_errors(self, docket: Docket) -> None:
-        if errors := docket.errors():
-            path = self.setup.project.path_of(docket.run.graph.path)
-            name = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-            command = shlex.join(["dog", "review", name, errors[0]])
+    def _mention_errors(self) -> None:
+        if errors := sum(len(docket.errors()) for docket in self.dockets):
             click.echo(
-                one_line(
-                    f"{name} has {counted(len(errors), 'goal')} without any verdict. Run the "
-                    f"gate, or decide one yourself, as with: {command}"
-                )
+                f"That leaves {counted(errors, 'goal')} without any verdict. `dog run` asks for "
+                "them, and `dog review GRAPH GOAL` lets you decide one."
             )
 
     def _warn_if_ignored(self) -> None:

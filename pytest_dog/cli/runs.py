@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from pytest_dog.cli.common import echo_json, find_store, json_option, store_option
+from pytest_dog.text import one_line
 
 STILL_RUNNING = 124
 _CANCEL_SECONDS = 30
@@ -23,12 +24,14 @@ def status(run_id: str | None, verbose: bool, as_json: bool, store: str | None) 
     passed: use `dog wait` for that.
     """
     from pytest_dog.cli.watching import NoRuns, Watch
+    from pytest_dog.reports.json import VERSION
 
     try:
         with Watch(store, run_id) as watch:
             watch.show(watch.look(), as_json=as_json, verbose=verbose)
     except NoRuns as none:
-        echo_json({"version": 1, "passed": False, "graphs": []}) if as_json else click.echo(none)
+        empty = {"version": VERSION, "passed": False, "graphs": [], "runId": None}
+        echo_json(empty) if as_json else click.echo(one_line(str(none)))
 
 
 @click.command()
@@ -56,9 +59,9 @@ def wait(run_id: str | None, timeout: float | None, as_json: bool, store: str | 
 @json_option
 @store_option
 def cancel(run_id: str, as_json: bool, store: str | None) -> None:
-    """Stop a run, and with it the other graphs of its pytest session.
+    """Stop a run. The verdicts that it already has are kept.
 
-    The verdicts that it already has are kept. A run that has ended is left as it is.
+    The other graphs of its pytest session stop too. A run that has ended is left as it is.
     """
     from pytest_dog.cli.watching import Watch
 
@@ -87,7 +90,10 @@ def history(
     as_json: bool,
     store: str | None,
 ) -> None:
-    """List runs, newest first: all, one graph's, or how one goal settled in each."""
+    """List runs, newest first.
+
+    With GRAPH, only its runs; with GOAL too, how that goal settled in each.
+    """
     from pytest_dog.cli import listing
     from pytest_dog.project import Project
     from pytest_dog.store.finding import existing_ledger

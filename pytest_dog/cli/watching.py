@@ -33,12 +33,13 @@ class Sight(Struct, frozen=True):
     goals: int
     #: None while it goes on.
     exit_code: int | None
+    unchanged: list[str] = []
 
     @property
     def state(self) -> str:
         if self.exit_code is None:
             return "running" if self.run else "starting"
-        return self.run.state if self.run else "cancelled"
+        return self.run.state if self.run else "unchanged" if self.unchanged else "cancelled"
 
 
 class Watch:
@@ -79,15 +80,18 @@ class Watch:
             run = replace(run, goals={id: run.goals[id] for id in order if id in run.goals})
         if goes_on:
             return Sight(run, len(order), None)
+        ending = self._detached.ending
+        if ending and ending.unchanged:
+            return Sight(run, len(order), ending.exit_code, ending.unchanged)
         # The session can fail where its run passed, as when a lock file cannot be written.
         code = run.exit_code if run and run.state != "cancelled" else INVALID
-        return Sight(run, len(order), self._detached.exit_code or code)
+        return Sight(run, len(order), ending.exit_code or code if ending else code)
 
     def show(self, sight: Sight, *, as_json: bool, verbose: bool = False) -> None:
         problems = self._last_words() if sight.run is None and sight.exit_code else []
         if as_json:
             runs = [sight.run] if sight.run else []
-            report = msgspec.json.decode(json_report(runs, 0 if sight.exit_code == 0 else 1))
+            report = msgspec.json.decode(json_report(runs, sight.exit_code != 0, sight.unchanged))
             report |= {"exitCode": sight.exit_code, "runId": self.run_id, "state": sight.state}
             echo_json(report | ({"problems": problems} if problems else {}))
             return
@@ -101,6 +105,8 @@ class Watch:
         click.echo(one_line(f"Run {self.run_id} {self._summary(sight)}."))
 
     def _summary(self, sight: Sight) -> str:
+        if sight.unchanged and not sight.exit_code:
+            return "had nothing to do: no goal has changed"
         if (run := sight.run) is None:
             return "is starting" if sight.exit_code is None else "did not start"
         if sight.exit_code is None:
@@ -117,6 +123,8 @@ class Watch:
         return self._ledger.is_running(self.run_id)
 
     def _last_words(self) -> list[str]:
+        if (ending := self._detached.ending) and ending.problems:
+            return ending.problems
         with self._ledger.database.guarded():
             log = self._detached.log.read_bytes().decode(errors="replace")
         lines = [line for line in log.splitlines() if line.strip()]

@@ -65,6 +65,10 @@ class Docket:
         cases = map(self.case, self.run.tasks)
         return [case for case in cases if case.record.verdict == "inconclusive"]
 
+    def lacking_beneath(self, id: str) -> int:
+        """How many goals under this one have no verdict as they are now."""
+        return len((self.run.graph.beneath([id]) - {id}) & self._unanswered)
+
     def errors(self) -> list[str]:
         """The goals that have no verdict."""
         return [id for id in self.run.tasks if self.case(id).record.error]

@@ -50,9 +50,10 @@ class Relevance:
             use.graphs.add(path)
             use.goals.update(graph.goals)
             for id, task in plan(graph, graph.goals.values(), capturer, setup.judges).items():
-                if task.question is None:
+                if task.question is None or task.question.object.kind == "missing":
                     use.unknown.add(id)
                     use.lacks_copies |= graph.goals[id].each is not None
+                if task.question is None:
                     continue
                 for question in (task.question, *(each.question for each in task.controls)):
                     use.subjects.add((question.anchor.object, question.anchor.judgment))

@@ -3,8 +3,21 @@
 from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 
+import msgspec
+from msgspec import Struct
+
 from pytest_dog.files import write_atomically
 from pytest_dog.store.mutex import hold
+
+
+class Ending(Struct, frozen=True):
+    """How the pytest session ended, which its run's record cannot say."""
+
+    exit_code: int
+    #: The graphs of which `--dog-changed` ran nothing.
+    unchanged: list[str]
+    #: Why the graph could not be collected.
+    problems: list[str]
 
 
 class Detached:
@@ -24,17 +37,18 @@ class Detached:
         assert lock is not None
         return closing(lock)
 
-    def end(self, exit_code: int) -> None:
-        write_atomically(self._exit, str(exit_code).encode(), durable=False)
+    def end(self, ending: Ending) -> None:
+        write_atomically(self._exit, msgspec.json.encode(ending), durable=False)
 
     @property
     def is_alive(self) -> bool:
         return self._sign_of_life.exists() and is_held(self._sign_of_life)
 
     @property
-    def exit_code(self) -> int | None:
-        with suppress(OSError, ValueError):
-            return int(self._exit.read_bytes())
+    def ending(self) -> Ending | None:
+        """None while it goes on, and if it was killed."""
+        with suppress(OSError, msgspec.DecodeError):
+            return msgspec.json.decode(self._exit.read_bytes(), type=Ending)
         return None
 
 

@@ -1,17 +1,30 @@
 """What the tests of the `dog` command share."""
 
 import json
+from subprocess import CompletedProcess
+
+from click.testing import CliRunner
+
+from pytest_dog.cli import main
+
+
+def dog(project, *arguments, stdin=""):
+    """In this process, which is quicker, unless the command starts a gate."""
+    if arguments[0] == "run":
+        return project.dog(*arguments)
+    done = CliRunner().invoke(main, list(map(str, arguments)), stdin, catch_exceptions=False)
+    return CompletedProcess(arguments, done.exit_code, done.stdout, done.stderr)
 
 
 def answer(project, *arguments, code=0):
     """What a command prints with --json."""
-    done = project.dog(arguments[0], "--json", *arguments[1:])
+    done = dog(project, arguments[0], "--json", *arguments[1:])
     assert done.returncode == code, done.stdout + done.stderr
     return json.loads(done.stdout)
 
 
 def refusal(project, *arguments, code=1):
-    done = project.dog(*arguments)
+    done = dog(project, *arguments)
     assert done.returncode == code, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return done.stderr

@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 import pytest
-from command_help import answer, as_reviewer, graph, lock_entries, refusal
+from command_help import answer, as_reviewer, dog, graph, lock_entries, refusal
 
 PASS = ("--verdict", "pass", "--reason", "I read it.")
 
@@ -38,7 +38,7 @@ def test_the_walk_offers_what_is_undecided_whether_or_not_it_blocks(project):
     graph(project, good="Is good.", hard="inconclusive here", soft=soft, bad="error now")
     project.run()
     assert [each["id"] for each in answer(project, "review")["pending"]] == ["hard", "soft"]
-    done = project.dog("review", stdin="what\np\n \nLooks right.\ns\n")
+    done = dog(project, "review", stdin="what\np\n \nLooks right.\ns\n")
     assert done.returncode == 0
     for shown in ("inconclusive here", "The judge says inconclusive.", "[2/2]", "advisory"):
         assert shown in done.stdout
@@ -51,7 +51,7 @@ def test_the_walk_offers_what_is_undecided_whether_or_not_it_blocks(project):
 def test_a_fresh_clone_is_offered_what_the_lock_file_leaves_open(project):
     graph(project, hard="inconclusive here")
     project.run("--dog-record")
-    done = project.dog("review", "--dog-store=elsewhere", stdin="f\nIt is not.\n")
+    done = dog(project, "review", "--dog-store=elsewhere", stdin="f\nIt is not.\n")
     assert "recorded by scripted" in done.stdout
     assert project.run().states["hard"] == "failure"
 
@@ -60,7 +60,7 @@ def test_a_judge_that_failed_a_control_is_put_to_a_person(project):
     project.write("bad.md", "Bad.\n")
     graph(project, good={"instruction": "Is good.", "controls": {"fail": ["bad.md"]}})
     assert project.run().code == 10
-    assert "is not believed" in project.dog("review", stdin="p\nFine.\n").stdout
+    assert "is not believed" in dog(project, "review", stdin="p\nFine.\n").stdout
     assert project.run().code == 0
 
 
@@ -70,7 +70,7 @@ def test_it_refuses_after_a_change_since_the_evidence(project, what):
     project.run()
     project.write("a.md", "New.\n") if what == "target" else graph(project, hard="inconclusive now")
     assert what in refusal(project, "review", "g.dog.yaml", "hard", *PASS)
-    walked = project.dog("review", stdin="p\nFine.\n")
+    walked = dog(project, "review", stdin="p\nFine.\n")
     assert walked.returncode == 1
     assert "changed since its last run" in walked.stderr
     assert lock_entries(project) == []
@@ -110,7 +110,7 @@ def test_explain_gives_verdict_anchor_evidence_and_transcript(project, judge):
     graph(project, plain="avoid claim")
     anchor = project.run().goals["plain"]["anchor"]
     project.run()
-    text = project.dog("explain", "g.dog.yaml", "plain").stdout
+    text = dog(project, "explain", "g.dog.yaml", "plain").stdout
     for shown in ("failure, blocking", "a.md:3: Banned.", anchor["object"], "submit_verdict("):
         assert shown in text
     assert answer(project, "explain", "g.dog.yaml", "root")["reason"] == "plain failed."
@@ -136,6 +136,6 @@ def test_a_judges_escapes_stay_text(project, judge):
     graph(project, hard="Is good.")
     project.run()
     for command in (("explain", "g.dog.yaml", "hard"), ("review",), ("status",)):
-        text = project.dog(*command, stdin="q\n").stdout
+        text = dog(project, *command, stdin="q\n").stdout
         assert "\\x1b]0;title" in text
         assert "\x1b" not in text
