@@ -3,14 +3,30 @@
 
 /** The goal module's words, and the state that each is drawn as. */
 const DRAWN_AS = {
-  active: "queued", waiting: "needs_human", paused: "waiting", completed: "success", cleared: "cancelled",
-  blocked: "failure", in_progress: "running", pending: "waiting", cancelled: "cancelled",
-  baseline: "written", advanced: "success", unchanged: "waiting", regressed: "failure",
+  active: "queued",
+  waiting: "needs_human",
+  paused: "waiting",
+  completed: "success",
+  cleared: "cancelled",
+  blocked: "failure",
+  in_progress: "running",
+  pending: "waiting",
+  cancelled: "cancelled",
+  baseline: "written",
+  advanced: "success",
+  unchanged: "waiting",
+  regressed: "failure",
 };
 const TASK_ORDER = ["blocked", "in_progress", "pending", "completed", "cancelled"];
 
 const wordBadge = (word) => badge(DRAWN_AS[word], word.replace("_", " "));
-const bullets = (items) => items.length > 0 && h("ul.plain", {}, items.map((item) => h("li.prose", {}, item)));
+const bullets = (items) =>
+  items.length > 0 &&
+  h(
+    "ul.plain",
+    {},
+    items.map((item) => h("li.prose", {}, item)),
+  );
 
 function chosenAgentGoal({ goals }, id) {
   return goals.find(({ goal }) => goal.id === id) ?? goals.find((each) => each.current) ?? goals[0];
@@ -18,51 +34,130 @@ function chosenAgentGoal({ goals }, id) {
 
 function agentList(found, id) {
   const chosen = chosenAgentGoal(found, id);
-  return paged("agent goals", "ul.runs", found.goals, (snapshot) => {
-    const { goal } = snapshot;
-    const attributes = { href: href({ agent: goal.id }), "data-key": goal.id, title: goal.outcome, "aria-current": snapshot === chosen && "page" };
-    return h("li", {}, h("a", attributes, mark(DRAWN_AS[goal.state]), h("span", {}, goal.outcome), h("small", {}, goal.state)));
-  }, 30);
+  return paged(
+    "agent goals",
+    "ul.runs",
+    found.goals,
+    (snapshot) => {
+      const { goal } = snapshot;
+      const attributes = {
+        href: href({ agent: goal.id }),
+        "data-key": goal.id,
+        title: goal.outcome,
+        "aria-current": snapshot === chosen && "page",
+      };
+      return h(
+        "li",
+        {},
+        h(
+          "a",
+          attributes,
+          mark(DRAWN_AS[goal.state]),
+          h("span", {}, goal.outcome),
+          h("small", {}, goal.state),
+        ),
+      );
+    },
+    30,
+  );
 }
 
 function agentSheet(found, id) {
   const snapshot = chosenAgentGoal(found, id);
-  const notes = [...found.unreadable, ...(snapshot?.damaged ?? [])].map((note) => h("p.note", {}, note));
-  if (!snapshot) return [notes, welcome("No agent has a goal here", "Give one a goal with", 'dog goal create "OUTCOME" --gate GRAPH')];
+  const notes = [...found.unreadable, ...(snapshot?.damaged ?? [])].map((note) =>
+    h("p.note", {}, note),
+  );
+  if (!snapshot)
+    return [
+      notes,
+      welcome(
+        "No agent has a goal here",
+        "Give one a goal with",
+        'dog goal create "OUTCOME" --gate GRAPH',
+      ),
+    ];
   const { goal, plan, tasks, reports } = snapshot;
   const done = tasks.filter((task) => task.status === "completed").length;
-  const ordered = tasks.toSorted((a, b) => TASK_ORDER.indexOf(a.status) - TASK_ORDER.indexOf(b.status));
-  return h("article", {},
+  const ordered = tasks.toSorted(
+    (a, b) => TASK_ORDER.indexOf(a.status) - TASK_ORDER.indexOf(b.status),
+  );
+  return h(
+    "article",
+    {},
     h("h1.prose", {}, goal.outcome),
-    h("p.badges", {}, wordBadge(goal.state), h("span.quiet", {}, `${goal.id} · owner ${goal.owner}`)),
+    h(
+      "p.badges",
+      {},
+      wordBadge(goal.state),
+      h("span.quiet", {}, `${goal.id} · owner ${goal.owner}`),
+    ),
     notes,
-    goal.wait?.on === "user" && section("Waiting for your answer", h("p.prose", {}, goal.wait.question), h("p", {}, h("code", {}, `dog goal answer ${goal.wait.id} TEXT`))),
-    goal.wait?.on === "tasks" && section("Waiting for tasks", h("p", {}, goal.wait.tasks.join(", "))),
+    goal.wait?.on === "user" &&
+      section(
+        "Waiting for your answer",
+        h("p.prose", {}, goal.wait.question),
+        h("p", {}, h("code", {}, `dog goal answer ${goal.wait.id} TEXT`)),
+      ),
+    goal.wait?.on === "tasks" &&
+      section("Waiting for tasks", h("p", {}, goal.wait.tasks.join(", "))),
     section("Outcome", goal.summary && h("p.prose", {}, goal.summary)),
     section("Criteria", bullets(goal.criteria)),
     section("Gate", goal.gate && gateLines(goal.gate)),
-    section(`Tasks: ${figure(done)} of ${figure(tasks.length)} completed`, tasks.length > 0 && table("tasks", ["Status", "Task", "Assignee"], ordered, taskRow)),
+    section(
+      `Tasks: ${figure(done)} of ${figure(tasks.length)} completed`,
+      tasks.length > 0 && table("tasks", ["Status", "Task", "Assignee"], ordered, taskRow),
+    ),
     section("Plan", plan && h("pre", {}, plan)),
     section("Reports", paged("reports", "ol.entries", reports.toReversed(), reportRow, 10)),
-    section("Your answers", paged("answers", "ol.entries", goal.answers, ({ question, text }) => h("li", {}, h("p.quiet", {}, question), h("p.prose", {}, text)))),
-    drawer("Events", facts(goal.events.map((event) => [moment(event.at), present([event.what, event.detail]).join(": ")]))),
+    section(
+      "Your answers",
+      paged("answers", "ol.entries", goal.answers, ({ question, text }) =>
+        h("li", {}, h("p.quiet", {}, question), h("p.prose", {}, text)),
+      ),
+    ),
+    drawer(
+      "Events",
+      facts(
+        goal.events.map((event) => [
+          moment(event.at),
+          present([event.what, event.detail]).join(": "),
+        ]),
+      ),
+    ),
   );
 }
 
 function gateLines({ graph, last }) {
   if (!last) return h("p", {}, h("code", {}, graph), " has not run for this goal yet.");
-  const blocker = ({ goal, state }) => h("li", {}, runLink({ run: last.runId, goal }, mark(state in STATES ? state : "error"), h("b", {}, goal)));
+  const blocker = ({ goal, state }) =>
+    h(
+      "li",
+      {},
+      runLink({ run: last.runId, goal }, mark(state in STATES ? state : "error"), h("b", {}, goal)),
+    );
   return [
-    h("p.badges", {}, last.passed ? badge("success") : badge("failure", "did not pass"), runLink({ run: last.runId }, graph), h("span.quiet", {}, moment(last.at))),
+    h(
+      "p.badges",
+      {},
+      last.passed ? badge("success") : badge("failure", "did not pass"),
+      runLink({ run: last.runId }, graph),
+      h("span.quiet", {}, moment(last.at)),
+    ),
     paged("blockers", "ul.goals", last.blockers, blocker, 20),
   ];
 }
 
 function taskRow(task) {
-  return h("tr", {},
+  return h(
+    "tr",
+    {},
     h("td", {}, wordBadge(task.status)),
-    h("td", {},
-      h("b", {}, task.title), " ", h("code.quiet", {}, task.id),
+    h(
+      "td",
+      {},
+      h("b", {}, task.title),
+      " ",
+      h("code.quiet", {}, task.id),
       task.summary && h("p.prose", {}, task.summary),
       bullets(task.evidence),
       task.dependsOn.length > 0 && h("p.quiet", {}, `After ${task.dependsOn.join(", ")}`),
@@ -72,8 +167,15 @@ function taskRow(task) {
 }
 
 function reportRow(report) {
-  const lists = [["Completed", report.completed], ["Evidence", report.evidence], ["Blockers", report.blockers], ["Next", report.nextSteps]];
-  return h("li", {},
+  const lists = [
+    ["Completed", report.completed],
+    ["Evidence", report.evidence],
+    ["Blockers", report.blockers],
+    ["Next", report.nextSteps],
+  ];
+  return h(
+    "li",
+    {},
     wordBadge(report.progress),
     h("span.quiet", {}, `Report ${report.version}, `, moment(report.at)),
     h("p.prose", {}, report.summary),

@@ -22,7 +22,9 @@ const canvas = new Canvas(byId("canvas"), drawStage);
 function subjectOf(place, index) {
   if (place.revision) return ["revision", place.revision];
   if (place.run) return ["run", place.run];
-  const latest = index.filter(({ path }) => !place.graph || path === place.graph).flatMap(({ runs }) => runs.slice(0, 1));
+  const latest = index
+    .filter(({ path }) => !place.graph || path === place.graph)
+    .flatMap(({ runs }) => runs.slice(0, 1));
   if (source.live) latest.sort((a, b) => b.started.localeCompare(a.started));
   return ["run", latest[0]?.id];
 }
@@ -34,7 +36,9 @@ async function load(place) {
   if (!id) return { index };
   try {
     const known = app.scene;
-    const isFinal = known && (known.run ? known.run.id === id && known.run.state !== "running" : known.digest === id);
+    const isFinal =
+      known &&
+      (known.run ? known.run.id === id && known.run.state !== "running" : known.digest === id);
     const scene = isFinal ? known : await source.scene(kind, id);
     if (!scene.nodes.some((node) => node.id === place.goal)) return { index, scene };
     const isKept = isFinal && app.selected === place.goal && app.details;
@@ -65,14 +69,29 @@ function draw(place, { index = [], scene, details, agent, trouble }) {
     app.runsListed += 50;
     refresh();
   };
-  fill(byId("side"), sideBar(place, agent ? agentList(agent, place.agent) : graphList(index, scene, showOlder)));
+  fill(
+    byId("side"),
+    sideBar(place, agent ? agentList(agent, place.agent) : graphList(index, scene, showOlder)),
+  );
   byId("scene").hidden = !scene;
   byId("sheet").hidden = Boolean(scene || trouble);
   document.title = present([scene?.title, scene?.run?.answer, "pytest-dog"]).join(" · ");
   if (scene) drawScene(scene, details && place.goal, details);
   else if (agent) fill(byId("sheet"), agentSheet(agent, place.agent));
-  else if (source.live) fill(byId("sheet"), welcome("No runs yet", "A run appears here as soon as it starts:", "pytest article.dog.yaml"));
-  else fill(byId("sheet"), welcome("No graph ran", "A graph was invalid, or none was selected. See the output of", "pytest"));
+  else if (source.live)
+    fill(
+      byId("sheet"),
+      welcome("No runs yet", "A run appears here as soon as it starts:", "pytest article.dog.yaml"),
+    );
+  else
+    fill(
+      byId("sheet"),
+      welcome(
+        "No graph ran",
+        "A graph was invalid, or none was selected. See the output of",
+        "pytest",
+      ),
+    );
 }
 
 function drawScene(scene, selected, details) {
@@ -88,7 +107,10 @@ function drawScene(scene, selected, details) {
   fill(byId("head"), heading(scene));
   drawStage();
   const hadFocus = byId("panel").contains(document.activeElement);
-  fill(byId("panel"), selected ? goalPanel(app.tree.nodes.get(selected), details, app.tree) : overview(scene));
+  fill(
+    byId("panel"),
+    selected ? goalPanel(app.tree.nodes.get(selected), details, app.tree) : overview(scene),
+  );
   if (hasMoved) byId("panel").scrollTo(0, 0);
   if (hadFocus && document.activeElement === document.body) byId("panel").focus();
 }
@@ -109,11 +131,19 @@ function drawStage() {
   const view = scene.run && ["timeline", "changes"].includes(route().view) ? route().view : "graph";
   const matches = matching();
   fill(byId("tabs"), viewTabs(scene, view));
-  byId("matches").textContent = matches ? `${figure(matches.length)} of ${counted(scene.nodes.length, "goal")}` : "";
+  byId("matches").textContent = matches
+    ? `${figure(matches.length)} of ${counted(scene.nodes.length, "goal")}`
+    : "";
   byId("graph").hidden = view !== "graph";
   byId("table").hidden = view === "graph";
   if (view === "graph") canvas.draw(tree, matches, selected);
-  else fill(byId("table"), view === "timeline" ? timeline(scene, matches ?? scene.nodes, selected) : changes(scene, tree, matches, selected));
+  else
+    fill(
+      byId("table"),
+      view === "timeline"
+        ? timeline(scene, matches ?? scene.nodes, selected)
+        : changes(scene, tree, matches, selected),
+    );
 }
 
 /** Selects the goal that is `by` places from the selected one among `nodes`. */
@@ -136,7 +166,8 @@ const KEYS = {
 };
 
 document.addEventListener("keydown", (event) => {
-  const isOwn = event.altKey || event.ctrlKey || event.metaKey || event.target.matches("input, select");
+  const isOwn =
+    event.altKey || event.ctrlKey || event.metaKey || event.target.matches("input, select");
   if (isOwn || byId("scene").hidden || !KEYS[event.key]) return;
   event.preventDefault();
   KEYS[event.key]();
@@ -151,7 +182,12 @@ for (const control of ["search", "filter"]) {
     drawStage();
   });
 }
-for (const [button, key] of [["zoom-in", "+"], ["zoom-out", "-"], ["zoom-fit", "0"]]) byId(button).addEventListener("click", KEYS[key]);
+for (const [button, key] of [
+  ["zoom-in", "+"],
+  ["zoom-out", "-"],
+  ["zoom-fit", "0"],
+])
+  byId(button).addEventListener("click", KEYS[key]);
 byId("filter").append(...Object.keys(FILTERS).map((name) => h("option", {}, name)));
 addEventListener("hashchange", refresh);
 

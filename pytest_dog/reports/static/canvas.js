@@ -9,13 +9,18 @@ class Canvas {
     this.reset();
     element.addEventListener("keydown", (event) => this.onKey(event));
     element.addEventListener("pointermove", (event) => {
-      if (event.buttons === 1 && event.pointerType === "mouse") element.scrollBy(-event.movementX, -event.movementY);
+      if (event.buttons === 1 && event.pointerType === "mouse")
+        element.scrollBy(-event.movementX, -event.movementY);
     });
-    element.addEventListener("wheel", (event) => {
-      if (!event.ctrlKey && !event.metaKey) return;
-      event.preventDefault();
-      this.zoom(Math.exp(-Math.max(-30, Math.min(30, event.deltaY)) / 150));
-    }, { passive: false });
+    element.addEventListener(
+      "wheel",
+      (event) => {
+        if (!event.ctrlKey && !event.metaKey) return;
+        event.preventDefault();
+        this.zoom(Math.exp(-Math.max(-30, Math.min(30, event.deltaY)) / 150));
+      },
+      { passive: false },
+    );
     new ResizeObserver(() => this.layout && this.rescale()).observe(element);
   }
 
@@ -44,7 +49,10 @@ class Canvas {
       return fill(this.element, h("p.nothing", {}, "No goal matches."));
     }
     for (const box of drawing.boxes) box.width = widthOf(box);
-    const shape = JSON.stringify([drawing.boxes.map(({ key, width }) => [key, width]), drawing.edges.map(({ from, to }) => [from, to])]);
+    const shape = JSON.stringify([
+      drawing.boxes.map(({ key, width }) => [key, width]),
+      drawing.edges.map(({ from, to }) => [from, to]),
+    ]);
     const isNew = !this.shape;
     if (shape !== this.shape) [this.shape, this.layout] = [shape, layOut(drawing, this.room)];
 
@@ -53,14 +61,21 @@ class Canvas {
     const lines = drawing.edges.map((edge, index) => {
       const kind = edge.kind + ([edge.from, edge.to].includes(selected) ? ".near" : "");
       const ends = { "data-from": edge.from, "data-to": edge.to };
-      const paths = [h(`path.edge.${kind}`, { d: curves[index].line, ...ends }), h(`path.head.${kind}`, { d: curves[index].head })];
+      const paths = [
+        h(`path.edge.${kind}`, { d: curves[index].line, ...ends }),
+        h(`path.head.${kind}`, { d: curves[index].head }),
+      ];
       return { paths, isPath: edge.kind === "path" };
     });
     const stop = this.boxes.has(selected) ? selected : drawing.boxes[0].key;
     const plane = h(
       "div.plane",
       { style: { width: `${width}px`, height: `${height}px` } },
-      h("svg.edges", { width, height, "aria-hidden": "true" }, lines.sort((a, b) => a.isPath - b.isPath).map((line) => line.paths)),
+      h(
+        "svg.edges",
+        { width, height, "aria-hidden": "true" },
+        lines.sort((a, b) => a.isPath - b.isPath).map((line) => line.paths),
+      ),
       drawing.boxes.map((box) =>
         boxElement(box, places.get(box.key), {
           isSelected: box.key === selected,
@@ -75,7 +90,10 @@ class Canvas {
     this.rescale();
     this.element.scrollTo(scrollLeft, scrollTop);
     const first = drawing.boxes.find((box) => (found ? found.has(box.node) : box.node?.origin));
-    if (this.anchor || isNew) this.bringIntoView([this.anchor, selected, first?.key, stop].find((key) => this.boxes.has(key)));
+    if (this.anchor || isNew)
+      this.bringIntoView(
+        [this.anchor, selected, first?.key, stop].find((key) => this.boxes.has(key)),
+      );
     this.anchor = null;
   }
 
@@ -103,7 +121,9 @@ class Canvas {
     const view = this.element.getBoundingClientRect();
     if (!box) return;
     const shift = (start, end) =>
-      box[start] < view[start] || box[end] > view[end] ? (box[start] + box[end] - view[start] - view[end]) / 2 : 0;
+      box[start] < view[start] || box[end] > view[end]
+        ? (box[start] + box[end] - view[start] - view[end]) / 2
+        : 0;
     this.element.scrollBy(shift("left", "right"), shift("top", "bottom"));
   }
 
@@ -131,7 +151,9 @@ class Canvas {
 
   onKey(event) {
     const box = this.boxes.get(event.target.dataset.key);
-    const way = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
+    const way = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[
+      event.key
+    ];
     if (!box || event.altKey || event.ctrlKey || event.metaKey) return;
     if (way) this.focus(this.neighbour(box, way));
     else if (event.key === " " && box.node) box.foldable && this.unfold(box);

@@ -2,26 +2,50 @@
 "use strict";
 
 function goalRow(node) {
-  return h(isExcused(node) ? "li.excused" : "li", {}, goalLink(node.id, mark(node.state), h("b", {}, node.id), h("small", {}, node.reason)));
+  return h(
+    isExcused(node) ? "li.excused" : "li",
+    {},
+    goalLink(node.id, mark(node.state), h("b", {}, node.id), h("small", {}, node.reason)),
+  );
 }
 
 function overview(scene) {
   const origins = scene.nodes.filter((node) => node.origin);
   const excused = scene.nodes.filter(isExcused);
   const running = scene.nodes.filter((node) => node.state === "running");
-  const keys = [["/", "search"], ["n p", "next and previous blocking goal"], ["← ↑ → ↓", "move in the graph"], ["Enter", "select"], ["Space", "fold or unfold"], ["+ − 0", "zoom"], ["Esc", "back to this summary"]];
+  const keys = [
+    ["/", "search"],
+    ["n p", "next and previous blocking goal"],
+    ["← ↑ → ↓", "move in the graph"],
+    ["Enter", "select"],
+    ["Space", "fold or unfold"],
+    ["+ − 0", "zoom"],
+    ["Esc", "back to this summary"],
+  ];
   return [
     h("h2", {}, scene.run ? "Summary" : "Revision"),
-    h("p.quiet", {}, scene.run ? "Select a goal to read its evidence." : "The graph as it was written. Select a goal to read it."),
+    h(
+      "p.quiet",
+      {},
+      scene.run
+        ? "Select a goal to read its evidence."
+        : "The graph as it was written. Select a goal to read it.",
+    ),
     section("Why the gate does not pass", paged("origins", "ul.goals", origins, goalRow, 20)),
     section("Running now", paged("running", "ul.goals", running, goalRow, 20)),
     section("Did not pass, but does not block", paged("excused", "ul.goals", excused, goalRow, 20)),
-    section(scene.run ? "Run" : "Graph", facts([
-      ["Id", scene.run && h("code", {}, scene.run.id)],
-      ["Revision", runLink({ revision: scene.digest }, h("code", {}, shortDigest(scene.digest)))],
-      ["Spent", scene.run && (scene.spent || "No requests")],
-    ])),
-    drawer("Keys", facts(keys.map(([key, what]) => [key.split(" ").map((each) => h("kbd", {}, each)), what]))),
+    section(
+      scene.run ? "Run" : "Graph",
+      facts([
+        ["Id", scene.run && h("code", {}, scene.run.id)],
+        ["Revision", runLink({ revision: scene.digest }, h("code", {}, shortDigest(scene.digest)))],
+        ["Spent", scene.run && (scene.spent || "No requests")],
+      ]),
+    ),
+    drawer(
+      "Keys",
+      facts(keys.map(([key, what]) => [key.split(" ").map((each) => h("kbd", {}, each)), what])),
+    ),
   ];
 }
 
@@ -30,16 +54,34 @@ function goalPanel(node, details, tree) {
   const known = (ids) => (ids ?? []).map((id) => tree.nodes.get(id)).filter(Boolean);
   const findings = evidence.findings ?? [];
   return [
-    h("a.close", { href: within({ goal: "" }), "aria-label": "Back to the summary", "data-key": "close" }, "×"),
+    h(
+      "a.close",
+      { href: within({ goal: "" }), "aria-label": "Back to the summary", "data-key": "close" },
+      "×",
+    ),
     h("h2", {}, node.id),
     node.title && h("p.quiet", {}, node.title),
-    h("p.badges", {},
+    h(
+      "p.badges",
+      {},
       node.state !== "written" && badge(node.state),
-      present([node.blocking && "blocks the gate", node.role, node.source]).map((word) => h("span.tag", {}, word)),
+      present([node.blocking && "blocks the gate", node.role, node.source]).map((word) =>
+        h("span.tag", {}, word),
+      ),
     ),
-    trail.length > 0 && h("ol.trail", { "aria-label": "Path to the root" }, h("li", {}, node.id), trail.map((id) => h("li", {}, goalLink(id)))),
-    section(node.rule ? "Assertion" : "Instruction", details.instruction && h("p.prose", {}, details.instruction)),
-    section(node.state === "error" ? "Error" : details.verdict ? `Verdict: ${details.verdict}` : "Reason",
+    trail.length > 0 &&
+      h(
+        "ol.trail",
+        { "aria-label": "Path to the root" },
+        h("li", {}, node.id),
+        trail.map((id) => h("li", {}, goalLink(id))),
+      ),
+    section(
+      node.rule ? "Assertion" : "Instruction",
+      details.instruction && h("p.prose", {}, details.instruction),
+    ),
+    section(
+      node.state === "error" ? "Error" : details.verdict ? `Verdict: ${details.verdict}` : "Reason",
       details.reason && h("p.prose", {}, details.reason),
       evidence.summary !== details.reason && evidence.summary && h("p.prose", {}, evidence.summary),
       details.provenance && h("p.quiet", {}, details.provenance),
@@ -47,23 +89,53 @@ function goalPanel(node, details, tree) {
     section(counted(findings.length, "finding"), findingList(findings, "findings")),
     section("Data", facts(evidence.data ?? [])),
     section("Votes", paged("votes", "ol.entries", details.votes, voteRow)),
-    section("Not shown to the judge", paged("gaps", "ul.plain", details.gaps, (gap) => h("li", {}, gap))),
-    section("Children", paged("children", "ul.goals", known(node.children).sort((a, b) => urgency(a) - urgency(b)), goalRow, 20)),
+    section(
+      "Not shown to the judge",
+      paged("gaps", "ul.plain", details.gaps, (gap) => h("li", {}, gap)),
+    ),
+    section(
+      "Children",
+      paged(
+        "children",
+        "ul.goals",
+        known(node.children).sort((a, b) => urgency(a) - urgency(b)),
+        goalRow,
+        20,
+      ),
+    ),
     section("Runs after", paged("dependencies", "ul.goals", known(node.dependsOn), goalRow, 20)),
-    section("About", facts([
-      ["Rule", node.rule],
-      ["Script", details.script],
-      ["Target", details.target],
-      ["Context", details.context],
-      ["Written at", details.place],
-      ["Read", details.read < 1 && `${Math.floor(details.read * 100)}% of the object`],
-      ["Changed", details.changed?.join(", ")],
-      ["Took", details.seconds && duration(details.seconds)],
-      ["Spent", details.spent],
-    ])),
-    section("Over time", paged("history", "ol.entries", details.history, (spell) => spellRow(spell, node.id), 5)),
-    drawer("Anchor", anchor && facts(Object.entries(anchor).map(([part, digest]) => [part, h("code", {}, digest)]))),
-    drawer("Events", facts((details.events ?? []).map((event) => [event.kind, `+${duration(event.at - secondsOf(app.scene.run.started))}`]))),
+    section(
+      "About",
+      facts([
+        ["Rule", node.rule],
+        ["Script", details.script],
+        ["Target", details.target],
+        ["Context", details.context],
+        ["Written at", details.place],
+        ["Read", details.read < 1 && `${Math.floor(details.read * 100)}% of the object`],
+        ["Changed", details.changed?.join(", ")],
+        ["Took", details.seconds && duration(details.seconds)],
+        ["Spent", details.spent],
+      ]),
+    ),
+    section(
+      "Over time",
+      paged("history", "ol.entries", details.history, (spell) => spellRow(spell, node.id), 5),
+    ),
+    drawer(
+      "Anchor",
+      anchor &&
+        facts(Object.entries(anchor).map(([part, digest]) => [part, h("code", {}, digest)])),
+    ),
+    drawer(
+      "Events",
+      facts(
+        (details.events ?? []).map((event) => [
+          event.kind,
+          `+${duration(event.at - secondsOf(app.scene.run.started))}`,
+        ]),
+      ),
+    ),
     drawer("Transcript", facts((details.transcript ?? []).map((turn) => [turn.role, turn.text]))),
   ];
 }
@@ -71,19 +143,31 @@ function goalPanel(node, details, tree) {
 const secondsOf = (iso) => Date.parse(iso) / 1000;
 
 function findingList(findings, key) {
-  return paged(key, "ol.findings", findings, ({ file, line, page, label, quote, note }) => {
-    const place = present([file && (line ? `${file}:${line}` : file), page && `(${page})`]).join(" ");
-    return h("li", {},
-      place && h("code", {}, place),
-      label && h("span.tag", {}, label),
-      quote && h("blockquote", {}, quote),
-      note && h("p.prose", {}, note),
-    );
-  }, 30);
+  return paged(
+    key,
+    "ol.findings",
+    findings,
+    ({ file, line, page, label, quote, note }) => {
+      const place = present([file && (line ? `${file}:${line}` : file), page && `(${page})`]).join(
+        " ",
+      );
+      return h(
+        "li",
+        {},
+        place && h("code", {}, place),
+        label && h("span.tag", {}, label),
+        quote && h("blockquote", {}, quote),
+        note && h("p.prose", {}, note),
+      );
+    },
+    30,
+  );
 }
 
 function voteRow(vote) {
-  return h("li", {},
+  return h(
+    "li",
+    {},
     badge(STATE_OF_VERDICT[vote.verdict], vote.verdict),
     h("span.quiet", {}, vote.by),
     h("p.prose", {}, vote.evidence.summary),
@@ -92,8 +176,15 @@ function voteRow(vote) {
 }
 
 function spellRow(spell, goal) {
-  const runs = spell.runs > 1 ? `${figure(spell.runs)} runs` : spell.run === app.scene.run?.id ? "this run" : "1 run";
-  return h("li", {},
+  const runs =
+    spell.runs > 1
+      ? `${figure(spell.runs)} runs`
+      : spell.run === app.scene.run?.id
+        ? "this run"
+        : "1 run";
+  return h(
+    "li",
+    {},
     badge(spell.state),
     runLink({ run: spell.run, goal }, runs),
     spell.at && h("span.quiet", {}, spell.by, ", ", moment(spell.at)),

@@ -13,7 +13,8 @@ function h(selector, attributes, ...children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name === "style") Object.assign(element.style, value);
-    else if (value !== undefined && value !== null && value !== false) element.setAttribute(name, value);
+    else if (value !== undefined && value !== null && value !== false)
+      element.setAttribute(name, value);
   }
   for (const child of present(children)) element.append(child);
   return element;
@@ -77,7 +78,9 @@ function tally(nodes) {
 const figure = (number) => number.toLocaleString("en");
 const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 const tallyWords = (nodes) =>
-  tally(nodes).map(([state, count]) => `${figure(count)} ${stateWord(state)}`).join(", ");
+  tally(nodes)
+    .map(([state, count]) => `${figure(count)} ${stateWord(state)}`)
+    .join(", ");
 const shortDigest = (digest) => digest.replace("sha256:", "").slice(0, 8);
 
 function duration(seconds) {
@@ -87,7 +90,12 @@ function duration(seconds) {
 }
 
 const CLOCK = new Intl.DateTimeFormat(undefined, {
-  month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23",
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  second: "2-digit",
+  hourCycle: "h23",
 });
 
 function moment(iso) {
@@ -106,7 +114,14 @@ function drawer(title, content, key = title) {
 
 function facts(pairs) {
   const given = pairs.filter(([, value]) => value);
-  return given.length > 0 && h("dl", {}, given.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]));
+  return (
+    given.length > 0 &&
+    h(
+      "dl",
+      {},
+      given.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
+    )
+  );
 }
 
 const pageSizes = new Map();
@@ -115,7 +130,10 @@ const pageSizes = new Map();
 function paged(key, selector, items, draw, step = 100) {
   if (!items?.length) return null;
   const list = h(selector, {});
-  const button = h("button.more-rows", { "data-key": `more ${key}`, onclick: () => show(list.children.length + step) });
+  const button = h("button.more-rows", {
+    "data-key": `more ${key}`,
+    onclick: () => show(list.children.length + step),
+  });
   function show(count) {
     pageSizes.set(key, count);
     for (const item of items.slice(list.children.length, count)) list.append(draw(item));

@@ -17,7 +17,8 @@ class Tree {
   constructor(nodes) {
     this.nodes = new Map(nodes.map((node) => [node.id, node]));
     this.parents = new Map(nodes.map((node) => [node.id, []]));
-    for (const node of nodes) for (const child of this.children(node)) this.parents.get(child.id).push(node.id);
+    for (const node of nodes)
+      for (const child of this.children(node)) this.parents.get(child.id).push(node.id);
     this.tops = nodes.filter((node) => !this.parents.get(node.id).length);
   }
 
@@ -63,7 +64,11 @@ class Folding {
     const edges = [];
     const unvisited = [];
     const addChildren = (parent, all) => {
-      const { shown, hidden } = this.choose(parent, wanted ? all.filter((node) => wanted.has(node.id)) : all, whole);
+      const { shown, hidden } = this.choose(
+        parent,
+        wanted ? all.filter((node) => wanted.has(node.id)) : all,
+        whole,
+      );
       for (const node of shown) {
         if (!boxes.has(node.id)) {
           boxes.set(node.id, { key: node.id, node, parent });
@@ -82,12 +87,21 @@ class Folding {
     };
     addChildren("", tree.tops);
     while (unvisited.length) {
-      const box = unvisited.splice(Math.max(0, unvisited.findIndex((each) => each.node.blocking)), 1)[0];
+      const box = unvisited.splice(
+        Math.max(
+          0,
+          unvisited.findIndex((each) => each.node.blocking),
+        ),
+        1,
+      )[0];
       const children = tree.children(box.node);
       if (!children.length) continue;
       const size = boxes.size + (children.length > LARGE_GROUP ? FEW + 1 : children.length);
       // Past that room, only one way to a blocking goal opens, so that its evidence is in sight.
-      const room = box.node.blocking && !edges.some((edge) => boxes.get(edge.from).node?.origin) ? ROOM_FOR_BLOCKING : ROOM;
+      const room =
+        box.node.blocking && !edges.some((edge) => boxes.get(edge.from).node?.origin)
+          ? ROOM_FOR_BLOCKING
+          : ROOM;
       const isRelevant = !wanted || children.some((node) => wanted.has(node.id));
       box.open = isRelevant && (this.chosen.get(box.key) ?? (whole || size <= room));
       box.foldable = isRelevant;
@@ -98,7 +112,9 @@ class Folding {
 
   choose(parent, children, whole) {
     if (whole || children.length <= LARGE_GROUP) return { shown: children, hidden: [] };
-    const first = new Set(children.toSorted((a, b) => urgency(a) - urgency(b)).slice(0, this.sizes.get(parent) ?? FEW));
+    const first = new Set(
+      children.toSorted((a, b) => urgency(a) - urgency(b)).slice(0, this.sizes.get(parent) ?? FEW),
+    );
     const isShown = (node) => first.has(node) || this.pinned.has(node.id);
     return { shown: children.filter(isShown), hidden: children.filter((node) => !isShown(node)) };
   }

@@ -6,39 +6,92 @@ function welcome(title, words, command) {
 }
 
 function tab(name, address, isCurrent, count) {
-  const attributes = { href: address, "data-key": `tab ${name}`, "aria-current": isCurrent && "page" };
+  const attributes = {
+    href: address,
+    "data-key": `tab ${name}`,
+    "aria-current": isCurrent && "page",
+  };
   return h("a.tab", attributes, name, count > 0 && h("span.tag", {}, figure(count)));
 }
 
 function sideBar(place, content) {
-  const theme = { onclick: switchTheme, "data-key": "theme", "aria-label": "Switch between light and dark", title: "Light or dark" };
+  const theme = {
+    onclick: switchTheme,
+    "data-key": "theme",
+    "aria-label": "Switch between light and dark",
+    title: "Light or dark",
+  };
   return [
     h("div.brand", {}, h("b", {}, "pytest-dog"), h("button.theme", theme, "◐")),
-    source.live && h("div.tabs", {}, tab("Runs", "#", !place.agent), tab("Agent goals", href({ agent: "current" }), Boolean(place.agent))),
+    source.live &&
+      h(
+        "div.tabs",
+        {},
+        tab("Runs", "#", !place.agent),
+        tab("Agent goals", href({ agent: "current" }), Boolean(place.agent)),
+      ),
     content,
   ];
 }
 
 function switchTheme() {
   const { style } = document.documentElement;
-  const isDark = style.colorScheme ? style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const isDark = style.colorScheme
+    ? style.colorScheme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   style.colorScheme = isDark ? "light" : "dark";
 }
 
 function graphList(index, scene, showOlder) {
   const row = (place, isCurrent, ...content) =>
-    h("li", {}, h("a", { href: href(place), "data-key": href(place), "aria-current": isCurrent && "page" }, content));
+    h(
+      "li",
+      {},
+      h(
+        "a",
+        { href: href(place), "data-key": href(place), "aria-current": isCurrent && "page" },
+        content,
+      ),
+    );
   const runRow = (run) =>
-    row({ run: run.id }, run.id === scene?.run?.id, mark(run.state), moment(run.started), h("small", {}, run.answer));
+    row(
+      { run: run.id },
+      run.id === scene?.run?.id,
+      mark(run.state),
+      moment(run.started),
+      h("small", {}, run.answer),
+    );
   const revisionRow = ({ digest, created }) =>
-    row({ revision: digest }, !scene?.run && digest === scene?.digest, h("code", {}, shortDigest(digest)), h("small", {}, moment(created)));
+    row(
+      { revision: digest },
+      !scene?.run && digest === scene?.digest,
+      h("code", {}, shortDigest(digest)),
+      h("small", {}, moment(created)),
+    );
   return index.map(({ path, runs, more, revisions }) => {
     const isOpen = index.length <= 3 || path === scene?.path;
-    return h("section", {},
-      h("h2", {}, h("a", { href: href({ graph: path }), "data-key": path, title: "Follow its latest run" }, path)),
+    return h(
+      "section",
+      {},
+      h(
+        "h2",
+        {},
+        h(
+          "a",
+          { href: href({ graph: path }), "data-key": path, title: "Follow its latest run" },
+          path,
+        ),
+      ),
       h("ul.runs", {}, runs.slice(0, isOpen ? undefined : 1).map(runRow)),
-      isOpen && more && h("button.more-rows", { onclick: showOlder, "data-key": `older ${path}` }, "Older runs"),
-      isOpen && drawer(counted(revisions.length, "revision"), paged(path, "ul.runs", revisions, revisionRow, 10), `revisions ${path}`),
+      isOpen &&
+        more &&
+        h("button.more-rows", { onclick: showOlder, "data-key": `older ${path}` }, "Older runs"),
+      isOpen &&
+        drawer(
+          counted(revisions.length, "revision"),
+          paged(path, "ul.runs", revisions, revisionRow, 10),
+          `revisions ${path}`,
+        ),
     );
   });
 }
@@ -54,8 +107,17 @@ function heading(scene) {
   ]);
   const share = ([state, count]) => h("span", { "data-state": state, style: { flexGrow: count } });
   return [
-    h("div.title", {}, h("h1", {}, scene.title), run && h("span", { id: "answer" }, badge(run.state, run.answer))),
-    h("p.about", {}, about.map((each) => h("span", {}, each))),
+    h(
+      "div.title",
+      {},
+      h("h1", {}, scene.title),
+      run && h("span", { id: "answer" }, badge(run.state, run.answer)),
+    ),
+    h(
+      "p.about",
+      {},
+      about.map((each) => h("span", {}, each)),
+    ),
     scene.notes.map((note) => h("p.note", {}, note)),
     run && h("div.shares", { "aria-hidden": "true" }, tally(nodes).map(share)),
   ];
@@ -65,6 +127,7 @@ function viewTabs(scene, view) {
   return [
     tab("Graph", within({ view: "" }), view === "graph"),
     scene.run && tab("Timeline", within({ view: "timeline" }), view === "timeline"),
-    scene.run && tab("Changes", within({ view: "changes" }), view === "changes", scene.changes.length),
+    scene.run &&
+      tab("Changes", within({ view: "changes" }), view === "changes", scene.changes.length),
   ];
 }

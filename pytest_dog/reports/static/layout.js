@@ -22,16 +22,23 @@ function layOut(drawing, room) {
   return scaleToFit(upwards, room) > 1.3 * scaleToFit(across, room) ? upwards : across;
 }
 
-const scaleToFit = (layout, room) => Math.min(1, room.width / layout.width, room.height / layout.height);
+const scaleToFit = (layout, room) =>
+  Math.min(1, room.width / layout.width, room.height / layout.height);
 
 function layOutWith(options, { boxes, edges }) {
   const across = options.rankdir === "LR";
   const graph = new dagre.graphlib.Graph({ multigraph: true });
   graph.setGraph({ ...options, edgesep: 10, marginx: MARGIN, marginy: MARGIN });
   const numbers = new Map(boxes.map((box, number) => [box.key, String(number)]));
-  for (const { key, width } of boxes) graph.setNode(numbers.get(key), { width, height: BOX_HEIGHT });
-  const ends = ({ from, to, kind }) => ({ v: numbers.get(from), w: numbers.get(to), name: kind === "dependency" ? kind : "part" });
-  for (const edge of edges) graph.setEdge(ends(edge), { weight: edge.kind === "dependency" ? 1 : 4 });
+  for (const { key, width } of boxes)
+    graph.setNode(numbers.get(key), { width, height: BOX_HEIGHT });
+  const ends = ({ from, to, kind }) => ({
+    v: numbers.get(from),
+    w: numbers.get(to),
+    name: kind === "dependency" ? kind : "part",
+  });
+  for (const edge of edges)
+    graph.setEdge(ends(edge), { weight: edge.kind === "dependency" ? 1 : 4 });
   dagre.layout(graph, { useDynamic: false, customOrder: orderAsWritten });
 
   const places = new Map([...numbers].map(([key, number]) => [key, graph.node(number)]));
@@ -48,10 +55,21 @@ function layOutWith(options, { boxes, edges }) {
         ? { x: x + (sign * width) / 2, y: y + aside * (Math.sign(towards.y - y) || -1) }
         : { x: x + 3 * aside * (Math.sign(towards.x - x) || -1), y: y - (sign * BOX_HEIGHT) / 2 };
     // dagre gives a point in every gap between ranks, and one in each rank that the edge crosses.
-    const crossings = graph.edge(ends(edge)).points.slice(1, -1).filter((_, index) => index % 2);
+    const crossings = graph
+      .edge(ends(edge))
+      .points.slice(1, -1)
+      .filter((_, index) => index % 2);
     const [from, to] = [places.get(edge.from), places.get(edge.to)];
-    const [start, end] = [side(from, 1, crossings[0] ?? to), side(to, -1, crossings.at(-1) ?? from)];
-    return curve(start, crossings.map((point) => ({ ...point, depth: depthAt(point) })), end, across);
+    const [start, end] = [
+      side(from, 1, crossings[0] ?? to),
+      side(to, -1, crossings.at(-1) ?? from),
+    ];
+    return curve(
+      start,
+      crossings.map((point) => ({ ...point, depth: depthAt(point) })),
+      end,
+      across,
+    );
   });
   return { width: graph.graph().width, height: graph.graph().height, across, places, curves };
 }
@@ -60,7 +78,9 @@ function layOutWith(options, { boxes, edges }) {
 function orderAsWritten(graph) {
   const position = (name) => {
     const edge = graph.node(name).edgeObj;
-    return edge ? Number(edge.v) + (edge.name === "part" ? 0 : Math.sign(edge.w - edge.v) / 2) : Number(name);
+    return edge
+      ? Number(edge.v) + (edge.name === "part" ? 0 : Math.sign(edge.w - edge.v) / 2)
+      : Number(name);
   };
   const filled = new Map();
   for (const name of graph.nodes().sort((a, b) => position(a) - position(b))) {

@@ -14,7 +14,9 @@ function serverSource() {
       response = await fetch(url);
       text = await response.text();
     } catch {
-      throw new Error("dog view does not answer. Start it again on this port, and the page will carry on.");
+      throw new Error(
+        "dog view does not answer. Start it again on this port, and the page will carry on.",
+      );
     }
     if (!response.ok) throw new (response.status === 404 ? Missing : Error)(text);
     if (last.get(path)?.text !== text) last.set(path, { text, value: JSON.parse(text) });
@@ -31,7 +33,9 @@ function serverSource() {
 
 /** Reads the runs that `--dog-html` saved in the page. */
 function savedSource(saved) {
-  const runs = new Map(saved.map(({ scene, details }) => [scene.run.id, { scene, details: new Map(details) }]));
+  const runs = new Map(
+    saved.map(({ scene, details }) => [scene.run.id, { scene, details: new Map(details) }]),
+  );
   const index = saved.map(({ scene }) => ({ path: scene.path, runs: [scene.run], revisions: [] }));
   return {
     live: false,
@@ -50,7 +54,8 @@ const source = saved ? savedSource(saved) : serverSource();
 /** What is shown: `graph` (its latest run), `run`, `revision` or `agent`; and `view` and `goal`. */
 const route = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
-const href = (place) => `#${new URLSearchParams(Object.entries(place).filter(([, value]) => value))}`;
+const href = (place) =>
+  `#${new URLSearchParams(Object.entries(place).filter(([, value]) => value))}`;
 
 /** The present place with some changes. Choosing within a graph keeps other graphs' runs away. */
 function within(changes) {
@@ -64,4 +69,8 @@ const goalLink = (id, ...content) =>
 
 /** A saved page holds no other run to link to. */
 const runLink = (place, ...content) =>
-  h(source.live ? "a" : "span", { href: source.live && href(place), "data-key": href(place) }, content);
+  h(
+    source.live ? "a" : "span",
+    { href: source.live && href(place), "data-key": href(place) },
+    content,
+  );

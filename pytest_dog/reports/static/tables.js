@@ -1,58 +1,140 @@
 // A run's other two views: when its verifiers ran, and what differs from the run before.
 "use strict";
 
-const goalCell = (node) => h("td", {}, goalLink(node.id, mark(node.state), h("span", { title: node.id }, node.id)));
+const goalCell = (node) =>
+  h("td", {}, goalLink(node.id, mark(node.state), h("span", { title: node.id }, node.id)));
 
 function table(key, headings, rows, draw) {
   const [body, more] = paged(key, "tbody", rows, draw, 200);
-  return [h(`table.${key}`, {}, h("thead", {}, h("tr", {}, headings.map((heading) => h("th", { scope: "col" }, heading)))), body), more];
+  return [
+    h(
+      `table.${key}`,
+      {},
+      h(
+        "thead",
+        {},
+        h(
+          "tr",
+          {},
+          headings.map((heading) => h("th", { scope: "col" }, heading)),
+        ),
+      ),
+      body,
+    ),
+    more,
+  ];
 }
 
 function timeline(scene, nodes, selected) {
   const timed = nodes.filter((node) => node.queued ?? node.started);
-  if (!timed.length) return h("p.nothing", {}, "No verifier ran for these goals. Their verdicts were known already, or are still to come.");
+  if (!timed.length)
+    return h(
+      "p.nothing",
+      {},
+      "No verifier ran for these goals. Their verdicts were known already, or are still to come.",
+    );
   const begun = secondsOf(scene.run.started);
-  const latest = scene.nodes.reduce((most, node) => Math.max(most, node.ended ?? node.started ?? node.queued ?? 0), begun);
-  const end = scene.run.state === "running" ? Math.max(latest, Date.now() / 1000) : Math.max(latest, secondsOf(scene.run.finished) || 0);
+  const latest = scene.nodes.reduce(
+    (most, node) => Math.max(most, node.ended ?? node.started ?? node.queued ?? 0),
+    begun,
+  );
+  const end =
+    scene.run.state === "running"
+      ? Math.max(latest, Date.now() / 1000)
+      : Math.max(latest, secondsOf(scene.run.finished) || 0);
   const span = Math.max(end - begun, 0.001);
   const bar = (kind, from, to, state) =>
-    h(`span.bar.${kind}`, { "data-state": state, title: `${kind} ${duration(to - from)}`, style: { left: `${(100 * (from - begun)) / span}%`, width: `${(100 * (to - from)) / span}%` } });
+    h(`span.bar.${kind}`, {
+      "data-state": state,
+      title: `${kind} ${duration(to - from)}`,
+      style: { left: `${(100 * (from - begun)) / span}%`, width: `${(100 * (to - from)) / span}%` },
+    });
   const row = (node) =>
-    h("tr", { "aria-current": node.id === selected && "true" },
+    h(
+      "tr",
+      { "aria-current": node.id === selected && "true" },
       goalCell(node),
-      h("td", {}, h("div.track", {},
-        node.queued && bar("queued", node.queued, node.started ?? node.ended ?? end),
-        node.started && bar("ran", node.started, node.ended ?? end, node.state),
-      )),
-      h("td.quiet", {}, node.started ? duration((node.ended ?? end) - node.started) : stateWord(node.state)),
+      h(
+        "td",
+        {},
+        h(
+          "div.track",
+          {},
+          node.queued && bar("queued", node.queued, node.started ?? node.ended ?? end),
+          node.started && bar("ran", node.started, node.ended ?? end, node.state),
+        ),
+      ),
+      h(
+        "td.quiet",
+        {},
+        node.started ? duration((node.ended ?? end) - node.started) : stateWord(node.state),
+      ),
     );
-  const axis = h("div.axis", {}, [0, 0.5, 1].map((share) => h("span", {}, share ? duration(share * span) : "0")));
+  const axis = h(
+    "div.axis",
+    {},
+    [0, 0.5, 1].map((share) => h("span", {}, share ? duration(share * span) : "0")),
+  );
   const rest = nodes.length - timed.length;
   return [
-    table("timeline", ["Goal", axis, "Took"], timed.sort((a, b) => (a.started ?? end) - (b.started ?? end)), row),
-    h("p.quiet", {}, "A thin line is time in the queue. ", rest > 0 && `${counted(rest, "other goal")} had no verifier to run.`),
+    table(
+      "timeline",
+      ["Goal", axis, "Took"],
+      timed.sort((a, b) => (a.started ?? end) - (b.started ?? end)),
+      row,
+    ),
+    h(
+      "p.quiet",
+      {},
+      "A thin line is time in the queue. ",
+      rest > 0 && `${counted(rest, "other goal")} had no verifier to run.`,
+    ),
   ];
 }
 
 function changes(scene, tree, matches, selected) {
-  if (!scene.previous) return h("p.nothing", {}, "There is no earlier run of this graph to compare with.");
+  if (!scene.previous)
+    return h("p.nothing", {}, "There is no earlier run of this graph to compare with.");
   const found = matches && new Set(matches.map((node) => node.id));
   const rows = scene.changes.filter((change) => !found || found.has(change.id));
-  const side = (state) => h("td", {}, state ? badge(state) : h("span.quiet", {}, "not in the graph"));
+  const side = (state) =>
+    h("td", {}, state ? badge(state) : h("span.quiet", {}, "not in the graph"));
   const row = ({ id, before, after, parts }) =>
-    h("tr", { "aria-current": id === selected && "true" },
+    h(
+      "tr",
+      { "aria-current": id === selected && "true" },
       after ? goalCell(tree.nodes.get(id)) : h("td", {}, id),
       side(before),
       side(after),
-      h("td.quiet", {}, parts.map((part) => ({ object: "its files", judgment: "its instruction or script", judge: "its judge" })[part]).join(", ")),
+      h(
+        "td.quiet",
+        {},
+        parts
+          .map(
+            (part) =>
+              ({ object: "its files", judgment: "its instruction or script", judge: "its judge" })[
+                part
+              ],
+          )
+          .join(", "),
+      ),
     );
   return [
-    h("p", {},
-      "Since the run of ", runLink({ run: scene.previous.id }, moment(scene.previous.started)), ` (${scene.previous.answer}).`,
+    h(
+      "p",
+      {},
+      "Since the run of ",
+      runLink({ run: scene.previous.id }, moment(scene.previous.started)),
+      ` (${scene.previous.answer}).`,
       scene.previous.digest !== scene.digest && " The graph was edited in between.",
     ),
     rows.length
-      ? table("changes", ["Goal", "Before", "Now", "What differs"], rows.sort((a, b) => (a.before === a.after) - (b.before === b.after)), row)
+      ? table(
+          "changes",
+          ["Goal", "Before", "Now", "What differs"],
+          rows.sort((a, b) => (a.before === a.after) - (b.before === b.after)),
+          row,
+        )
       : h("p.nothing", {}, found ? "None of these goals changed." : "No goal changed."),
   ];
 }

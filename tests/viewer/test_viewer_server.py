@@ -1,0 +1,175 @@
+"""What `dog view` and `--dog-html` give out, and what they leave alone."""
+
+import json
+import re
+
+import pytest
+from gates import eventually
+from judge_server import reply, verdict
+
+from pytest_dog.goal import Goals
+
+PLAIN = "target: a.md\nall:\n  short: avoid longer"
+SECRET = "The merger closes on Tuesday"
+
+
+def files_in(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in paths}
+
+
+def everything(viewer):
+    """All that the server can be asked."""
+    answers = [viewer.request("/")[1], viewer.ask("agent"), index := viewer.ask("index")]
+    for graph in index:
+        subjects = [("run", run["id"]) for run in graph["runs"]]
+        for kind, id in subjects + [("revision", each["digest"]) for each in graph["revisions"]]:
+            answers.append(scene := viewer.ask(kind, id=id))
+            answers += [viewer.ask(f"{kind}/goal", id=id, goal=n["id"]) for n in scene["nodes"]]
+    return json.dumps(answers)
+
+
+def test_no_store_is_created(project, view):
+    before = set(project.path.rglob("*"))
+    viewer = view()
+    assert viewer.ask("index") == []
+    assert viewer.ask("agent") == {"goals": [], "unreadable": []}
+    assert set(project.path.rglob("*")) == before
+
+
+def test_looking_changes_no_file(project, judge, view):
+    project.graph(PLAIN)
+    Goals(project.path).create("Be short")
+    project.run()
+    before = files_in(project.path)
+    assert "It says longer." in everything(view())
+    assert files_in(project.path) == before
+
+
+def test_no_object_is_given_out(project, judge, view):
+    project.write("a.md", f"{SECRET}.\nA quoted line.\n")
+    start = "import json, sys\ntext = open(sys.argv[1]).read()\nprint(text, file=sys.stderr)\n"
+    answer = "{'verdict': 'fail', 'evidence': {'words': 9, 'text': text, text: [text]}}"
+    project.write("dog_scripts/data.py", f"{start}print(json.dumps({answer}))")
+    project.write("dog_scripts/crash.py", f"{start}raise ValueError(text)")
+    project.write("dog_scripts/babble.py", f"{start}print(text)")
+    project.graph("""
+        target: a.md
+        all:
+          data: {script: data}
+          crash: {script: crash}
+          babble: {script: babble}
+          judged: It is fine.
+    """)
+    judge.script(
+        reply(f"It reads: {SECRET}", [("search", {"text": SECRET})]),
+        verdict("fail", "No.", [{"note": "Here.", "quote": "A quoted line."}]),
+    )
+    result = project.run("--dog-html=run.html")
+    goals = Goals(project.path)
+    goals.create("Mend it", gate="g.dog.yaml")
+    goals.sync()
+    assert all(SECRET in json.dumps(result.goals[id]) for id in ("data", "crash", "babble"))
+
+    for given in (everything(view()), (project.path / "run.html").read_text("utf-8")):
+        assert "merger" not in given
+        assert "A quoted line." in given
+        assert "The script crash ended with status 1" in given
+        assert re.search(r'\["words", ?"9"\], ?\["text", ?"\(45 characters\)"\]', given)
+
+
+def test_a_quote_of_everything_is_cut(project, judge, view):
+    text = "A sentence. " * 400 + SECRET
+    project.write("a.md", text)
+    project.graph("target: a.md\ninstruction: It is fine.\nvotes: 3")
+    judge.script(verdict("fail", text, [{"note": text, "quote": text}]))
+    assert project.run().goals["root"]["verdict"] == "fail"
+    given = everything(view())
+    assert "A sentence." in given and "merger" not in given
+
+
+def test_only_loopback_names_and_reading_are_accepted(project, view):
+    viewer = view()
+
+    def status(path="/api/index", method="GET", host="localhost"):
+        return viewer.request(path, method, {"Host": host})[0].status
+
+    for host in ("localhost:9000", f"127.0.0.1:{viewer.port}", "[::1]:80", "LOCALHOST"):
+        assert status(host=host) == 200
+    for host in ("example.com", "localhost.example.com", "127.0.0.1.example.com:80", ""):
+        assert (status("/", host=host), status(host=host)) == (403, 403)
+    assert {status(method=method) for method in ("POST", "PUT", "DELETE", "OPTIONS")} == {501}
+    for path in ("/a.md", "/../a.md", "/.dog/ledger.sqlite", "/api/run", "/api/index?runs=many"):
+        assert status(path) == 404
+    response, text = viewer.request("/", "HEAD")
+    assert (response.status, text) == (200, "")
+    assert "frame-ancestors 'none'" in response.headers["Content-Security-Policy"]
+
+
+def test_a_saved_page_may_run_only_its_own_code(either, judge):
+    either.graph(PLAIN)
+    either.run("--dog-html=run.html")
+    text = (either.path / "run.html").read_text("utf-8")
+    policy = re.search(r'Content-Security-Policy" content="(.*?)"', text)[1]
+    assert policy.startswith("default-src 'none';")
+    assert not re.search(r"unsafe|connect-src|\*", policy)
+    assert "It says longer." in text and '"kind":"answered"' in text
+    assert str(either.path) not in text
+
+
+def test_a_saved_page_is_no_part_of_a_target(project, judge):
+    project.graph("target: .\ninstruction: pass")
+    project.run("--dog-html=run.html")
+    assert project.run("--dog-html=run.html").goals["root"]["inherited"]
+
+
+def test_a_page_is_saved_even_if_the_store_is_damaged(project, judge):
+    project.graph(PLAIN)
+    project.write(".dog/ledger.sqlite", "not a database, " * 100)
+    assert project.run("--dog-html=run.html").code == 1
+    assert "Cannot use the store" in (project.path / "run.html").read_text("utf-8")
+    refused = project.dog("view")
+    assert refused.returncode == 1 and "Cannot use the store" in refused.stderr
+
+
+def test_a_port_in_use_is_named(project, view):
+    port = view().port
+    refused = project.dog("view", "--port", port)
+    assert refused.returncode == 1
+    assert f"Cannot listen on port {port}" in refused.stderr
+
+
+@pytest.mark.parametrize(
+    ("instruction", "answer"), [("error", "did not pass"), ("inconclusive", "needs a person")]
+)
+def test_the_list_tells_an_error_from_a_doubt(project, judge, view, instruction, answer):
+    project.graph(f"target: a.md\ninstruction: {instruction}")
+    project.run()
+    project.run()
+    (graph,) = view().ask("index", runs=1)
+    assert ([run["answer"] for run in graph["runs"]], graph["more"]) == ([answer], True)
+
+
+def test_goals_that_were_left_out_are_no_change(project, judge, view):
+    project.graph("target: a.md\nall:\n  one: pass 1\n  two: pass 2")
+    runs = [project.run(*chosen).graph["runId"] for chosen in ([], ["g.dog.yaml::one"], [])]
+    viewer = view()
+    scenes = [viewer.ask("run", id=id) for id in runs]
+    assert [scene["changes"] for scene in scenes] == [[], [], []]
+    assert [bool(scene["notes"]) for scene in scenes] == [False, True, False]
+    assert scenes[2]["previous"]["id"] == runs[1]
+
+
+def test_a_killed_run_is_shown_as_cancelled(project, judge, view):
+    project.graph("target: a.md\ninstruction: hang")
+    viewer = view()
+    with project.start() as gate:
+        try:
+            eventually(lambda: judge.requests)
+            (run,) = viewer.ask("index")[0]["runs"]
+            assert run["state"] == "running"
+        finally:
+            gate.kill()
+    scene = viewer.ask("run", id=run["id"])
+    assert [scene["run"]["state"], scene["nodes"][0]["state"]] == ["cancelled", "cancelled"]
+    assert "Its process ended" in scene["notes"][0]
