@@ -19,7 +19,7 @@ Paint = Callable[[str, str], str]
 _SMALL_GRAPH = 40
 _MOST_ROWS = 100
 _MOST_PLACES = 5
-_WIDEST_LABEL = 56
+_WIDEST_LABEL = 80
 _COLOURS = {"success": "green", "partial": "yellow", "needs_human": "purple", "cancelled": "yellow"}
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import random
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from typing import Any
 
 import msgspec
@@ -31,6 +31,7 @@ finally:
 # A server that has answered before has earned more patience than one that never has.
 _ATTEMPTS_AT_FIRST = 4
 _ATTEMPTS_LATER = 12
+_CHUNK_BYTES = 256 * 1024
 
 # Not the shared generator, which a test may have seeded.
 _jitter = random.SystemRandom()
@@ -131,7 +132,10 @@ class Endpoint:
     async def _send(self, path: str, content: bytes, *, has_tools: bool) -> dict[str, Any]:
         try:
             raw = await self._client.post(
-                path, cast_to=bytes, content=content, options={"headers": self._headers}
+                path,
+                cast_to=bytes,
+                content=content if len(content) <= _CHUNK_BYTES else _in_chunks(content),
+                options={"headers": {**self._headers, "Content-Length": str(len(content))}},
             )
         except openai.APIStatusError as error:
             refusal = fault_of(error.status_code, error.body, error.response.headers)
@@ -193,3 +197,9 @@ class Endpoint:
 
 def _backoff(attempt: int) -> float:
     return float(min(8.0, 0.1 * 2 ** min(attempt, 10)) * _jitter.uniform(0.75, 1.25))
+
+
+async def _in_chunks(content: bytes) -> AsyncIterator[bytes]:
+    """aiohttp warns of a large body in one piece, and many projects make warnings errors."""
+    for start in range(0, len(content), _CHUNK_BYTES):
+        yield content[start : start + _CHUNK_BYTES]

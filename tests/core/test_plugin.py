@@ -226,3 +226,14 @@ def test_a_report_that_cannot_be_written_fails_the_run(project, judge):
     result = project.run("--dog-json=a.md/report.json")
     assert result.code == 1
     assert "Cannot write" in result.output
+
+
+def test_a_project_that_makes_warnings_errors(either, judge):
+    either.write("pytest.ini", "[pytest]\nfilterwarnings = error")
+    either.write("dog.toml", "[judges.default]\ninline_limit = 9_000_000\ncheck_truncation = false")
+    either.write("a.md", "A long text.\n" * 200_000)
+    either.write("dog_scripts/s.py", """print('{"verdict": "pass"}')""")
+    either.graph("target: a.md\nall: {a: pass, s: {script: s}}")
+    result = either.run("--dog-record", subprocess=True)
+    assert (result.code, "Warning" in result.output) == (0, False), result.output
+    assert "transfer-encoding" not in judge.requests[0].headers
