@@ -147,9 +147,13 @@ class Session:
         A picture is a label, a media type and bytes.
         """
         self._client.reply.clear()
-        blocks: list[Any] = [acp.text_block(text)]
+        blocks: list[Any] = [schema.TextContentBlock(type="text", text=text)]
         for label, media_type, data in pictures:
-            blocks += acp.text_block(label), acp.image_block(b64encode(data).decode(), media_type)
+            encoded = b64encode(data).decode()
+            blocks.append(schema.TextContentBlock(type="text", text=label))
+            blocks.append(
+                schema.ImageContentBlock(type="image", data=encoded, mime_type=media_type)
+            )
         response = await self._ask(self._connection.prompt(session_id=self._id, prompt=blocks))
         return Turn(response.stop_reason, "".join(self._client.reply))
 
@@ -217,11 +221,13 @@ async def open_session(
     env: Mapping[str, str] | None = None,
     *,
     show_stderr: bool = False,
+    grace: float = 2.0,
 ) -> AsyncIterator[Session]:
     """Start the agent in `cwd`, open a session, and end the agent on the way out.
 
     The agent gets `env` on top of a few basics such as HOME and PATH, and nothing else. Its
-    standard error is kept back to explain a failure, unless `show_stderr` makes it ours.
+    standard error is kept back to explain a failure, unless `show_stderr` makes it ours. It has
+    `grace` seconds to end by itself, and as long again once it is terminated.
     """
     name = f"The agent {one_line(command[0])!r}"
     program = shutil.which(command[0], path=(env or {}).get("PATH"))
@@ -237,7 +243,7 @@ async def open_session(
             *command[1:],
             env=env,
             cwd=cwd,
-            transport_kwargs={"stderr": None if show_stderr else log},
+            transport_kwargs={"stderr": None if show_stderr else log, "shutdown_timeout": grace},
         )
         try:
             session = Session(name, client, *await stack.enter_async_context(spawning), log)

@@ -8,7 +8,6 @@ from typing import Any
 import click
 
 from pytest_dog.cli.common import GRAPH, echo_json, exiting_if_invalid, for_pytest, json_option
-from pytest_dog.text import counted, one_line
 
 _INTERRUPTED = 2
 
@@ -49,12 +48,12 @@ def calibrate(
     """
     from pytest_dog.plugin.calibration import Calibrator
     from pytest_dog.reports.calibration import calibration_lines
+    from pytest_dog.reports.words import asking_words
 
     stderr = sys.stderr
 
     def announce(judgments: Counter[str]) -> None:
-        asked = (f"{judge} for up to {counted(n, 'judgment')}" for judge, n in judgments.items())
-        click.echo(one_line(f"dog: asking {', '.join(asked)}"), file=stderr)
+        click.echo(asking_words(judgments), file=stderr)
 
     with exiting_if_invalid(as_json):
         result = Calibrator(judges, models, repeats, announce).measure(files, for_pytest(options))

@@ -14,8 +14,10 @@ from pytest_dog.engine.calibration.cases import Case, controls_of, labelled_in
 from pytest_dog.engine.calibration.scores import Score
 from pytest_dog.engine.calibration.trial import Trial
 from pytest_dog.errors import DogError
+from pytest_dog.plugin import GRAPH_SUFFIXES, NAMED_SUFFIX
 from pytest_dog.plugin.configuration import located, setup_of
 from pytest_dog.plugin.embedded import CollectionFailed, Session
+from pytest_dog.plugin.gate import Gate
 from pytest_dog.plugin.reporting import Reporting
 from pytest_dog.plugin.runner import Runner
 from pytest_dog.verifiers.question import most_judgments
@@ -46,11 +48,14 @@ class Calibrator(Session):
         self._announce = announce
         self._labels: list[Path] = []
         self._graphs: list[Path] = []
+        self._problems: list[str] = []
         self._result: Calibration | None = None
 
     def measure(self, paths: Sequence[Path], options: Sequence[str]) -> Calibration:
         """`paths` are graphs and labelled files. Raises DogError if nothing could be asked."""
         for path in dict.fromkeys(located(path.absolute()) for path in paths):
+            if not path.name.endswith((*GRAPH_SUFFIXES, NAMED_SUFFIX, LABELS_SUFFIX)):
+                raise DogError(f"{path.name} is neither a graph nor a *{LABELS_SUFFIX} file.")
             (self._labels if path.suffix == LABELS_SUFFIX else self._graphs).append(path)
         named = [*self._graphs, *(path.parent for path in self._labels)]
         output = io.StringIO()
@@ -58,8 +63,9 @@ class Calibrator(Session):
         with redirect_stdout(output), redirect_stderr(output), TemporaryDirectory() as scratch:
             apart = [f"-ocache_dir={scratch}/pytest", f"--dog-store={scratch}/store"]
             self.run(["--collect-only", "-qq", "--dog-rejudge", *apart, *options, *map(str, named)])
-        if self._result is None:
-            raise CollectionFailed("\n".join(self.complaints) or output.getvalue().strip())
+        if self._result is None or self._problems:
+            why = "\n".join(self._problems or self.complaints)
+            raise CollectionFailed(why or output.getvalue().strip())
         return self._result
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
@@ -69,8 +75,11 @@ class Calibrator(Session):
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        # The reports of the last gate stay as they are.
-        session.config.pluginmanager.unregister(Reporting.of(session.config))
+        Gate.of(session.config)
+        # The gate tells it what went wrong, but the reports of the last run stay as they are.
+        reporting = Reporting.of(session.config)
+        self._problems = reporting.problems
+        session.config.pluginmanager.unregister(reporting)
         if not self.complaints:
             try:
                 self._run_trial(session.config)
@@ -86,15 +95,16 @@ class Calibrator(Session):
         ]
         trial = Trial(self._cases(config), judges, self._repeats)
         self._announce(most_judgments(trial.questions.values()))
-        client, complete = runner.client, False
+        client = runner.client
         try:
             client.submit([trial.submission()])
             client.lend()
             states = {client.wait(trial.key, id).state for id in trial.questions}
             complete = "cancelled" not in states
-        finally:
-            scores = list(trial.scores(dict(client.goals[trial.key])))
-            self._result = Calibration(complete, self._repeats, setup.judges.currency, scores)
+        except KeyboardInterrupt:
+            complete = False
+        scores = list(trial.scores(dict(client.goals[trial.key])))
+        self._result = Calibration(complete, self._repeats, setup.judges.currency, scores)
 
     def _cases(self, config: pytest.Config) -> list[Case]:
         setup, runner = setup_of(config), Runner.of(config)

@@ -9,7 +9,7 @@ import pytest
 
 from pytest_dog.engine.driver import Driver
 from pytest_dog.plugin.base import Part
-from pytest_dog.text import counted, one_line
+from pytest_dog.reports.words import asking_words
 
 _TICK_SECONDS = 0.2
 _LIVE_AFTER_SECONDS = 1.0
@@ -48,11 +48,8 @@ class ProgressLine(Part):
 
     def announce(self, judgments: Counter[str]) -> None:
         if judgments and self._reporter and self.config.get_verbosity() >= -1:
-            asked = (
-                f"{judge} for up to {counted(n, 'judgment')}" for judge, n in judgments.items()
-            )
             with self._writing:
-                self._announcement = one_line(f"dog: asking {', '.join(asked)}")
+                self._announcement = asking_words(judgments)
                 self._write_announcement()
 
     def stop(self) -> None:

@@ -102,10 +102,7 @@ class Reporting(Part):
 
     def account(self) -> str:
         """How many goals were settled, and what was spent."""
-        setup = setup_of(self.config)
-        prices = (judge.prices for judge in setup.settings.judges.values())
-        currency = "/".join(sorted({each.currency for each in prices if each})) or "USD"
-        spent = usage_words(self.usage, currency)
+        spent = usage_words(self.usage, setup_of(self.config).judges.currency)
         return f"{totals(self._runs)}; {spent}" if self._runs else spent
 
     def _answer(self) -> tuple[str, str]:

@@ -1,6 +1,6 @@
 """How goals are described, in every report. All of it is plain text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from pytest_dog.record import GoalRecord
 from pytest_dog.text import counted, one_line, printable
@@ -45,6 +45,11 @@ def finding_lines(finding: Finding, place: str) -> Iterator[str]:
     yield one_line(f"{place}: {label}{finding.note}" if place else label + finding.note)
     if finding.quote:
         yield f'    "{one_line(finding.quote, 300)}"'
+
+
+def asking_words(judgments: Mapping[str, int]) -> str:
+    asked = (f"{judge} for up to {counted(n, 'judgment')}" for judge, n in judgments.items())
+    return one_line(f"dog: asking {', '.join(asked)}")
 
 
 def usage_words(usage: Usage, currency: str = "USD") -> str:

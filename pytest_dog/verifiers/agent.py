@@ -25,6 +25,8 @@ from pytest_dog.verifiers.tools import Reading
 
 # These would lead the agent's git, or its `dog`, back to the real project.
 _OF_THE_PROJECT = ("GIT_", "DOG_")
+# Short enough that a run which is stopped can end its agents before it exits.
+_GRACE_SECONDS = 0.4
 
 
 class Agent:
@@ -64,7 +66,9 @@ class Agent:
         environ = {**self._environ, "PWD": str(folder)}
         async with AsyncExitStack() as stack:
             try:
-                opening = acp.open_session(settings.command, folder, warden, env=environ)
+                opening = acp.open_session(
+                    settings.command, folder, warden, env=environ, grace=_GRACE_SECONDS
+                )
                 session = await stack.enter_async_context(opening)
             except DogError as error:
                 self._stopped = self._stopped or redacted(str(error), [self._key])

@@ -1,6 +1,7 @@
 """Graphs, judges and replies that these tests share."""
 
 import json
+import os
 
 from judge_server import Response
 
@@ -35,6 +36,14 @@ def error_of(result, id="root"):
     assert (result.code, record["state"], record["verdict"]) == (1, "needs_human", None)
     assert "Traceback" not in record["error"]
     return record["error"]
+
+
+def is_running(pid):
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True
 
 
 def long_text(parts):

@@ -30,6 +30,19 @@ def test_a_disagreement_needs_a_person_until_it_is_rejudged(project, judge, befo
     assert project.run().goals["root"]["verdict"] == after
 
 
+def test_a_review_ends_a_disagreement_and_is_never_audited(project, judge):
+    project.git("init")
+    project.git("config", "user.name", "Tester")
+    goal(project)
+    judge.script(verdict("pass"), verdict("fail"))
+    project.run()
+    assert project.run("--dog-audit=1").code == 10
+    review = project.dog("review", "g.dog.yaml", "root", "--verdict=pass", "--reason=It is.")
+    assert review.returncode == 0, review.stderr
+    assert project.run("--dog-audit=1").code == 0
+    assert len(judge.requests) == 2
+
+
 def test_a_recorded_verdict_is_audited_too(project, judge):
     goal(project)
     project.run("--dog-record", "--dog-store=elsewhere")

@@ -4,6 +4,11 @@ import pytest
 from judge_server import Response, failure, reply, verdict
 from staging import error_of, goal, judges
 
+from pytest_dog.errors import DogError
+from pytest_dog.settings import Settings
+from pytest_dog.verifiers.endpoint import Endpoint
+from pytest_dog.verifiers.judges import Judges
+
 SECRETS = {
     "OPENAI_API_KEY": "sk-made-up-default",
     "OPENAI_ADMIN_KEY": "sk-made-up-admin",
@@ -110,6 +115,13 @@ def test_a_missing_key_is_named_and_nothing_is_sent(project, judge):
     judges(project, default={"headers_env": {"api-key": "UNSET_KEY"}})
     assert "Set UNSET_KEY" in error_of(project.run())
     assert not judge.requests
+
+
+def test_only_a_server_on_this_machine_may_have_no_key():
+    """Making an endpoint contacts nothing."""
+    hosted = Judges(Settings(model="m"), {}, {}).get(None)
+    with pytest.raises(DogError, match="Set OPENAI_API_KEY"):
+        Endpoint(hosted, {})
 
 
 def test_a_key_that_cannot_be_sent_is_not_shown(project, judge, monkeypatch):

@@ -13,7 +13,7 @@ from pytest_dog.engine.messages import Submission
 from pytest_dog.engine.plan import Task
 from pytest_dog.engine.run import new_run_id
 from pytest_dog.errors import DogError
-from pytest_dog.graph.model import Goal, Graph
+from pytest_dog.graph.model import Combination, Edge, Goal, Graph, Ref
 from pytest_dog.record import GoalRecord
 from pytest_dog.verifiers.judges import DEFAULT, Judge
 from pytest_dog.verifiers.question import Question, pose
@@ -44,7 +44,12 @@ class Trial:
             id: Goal(id=id, file="", line=1, verifier=question.verifier)
             for id, question in self.questions.items()
         }
-        graph = Graph(id="dog calibrate", path="", root=next(iter(goals)), goals=goals)
+        # The root is not selected, so each goal answers for itself.
+        everything = Combination("all", tuple(map(Ref, goals)))
+        root = Goal(
+            id="root", file="", line=1, completion=everything, edges=tuple(map(Edge, goals))
+        )
+        graph = Graph(id="dog calibrate", path="", root=root.id, goals={root.id: root, **goals})
         tasks = {id: Task(question) for id, question in self.questions.items()}
         return Submission(self.key, graph, tuple(goals), tasks=tasks)
 

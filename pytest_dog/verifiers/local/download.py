@@ -18,5 +18,5 @@ if __name__ == "__main__":
     try:
         print(json.dumps(download(*sys.argv[1:])))
     except Exception as error:  # The hub's client raises those of its HTTP library too.
-        print(json.dumps(str(error)))
+        print(json.dumps(str(error.__cause__ or error).strip().partition("\n")[0]))
         sys.exit(1)

@@ -29,6 +29,8 @@ _HOST = "127.0.0.1"
 _KEY = "LLAMA_API_KEY"
 # Enough for an object at the default inline_limit, and an answer.
 _CONTEXT_TOKENS = 24_576
+# A small model can repeat itself until its context is full.
+_REPLY_TOKENS = 4096
 _LOADING_SECONDS = 600
 _ENDING_SECONDS = 1.2
 _LOG_TAIL_LINES = 8
@@ -94,6 +96,7 @@ class LocalServer:
         slots = self._judge.settings.concurrency or 1
         return [
             *("--parallel", str(slots), "--ctx-size", str(slots * _CONTEXT_TOKENS), "--jinja"),
+            *("--n-predict", str(_REPLY_TOKENS)),
             *self._judge.settings.server_args,
         ]
 
