@@ -244,6 +244,7 @@ def test_the_real_manifest_installs_and_runs(repo, tmp_path, monkeypatch):
     entry = {"repo": str(source), "rev": revision, "hooks": [{"id": "dog"}]}
     repo.write(CONFIG, yaml.dump({"repos": [entry]}))
     monkeypatch.setenv("PATH", os.environ["PATH"].replace(sysconfig.get_path("scripts"), ""))
+    monkeypatch.setenv("PIP_COMPILE", "false")
     hooked(repo)
     staged(repo, "docs/a.md", "SLOP\n")
 
