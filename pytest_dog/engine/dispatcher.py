@@ -30,6 +30,8 @@ class Dispatcher(Generic[Executor]):
         self.throttle = Throttle(settings)
         self.jobs: dict[int, Job] = {}
         self.running: dict[int, Executor] = {}
+        #: The running jobs that wait for their judge, and so have no request in flight.
+        self.idle: set[int] = set()
         self._concurrency = settings.concurrency
         self._ids = count(1)
         self._queues: dict[Lane, Queue] = {
@@ -78,6 +80,7 @@ class Dispatcher(Generic[Executor]):
         self._charge(job, usage)
         if throttled_for is not None:
             self.throttle.throttled(now, throttled_for)
+        self.idle.discard(job.id)
         self._awaiting_permit[job.id] = None
 
     def finish(self, job: Job, usage: Usage, *, answered: bool) -> None:
@@ -130,7 +133,8 @@ class Dispatcher(Generic[Executor]):
         return None
 
     def _admits(self, now: float) -> bool:
-        return self.throttle.admits(now, self._judging - len(self._awaiting_permit))
+        waiting = len(self._awaiting_permit) + len(self.idle)
+        return self.throttle.admits(now, self._judging - waiting)
 
     def _prepay(self, job: Job) -> None:
         job.requests += 1
@@ -144,6 +148,7 @@ class Dispatcher(Generic[Executor]):
     def _release(self, job: Job) -> None:
         self._queues[job.lane].warmed(job)
         self._awaiting_permit.pop(job.id, None)
+        self.idle.discard(job.id)
         if job.id in self.running:
             self._lenders[self.running.pop(job.id)].load[job.lane] -= 1
             self._judging -= job.lane == "model"

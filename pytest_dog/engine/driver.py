@@ -148,6 +148,8 @@ class Driver:
                 self._dispatcher.ask_permit(job, usage, pause, time.monotonic())
                 if pause is not None:
                     self.inquiry.note(job, "throttled")
+            case say.Idle(id) if id in self._dispatcher.running:
+                self._dispatcher.idle.add(id)
             case say.Done(id) if job := self._dispatcher.jobs.get(id):
                 self.inquiry.finish(job, message)
             case say.Lost():

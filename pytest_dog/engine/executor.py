@@ -44,11 +44,13 @@ class _Meter:
             raise DogError(refusal)
 
     @contextmanager
-    def untimed(self) -> Iterator[None]:
+    def idle(self) -> Iterator[None]:
         assert self.deadline is not None
         clock = asyncio.get_running_loop().time
         left = (self.deadline.when() or 0) - clock()
         self.deadline.reschedule(None)
+        self._prepaid = False
+        self._send(say.Idle(self._job))
         try:
             yield
         finally:

@@ -55,6 +55,12 @@ class AskPermit(Message, frozen=True):
     throttled_for: float | None
 
 
+class Idle(Message, frozen=True):
+    """This job waits for its judge to be ready, and will ask before its next request."""
+
+    job: int
+
+
 class Done(Message, frozen=True):
     job: int
     verdict: Verdict | None
@@ -97,5 +103,5 @@ class Abort(Message, frozen=True):
     """Drop every job."""
 
 
-ToDriver = Blob | Submit | Lend | Withdraw | AskPermit | Done | Cancel | Lost
+ToDriver = Blob | Submit | Lend | Withdraw | AskPermit | Idle | Done | Cancel | Lost
 ToClient = Blob | Start | Permit | Settled | Drained | Abort | Cancel | Lost

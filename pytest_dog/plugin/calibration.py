@@ -60,7 +60,8 @@ class Calibrator(Session):
         named = [*self._graphs, *(path.parent for path in self._labels)]
         output = io.StringIO()
         # These verdicts answer no goal, so they are kept out of the project's store.
-        with redirect_stdout(output), redirect_stderr(output), TemporaryDirectory() as scratch:
+        folder = TemporaryDirectory(prefix="dog-", ignore_cleanup_errors=True)
+        with redirect_stdout(output), redirect_stderr(output), folder as scratch:
             apart = [f"-ocache_dir={scratch}/pytest", f"--dog-store={scratch}/store"]
             self.run(["--collect-only", "-qq", "--dog-rejudge", *apart, *options, *map(str, named)])
         if self._result is None or self._problems:

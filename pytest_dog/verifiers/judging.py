@@ -34,15 +34,15 @@ def accept(answer: Mapping[str, Any], reading: Reading, *, sample: bool, by: str
 async def converse(
     conversation: Conversation, reading: Reading, transcript: list[Turn], *, sample: bool, by: str
 ) -> Verdict:
-    invalid, can_call = 0, False
+    invalid, has_looked = 0, False
     for _ in range(_MOST_ROUNDS):
         reply = await conversation.reply()
         if reply.text.strip():
             transcript.append(Turn("judge", reply.text))
         transcript += (Turn("judge", f"{call.tool}({call.arguments})") for call in reply.calls)
-        can_call = can_call or bool(reply.calls)
         if any(call.tool != SUBMIT for call in reply.calls):
             _use_tools(reply.calls, conversation, reading, transcript)
+            has_looked = True
             continue
         try:
             answers = [parse_object(call.arguments) for call in reply.calls]
@@ -50,8 +50,8 @@ async def converse(
                 raise InvalidAnswer("It holds more than one verdict.")
             answer = answers[0] if answers else parse_reply(reply.text)
             verdict = accept(answer, reading, sample=sample, by=by)
-            # Its server may be ignoring the tools, and then even a fail would be a guess.
-            if verdict.read == 0 and not can_call:
+            # Even a fail would be a guess, as when a server ignores the tools.
+            if verdict.read == 0 and not has_looked:
                 raise Unread("None of the object has been read. Use the tools to read it.")
             return verdict
         except InvalidAnswer as problem:

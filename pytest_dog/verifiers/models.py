@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -91,7 +91,7 @@ class Models:
             yield
             return
         seats = self._seats.setdefault(judge.name, asyncio.Semaphore(judge.settings.concurrency))
-        with meter.untimed():
+        with meter.idle() if seats.locked() else nullcontext():
             await seats.acquire()
         try:
             yield

@@ -36,8 +36,8 @@ class Meter(Protocol):
     async def permit(self, *, throttled_for: float | None = None) -> None:
         """Wait until a request may be sent. Raises DogError once the budget is spent."""
 
-    def untimed(self) -> AbstractContextManager[None]:
-        """Stops the verifier's clock while it waits for its judge to be ready."""
+    def idle(self) -> AbstractContextManager[None]:
+        """While it waits for its judge to be ready, its clock stops and it holds up no request."""
 
 
 def pose(

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,7 +30,8 @@ class Served:
         self._opening = asyncio.create_task(self._open(environ, folder))
 
     async def judge(self, view: View, verifier: Agentic, meter: Meter) -> Verdict:
-        with meter.untimed():
+        is_loading = self._judge.kind == "local" and not self._opening.done()
+        with meter.idle() if is_loading else nullcontext():
             endpoint = await asyncio.shield(self._opening)
         try:
             try:

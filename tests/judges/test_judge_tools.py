@@ -66,10 +66,11 @@ def test_a_sample_may_pass_but_not_an_empty_one(project, judge):
     assert "read 25%" in result.output
 
 
-def test_a_judge_that_has_seen_nothing_and_calls_nothing_cannot_even_fail(project, judge):
+@pytest.mark.parametrize("guess", [reply(FAIL), verdict("fail")], ids=["text", "call"])
+def test_a_judge_that_has_looked_at_nothing_cannot_even_fail(project, judge, guess):
     project.write("a.md", long_text(3))
     goal(project)
-    judge.script(reply(FAIL))
+    judge.script(guess)
     assert "None of the object has been read" in error_of(project.run())
 
 

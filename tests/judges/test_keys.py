@@ -99,6 +99,7 @@ def test_no_key_is_in_any_file_report_log_or_traceback(either, judge, monkeypatc
     either.write("test_it.py", "def test_it(dog):\n    assert dog.judge('wrong', text='Hi')\n")
     logs = ["--log-level=DEBUG", "--log-cli-level=DEBUG", "--log-file=run.log", "--debug=debug.log"]
     reports = ["--junitxml=junit.xml", "--dog-record", "-vv", "--showlocals", "--full-trace"]
+    reports += ["--dog-html=report.html", "--dog-sarif=report.sarif"]
     result = either.run(*logs, *reports, subprocess=True)
 
     assert "[key]" in result.goals["a"]["reason"]
@@ -106,8 +107,15 @@ def test_no_key_is_in_any_file_report_log_or_traceback(either, judge, monkeypatc
     assert "PATH" in result.goals["g"]["evidence"]["data"]
     assert "made-up" not in result.output + str(result.report)
     files = [path for path in either.path.rglob("*") if path.is_file()]
-    assert {"g.dog.lock", "junit.xml", "run.log"} <= {path.name for path in files}
+    assert {"g.dog.lock", "junit.xml", "run.log", "report.html"} <= {path.name for path in files}
     assert [path for path in files if b"made-up" in path.read_bytes()] == []
+
+
+def test_a_placeholder_for_a_key_spoils_no_quote(project, judge, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "anything")
+    project.write("a.md", "It can do anything.")
+    goal(project, "avoid anything")
+    assert project.run().goals["root"]["evidence"]["findings"][0]["quote"] == "anything"
 
 
 def test_a_missing_key_is_named_and_nothing_is_sent(project, judge):

@@ -148,6 +148,13 @@ def test_a_server_that_ends_gives_one_error_with_its_log(project, server, script
     assert result.output.count("out of memory") == len(server.events("started")) == 1
 
 
+def test_it_can_be_calibrated(project, server):
+    goal(project, controls={"fail": ["a.md"]})
+    result = project.dog("calibrate", "g.dog.yaml", "--judge=local", "--json")
+    assert json.loads(result.stdout)["judges"][0]["falsePasses"]["count"] == 2
+    eventually(lambda: not server.is_running())
+
+
 def test_other_weights_are_another_judge(project, server):
     project.run()
     server.script(other="weights")

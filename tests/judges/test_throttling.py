@@ -80,6 +80,13 @@ def test_one_throttled_request_pauses_the_others(project, judge):
     assert sum(request.at < judge.requests[0].at + 1.5 for request in judge.requests) <= 8
 
 
+def test_goals_that_wait_for_their_judge_do_not_hold_up_a_throttled_one(project, judge):
+    goals(project, 20)
+    judges(project, default={"concurrency": 1})
+    judge.script(failure(429), verdict("pass"))
+    assert project.run("--dog-timeout=20", "--dog-max-requests=21").code == 0
+
+
 def test_the_pace_narrows_and_recovers():
     throttle = Throttle(Settings(concurrency=16))
     for second in range(20):
