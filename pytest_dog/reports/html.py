@@ -24,6 +24,7 @@ _SCRIPTS = (
     *("dom.js", "source.js", "folding.js", "layout.js", "boxes.js", "canvas.js"),
     *("details.js", "tables.js", "agent.js", "frame.js", "app.js"),
 )
+_STYLES = ("base.css", "content.css", "graph.css", "page.css")
 _EARLIER_RUNS = 10
 
 
@@ -49,7 +50,7 @@ def page(saved: list[Saved] | None = None) -> bytes:
     """Without `saved`, the page asks the server that it came from."""
     licence = _static("vendor/dagre.min.js.LEGAL.txt")
     scripts = [licence + _static(_SCRIPTS[0]), *map(_static, _SCRIPTS[1:])]
-    style = _static("page.css") + _static("graph.css")
+    style = "".join(map(_static, _STYLES))
     policy = (
         f"default-src 'none'; script-src {' '.join(map(_hashed, scripts))}; "
         f"style-src {_hashed(style)}; img-src data:; base-uri 'none'; form-action 'none'; "

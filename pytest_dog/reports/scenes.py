@@ -41,6 +41,8 @@ class Node(Struct, frozen=True, omit_defaults=True, rename="camel", gc=False):
     source: str | None = None
     blocking: bool = False
     origin: bool = False
+    #: Whether `--dog-changed` left out some of it.
+    narrowed: bool = False
     reason: str = ""
     #: In seconds since the epoch.
     queued: float | None = None
@@ -167,6 +169,7 @@ def _node(place: GoalOutline, run: RunRecord, events: list[Event]) -> Node:
         source=_SOURCES.get(goal.source or ""),
         blocking=goal.blocking,
         origin=goal.origin,
+        narrowed=goal.narrowed,
         reason=one_line(reason_of(goal), _LONGEST_REASON),
     )
 

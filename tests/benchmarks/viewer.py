@@ -67,14 +67,12 @@ def main():
         folder = Path(name)
         run_twice(folder)
         saved, slowest = folder / "run.html", 0
-        print(f"2,000 goals, medians of {ROUNDS}; the file is {saved.stat().st_size / 1e6:.1f} MB")
+        print(f"2,000 goals, median seconds of {ROUNDS}; file {saved.stat().st_size / 1e6:.1f} MB")
         with closing(Viewer(folder)) as viewer, chromium() as browser:
             for label, url in (("dog view", viewer.url), ("--dog-html", saved.as_uri())):
                 rounds = [steps(browser, url) for _ in range(ROUNDS)]
                 drawn, selected, found = map(statistics.median, zip(*rounds, strict=True))
-                print(
-                    f"{label:11} drawn {drawn:.2f} s, evidence {selected:.2f} s, search {found:.2f} s"
-                )
+                print(f"{label}: graph {drawn:.2f}, evidence {selected:.2f}, search {found:.2f}")
                 slowest = max(slowest, drawn + selected)
     print(f"target: drawn, with a failure's evidence, within {TARGET_SECONDS} s")
     return slowest > TARGET_SECONDS

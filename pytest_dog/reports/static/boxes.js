@@ -9,9 +9,8 @@ const FONT = getComputedStyle(document.body).fontFamily;
 function captionOf({ node, parent, hidden }) {
   if (hidden) return { name: `${figure(hidden.length)} more`, words: tallyWords(hidden) };
   const words =
-    present([node.state !== "written" && stateWord(node.state), node.role, node.source]).join(
-      " · ",
-    ) || node.title;
+    present([node.state !== "written" && stateWord(node.state), remarksOn(node)]).join(" · ") ||
+    node.title;
   // A copy that `each` made is named by its file, and what is in that copy by the rest of its id.
   if (parent && node.id.startsWith(`${parent}[`))
     return { name: node.id.slice(parent.length + 1, -1), words, isFile: true };

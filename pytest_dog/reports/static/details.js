@@ -65,7 +65,7 @@ function goalPanel(node, details, tree) {
       "p.badges",
       {},
       node.state !== "written" && badge(node.state),
-      present([node.blocking && "blocks the gate", node.role, node.source]).map((word) =>
+      present([node.blocking && "blocks the gate", remarksOn(node)]).map((word) =>
         h("span.tag", {}, word),
       ),
     ),

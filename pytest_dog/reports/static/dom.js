@@ -54,9 +54,11 @@ const STATES = {
   success: ["passed", "M2.5 8.5l3.7 3.7 7.3-8"],
   written: ["not run", "M8 4.5a3.5 3.5 0 1 0 0 7a3.5 3.5 0 1 0 0-7z"],
 };
+const PLURALS = { error: "errors", needs_human: "need a person" };
 const STATE_OF_VERDICT = { pass: "success", fail: "failure", inconclusive: "needs_human" };
 
 const isExcused = (node) => !node.blocking && ["failure", "needs_human"].includes(node.state);
+const remarksOn = (node) => present([node.role, node.source, node.narrowed && "only what changed"]);
 const stateWord = (state) => STATES[state][0];
 
 function mark(state) {
@@ -79,7 +81,9 @@ const figure = (number) => number.toLocaleString("en");
 const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 const tallyWords = (nodes) =>
   tally(nodes)
-    .map(([state, count]) => `${figure(count)} ${stateWord(state)}`)
+    .map(
+      ([state, count]) => `${figure(count)} ${(count > 1 && PLURALS[state]) || stateWord(state)}`,
+    )
     .join(", ");
 const shortDigest = (digest) => digest.replace("sha256:", "").slice(0, 8);
 

@@ -5,6 +5,7 @@ const BOX_HEIGHT = 48;
 const MARGIN = 24;
 /** Text is still easy to read at this scale. */
 const LEGIBLE = 0.8;
+const LARGEST = 1.15;
 /** Past this many boxes, trying other layouts takes longer than it is worth. */
 const FEW_BOXES = 140;
 
@@ -13,6 +14,10 @@ const FEW_BOXES = 140;
  * Each box has a `width`, and boxes come in the order that they should be read in.
  */
 function layOut(drawing, room) {
+  if (drawing.boxes.length <= ROOM) {
+    const airy = layOutWith({ rankdir: "LR", nodesep: 22, ranksep: 104 }, drawing);
+    if (scaleToFit(airy, room) >= 1) return airy;
+  }
   const across = layOutWith({ rankdir: "LR", nodesep: 14, ranksep: 52 }, drawing);
   if (scaleToFit(across, room) >= LEGIBLE || drawing.boxes.length > FEW_BOXES) return across;
   // Centring every parent over its children turns a long chain into a wide staircase.
@@ -23,7 +28,7 @@ function layOut(drawing, room) {
 }
 
 const scaleToFit = (layout, room) =>
-  Math.min(1, room.width / layout.width, room.height / layout.height);
+  Math.min(LARGEST, room.width / layout.width, room.height / layout.height);
 
 function layOutWith(options, { boxes, edges }) {
   const across = options.rankdir === "LR";
