@@ -39,7 +39,7 @@ class Dialogue(ABC):
         self._meter = meter
         self._tools = tools
         self._items = [{"role": "system", "content": brief.rules}, self._opening(brief)]
-        self._least_tokens = least_tokens(str(brief))
+        self._least_tokens = sum(map(least_tokens, (brief.rules, brief.material, brief.task)))
 
     async def reply(self) -> Reply:
         data, counted = await self._exchange(self._items)

@@ -1,6 +1,7 @@
 """Telling from a server's count of tokens that it dropped part of a prompt."""
 
 import re
+from functools import lru_cache
 
 # Tokens end at white space, and none is as long as one of these pieces or spans four ideographs.
 _AT_LEAST_A_TOKEN = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,4}|[^\W_]\S{0,63}")
@@ -11,6 +12,8 @@ _SMALLEST_CONTEXT = 256
 _NEAR = 4
 
 
+# The goals on one object share most of their prompt, and counting costs a quarter of a request.
+@lru_cache(maxsize=64)
 def least_tokens(text: str) -> int:
     """A lower bound on the tokens in `text`."""
     return int(_AT_LEAST_A_TOKEN.subn("", text)[1] * _TOKENS_A_PIECE)
