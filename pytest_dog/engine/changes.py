@@ -13,6 +13,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pytest_dog import limits
 from pytest_dog.engine.allowances import standard_of
 from pytest_dog.engine.edits import Edit
 from pytest_dog.engine.plan import plan
@@ -49,17 +50,15 @@ class _Side(Struct, frozen=True):
     capturer: Capturer
     own: frozenset[Path]
 
-    def files(self, paths: Paths | None) -> list[Path]:
+    def files(self, paths: Paths) -> list[Path] | None:
         with suppress(DogError):
-            return self.lister.find(paths, self.own).files if paths else []
-        return []
+            return self.lister.find(paths, self.own).files
+        return None
 
-    def digest(self, paths: Paths, reader: Reader) -> str:
-        """A target that could not be captured before, and for the same reason, has not changed."""
-        try:
+    def digest(self, paths: Paths, reader: Reader) -> str | None:
+        with suppress(DogError):
             return self.capturer.capture(paths, reader, self.own).digest
-        except DogError as error:
-            return str(error)
+        return None
 
 
 class Changes:
@@ -109,16 +108,19 @@ class Changes:
         return _Side(expand(definition, matches), self._past_lister, self._past, own)
 
     def _asked_otherwise(self, now: _Side, then: _Side, checks: Mapping[str, Check]) -> set[str]:
-        graph = self._project.path_of(now.graph.path)
+        graph, is_same = self._project.path_of(now.graph.path), self._revision.is_same
 
         @cache
         def differ(new: Paths | None, old: Paths | None, reader: Reader) -> bool:
             if new is None or old is None:
                 return new != old
-            files = now.files(new) if new == old else []
-            if files and files == then.files(old) and all(map(self._revision.is_same, files)):
+            if new == old and new.exact and is_same(self._project.path_of(new.base, *new.patterns)):
                 return False
-            return now.digest(new, reader) != then.digest(old, reader)
+            files = now.files(new) if new == old else None
+            if files is not None and files == then.files(old) and all(map(is_same, files)):
+                return False
+            digest = now.digest(new, reader)
+            return digest is None or digest != then.digest(old, reader)
 
         @cache
         def code_differs(script: str, kind: str, location: str) -> bool:
@@ -152,7 +154,7 @@ class Changes:
                     if code_differs(script, program.kind, program.location):
                         return True
                 case _:
-                    return False
+                    return goal.error is not None and differ(goal.each, old.each, "script")
             return differ(goal.target, old.target, reader) or differ(
                 goal.context, old.context, reader
             )
@@ -189,15 +191,16 @@ class Changes:
     def _edits(self, graph: Graph, now: _Side) -> Iterator[tuple[str, Edit]]:
         asking = [goal for goal in graph.goals.values() if goal.verifier]
         targets = {replace(goal.target, part=None) for goal in asking if goal.target}
-        contexts = {goal.context for goal in asking}
-        for path in {path for paths in targets | contexts for path in now.files(paths)}:
+        contexts = {goal.context for goal in asking if goal.context}
+        for path in {path for paths in targets | contexts for path in now.files(paths) or ()}:
             name = self._project.name_of(path)
             if self._revision.is_same(path):
                 yield name, Edit()
             else:
                 with suppress(DogError, OSError):
-                    before = self._text_before(path)
-                    yield name, Edit.between(before, decode(path.read_bytes(), name))
+                    if self._revision.had(path) and path.stat().st_size <= limits.OBJECT_BYTES:
+                        after = decode(path.read_bytes(), name)
+                        yield name, Edit.between(self._text_before(path), after)
 
     def _text_before(self, path: Path) -> str:
         try:

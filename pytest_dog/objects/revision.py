@@ -44,7 +44,9 @@ class Revision:
             if other and other != project.root and _commit(other, commit):
                 self._add(other, commit)
         self._root = project.root
-        self._relinked = not self.edited.isdisjoint(self._links)
+        # One link may lead through another, so a change to any puts all of them in doubt.
+        relinked = self._links if self.edited & self._links else set()
+        self._doubtful = relinked | (self.edited & self._submodules)
 
     def _add(self, tree: Path, commit: str) -> None:
         for row in git_fields(tree, "ls-tree", "-rz", commit):
@@ -68,10 +70,12 @@ class Revision:
         if str(path) in self._files:
             return True
         for place in (path, *path.parents):
+            if place in self._doubtful:
+                return False
             if place in self._links:
-                return not self._relinked and self._had_through_link(path)
+                return self._had_through_link(path)
             if place in self._submodules:
-                return place not in self.edited and path.is_file()
+                return path.is_file()
         return False
 
     def _had_through_link(self, path: Path) -> bool:
@@ -91,11 +95,14 @@ class Revision:
         name = real.relative_to(tree).as_posix()
         return git(tree, "cat-file", "--filters", f"{self._commit}:{name}")
 
+    def refuse_doubt(self, path: Path) -> None:
+        for place in self._doubtful:
+            if place.is_relative_to(path) or path.is_relative_to(place):
+                raise DogError(f"Git cannot say what {place} held.")
+
     def replaced_in(self, folder: Path) -> list[Path]:
         """The files under `folder` that have since been edited or deleted."""
-        for unknown in self.edited & (self._links | self._submodules):
-            if unknown.is_relative_to(folder) or folder.is_relative_to(unknown):
-                raise DogError(f"Git cannot say what {unknown} held.")
+        self.refuse_doubt(folder)
         return [path for path in self._replaced if path.is_relative_to(folder) and path != folder]
 
     @cached_property
@@ -131,6 +138,7 @@ class PastLister(Lister):
         return [*filter(self._revision.had, super()._walk(folder, deep=deep)), *gone]
 
     def _is_file(self, path: Path) -> bool:
+        self._revision.refuse_doubt(path)
         return self._revision.had(path)
 
     def _is_folder(self, path: Path) -> bool:
@@ -152,7 +160,7 @@ class PastCapturer(Capturer):
             raise self._unreadable(path, error) from None
 
     def _refuse_large(self, files: list[Path], what: str) -> None:
-        super()._refuse_large([path for path in files if path.exists()], what)
+        super()._refuse_large([*filter(self._revision.is_same, files)], what)
 
 
 def _commit(tree: Path, ref: str) -> str | None:

@@ -22,6 +22,8 @@ from pytest_dog.text import one_line
 _APART = (
     *("--noconftest", "--assert=plain", "--capture=no", "--no-header", "-qq", "--tb=short"),
     *("-pno:cacheprovider", "--disable-plugin-autoload"),
+    # A gate has no use for these, and they take a tenth of its time.
+    *(f"-pno:{name}" for name in ("unraisableexception", "doctest", "junitxml", "pastebin")),
     # These name plugins, warnings and versions that the hook's environment may not have.
     *("-orequired_plugins=", "-ofilterwarnings=", "-ominversion=", "-ostrict_config=false"),
     "-ousefixtures=",

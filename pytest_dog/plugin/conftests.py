@@ -1,5 +1,6 @@
 """Finds the checks, judges and hooks that a project adds to pytest-dog, and leaves the rest."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -16,6 +17,7 @@ from _pytest.pathlib import import_path
 from pytest_dog.plugin.configuration import merged
 
 _PREFIX = "pytest_dog_"
+_NEEDS_DOG = re.compile(r"\nRequires-Dist: pytest[-_.]dog", re.IGNORECASE)
 _CHECKS = "pytest_dog_checks"
 # Importing a whole application takes seconds, so a file that can hold none of the hooks is left.
 _SIGNS = (_PREFIX.encode(), b"pytest_plugins", b"import *")
@@ -27,8 +29,8 @@ def installed_extensions() -> Iterator[str]:
         assert point.dist is not None
         stem = str(point.dist.locate_file(point.module.replace(".", "/")))
         files = [file for file in (Path(f"{stem}.py"), Path(stem, "__init__.py")) if file.is_file()]
-        needs = " ".join(point.dist.requires or ()).lower().replace("-", "_")
-        if not files or "pytest_dog" in needs or _PREFIX.encode() in files[0].read_bytes():
+        needs_dog = _NEEDS_DOG.search(point.dist.read_text("METADATA") or "")
+        if not files or needs_dog or _PREFIX.encode() in files[0].read_bytes():
             yield point.module
 
 

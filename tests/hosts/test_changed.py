@@ -237,6 +237,37 @@ def test_a_change_behind_a_link_counts(project, judge):
         commit(project)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+@pytest.mark.parametrize("key", ["target", "each"])
+@pytest.mark.parametrize("change", ["link deleted", "leads out", "too large"])
+def test_a_target_that_the_change_makes_unusable_is_an_error(project, judge, tmp_path, key, change):
+    (link := project.path / "link.md").symlink_to("a.md")
+    committed(project, f"{key}: link.md\ninstruction: pass")
+    if change == "link deleted":
+        link.unlink()
+    elif change == "leads out":
+        (project.path / "a.md").rename(tmp_path / "a.md")
+        (project.path / "a.md").symlink_to(tmp_path / "a.md")
+    else:
+        os.truncate(project.path / "a.md", 257 * 2**20)
+    result = project.run(CHANGED)
+    assert (result.code, judge.requests) == (1, [])
+
+
+def test_a_submodule_counts_once_it_differs(project, judge, tmp_path):
+    project.git("init", "-q", source := tmp_path / "source")
+    (source / "one.md").write_text("One.")
+    (source / "two.md").write_text("Two.")
+    project.git("-C", source, "add", ".")
+    project.git("-C", source, "commit", "-qm", "Start")
+    committed(project, "target: sub\ninstruction: pass")
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", source, "sub")
+    commit(project)
+    assert asked(project.run(CHANGED)) == set()
+    (project.path / "sub/two.md").unlink()
+    assert asked(project.run(CHANGED)) == {"root"}
+
+
 def test_a_setting_that_decides_runs_everything_and_another_runs_nothing(project, judge):
     project.write("pyproject.toml", "[tool.dog]\nconcurrency = 2\n")
     committed(project, pages="a")

@@ -7,38 +7,36 @@ from pytest_dog.graph.model import Agentic, Combination, Edge, Goal, Graph, Not,
 from pytest_dog.graph.narrowing import narrowed
 
 IDS = "abcdefg"
-states = st.sampled_from(["success"] * 4 + ["failure", "needs_human"])
+STATES = ["success"] * 4 + ["failure", "needs_human"]
 
 
-def expression(draw, children, depth=2):
-    op = draw(st.sampled_from(["ref", "all", "all", "any", "atLeast", "not"] if depth else ["ref"]))
+def expression(random, children, depth=2):
+    op = random.choice(["ref", "all", "all", "any", "atLeast", "not"] if depth else ["ref"])
     if op == "ref":
-        return Ref(draw(st.sampled_from(children)))
+        return Ref(random.choice(children))
     if op == "not":
-        return Not(expression(draw, children, depth - 1))
-    items = tuple(expression(draw, children, depth - 1) for _ in range(draw(st.integers(1, 3))))
-    return Combination(op, items, draw(st.integers(1, len(items))) if op == "atLeast" else 1)
+        return Not(expression(random, children, depth - 1))
+    items = tuple(expression(random, children, depth - 1) for _ in range(random.randint(1, 3)))
+    return Combination(op, items, random.randint(1, len(items)) if op == "atLeast" else 1)
 
 
-def goal(draw, id):
-    """Its children and dependencies come later in the alphabet, so there is no cycle."""
+def goal(random, id):
+    """Its children come later in the alphabet, so there is no cycle."""
     later = IDS[IDS.index(id) + 1 :]
     leaf = Goal(id=id, file="", line=1, verifier=Agentic(id))
-    if not later or (id != "a" and draw(st.booleans())):
+    if not later or (id != "a" and random.random() < 0.5):
         return leaf
-    children = draw(st.lists(st.sampled_from(later), min_size=1, max_size=3, unique=True))
+    children = random.sample(later, random.randint(1, min(3, len(later))))
     edges = []
     for child in children:
         others = [other for other in children if other != child]
-        failure = draw(
-            st.sampled_from(["fatal", "fatal", "tolerable"] + ["degrade"] * bool(others))
-        )
-        stand_in = draw(st.sampled_from(others)) if failure == "degrade" else None
-        edges.append(Edge(child, draw(st.booleans()), failure, stand_in))
+        failure = random.choice(["fatal", "fatal", "tolerable"] + ["degrade"] * bool(others))
+        stand_in = random.choice(others) if failure == "degrade" else None
+        edges.append(Edge(child, random.random() < 0.5, failure, stand_in))
     return replace(
         leaf,
-        verifier=draw(st.sampled_from([None, leaf.verifier])),
-        completion=expression(draw, children),
+        verifier=random.choice([None, leaf.verifier]),
+        completion=expression(random, children),
         edges=tuple(edges),
     )
 
@@ -58,15 +56,19 @@ def passes(graph, answers, strict):
     return coordinator.states["a"] >= ("success" if strict else "partial")
 
 
-@settings(max_examples=600, derandomize=True, deadline=None, database=None)
-@given(st.data(), st.booleans())
-def test_it_fails_if_the_change_breaks_the_gate_and_never_if_the_gate_passes(data, strict):
-    draw = data.draw
-    goals = {id: goal(draw, id) for id in IDS}
-    rewritten = {id: goal(draw, id) for id in draw(st.sets(st.sampled_from(IDS), max_size=1))}
+@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@given(st.randoms(use_true_random=True), st.booleans())
+def test_it_fails_if_the_change_breaks_the_gate_and_never_if_the_gate_passes(random, strict):
+    for _ in range(100):
+        check_a_change(random, strict)
+
+
+def check_a_change(random, strict):
+    goals = {id: goal(random, id) for id in IDS}
+    rewritten = {id: goal(random, id) for id in random.sample(IDS, random.randint(0, 1))}
     before, after = graph_of(goals), graph_of(goals | rewritten)
-    were = {id: draw(states) for id in IDS}
-    edited = draw(st.dictionaries(st.sampled_from(IDS), states, max_size=3))
+    were = {id: random.choice(STATES) for id in IDS}
+    edited = {id: random.choice(STATES[3:]) for id in random.sample(IDS, random.randint(0, 3))}
     are = were | edited
     changed = {
         id
