@@ -6,7 +6,7 @@ This module is on the path of every gate, so each format's module is imported on
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, lru_cache
+from functools import cache
 from importlib import import_module
 from pathlib import PurePath
 
@@ -79,7 +79,7 @@ def page_digests(name: str, data: bytes) -> list[str]:
     return digests
 
 
-@lru_cache
+@cache
 def _suffix(name: str) -> str:
     return PurePath(name).suffix.lower()
 
