@@ -27,7 +27,9 @@ def narrowed(graph: Graph, before: Graph | None, changed: Set[str]) -> Graph | N
     swayed: set[str] = set(changed)
     for goal in ordered:
         old = before.goals.get(goal.id) if before else None
-        were, are = _conditions(old) if old else {}, conditions.get(goal.id, {})
+        are = conditions.get(goal.id, {})
+        alike = old and (old.completion, old.edges) == (goal.completion, goal.edges)
+        were = are if alike else _conditions(old) if old else {}
         new[goal.id] = {each for each, edges in are.items() if were.get(each) != edges}
         lost_assertion = old is not None and old.verifier is not None and goal.verifier is None
         if were != are or lost_assertion or any(_holds(e, swayed) for e in are.values()):

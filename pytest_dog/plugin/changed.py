@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_dog.engine.setup import Loaded
+from pytest_dog.graph.model import Goal, Graph
 from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.plugin.items import GoalItem
@@ -24,6 +25,8 @@ class Changed(Part):
         super().__init__(config)
         self._graphs: dict[str, Narrowed | None] = {}
         self._unchanged: set[str] = set()
+        #: False where no test or node id can ask for a goal that is left out.
+        self.collects_all = True
 
     @cached_property
     def _changes(self) -> "Changes":
@@ -35,6 +38,13 @@ class Changed(Part):
         """What must be run of a graph, if anything."""
         narrowed = self._graphs[loaded.graph.path] = self._changes.narrow(loaded, checks)
         return narrowed
+
+    def to_collect(self, graph: Graph) -> list[Goal]:
+        if self.collects_all:
+            return graph.bottom_up()
+        narrowed = self._graphs[graph.path]
+        needed = narrowed.graph.goals if narrowed else [graph.root]
+        return [graph.goals[id] for id in needed]
 
     def deselect(self, items: list[pytest.Item]) -> None:
         kept, left_out = [], []

@@ -10,6 +10,7 @@ import pytest
 
 from pytest_dog.objects.git import LOCATING
 from pytest_dog.plugin import environ_key, options
+from pytest_dog.plugin.changed import Changed
 from pytest_dog.plugin.conftests import Conftests, installed_extensions
 from pytest_dog.plugin.embedded import Session
 from pytest_dog.plugin.reporting import Reporting
@@ -63,6 +64,10 @@ class CommitGate(Session):
         self._conftests = Conftests(config)
         config.pluginmanager.register(self._conftests)
         self._conftests.load(self._root, self._graphs, self._plugins)
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        if changed := Changed.existing(session.config):
+            changed.collects_all = False
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for path, collected in Runner.of(session.config).graphs.items():

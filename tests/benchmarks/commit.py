@@ -30,6 +30,12 @@ CASES = [
 ]
 
 
+def clocks():
+    """Wall time, and processor time, which other work on the machine disturbs less."""
+    used = os.times()
+    return time.perf_counter(), used.children_user + used.children_system
+
+
 def added_seconds(folder, pages, edited, env):
     def run(*command, **more):
         subprocess.run(command, cwd=folder, env=env | more, check=True, capture_output=True)
@@ -53,11 +59,12 @@ def added_seconds(folder, pages, edited, env):
         for name, skipped in zip(HOOKS, reversed(HOOKS), strict=True):
             (folder / edited).write_text(f"Edit {turn}, for {name}.\n")
             run("git", "add", edited)
-            start = time.perf_counter()
+            start = clocks()
             run("git", "commit", "-m", "Edit", SKIP=skipped)
-            times[name].append(time.perf_counter() - start)
+            times[name].append([end - begun for end, begun in zip(clocks(), start, strict=True)])
     # The first round writes bytecode and compiles the graph.
-    return statistics.median(times["dog"][1:]) - statistics.median(times["idle"][1:])
+    dog, idle = (map(statistics.median, zip(*each[1:], strict=True)) for each in times.values())
+    return [more - less for more, less in zip(dog, idle, strict=True)]
 
 
 def main():
@@ -70,10 +77,11 @@ def main():
             env |= {"PATH": sysconfig.get_path("scripts") + os.pathsep + env["PATH"]}
             env |= {"PRE_COMMIT_HOME": f"{scratch}/home", "PYTHONDONTWRITEBYTECODE": ""}
             (folder := Path(scratch, "project")).mkdir()
-            seconds = added_seconds(folder, pages, edited, env)
+            seconds, used = added_seconds(folder, pages, edited, env)
             assert len(judge.requests) == requests * (ROUNDS + 1)
             judge.shutdown()
-        print(f"{pages * RUBRICS:,} goals, {what}: adds {seconds:.2f} s (target: under {target} s)")
+        added = f"{seconds:.2f} s, {used:.2f} s of processor time"
+        print(f"{pages * RUBRICS:,} goals, {what}: adds {added} (target: under {target} s)")
         missed |= seconds >= target
     return missed
 
