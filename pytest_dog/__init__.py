@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 
+GRAPH_SUFFIXES = (".dog.yaml", ".dog.yml", ".dog.json")
+#: A graph only where it is named on the command line.
+NAMED_SUFFIX = ".graph.json"
+
 __all__ = [
     "Anchor",
     "Brief",

@@ -160,8 +160,10 @@ def _read_file(folder: Path) -> tuple[Path, dict[str, Any]] | None:
             table = tomllib.loads(decode(path.read_bytes(), name))
         except (OSError, tomllib.TOMLDecodeError) as error:
             raise DogError(f"Cannot read {name}: {error}. Mend the file.") from None
-        if "dog" in table.get("tool", {}):
-            return path, table["tool"]["dog"]
+        if isinstance(tools := table.get("tool"), dict) and "dog" in tools:
+            if not isinstance(tools["dog"], dict):
+                raise DogError(f"{name}: 'tool.dog' must be a table. Write it as [tool.dog].")
+            return path, tools["dog"]
         if name == "dog.toml":
             return path, table
     return None

@@ -27,7 +27,7 @@ def validate(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     missing draws a warning. Exits 2 if a graph, a lock file or a setting is invalid.
     """
     from pytest_dog.engine.plan import plan
-    from pytest_dog.engine.standard import standard_of
+    from pytest_dog.engine.standard import gate_standard
     from pytest_dog.plugin.embedded import Graphs
 
     found: list[dict[str, Any]] = []
@@ -45,7 +45,7 @@ def validate(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
                     "path": graph.path,
                     "goals": len(graph.goals),
                     "warnings": [*graph.warnings, *warnings],
-                    "standard": standard_of(
+                    "standard": gate_standard(
                         loaded, setup, graphs.checks(graph.path), graphs.conftests(graph.path)
                     ),
                 }

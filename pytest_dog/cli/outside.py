@@ -9,7 +9,7 @@ from typing import Self
 from msgspec import Struct
 
 from pytest_dog.engine.briefing import Briefing, Matter
-from pytest_dog.errors import DogError
+from pytest_dog.errors import DogError, did_you_mean
 from pytest_dog.plugin.embedded import Graphs
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.lock import Entry, LockFile
@@ -34,15 +34,24 @@ class Desk:
     """One graph, or one goal of it, as it is now."""
 
     def __init__(self, graph: Path, goal: str | None, options: list[str]) -> None:
-        graphs = Graphs([graph], options)
+        graphs = Graphs([graph], options, whole=goal is not None)
         self.lock = LockFile(graph)
         self._graph = graph
         self._goal = goal
         self._setup = graphs.setup
         self._ledger = Ledger(graphs.setup.store)
-        (self._run,) = graphs.prepared(self._ledger, goal)
+        (self._run,) = graphs.prepared(self._ledger)
+        goals = self._run.graph.goals
+        if goal is not None and goal not in goals:
+            self._ledger.close()
+            hint = did_you_mean(goal, goals) or " `pytest --collect-only` lists them."
+            raise DogError(f"{self._run.graph.path} has no goal {goal!r}.{hint}")
         self._briefing = Briefing(self._run, graphs.setup)
         self._settled: list[Matter] = []
+
+    @property
+    def _is_whole(self) -> bool:
+        return len(self._run.coordinator.goals) == len(self._run.graph.goals)
 
     def __enter__(self) -> Self:
         return self
@@ -55,6 +64,8 @@ class Desk:
         ids = list(self._briefing.lacking())
         if self._goal and self._run.graph.goals[self._goal].verifier:
             ids = [self._goal]
+        elif self._goal:
+            ids = list(filter(self._run.graph.needed_by([self._goal]).__contains__, ids))
         papers: dict[str, Paper] = {}
         problems = []
         for id in ids:
@@ -93,12 +104,9 @@ class Desk:
             except DogError as error:
                 problems.append(str(error))
         if entries:
-            in_use = {
-                (m.question.anchor.object, m.question.anchor.judgment)
-                for ms in matters.values()
-                for m in ms
-            }
-            self.lock.add(self._ledger.database, entries, in_use)
+            questions = filter(None, (task.question for task in self._run.tasks.values()))
+            in_use = {(each.anchor.object, each.anchor.judgment) for each in questions}
+            self.lock.add(self._ledger.database, entries, in_use if self._is_whole else None)
         return entries, problems
 
     def unaccepted(self, by: str) -> str | None:

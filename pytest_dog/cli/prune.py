@@ -43,7 +43,7 @@ def prune(
     """
     from msgspec import to_builtins
 
-    from pytest_dog.engine.precedents import AUDIT
+    from pytest_dog.engine.precedents import is_dispute
     from pytest_dog.engine.relevance import Relevance
     from pytest_dog.plugin.embedded import Graphs
     from pytest_dog.store.ledger import Ledger
@@ -72,7 +72,7 @@ def prune(
         pruner.runs(lambda graph: project.path_of(graph).exists())
         pruner.verdicts(
             lambda anchor, verdict: (
-                verdict.by == AUDIT or (anchor.object, anchor.judgment) in relevance.subjects
+                is_dispute(verdict) or (anchor.object, anchor.judgment) in relevance.subjects
             )
         )
         pruner.files(relevance.blobs)

@@ -45,10 +45,13 @@ class Dispatcher(Generic[Executor]):
     def add(self, question: Question) -> Job:
         job = Job(next(self._ids), question)
         self.jobs[job.id] = job
-        self._queues[job.lane].add(job)
         return job
 
-    def want(self, job: Job, run: str) -> None:
+    def want(self, job: Job, run: str, *, anywhere: bool) -> None:
+        """Unless `anywhere`, the job is only for an executor that is lent to that run."""
+        if anywhere and not job.anywhere:
+            job.anywhere = True
+            self._queues[job.lane].add(job)
         job.runs.add(run)
         self._wanted_by.setdefault((run, job.lane), deque()).append(job)
 
@@ -70,9 +73,9 @@ class Dispatcher(Generic[Executor]):
             self._release(job)
             job.queued, job.requests, job.tokens = True, 0, 0
             job.executors_lost += 1
-            self._queues[job.lane].add(job)
+            anywhere, job.anywhere = job.anywhere, False
             for run in job.runs:
-                self.want(job, run)
+                self.want(job, run, anywhere=anywhere)
         self._lenders.pop(executor, None)
         return jobs
 
@@ -104,7 +107,7 @@ class Dispatcher(Generic[Executor]):
         for lane in self._queues:
             while True:
                 if lane == "model" and (refusal := self.throttle.refusal(now)):
-                    while job := self._queues[lane].take():
+                    while job := self._queues[lane].take() or self._take_any_wanted(lane):
                         yield job, refusal
                     break
                 if (match := self._match(lane, now)) is None:
@@ -131,6 +134,10 @@ class Dispatcher(Generic[Executor]):
                 if job is not None:
                     return executor, job
         return None
+
+    def _take_any_wanted(self, lane: Lane) -> Job | None:
+        queues = (jobs for (_, kind), jobs in self._wanted_by.items() if kind == lane)
+        return next(filter(None, map(take_queued, queues)), None)
 
     def _admits(self, now: float) -> bool:
         waiting = len(self._awaiting_permit) + len(self.idle)

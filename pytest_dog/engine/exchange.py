@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from pytest_dog.digests import digest_of
-from pytest_dog.engine.precedents import AUDIT
+from pytest_dog.engine.precedents import is_dispute
 from pytest_dog.errors import DogError
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.text import decode
@@ -76,4 +76,4 @@ def _outranks(verdict: Verdict, other: Verdict) -> bool:
 
 def _rank(verdict: Verdict) -> tuple[bool, str, int]:
     """An audit's dispute, then the newer, then the worse: the order of imports does not matter."""
-    return verdict.by == AUDIT, verdict.at, _FROM_BEST.index(verdict.verdict)
+    return is_dispute(verdict), verdict.at, _FROM_BEST.index(verdict.verdict)

@@ -14,7 +14,7 @@ from pytest_dog.engine.jobs import Job
 from pytest_dog.engine.messages import Done
 from pytest_dog.engine.outcome import Outcome
 from pytest_dog.engine.plan import KnownAnswer, Task
-from pytest_dog.engine.precedents import AUDIT, audited
+from pytest_dog.engine.precedents import audited, is_dispute
 from pytest_dog.engine.run import Run
 from pytest_dog.graph.model import Agentic
 from pytest_dog.settings import Settings
@@ -71,6 +71,8 @@ class Inquiry:
         task = run.tasks.get(id, Task(error=self.halted))
         if task.question is None:
             run.conclude(id, Outcome(error=task.error))
+        elif doubt := self._later_doubt(run, task.question, task.controls):
+            run.conclude(id, doubt)
         elif self._controls(task) and not self._precedent(run, task.question):
             self._ask_with_controls(run, id, task.question, task.controls)
         else:
@@ -99,7 +101,7 @@ class Inquiry:
                 anchor, waiters[0][0].record.run_id, done.transcript
             )
         shared = self._outcomes[anchor] = Outcome(
-            verdict, "judged", done.error, reusable=not (verdict and verdict.by == AUDIT)
+            verdict, "judged", done.error, reusable=not (verdict and is_dispute(verdict))
         )
         started = self._started.pop(job.id, None)
         outcome = replace(shared, usage=done.usage, started=started, seconds=done.seconds)
@@ -123,6 +125,20 @@ class Inquiry:
         found = run.precedents.get(question.anchor)
         stands = found and (found.source == "review" or not found.reusable)
         return found if stands or question.anchor not in self._audits else None
+
+    def _later_doubt(
+        self, run: Run, question: Question, controls: tuple[KnownAnswer, ...]
+    ) -> Outcome | None:
+        """An inherited verdict does not stand if its judge has since got a control wrong."""
+        own = run.precedents.get(question.anchor)
+        if own is None or own.verdict is None or own.source == "review":
+            return None
+        for control in controls:
+            answer = run.precedents.get(control.question.anchor, Outcome())
+            later = answer.verdict and answer.verdict.at > own.verdict.at
+            if later and (doubt := _doubt(control, answer)):
+                return doubt
+        return None
 
     def _ask_with_controls(
         self, run: Run, id: str, question: Question, controls: tuple[KnownAnswer, ...]
@@ -158,7 +174,8 @@ class Inquiry:
             if anchor not in self._jobs:
                 self._jobs[anchor] = self._dispatcher.add(question)
             job = self._jobs[anchor]
-            self._dispatcher.want(job, run.submission.key)
+            # What a test asks for may need files or checks that only its own process has.
+            self._dispatcher.want(job, run.submission.key, anywhere=run.is_gate)
             self._waiters.setdefault(job.id, []).append((run, id, then))
             self._note(run, id, "queued" if job.queued else "running")
 

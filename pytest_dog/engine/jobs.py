@@ -22,6 +22,7 @@ class Job:
         #: Jobs with an equal prefix send prompts that start alike.
         self.prefix = question.anchor.object, question.anchor.judge
         self.queued = True
+        self.anywhere = False
         self.runs: set[str] = set()
         self.executors_lost = 0
         #: What the budget has been charged for it.

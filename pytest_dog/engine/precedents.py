@@ -12,7 +12,7 @@ from pytest_dog.verdict import Anchor, Verdict
 from pytest_dog.verifiers.question import Question
 from pytest_dog.verifiers.voting import undecided
 
-AUDIT = "audit"
+_AUDIT = "audit"
 
 
 class Precedents:
@@ -34,7 +34,7 @@ class Precedents:
         if self._settings.rejudge:
             return None
         stored = self._verdicts.get(anchor)
-        if stored and stored.by == AUDIT:
+        if stored and is_dispute(stored):
             return Outcome(stored, "store", reusable=False)
         accepted = [entry.answer for entry in entries if self._accepts(entry, question)]
         if accepted:
@@ -61,7 +61,12 @@ def audited(earlier: Verdict, fresh: Verdict) -> Verdict:
     """What stands after a verdict was judged again."""
     if fresh.verdict == earlier.verdict:
         return fresh
-    return undecided("An audit disagrees with the earlier verdict", [earlier, fresh], AUDIT)
+    return undecided("An audit disagrees with the earlier verdict", [earlier, fresh], _AUDIT)
+
+
+def is_dispute(verdict: Verdict) -> bool:
+    """Whether it is what an audit left in place of two verdicts that disagree."""
+    return verdict.by == _AUDIT and bool(verdict.votes)
 
 
 def changed_parts(before: Anchor | None, now: Anchor) -> tuple[str, ...]:

@@ -39,7 +39,7 @@ def prepare(run: Run, setup: Setup, ledger: Ledger, capturer: Capturer, lookup: 
     unanswered = [
         task for task in tasks.values() if task.question and not is_answered(task.question)
     ]
-    for task in unanswered:
+    for task in tasks.values():
         for control in task.controls:
             is_answered(control.question)
     if unanswered and run.is_gate:

@@ -32,7 +32,7 @@ class Standard(Struct, frozen=True):
     lock: str
 
 
-def standard_of(
+def gate_standard(
     loaded: Loaded, setup: Setup, checks: Mapping[str, Check], conftests: Iterable[Path]
 ) -> Standard:
     # What `each` makes depends on the targets, so the goals are taken as they are written.

@@ -17,7 +17,7 @@ from pytest_dog.text import decode
 
 def read_graph_file(name: str, project: Project) -> str:
     path = project.path_of(name)
-    if not project.holds(path.resolve()):
+    if "\0" in name or not project.holds(Path(os.path.realpath(path))):
         raise DogError(f"{name} leaves the project. Move the file into it.")
     try:
         with path.open("rb") as file:

@@ -15,6 +15,7 @@ _MOST_DEPTH = 2 * limits.NESTING + 8
 _MOST_WEIGHT = 4 * limits.GRAPH_FILE_BYTES
 _WEIGHT_OF_A_VALUE = 16
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}\n]|[^\s,:\[\]{}"]+')
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _JSON_LITERAL = re.compile(r"true|false|-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _YAML_MENDS = {
     "\t": "Indent with spaces, not tabs.",
@@ -92,7 +93,10 @@ def _read_json(text: str, builder: "_Builder") -> None:
         elif token in "}]":
             builder.close()
         else:
-            builder.scalar(json.loads(token), line)
+            value = json.loads(token)
+            if "\\u" in token and _SURROGATE.search(value):
+                raise builder.fatal(line, "A \\u escape here is half of a character. Complete it.")
+            builder.scalar(value, line)
 
 
 def _read_yaml(events: Iterator[Any], builder: "_Builder") -> None:

@@ -67,7 +67,7 @@ class Capturer:
     def matches(self, each: Paths, per: str | None, own: frozenset[Path]) -> list[Paths]:
         """The target of every copy."""
         listing = self._lister.find(each, own)
-        self._refuse_missing(listing)
+        self._refuse_missing(listing, each)
         base = self._project.path_of(each.base)
         found = []
         for path in listing.files:
@@ -93,11 +93,10 @@ class Capturer:
 
     def _capture(self, paths: Paths, reader: Reader, own: frozenset[Path]) -> Snapshot:
         listing = self._lister.find(paths, own)
-        if reader == "model":
-            self._refuse_missing(listing)
-        elif listing.single and not listing.files:
+        if reader == "script" and listing.single and not listing.files:
             name = listing.named[0].name
             return Snapshot("missing", digest_of("missing", name), (), name)
+        self._refuse_missing(listing, paths)
         self._refuse_large(listing.files, str(paths))
         files, withheld = [], []
         root = listing.root.as_posix().rstrip("/") + "/"
@@ -141,7 +140,12 @@ class Capturer:
     def _parts_of(self, path: Path, per: str) -> dict[str | int, File]:
         if (path, per) not in self._parts:
             self._refuse_large([path], self._name(path))
-            whole = self._read(path, keep_secret=False).file
+            read = self._read(path, keep_secret=False)
+            whole = read.file
+            if read.secret:
+                raise DogError(
+                    f"{whole.path} holds a private key, so it is not split. Take it out."
+                )
             data = self._bytes(path)
             if hex_digest(data) != whole.blob:
                 raise DogError(f"{whole.path} changed while it was being captured. Run again.")
@@ -166,9 +170,9 @@ class Capturer:
         key = ("sections", whole.content, __version__)
         sections = self._cache.get(key, list[Section])
         if sections is None:
-            sections = split_sections(decode(data, whole.path))
-            if not holds_private_key(data):
-                self._cache.put(key, sections)
+            # A blank file still gets a copy of the goal, or it would pass unseen.
+            sections = split_sections(decode(data, whole.path)) or [Section("_top", 1, "")]
+            self._cache.put(key, sections)
         parts: dict[str | int, File] = {}
         for section in sections:
             text = section.text.encode()
@@ -193,7 +197,9 @@ class Capturer:
     def _unreadable(self, path: Path, error: OSError) -> DogError:
         return DogError(f"Cannot read {self._name(path)}: {error.strerror}. Check the file.")
 
-    def _refuse_missing(self, listing: Listing) -> None:
+    def _refuse_missing(self, listing: Listing, paths: Paths) -> None:
+        for pattern in listing.unmatched:
+            raise DogError(f"{pattern} holds no file. {self._check(paths)}")
         for path in set(listing.named) - set(listing.files):
             state = "is untracked or no regular file" if path.exists() else "does not exist"
             raise DogError(f"{self._name(path)} {state}. Add it, or mend the path in the graph.")
@@ -232,7 +238,9 @@ def snapshot_of(
     digest = digest_of(
         kind, [(file.name, file.blob if exact else file.content) for file in ordered]
     )
-    return Snapshot(kind, digest, ordered, "" if kind == "folder" else ordered[0].name)
+    converted = (file.path for file in ordered if formats.is_converted(file.path))
+    converters = tuple(sorted(set(map(formats.converter, converted))))
+    return Snapshot(kind, digest, ordered, "" if kind == "folder" else ordered[0].name, converters)
 
 
 def _is_plain(data: bytes) -> bool:

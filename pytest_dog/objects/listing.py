@@ -4,19 +4,21 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import takewhile
+from itertools import filterfalse, takewhile
 from pathlib import Path
 
 from msgspec import Struct
 
+from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
 from pytest_dog.errors import DogError
 from pytest_dog.files import work_tree
 from pytest_dog.graph.model import Paths
 from pytest_dog.objects.git import git, listed_paths
 from pytest_dog.project import Project
+from pytest_dog.text import one_line
 
 _BY_PRODUCTS = frozenset({".git", ".dog", ".xdog", ".pytest_cache", "__pycache__", ".DS_Store"})
-_OWN_SUFFIXES = (".dog.yaml", ".dog.yml", ".dog.json", ".graph.json", ".dog.lock", ".dog-tmp")
+_OWN_SUFFIXES = (*GRAPH_SUFFIXES, NAMED_SUFFIX, ".dog.lock", ".dog-tmp")
 _GLOB = re.compile(r"[*?\[{]")
 
 
@@ -28,6 +30,8 @@ class Listing(Struct, frozen=True):
     named: list[Path]
     #: Whether exactly one file was asked for by name.
     single: bool
+    #: The folders and globs of a list that hold no file.
+    unmatched: list[str]
 
 
 class Lister:
@@ -42,8 +46,15 @@ class Lister:
 
     def find(self, paths: Paths, own: frozenset[Path] = frozenset()) -> Listing:
         """What `paths` means. A folder or glob leaves out `own`, a graph's own files."""
-        files: dict[Path, None] = {}
-        named, roots = [], []
+        try:
+            return self._find(paths, own)
+        except OSError as error:
+            name = one_line(self._project.name_of(error.filename or "."), 200)
+            raise DogError(f"Cannot list {name}: {error.strerror}. Check the path.") from None
+
+    def _find(self, paths: Paths, own: frozenset[Path]) -> Listing:
+        files: set[Path] = set()
+        named, roots, unmatched = [], [], []
         wanted = [each for each in paths.patterns if paths.exact or not each.startswith("!")]
         for pattern in wanted:
             path = self._project.path_of(paths.base, pattern)
@@ -52,20 +63,20 @@ class Lister:
             if glob or (not paths.exact and self._is_folder(folder)):
                 roots.append(folder)
                 found = filter(_matcher(folder, glob), self._walk(folder, deep=_is_deep(glob)))
-                files |= dict.fromkeys(file for file in found if file not in own)
+                matched = [file for file in found if file not in own]
+                files.update(matched)
+                unmatched += [] if matched else [pattern]
             else:
                 roots.append(path.parent)
                 named.append(path)
-                if self._is_file(path):
-                    files[path] = None
-        for pattern in () if paths.exact else paths.patterns:
-            if pattern.startswith("!"):
-                excluded = _matcher(*self._split(paths.base, pattern[1:]), with_contents=True)
-                files = {file: None for file in files if not excluded(file)}
-                named = [file for file in named if not excluded(file)]
+        for pattern in paths.patterns:
+            if pattern not in wanted:
+                files = set(filterfalse(_matcher(*self._split(paths.base, pattern[1:])), files))
+        files.update(filter(self._is_file, named))
         root = roots[0] if len(roots) == 1 else Path(os.path.commonpath(roots))
-        single = len(wanted) == len(named) == 1
-        return Listing(root, sorted(files, key=Path.as_posix), named, single)
+        alone = len(wanted) == 1
+        ordered = sorted(files, key=Path.as_posix)
+        return Listing(root, ordered, named, alone and bool(named), [] if alone else unmatched)
 
     def _is_file(self, path: Path) -> bool:
         return path.is_file() and not self._is_untracked(path)
@@ -78,12 +89,9 @@ class Lister:
 
     def _walk(self, folder: Path, *, deep: bool) -> list[Path]:
         if (folder, deep) not in self._walks:
-            found = self._scan(str(folder), self._left_out(folder), set(), deep=deep)
-            try:
-                self._walks[folder, deep] = [*map(Path, found)] if folder.is_dir() else []
-            except OSError as error:
-                name = self._project.name_of(error.filename)
-                raise DogError(f"Cannot list {name}: {error.strerror}. Mend its rights.") from None
+            left_out = self._left_out(folder.resolve()) if folder.is_dir() else None
+            found = () if left_out is None else self._scan(str(folder), left_out, set(), deep=deep)
+            self._walks[folder, deep] = [*map(Path, found)]
         return self._walks[folder, deep]
 
     def _scan(
@@ -91,10 +99,13 @@ class Lister:
     ) -> Iterator[str]:
         with os.scandir(folder) as scan:
             entries = sorted(scan, key=lambda entry: entry.name)
+        # Git knows a file by its real folder, whatever link led here.
+        real = os.path.realpath(folder)
         if any(entry.name == ".git" for entry in entries):
-            left_out |= self._left_out(Path(folder))
+            left_out |= self._left_out(Path(real))
         for entry in entries:
-            if is_own_name(entry.name) or entry.path in left_out or entry.path in self._own:
+            path = f"{real.rstrip(os.sep)}{os.sep}{entry.name}"
+            if is_own_name(entry.name) or path in left_out or path in self._own:
                 continue
             if entry.is_symlink() and not self._follows(Path(entry.path), linked):
                 continue
@@ -121,10 +132,14 @@ class Lister:
         if tree is None:
             return frozenset()
         ignored = self._git_list(tree, "--ignored", "--directory")
-        # Git also lists a folder that is not ignored itself, if all that it holds is.
-        if any(str(path) in ignored for path in (folder, *folder.parents)) and git(
-            tree, "check-ignore", "--", str(folder.resolve()), allowed=(0, 1)
-        ):
+        # The list cannot tell whether the folder is ignored itself. It has a folder all of whose
+        # files are, and lacks an ignored one that holds a tracked file.
+        inside = f"{folder}{os.sep}"
+        may_be = any(
+            path.startswith(inside) or inside.startswith(path + os.sep) for path in ignored
+        )
+        question = ("check-ignore", "--no-index", "--", str(folder))
+        if may_be and folder != tree and git(tree, *question, allowed=(0, 1)):
             return frozenset()
         return ignored | self._git_list(tree) if self._tracked_only else ignored
 
@@ -158,10 +173,12 @@ def is_own_name(name: str) -> bool:
 
 
 def _is_deep(glob: str) -> bool:
-    return not glob or "/" in glob or "**" in glob
+    """Whether it can match below its folder. One like `*.md` is taken to mean files."""
+    return "/" in glob or "**" in glob or "." not in glob
 
 
-def _matcher(folder: Path, glob: str, *, with_contents: bool = False) -> Callable[[Path], bool]:
+def _matcher(folder: Path, glob: str) -> Callable[[Path], bool]:
+    """A folder that matches stands for all that it holds."""
     prefix = folder.as_posix().rstrip("/") + "/"
     if not glob:
         return lambda file: (file.as_posix() + "/").startswith(prefix)
@@ -170,7 +187,7 @@ def _matcher(folder: Path, glob: str, *, with_contents: bool = False) -> Callabl
 
     flags = globs.GLOBSTAR | globs.BRACE | globs.DOTGLOB | globs.FORCEUNIX
     try:
-        pattern = globs.compile([glob, f"{glob}/**"] if with_contents else glob, flags=flags)
+        pattern = globs.compile([glob, f"{glob}/**"], flags=flags)
     except Exception as error:  # wcmatch exports none of its errors
         raise DogError(f"Cannot use the glob {glob}: {error}. Write a simpler one.") from None
     return lambda file: (

@@ -3,13 +3,15 @@
 import re
 
 _NAME = re.compile(
-    r"(.*\.env|\.env\.(?!(example|sample|template|dist)$).*|\.envrc"
-    r"|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|.*\.(p12|pfx|ppk|jks|keystore))",
+    r"\.env(?![._-](example|sample|template|dist)$)([._~-].*|rc)?|.*\.env(~|\.(bak|old|orig|local))?"
+    r"|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|.*\.(p12|pfx|ppk|jks|keystore)",
     re.IGNORECASE,
 )
-# A header with a real key after it, also inside a JSON string. A manual's placeholder is no key.
+# A header with a real key after it, also in a string, a comment or a quote. A manual's placeholder
+# is no key.
 _KEY = re.compile(
-    rb"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[nr]|[\w-]{1,20}: [^\n\\]{0,99}+){0,99}+[A-Za-z0-9+/]{60}"
+    rb"PRIVATE KEY(?: BLOCK)?-----"
+    rb"""(?:[\s>#"'`+,/*;]|\\[nr]?|[\w-]{1,20}: [^\n\\]{0,99}+){0,199}+[A-Za-z0-9+/]{56}"""
 )
 
 

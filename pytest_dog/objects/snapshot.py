@@ -47,6 +47,8 @@ class Snapshot(Struct, frozen=True, omit_defaults=True):
     files: tuple[File, ...]
     #: A file's base name, also when it is missing.
     name: str = ""
+    #: The identity of each converter that its files need.
+    converters: tuple[str, ...] = ()
     #: Files of a folder that hold secrets, which a model is not shown.
     withheld: tuple[str, ...] = ()
 

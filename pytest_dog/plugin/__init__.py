@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
 from pytest_dog.plugin import hookspecs, options
 
 if TYPE_CHECKING:
     from pytest_dog.plugin.fixture import Dog
-
-GRAPH_SUFFIXES = (".dog.yaml", ".dog.yml", ".dog.json")
-NAMED_SUFFIX = ".graph.json"
 
 #: The environment before any test could change it.
 environ_key = pytest.StashKey[dict[str, str]]()

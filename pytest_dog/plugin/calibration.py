@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 import pytest
 from msgspec import Struct
 
+from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
 from pytest_dog.engine.calibration.cases import Case, controls_of, labelled_in
 from pytest_dog.engine.calibration.scores import Score
 from pytest_dog.engine.calibration.trial import Trial
 from pytest_dog.errors import DogError
-from pytest_dog.plugin import GRAPH_SUFFIXES, NAMED_SUFFIX
 from pytest_dog.plugin.configuration import located, setup_of
 from pytest_dog.plugin.embedded import CollectionFailed, Session
 from pytest_dog.plugin.gate import Gate

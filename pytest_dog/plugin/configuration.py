@@ -8,11 +8,13 @@ from typing import Any
 import pytest
 
 from pytest_dog.engine.setup import Setup
+from pytest_dog.errors import DogError
 from pytest_dog.locating import project_of
 from pytest_dog.plugin import environ_key, options
 from pytest_dog.settings import load_settings
 
 _setup_key = pytest.StashKey[Setup]()
+_judge_plugins_key = pytest.StashKey[set[str]]()
 
 
 def setup_of(config: pytest.Config) -> Setup:
@@ -20,6 +22,19 @@ def setup_of(config: pytest.Config) -> Setup:
     if _setup_key not in config.stash:
         config.stash[_setup_key] = _make_setup(config)
     return config.stash[_setup_key]
+
+
+def refuse_other_judges(node: pytest.Collector) -> None:
+    """A session has one set of judges, which must be the one that each graph would have alone."""
+    if differing := _judge_plugins(node.ihook) ^ node.config.stash[_judge_plugins_key]:
+        raise DogError(
+            f"{min(differing)} has a pytest_dog_judges that applies to only some of the graphs. "
+            "Move it to the project's top conftest.py."
+        )
+
+
+def _judge_plugins(hooks: Any) -> set[str]:
+    return {each.plugin_name for each in hooks.pytest_dog_judges.get_hookimpls()}
 
 
 def merged(results: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
@@ -42,4 +57,5 @@ def _make_setup(config: pytest.Config) -> Setup:
     if junit := config.getoption("xmlpath", None):
         reports.append(options.resolved(config, junit))
     judges = merged(config.hook.pytest_dog_judges(config=config))
+    config.stash[_judge_plugins_key] = _judge_plugins(config.hook)
     return Setup(root, settings, environ, judges, reports)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from pytest_dog.plugin import GRAPH_SUFFIXES, NAMED_SUFFIX
+from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
 from pytest_dog.plugin.base import Part
 
 LINK = "dog_link"

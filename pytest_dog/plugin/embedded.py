@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
+from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
 from pytest_dog.engine.preparation import prepare
 from pytest_dog.engine.run import Run
 from pytest_dog.engine.setup import Loaded
-from pytest_dog.errors import DogError, did_you_mean
+from pytest_dog.errors import DogError
 from pytest_dog.locating import configuration
-from pytest_dog.plugin import GRAPH_SUFFIXES, NAMED_SUFFIX
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.plugin.inheritance import Inheritance
 from pytest_dog.plugin.items import GoalItem
@@ -146,17 +146,13 @@ class Graphs(Session):
         paths = (Path(name) for name, _ in plugins if name.endswith("conftest.py"))
         return sorted(path for path in paths if file.path.is_relative_to(path.parent))
 
-    def prepared(self, ledger: Ledger, goal: str | None = None) -> list[Run]:
+    def prepared(self, ledger: Ledger) -> list[Run]:
         """Runs with their targets captured and earlier verdicts looked up, but not started."""
         ledger.show_life()
         capturer = self.setup.capturer(BlobFolder(self.setup.store))
         runs = []
         for path, collected in self._collected.items():
-            goals = collected.loaded.graph.goals
-            if goal is not None and goal not in goals:
-                hint = did_you_mean(goal, goals) or " `pytest --collect-only` lists them."
-                raise DogError(f"{path} has no goal {goal!r}.{hint}")
-            if selected := [goal] if goal else self._selected.get(path):
+            if selected := self._selected.get(path):
                 run = Run(collected.submission(selected), strict=False)
                 lookup = Inheritance.of(collected.file.config).lookup
                 prepare(run, self.setup, ledger, capturer, lookup)

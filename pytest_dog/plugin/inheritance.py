@@ -13,7 +13,7 @@ from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.record import GoalRecord, RunRecord
 from pytest_dog.store.database import Database
-from pytest_dog.store.lock import Entry, LockFile, entry_for
+from pytest_dog.store.lock import Entry, LockFile, Subject, entry_for
 from pytest_dog.verdict import Verdict
 from pytest_dog.verifiers.question import NO_JUDGE, Question
 
@@ -53,7 +53,7 @@ class Recorder(Part):
     def __init__(self, config: pytest.Config) -> None:
         super().__init__(config)
         self._entries: dict[str, list[Entry]] = defaultdict(list)
-        self._in_use: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        self._in_use: dict[str, set[Subject]] = {}
 
     def pytest_dog_settled(self, goal: GoalRecord, verdict: Verdict | None, run: RunRecord) -> None:
         if run.path and verdict and goal.anchor and goal.source not in ("lock", "review"):
@@ -61,8 +61,11 @@ class Recorder(Part):
                 goal.id, "model" if goal.instruction else "script", goal.anchor, verdict
             )
             self._entries[run.path].append(entry)
-        elif run.path and goal.anchor and goal.source in ("lock", "review"):
-            self._in_use[run.path].add((goal.anchor.object, goal.anchor.judgment))
+
+    def pytest_dog_finished(self, run: RunRecord) -> None:
+        if run.complete:
+            anchors = (goal.anchor for goal in run.goals.values() if goal.anchor)
+            self._in_use[run.path] = {(anchor.object, anchor.judgment) for anchor in anchors}
 
     def write(self) -> list[str]:
         """What went wrong, if anything."""
@@ -71,7 +74,7 @@ class Recorder(Part):
             try:
                 with closing(Database(setup.store)) as database:
                     LockFile(setup.project.path_of(graph)).add(
-                        database, entries, self._in_use[graph]
+                        database, entries, self._in_use.get(graph)
                     )
             except DogError as error:
                 problems.append(str(error))

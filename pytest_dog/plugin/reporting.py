@@ -6,9 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
+from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
 from pytest_dog.files import write_atomically
-from pytest_dog.plugin import GRAPH_SUFFIXES, NAMED_SUFFIX, options
+from pytest_dog.plugin import options
 from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.record import RunRecord
@@ -33,7 +35,11 @@ class Reporting(Part):
 
     @property
     def runs(self) -> list[RunRecord]:
-        return sorted(self._runs, key=lambda run: run.path)
+        """No run has passed in a session that went wrong, even if it had ended by then."""
+        runs = sorted(self._runs, key=lambda run: run.path)
+        if self.problems:
+            return [replace(run, passed=False, error=run.error or self.problems[0]) for run in runs]
+        return runs
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_dog_finished(self, run: RunRecord) -> None:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import pytest
@@ -18,7 +19,7 @@ from pytest_dog.graph.problems import Problems
 from pytest_dog.graph.selection import negations_above
 from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.changed import Changed
-from pytest_dog.plugin.configuration import located, merged, setup_of
+from pytest_dog.plugin.configuration import located, merged, refuse_other_judges, setup_of
 from pytest_dog.plugin.gate import Gate
 from pytest_dog.plugin.items import Composite, GoalItem, Leaf, describe, fixture_name, properties
 from pytest_dog.plugin.outcomes import Outcomes
@@ -68,8 +69,11 @@ class Runner(Part):
         Outcomes.of(config)
 
     def checks_for(self, node: pytest.Item | pytest.Collector, graph: str) -> Mapping[str, Check]:
-        """The Python checks that `node` sees, which from now on are those of `graph`."""
-        self._checks[graph] = merged(node.ihook.pytest_dog_checks(config=self.config))
+        """The Python checks of `graph`: those of its own place, then those that `node` sees."""
+        own = node.session.gethookproxy(setup_of(self.config).project.path_of(graph))
+        hooks = [own, node.ihook] if isinstance(node, pytest.Item) else [node.ihook]
+        found = (hook.pytest_dog_checks(config=self.config) for hook in hooks)
+        self._checks[graph] = merged(chain.from_iterable(found))
         return self._checks[graph]
 
     def collect(self, file: pytest.Collector) -> Collected:
@@ -78,6 +82,7 @@ class Runner(Part):
         name = setup.project.name_of(path)
         if name in self.graphs:
             return self.graphs[name]
+        refuse_other_judges(file)
         checks, frozen = self.checks_for(file, name), getattr(file, "definition", None)
         loaded = setup.link(frozen, checks, Problems()) if frozen else setup.load(path, checks)
         for warning in loaded.graph.warnings:
@@ -86,7 +91,7 @@ class Runner(Part):
         changed = Changed.existing(self.config)
         narrowed = changed.narrow(loaded, checks) if changed else None
         collected = self.graphs[name] = Collected(file, loaded, {}, narrowed)
-        for goal in loaded.graph.bottom_up():
+        for goal in changed.to_collect(loaded.graph) if changed else loaded.graph.bottom_up():
             collected.items[goal.id] = self._item(collected, goal)
         return collected
 

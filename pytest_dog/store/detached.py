@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from pytest_dog.files import write_atomically
-from pytest_dog.store.mutex import hold
+from pytest_dog.store.mutex import hold, is_held
 
 
 class Ending(Struct, frozen=True):
@@ -42,7 +42,7 @@ class Detached:
 
     @property
     def is_alive(self) -> bool:
-        return self._sign_of_life.exists() and is_held(self._sign_of_life)
+        return is_held(self._sign_of_life)
 
     @property
     def ending(self) -> Ending | None:
@@ -50,10 +50,3 @@ class Detached:
         with suppress(OSError, msgspec.DecodeError):
             return msgspec.json.decode(self._exit.read_bytes(), type=Ending)
         return None
-
-
-def is_held(lock: Path) -> bool:
-    # Whoever else is looking holds the lock for an instant, and must not pass for its owner.
-    if (free := hold(lock, wait=0.02)) is not None:
-        free.close()
-    return free is None

@@ -16,7 +16,7 @@ from pytest_dog.digests import hex_digest
 from pytest_dog.graph.model import Graph
 from pytest_dog.record import GoalOutline, GoalRecord, RunRecord
 from pytest_dog.store.database import Database
-from pytest_dog.store.mutex import hold
+from pytest_dog.store.mutex import hold, is_held
 from pytest_dog.store.verdicts import Verdicts
 from pytest_dog.verdict import Anchor, now
 
@@ -210,12 +210,8 @@ class Ledger:
         return self.database.folder / "live" / process
 
     def _is_alive(self, process: str) -> bool:
-        if not self._sign_of_life(process).exists():
-            return False
         with self.database.guarded():
-            if (lock := hold(self._sign_of_life(process))) is not None:
-                lock.close()
-        return lock is None
+            return is_held(self._sign_of_life(process))
 
     def _forget(self, process: str) -> None:
         with suppress(OSError):

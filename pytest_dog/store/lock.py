@@ -1,13 +1,14 @@
 """The lock file: verdicts that travel with the repository, one JSON line an entry."""
 
 import re
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
+from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
 from pytest_dog.errors import DogError
 from pytest_dog.files import write_atomically
 from pytest_dog.store.database import Database
@@ -15,6 +16,9 @@ from pytest_dog.text import decode
 from pytest_dog.verdict import Anchor, Verdict
 
 FORMAT_VERSION = 1
+
+#: An anchor's object and judgment.
+Subject = tuple[str, str]
 
 
 class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -31,7 +35,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     format: int
 
     @property
-    def subject(self) -> tuple[str, str]:
+    def subject(self) -> Subject:
         return self.object, self.judgment
 
 
@@ -54,13 +58,17 @@ def entry_for(
 
 
 def lock_path(graph: Path) -> Path:
-    stem = re.sub(r"(\.dog|\.graph)?\.(ya?ml|json)$", "", graph.name)
-    return graph.with_name(f"{stem}.dog.lock")
+    return graph.with_name(f"{_stem(graph)}.dog.lock")
+
+
+def _stem(graph: Path) -> str:
+    return re.sub(r"(\.dog|\.graph)?\.(ya?ml|json)$", "", graph.name)
 
 
 class LockFile:
     def __init__(self, graph: Path) -> None:
         self.path = lock_path(graph)
+        self._graph = graph
 
     def read(self) -> list[Entry]:
         try:
@@ -92,6 +100,11 @@ class LockFile:
 
     def update(self, database: Database, change: Callable[[list[Entry]], Iterable[Entry]]) -> None:
         """Replace the entries, atomically, with what `change` makes of the current ones."""
+        for suffix in (*GRAPH_SUFFIXES, NAMED_SUFFIX):
+            other = self._graph.with_name(_stem(self._graph) + suffix)
+            if other != self._graph and other.exists():
+                names = f"{self._graph.name} and {other.name}"
+                raise DogError(f"{names} would share {self.path.name}. Rename one of them.")
         with database.exclusively("record"):
             before = self.read()
             after = set(map(msgspec.json.encode, change(before)))
@@ -102,20 +115,50 @@ class LockFile:
                     raise DogError(f"Cannot write {self.path.name}: {error.strerror}.") from None
 
     def add(
-        self, database: Database, entries: list[Entry], in_use: Container[tuple[str, str]] = ()
+        self, database: Database, entries: list[Entry], in_use: Container[Subject] | None = None
     ) -> None:
-        """Record verdicts in place of those that they outdate.
+        """Record verdicts in place of older ones on the same subject, for the goal or by the judge.
 
-        A goal's older verdict stays if another goal has it `in_use`, as after a part has moved.
-        Only a person's entry replaces a person's, and only for the same object and judgment.
+        `in_use` holds the subjects of all the graph's goals, if those are known. Only then do the
+        goals' entries on other subjects go. Only a person's entry replaces a person's.
         """
-        answers = {(entry.kind, entry.subject): entry.answer for entry in entries}
-        recorded = {entry.goal for entry in entries if entry.kind != "person"}
 
-        def stays(old: Entry) -> bool:
-            if (old.kind, old.subject) in answers:
-                return old.goal not in recorded and old.answer == answers[old.kind, old.subject]
-            outdated = old.goal in recorded and old.subject not in in_use
-            return old.kind not in ("model", "script") or not outdated
+        def merge(old: list[Entry]) -> Iterator[Entry]:
+            times = {
+                rival: entry.answer.at
+                for entry in sorted(old, key=_time)
+                for rival in _rivalry(entry)
+            }
+            new = [
+                entry
+                for entry in entries
+                if entry.kind == "person"
+                or all(times.get(rival, "") <= entry.answer.at for rival in _rivalry(entry))
+            ]
+            answers = {rival: entry.answer for entry in new for rival in _rivalry(entry)}
+            recorded = {entry.goal for entry in new}
+            for entry in old:
+                replaced = any(
+                    answers.get(r, entry.answer) != entry.answer for r in _rivalry(entry)
+                )
+                unused = in_use is not None and entry.subject not in in_use
+                outdated = unused and entry.goal in recorded and entry.kind in ("model", "script")
+                if not (replaced or outdated):
+                    yield entry
+            yield from new
 
-        self.update(database, lambda old: [*filter(stays, old), *entries])
+        self.update(database, merge)
+
+
+def _rivalry(entry: Entry) -> list[tuple[object, ...]]:
+    """Entries that share one of these keys cannot both stay."""
+    if entry.kind == "person":
+        return [(entry.kind, entry.subject)]
+    return [
+        (entry.kind, entry.subject, "for", entry.goal),
+        (entry.kind, entry.subject, "by", entry.answer.by),
+    ]
+
+
+def _time(entry: Entry) -> str:
+    return entry.answer.at

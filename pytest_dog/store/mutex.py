@@ -19,3 +19,12 @@ def hold(path: Path, wait: float = 0.0) -> sqlite3.Connection | None:
             raise
         return None
     return connection
+
+
+def is_held(lock: Path) -> bool:
+    if not lock.exists():
+        return False
+    # Whoever else is looking holds the lock for an instant, and must not pass for its owner.
+    if (free := hold(lock, wait=0.02)) is not None:
+        free.close()
+    return free is None

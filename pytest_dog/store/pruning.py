@@ -11,8 +11,9 @@ from msgspec import Struct
 
 from pytest_dog.cache import Cache
 from pytest_dog.store.blobs import BlobFolder
-from pytest_dog.store.detached import Detached, is_held
+from pytest_dog.store.detached import Detached
 from pytest_dog.store.ledger import Ledger
+from pytest_dog.store.mutex import is_held
 from pytest_dog.verdict import Anchor, Verdict
 
 # A run in the background has a log for a moment before it shows a sign of life.

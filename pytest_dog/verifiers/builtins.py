@@ -77,7 +77,8 @@ def file_non_empty(subject: Subject) -> dict[str, Any]:
     if not subject.sizes:
         return _MISSING
     try:
-        documents = any(is_converted(name) and size for name, size in subject.sizes.items())
+        whole = {} if subject.kind == "page" else subject.sizes
+        documents = any(is_converted(name) and size for name, size in whole.items())
         filled = documents or any(text.strip() for _, text in subject.texts())
     except DogError:  # it is not text
         filled = any(subject.sizes.values())
@@ -92,7 +93,8 @@ def slop_phrases(subject: Subject) -> dict[str, Any]:
     phrases = _patterns([*SLOP_PHRASES, *args.phrases]) - _patterns(args.allow)
     choices = "|".join(sorted(phrases, key=lambda phrase: (-len(phrase), phrase))) or "(?!)"
     letter = rf"[^\W_{_UNSPACED}]"
-    pattern = re.compile(rf"(?<!{letter})(?:{choices})(?!{letter})", re.IGNORECASE)
+    outside_a_word = rf"(?!(?<={letter}){letter})"
+    pattern = re.compile(f"{outside_a_word}(?:{choices}){outside_a_word}", re.IGNORECASE)
     findings = []
     for place, text in subject.texts():
         line, position = 1, 0
@@ -127,7 +129,7 @@ def _patterns(phrases: Iterable[str]) -> set[str]:
     return {
         r"[\s-]+".join(map(re.escape, words)).replace("'", "['’]")
         for phrase in phrases
-        if (words := phrase.lower().replace("’", "'").replace("-", " ").split())
+        if (words := phrase.lower().replace("’", "'").replace("-", " ").split() or phrase.split())
     }
 
 

@@ -15,7 +15,7 @@ from pytest_dog import limits
 from pytest_dog.digests import digest_of, hex_digest
 from pytest_dog.errors import DogError, did_you_mean
 from pytest_dog.settings import HUB, JudgeSettings, Settings, convert
-from pytest_dog.verifiers.programs import module_digest
+from pytest_dog.verifiers.programs import function_digest
 from pytest_dog.verifiers.tables import LOCAL, OPENAI_KEY, Kind, completed, kind_of
 
 #: Raise this with any change to what judges are told, so that old verdicts are not inherited.
@@ -116,7 +116,7 @@ class Judges:
 
     def _build(self, name: str, callers: tuple[str, ...]) -> Judge:
         if name in self.functions:
-            digest = digest_of(module_digest(self.functions[name]), PROMPT_VERSION)
+            digest = digest_of(function_digest(self.functions[name]), PROMPT_VERSION)
             return Judge(name, "python", name, f"python {name} #{digest[-16:]}")
         return self._described(name, self._tables[name], callers)
 

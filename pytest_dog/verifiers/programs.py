@@ -2,10 +2,11 @@
 
 import inspect
 import os
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache, partial
 from hashlib import file_digest
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from pytest_dog.digests import digest_of, hex_digest
@@ -36,13 +37,15 @@ class Programs:
                 names = " or ".join(path.name for path in found)
                 raise DogError(f"The script {name!r} could be {names}. Give its extension.")
             if found:
-                digest = digest_of(found[0].name, self._folder_digest(folder))
-                return Program("file", self._project.name_of(found[0]), digest)
+                # A link's own folder does not hold what the script imports.
+                script = found[0].resolve()
+                digest = digest_of(script.name, self._folder_digest(script.parent))
+                return Program("file", self._project.name_of(script), digest)
             known += [path.stem for path in scripts]
         if name in checks:
-            return Program("check", files[-1], digest_of(name, module_digest(checks[name])))
+            return Program("check", files[-1], digest_of(name, function_digest(checks[name])))
         if name in BUILT_INS:
-            return Program("built-in", "", digest_of(name, module_digest(BUILT_INS[name])))
+            return Program("built-in", "", digest_of(name, function_digest(BUILT_INS[name])))
         where = self._project.name_of(self._scripts) if self._scripts else "dog_scripts/"
         mend = f" Put it in {where}, or use one of: {', '.join(sorted(set(known)))}."
         raise DogError(f"Unknown script {name!r}.{did_you_mean(name, known) or mend}")
@@ -80,10 +83,35 @@ def folder_digest(folder: Path) -> str:
     return digest_of(digests)
 
 
-def module_digest(function: Callable[..., Any]) -> str:
-    """The digest of the file that defines a function."""
+def function_digest(function: Callable[..., Any]) -> str:
+    """The digest of the file that defines a function, and of the values that it was made with."""
     source = source_file(function)
-    return _source_digest(source, source.stat().st_mtime_ns)
+    return digest_of(_source_digest(source, source.stat().st_mtime_ns), _bound(function, 6))
+
+
+def _bound(value: object, depth: int) -> object:
+    """What a partial, a closure or a callable object holds, as far as that is plain data."""
+    if isinstance(value, str | bytes | int | float | PurePath | None):
+        return ascii(value)
+    if isinstance(value, re.Pattern):
+        return ascii((value.pattern, value.flags))
+    held: Iterable[object] = ()
+    if isinstance(value, partial):
+        held = value.func, value.args, value.keywords
+    elif inspect.ismethod(value):
+        held = value.__func__, getattr(value.__self__, "__dict__", None)
+    elif inspect.isfunction(value):
+        cells = [cell.cell_contents for cell in value.__closure__ or ()]
+        held = value.__qualname__, value.__defaults__, value.__kwdefaults__, cells
+    elif isinstance(value, Mapping):
+        held = value.items()
+    elif isinstance(value, list | tuple):
+        held = value
+    elif isinstance(value, set | frozenset):
+        return sorted(str(_bound(each, depth - 1)) for each in value)
+    elif callable(value):
+        held = [getattr(value, "__dict__", None)]
+    return [_bound(each, depth - 1) for each in held] if depth > 0 else None
 
 
 def source_file(function: Callable[..., Any]) -> Path:

@@ -9,8 +9,7 @@ from msgspec import Struct
 
 from pytest_dog.digests import digest_of
 from pytest_dog.graph.model import Agentic, Programmatic
-from pytest_dog.objects import formats
-from pytest_dog.objects.snapshot import Snapshot, shown_files
+from pytest_dog.objects.snapshot import Snapshot
 from pytest_dog.verdict import Anchor, Turn, Usage
 from pytest_dog.verifiers.judges import Judge
 
@@ -71,6 +70,5 @@ def most_judgments(questions: Iterable[Question]) -> Counter[str]:
 
 
 def _converters(object: Snapshot, context: Snapshot | None) -> str:
-    paths = (file.path for _, file in shown_files(object, context))
-    used = {formats.converter(path) for path in paths if formats.is_converted(path)}
+    used = {*object.converters, *(context.converters if context else ())}
     return f" converters:{digest_of(sorted(used))[-12:]}" if used else ""

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -68,8 +69,8 @@ class Scripts:
                 raise DogError(
                     f"The script {name} gave no verdict. {problem} It must give {_SHAPE}.{said}"
                 ) from None
-            if any(finding.quote and not finding.line for finding in evidence.findings):
-                evidence = await in_thread(lambda: self._with_lines(evidence, question))
+            if evidence.findings:
+                evidence = await in_thread(lambda: self._placed(evidence, question, subject))
         return Verdict(ruling, evidence, name, now())
 
     async def _run_file(
@@ -138,14 +139,20 @@ class Scripts:
                 "collected. Run again, and have no script write there."
             )
 
-    def _with_lines(self, evidence: Evidence, question: Question) -> Evidence:
+    def _placed(self, evidence: Evidence, question: Question, subject: Subject) -> Evidence:
+        """With files under their names, not their copies' paths, and a line for each quote."""
         files = {file.name: file for file in question.object.files}
 
+        @cache
+        def exhibit(name: str) -> Exhibit:
+            return Exhibit(self._library, name, files[name], images=False)
+
         def placed(finding: Finding) -> Finding:
-            if finding.quote and not finding.line and (file := files.get(finding.file or "")):
+            name = finding.file and subject.name_of(finding.file)
+            finding = replace(finding, file=name)
+            if finding.quote and not finding.line and name in files:
                 with suppress(DogError, StopIteration):
-                    exhibit = Exhibit(self._library, file.name, file, images=False)
-                    place = next(exhibit.places_of(finding.quote))
+                    place = next(exhibit(name).places_of(finding.quote))
                     return replace(finding, line=place.line, page=finding.page or place.page)
             return finding
 

@@ -21,6 +21,8 @@ class Subject:
         self.args = {} if args is None else args
         #: The name and the size in bytes of each file. It is empty if the target is missing.
         self.sizes = {file.name: file.size for file in object.files}
+        #: `file`, `section`, `page`, `folder` or `missing`.
+        self.kind = object.kind
         self._object = object
         self._context = context
         self._library = library
@@ -54,6 +56,14 @@ class Subject:
                 if document.unit != "line":
                     place["page"] = f"{document.unit} {number}" if document.unit else ""
                 yield place, page.text
+
+    def name_of(self, file: str) -> str:
+        """The name of the captured file that a path into the private copy leads to."""
+        if Path(file).is_absolute():
+            folder = self.path if self.kind == "folder" else self.path.parent
+            if Path(file).is_relative_to(folder):
+                return self._object.name or Path(file).relative_to(folder).as_posix()
+        return file.removeprefix("./")
 
     def close(self) -> None:
         self._cleanup.close()

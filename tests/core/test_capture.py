@@ -42,6 +42,8 @@ def docs(project):
         (r"'docs\sub\d.md'", ["d.md"]),
         ("[a.md, docs/sub/]", ["a.md", "docs/sub/d.md"]),
         ("[docs, '!docs/sub', '!**/*.txt']", ["[id]/é e.md", "b.md"]),
+        ("[docs, '!docs/*', docs/c.txt]", ["c.txt"]),
+        ("'d*/su*'", ["docs/sub/d.md"]),
         ("[docs, '!docs/*id*', '!docs/*.*']", ["sub/d.md"]),
     ],
 )
@@ -115,6 +117,10 @@ def test_links_are_followed_only_within_the_project(project, judge, tmp_path):
     [
         (".env", "TOKEN=hunter2"),
         (".env.local", "TOKEN=hunter2"),
+        (".env-prod", "TOKEN=hunter2"),
+        ("prod.env.bak", "TOKEN=hunter2"),
+        ("mail.txt", "hunter2\n> " + KEY.replace("\n", "\n> ")),
+        ("key.py", 'hunter2 = ("' + KEY.replace("\n", '\\n"\n    "') + '")'),
         ("id_ed25519", "hunter2"),
         ("deploy.txt", f"hunter2\n{KEY}"),
         ("account.json", '{"hunter2": "' + KEY.replace("\n", "\\n") + '"}'),
@@ -181,3 +187,41 @@ def test_a_hundred_judges_of_a_folder_share_one_copy(project, judge, docs):
     project.graph("target: docs\nall:\n" + "".join(f"  g{n}: pass {n}\n" for n in range(100)))
     assert project.run().code == 0
     assert len(list((project.path / ".dog/objects").iterdir())) == 4
+
+
+@pytest.mark.parametrize("missing", ["gone.md", "'dcos/*.md'"])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "target: [a.md, %s], script: file-non-empty",
+        "target: a.md, context: [a.md, %s], script: file-non-empty",
+        "target: [a.md, %s], instruction: pass",
+        "each: [a.md, %s], instruction: pass",
+    ],
+)
+def test_no_member_of_a_list_is_dropped_silently(project, judge, keys, missing):
+    project.graph(f"{{{keys % missing}}}")
+    assert missing.strip("'") in project.run().goals["root"]["error"]
+
+
+def test_an_ignored_folder_with_a_tracked_file_is_still_whole(project, judge):
+    project.git("init")
+    project.write(".gitignore", "site/\n")
+    project.write("site/CNAME", "text")
+    project.write("site/index.txt", "text")
+    project.git("add", "--force", "site/CNAME")
+    assert shown(project, judge, "site") == ["CNAME", "index.txt"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="makes symbolic links")
+def test_what_git_ignores_stays_out_behind_a_link(project, judge):
+    project.git("init")
+    project.write(".gitignore", "private.md\n")
+    project.write("real/b.md", "text")
+    project.write("real/private.md", "text")
+    (project.path / "docs").symlink_to("real")
+    assert shown(project, judge, "docs") == ["b.md"]
+
+
+def test_a_path_that_the_system_refuses_is_that_goals_error(project, judge):
+    assert "Check the path" in error(project, "x" * 300)

@@ -46,9 +46,8 @@ def test_failure_and_constraint_apply_to_the_group(project, judge, docs):
     )
 
 
-@pytest.mark.parametrize("each", ["each: '*.rst'", "each: blank.md, per: section", "each: gone.md"])
+@pytest.mark.parametrize("each", ["each: '*.rst'", "each: gone.md"])
 def test_matching_nothing_is_an_error_even_when_soft(project, judge, each):
-    project.write("blank.md", "\n")
     soft = f"{{{each}, instruction: x, constraint: soft}}"
     project.graph(f"all: {{a: {soft}, b: {{target: a.md, instruction: pass}}}}")
     result = project.run()
@@ -132,3 +131,9 @@ def test_a_quote_from_the_context_is_placed_there(project, judge):
     ]
     judge.script(verdict("fail", findings=findings))
     project.run().pytest.stdout.fnmatch_lines(["guides/a.md:2: The rule.", "a.md:4: Long."])
+
+
+def test_a_blank_file_has_one_section(project):
+    project.write("blank.md", "\n")
+    project.graph("{each: '*.md', per: section, script: file-non-empty}")
+    assert project.run().blocking == {"root[blank.md#_top]", "root"}

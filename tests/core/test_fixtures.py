@@ -66,3 +66,13 @@ def test_the_dog_fixture(either, judge):
     assert (result.code, result.outcomes) == (0, {"passed": 4})
     assert len(judge.requests) == 7
     assert "7 requests" in result.output
+
+
+def test_a_test_cannot_lend_its_checks_to_a_graph_that_has_its_own(project):
+    hook = "def pytest_dog_checks(): return {'c': lambda subject: {'verdict': '%s'}}"
+    project.write("a/conftest.py", hook % "pass")
+    project.write("z/conftest.py", hook % "fail")
+    project.write("a/test_a.py", "def test_a(dog): assert not dog.run('../z/g.dog.yaml')")
+    project.graph("{target: ../a.md, script: c}", "z/g.dog.yaml")
+    result = project.run()
+    assert (result.states, result.outcomes) == ({"root": "failure"}, {"passed": 1, "failed": 1})

@@ -49,6 +49,7 @@ def test_a_broken_hook_fails_the_run(project, judge, hook, message):
     project.graph("target: a.md\nall: {a: pass}")
     result = project.run()
     assert (result.code, result.report["passed"]) == (1, False)
+    assert not result.graph["passed"]
     assert message in result.output
 
 
@@ -76,3 +77,14 @@ def test_judges_from_a_plugin(either, judge):
     assert goals["real"]["evidence"]["findings"][0]["line"] == 3
     assert "not in the text" in goals["invented"]["error"]
     assert goals["table"]["by"] == "from-a-table"
+
+
+def test_one_folders_judges_never_judge_anothers_graph(project, judge):
+    for folder in "az":
+        hook = f"def pytest_dog_judges(): return {{'j': {{'model': '{folder}'}}}}"
+        project.write(f"{folder}/conftest.py", hook)
+        project.graph("{target: ../a.md, instruction: pass, judge: j}", f"{folder}/g.dog.yaml")
+    result = project.run()
+    assert (result.code, judge.requests) == (2, [])
+    assert "top conftest.py" in result.output
+    assert project.run("z").goals["root"]["by"] == "z"

@@ -5,6 +5,7 @@ import sqlite3
 
 import pytest
 from gates import ARTICLE
+from judge_server import verdict
 
 GRAPH = """
     target: a.md
@@ -180,3 +181,12 @@ def test_a_damaged_copy_is_never_judged(project, judge):
         blob.write_bytes(blob.read_bytes().replace(b"second", b"sekond"))
     assert "damaged" in project.run().goals["root"]["error"]
     assert project.run().goals["root"]["verdict"] == "fail"
+
+
+def test_a_judge_that_has_since_failed_a_control_is_not_believed_again(project, judge):
+    project.write("bad.md", "Some slop.")
+    project.graph("{target: a.md, instruction: avoid slop, controls: {fail: bad.md}}")
+    assert project.run().code == 0
+    judge.script(verdict("pass"))
+    assert project.run("--dog-rejudge").code == 10
+    assert "control bad.md" in project.run().goals["root"]["reason"]

@@ -61,13 +61,45 @@ def test_another_models_entry_counts_only_if_accepted(project, judge, recorded):
     assert project.run("--dog-model=other").goals["a"]["source"] == "judged"
 
 
-def test_a_partial_run_replaces_its_own_entries_and_drops_no_other(project, judge, recorded):
+def test_only_a_complete_run_drops_outdated_entries(project, judge, recorded):
     before = entries(recorded)
     project.write("a.md", "Edited.")
     project.run("--dog-record", "g.dog.yaml::a")
-    a, b = entries(recorded)
-    assert a["object"] != before[0]["object"]
-    assert b == before[1]
+    assert len([entry for entry in entries(recorded) if entry not in before]) == 1
+    assert len(entries(recorded)) == 3
+    project.write("a.md", "Edited again.")
+    project.run("--dog-record")
+    assert [entry["goal"] for entry in entries(recorded) if entry not in before] == ["a", "b"]
+    assert len(entries(recorded)) == 2
+
+
+def test_two_judges_of_one_question_both_stay(project, judge):
+    project.write("dog.toml", "[judges.a]\nmodel = 'a'\n[judges.b]\nmodel = 'b'")
+    project.graph(
+        "target: a.md\nall: {x: {instruction: pass, judge: a}, y: {instruction: pass, judge: b}}"
+    )
+    for selected in ("g.dog.yaml::x", "g.dog.yaml", "g.dog.yaml"):
+        project.run("--dog-record", selected)
+    assert [entry["goal"] for entry in entries(project.path / "g.dog.lock")] == ["x", "y"]
+
+
+def test_an_older_verdict_never_replaces_a_newer(project, judge, recorded):
+    project.run("--dog-rejudge")
+    newer = [
+        entry | {"answer": entry["answer"] | {"verdict": "fail", "at": "2999"}}
+        for entry in entries(recorded)
+    ]
+    recorded.write_text("".join(json.dumps(entry) + "\n" for entry in newer))
+    project.run("--dog-record", "--dog-ignore-lock")
+    assert entries(recorded) == newer
+
+
+def test_two_graphs_do_not_write_one_lock_file(project, judge, recorded):
+    before = recorded.read_bytes()
+    project.write("g.dog.json", '{"target": "a.md", "all": {"a": "pass other"}}')
+    result = project.run("--dog-record")
+    assert (result.code, recorded.read_bytes()) == (1, before)
+    assert "would share g.dog.lock" in result.output
 
 
 def test_the_newer_of_store_and_lock_stands(project, judge, recorded):

@@ -226,6 +226,8 @@ def test_python_checks(either):
         ("Delvers of the deep diversion.", "script: slop-phrases", "pass"),
         ("We delve.", "script: slop-phrases, args: {allow: [Delve]}", "pass"),
         ("Synergy (c++).", "script: slop-phrases, args: {phrases: ['(c++)']}", "fail"),
+        ("fast—really", "script: slop-phrases, args: {phrases: [—]}", "fail"),
+        ("fast--really", "script: slop-phrases, args: {phrases: ['--']}", "fail"),
         (None, "script: file-non-empty", "fail"),
         (None, "script: slop-phrases", "fail"),
         (None, "script: word-count, args: {max: 5}", "fail"),
@@ -237,3 +239,57 @@ def test_built_ins(project, text, keys, verdict):
     if text is not None:
         project.write("b.md", text)
     assert goal(project, f"target: b.md, {keys}")["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    "made", ["partial(rules.at_most, limit=%d)", "rules.factory(%d)", "rules.AtMost(%d)"]
+)
+def test_the_values_that_a_check_was_made_with_are_in_the_anchor(project, made):
+    project.code(
+        "rules.py",
+        """
+        def at_most(subject, limit):
+            return {"verdict": "pass" if sum(subject.sizes.values()) <= limit else "fail"}
+
+        def factory(limit):
+            return lambda subject: at_most(subject, limit)
+
+        class AtMost:
+            def __init__(self, limit):
+                self.limit = limit
+
+            def __call__(self, subject):
+                return at_most(subject, self.limit)
+        """,
+    )
+    for limit, expected in ((1000, ("pass", False)), (1, ("fail", False)), (1000, ("pass", True))):
+        hook = f"def pytest_dog_checks(): return {{'c': {made % limit}}}"
+        project.write("conftest.py", f"from functools import partial\nimport rules\n{hook}")
+        settled = goal(project, "script: c")
+        assert (settled["verdict"], settled["inherited"]) == expected
+
+
+@pytest.mark.skipif(os.name != "posix", reason="makes symbolic links")
+def test_a_linked_script_is_anchored_to_its_real_folder(project):
+    project.write("tools/s.py", f"import rule\n{PASS}")
+    project.write("tools/rule.py", "")
+    (project.path / "dog_scripts").mkdir()
+    (project.path / "dog_scripts/s.py").symlink_to("../tools/s.py")
+    goal(project, "script: s")
+    project.write("tools/rule.py", "# edited")
+    assert not goal(project, "script: s")["inherited"]
+
+
+def test_a_finding_in_the_private_copy_is_placed_in_the_project(project):
+    project.code(
+        "dog_scripts/audit.py",
+        """
+        import json, sys
+        finding = {"file": sys.argv[1] + "/sub/b.md", "line": 2, "note": "Here."}
+        print(json.dumps({"verdict": "fail", "evidence": {"findings": [finding]}}))
+        """,
+    )
+    project.write("docs/sub/b.md", "One.\nTwo.")
+    settled = goal(project, "target: docs, script: audit", "--dog-record")
+    assert settled["evidence"]["findings"][0]["file"] == "docs/sub/b.md"
+    assert (project.path / "g.dog.lock").exists()

@@ -23,6 +23,7 @@ def test_precedence(project, judge, monkeypatch):
     ("file", "options", "message"),
     [
         ("modle = 'm'", [], "dog.toml: unknown setting 'modle'. Did you mean 'model'?"),
+        ("tool = 1", [], "unknown setting 'tool'"),
         ("model = ", [], "Cannot read dog.toml"),
         ("[judges.j]\nmodel = 'm'\napi_key = 'secret'", [], "Did you mean 'api_key_env'?"),
         ("", ["--dog-concurrency=0"], "--dog-concurrency: Expected `int` >= 1"),

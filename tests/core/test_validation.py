@@ -69,6 +69,7 @@ def rejected(project, judge):
         ("all: {a: x}\n---\nall: {b: y}", "A file holds one graph"),
         ("all: &loop\n  a: {all: *loop}", "No &loop is complete"),
         ("all:\n  a: {use: nowhere.yaml}", ":3: Cannot read nowhere.yaml"),
+        ('all:\n  a: {use: "a\\0"}', "leaves the project"),
         ("all:\n  a: {use: g.dog.yaml}", "use each other"),
     ],
 )
@@ -154,6 +155,8 @@ def test_json_has_lines_and_no_repeated_keys(project, judge):
     assert "g.dog.json:4: 'a' is also on line 3" in rejected(project, judge)
     project.write("g.dog.json", '{\n\t"target": "a.md",\n}')
     assert "g.dog.json:3: This is not JSON" in rejected(project, judge)
+    project.write("g.dog.json", '{"target": "a.md", "script": "word-count", "args": "\\ud83d"}')
+    assert "half of a character" in rejected(project, judge)
 
 
 def test_a_soft_goal_on_a_fatal_edge_draws_a_warning(project, judge):
