@@ -21,9 +21,9 @@ def export(file: Path, as_json: bool, store: str | None) -> None:
     It holds each verdict with its evidence, which may quote what was judged, but no captured
     object, transcript or run.
     """
-    from pytest_dog.engine.exchange import pack
     from pytest_dog.files import write_atomically
     from pytest_dog.store.finding import existing_ledger
+    from pytest_dog.upkeep.exchange import pack
 
     verdicts = []
     if ledger := existing_ledger(find_store(store)[1]):
@@ -54,8 +54,8 @@ def import_(file: Path, missing_ok: bool, as_json: bool, store: str | None) -> N
     Of two for the same anchor the newer stays, but an audit's dispute outranks both. A damaged
     file imports nothing. Its verdicts can pass your gate, so import only what you trust.
     """
-    from pytest_dog.engine.exchange import merge, unpack
     from pytest_dog.store.ledger import Ledger
+    from pytest_dog.upkeep.exchange import merge, unpack
 
     missing = missing_ok and not file.exists()
     try:

@@ -27,8 +27,8 @@ def validate(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     missing draws a warning. Exits 2 if a graph, a lock file or a setting is invalid.
     """
     from pytest_dog.engine.plan import plan
-    from pytest_dog.engine.standard import gate_standard
     from pytest_dog.plugin.embedded import Graphs
+    from pytest_dog.upkeep.standard import gate_standard
 
     found: list[dict[str, Any]] = []
     with exiting_if_invalid(as_json):

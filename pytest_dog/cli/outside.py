@@ -8,12 +8,12 @@ from typing import Self
 
 from msgspec import Struct
 
-from pytest_dog.engine.briefing import Briefing, Matter
 from pytest_dog.errors import DogError, did_you_mean
 from pytest_dog.plugin.embedded import Graphs
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.lock import Entry, LockFile
 from pytest_dog.text import decode, one_line
+from pytest_dog.upkeep.briefing import Briefing, Matter
 from pytest_dog.verifiers.answers import InvalidAnswer, parse_reply
 
 #: In a folder of briefs, the file that holds the path of their graph.

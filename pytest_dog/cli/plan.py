@@ -22,9 +22,9 @@ def plan(arguments: tuple[str, ...], verbose: bool, as_json: bool) -> None:
     """
     from pytest_dog.cli.launching import with_target
     from pytest_dog.cli.listing import Table
-    from pytest_dog.engine.forecast import Forecast
     from pytest_dog.plugin.embedded import Graphs
     from pytest_dog.store.ledger import Ledger
+    from pytest_dog.upkeep.forecast import Forecast
 
     with exiting_if_invalid(as_json):
         graphs = Graphs([], with_target(arguments))

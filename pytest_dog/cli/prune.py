@@ -44,11 +44,11 @@ def prune(
     from msgspec import to_builtins
 
     from pytest_dog.engine.precedents import is_dispute
-    from pytest_dog.engine.relevance import Relevance
     from pytest_dog.plugin.embedded import Graphs
     from pytest_dog.store.ledger import Ledger
     from pytest_dog.store.lock import Entry, LockFile
     from pytest_dog.store.pruning import Pruner
+    from pytest_dog.upkeep.relevance import Relevance
 
     with exiting_if_invalid(as_json):
         root, store = find_store(options["dog_store"], list(map(str, paths)))

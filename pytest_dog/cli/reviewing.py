@@ -9,7 +9,6 @@ import click
 import msgspec
 
 from pytest_dog.cli.common import echo_json, exiting_if_invalid, paint
-from pytest_dog.engine.docket import Case, Docket, git_name
 from pytest_dog.errors import DogError
 from pytest_dog.plugin.embedded import Graphs
 from pytest_dog.reports.case import evidence, headline
@@ -17,6 +16,7 @@ from pytest_dog.reports.terminal import Terminal
 from pytest_dog.reports.words import indented, usage_words
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.text import counted, one_line
+from pytest_dog.upkeep.docket import Case, Docket, git_name
 
 _CHOICES = ("pass", "fail", "skip", "quit")
 

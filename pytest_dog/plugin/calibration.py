@@ -11,15 +11,15 @@ import pytest
 from msgspec import Struct
 
 from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
-from pytest_dog.engine.calibration.cases import Case, controls_of, labelled_in
-from pytest_dog.engine.calibration.scores import Score
-from pytest_dog.engine.calibration.trial import Trial
 from pytest_dog.errors import DogError
 from pytest_dog.plugin.configuration import located, setup_of
 from pytest_dog.plugin.embedded import CollectionFailed, Session
 from pytest_dog.plugin.gate import Gate
 from pytest_dog.plugin.reporting import Reporting
 from pytest_dog.plugin.runner import Runner
+from pytest_dog.upkeep.calibration.cases import Case, controls_of, labelled_in
+from pytest_dog.upkeep.calibration.scores import Score
+from pytest_dog.upkeep.calibration.trial import Trial
 from pytest_dog.verifiers.question import most_judgments
 
 LABELS_SUFFIX = ".jsonl"

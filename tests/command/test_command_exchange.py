@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from judge_server import verdict
 
-from pytest_dog.engine.exchange import Anchored, pack, unpack
 from pytest_dog.errors import DogError
+from pytest_dog.upkeep.exchange import Anchored, pack, unpack
 from pytest_dog.verdict import Anchor, Evidence, Verdict
 
 THERE = "--dog-store=there"

@@ -6,7 +6,6 @@ from msgspec import Struct
 
 from pytest_dog.engine.outcome import Outcome
 from pytest_dog.engine.precedents import changed_parts
-from pytest_dog.engine.rehearsal import rehearse
 from pytest_dog.engine.run import Run
 from pytest_dog.engine.setup import Setup
 from pytest_dog.errors import DogError
@@ -14,6 +13,7 @@ from pytest_dog.graph.model import Agentic
 from pytest_dog.objects.library import Library
 from pytest_dog.objects.view import View
 from pytest_dog.store.blobs import BlobFolder
+from pytest_dog.upkeep.rehearsal import rehearse
 from pytest_dog.verdict import Anchor, Evidence, Verdict
 from pytest_dog.verifiers.prompt import CALL_A_TOOL, write_brief
 from pytest_dog.verifiers.question import Question

@@ -9,7 +9,6 @@ from pytest_dog.engine.allowances import standard_of, waiver_entry
 from pytest_dog.engine.outcome import Outcome
 from pytest_dog.engine.plan import plan
 from pytest_dog.engine.precedents import changed_parts
-from pytest_dog.engine.rehearsal import rehearse
 from pytest_dog.engine.run import Run
 from pytest_dog.engine.setup import Setup
 from pytest_dog.errors import DogError, did_you_mean
@@ -19,6 +18,7 @@ from pytest_dog.record import GoalRecord
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.lock import Entry, LockFile, entry_for
 from pytest_dog.text import one_line
+from pytest_dog.upkeep.rehearsal import rehearse
 from pytest_dog.verdict import Anchor, Evidence, Finding, Verdict, now
 
 _NO_VERDICT = Outcome(error="There is no verdict for it yet. `dog run` asks for one.")

@@ -7,14 +7,14 @@ from msgspec.structs import replace
 
 from pytest_dog import limits
 from pytest_dog.digests import digest_of
-from pytest_dog.engine.calibration.cases import Case
-from pytest_dog.engine.calibration.scores import Score, score
 from pytest_dog.engine.messages import Submission
 from pytest_dog.engine.plan import Task
 from pytest_dog.engine.run import new_run_id
 from pytest_dog.errors import DogError
 from pytest_dog.graph.model import Combination, Edge, Goal, Graph, Ref
 from pytest_dog.record import GoalRecord
+from pytest_dog.upkeep.calibration.cases import Case
+from pytest_dog.upkeep.calibration.scores import Score, score
 from pytest_dog.verifiers.judges import DEFAULT, Judge
 from pytest_dog.verifiers.question import Question, pose
 

@@ -7,8 +7,8 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from pytest_dog.engine.calibration.cases import Case
 from pytest_dog.record import GoalRecord
+from pytest_dog.upkeep.calibration.cases import Case
 from pytest_dog.verdict import Usage
 
 _Z_95 = 1.959964

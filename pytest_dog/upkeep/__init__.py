@@ -1,0 +1,1 @@
+"""The work around a gate: briefs, reviews, baselines, forecasts, calibration and exchange."""
