@@ -1,0 +1,37 @@
+# The gate on this project's own README and manual. `make docs-gate` runs it offline, from the
+# verdicts in manual.dog.lock. After an edit, have the model's goals judged and recorded again:
+#   pytest docs/manual.dog.yaml --dog-record
+title: The manual is short, plain and honest
+target: [../README.md, '*.md']
+
+all:
+  phrases:
+    each: [../README.md, '*.md']
+    script: slop-phrases
+    # scripts.md gives it as an example of what this script finds.
+    args: {allow: [delve]}
+  length:
+    each: '*.md'
+    script: word-count
+    args: {max: 2000}
+
+  readme:
+    target: ../README.md
+    all:
+      readme-length: {script: word-count, args: {max: 900}}
+      first-screen: >-
+        The text before its first second-level heading tells a programmer who has never heard of
+        the project what it is for, shows an input and the output that it gives, and gives the
+        commands that install and run it, with what they need.
+      honest: >-
+        It says that the examples' model verdicts are recorded rather than judged live, and how to
+        get live ones. It says what the project has been tested on and what has not been tried,
+        and no other sentence claims to have tried one of those things.
+
+  timeless: >-
+    Every page describes the product as it is now. None tells the story of its development (an
+    earlier version, a mended bug, who did what or when), or relies on something that a reader
+    with only the repository and the public web cannot open, such as a ticket, a conversation,
+    private notes or a path on an author's machine. These do not count: statements of what has or
+    has not been tested or measured, and on what; dates and names in sample output; example paths;
+    and other software that it names, works with or is compared with.
