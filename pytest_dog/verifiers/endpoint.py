@@ -22,6 +22,7 @@ from pytest_dog.verifiers.tables import OPENAI_KEY
 _was_collecting = gc.isenabled()
 gc.disable()
 try:
+    import aiohttp  # noqa: F401 (the SDK would load it later, with collection on)
     import openai
 finally:
     gc.freeze()
