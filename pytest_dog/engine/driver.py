@@ -83,12 +83,15 @@ class Driver:
         self._peers: set[Peer] = set()
         self._draining: set[Peer] = set()
         self._polled = 0.0
+        self._cancel_posted: say.Cancel | None = None
         self._inbox: SimpleQueue[tuple[Peer | None, say.ToDriver] | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._serve, name="dog-driver", daemon=True)
         self._thread.start()
 
     def post(self, peer: Peer | None, message: say.ToDriver) -> None:
         """Safe from any thread."""
+        if isinstance(message, say.Cancel):
+            self._cancel_posted = self._cancel_posted or message
         self._inbox.put((peer, message))
 
     def close(self, reason: str) -> None:
@@ -178,11 +181,18 @@ class Driver:
         ledger.commit()
         capturer = self._setup.capturer(self._blobs)
         for run in new if not self.cancellation else ():
-            prepare(run, self._setup, ledger, capturer, self._observer.lookup)
+            prepare(run, self._setup, ledger, capturer, self._lookup)
+        if self._cancel_posted:
+            self._cancel(self._cancel_posted)
+            return
         self.inquiry.choose_audits(new)
         asked = (q for run in new if run.is_gate for q in self.inquiry.open_questions(run))
         if not self._setup.settings.offline:
             self._observer.planned(most_judgments(asked))
+
+    def _lookup(self, question: Question, precedents: Precedents) -> Outcome | None:
+        """A plugin's lookups may each be slow, and must not hold up a cancellation."""
+        return None if self._cancel_posted else self._observer.lookup(question, precedents)
 
     def _lose(self, peer: Peer) -> None:
         self._peers.discard(peer)

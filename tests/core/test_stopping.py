@@ -167,3 +167,15 @@ def test_progress_on_a_terminal(either, judge):
     assert gate.wait(30) == 2
     os.close(ours)
     assert b"dog: asking scripted for up to 2 judgments" in shown
+
+
+@posix_only
+def test_slow_lookups_do_not_hold_up_a_signal(project, judge):
+    hook = "def pytest_dog_lookup(): open('looking', 'w').close(); time.sleep(0.5)"
+    project.write("conftest.py", f"import time\n{hook}")
+    project.graph("target: a.md\nall:\n" + "".join(f"  g{n}: pass {n}\n" for n in range(600)))
+    gate = project.start()
+    eventually((project.path / "looking").exists)
+    gate.terminate()
+    gate.communicate(timeout=60)
+    assert (gate.returncode, judge.requests) == (2, [])
