@@ -67,8 +67,7 @@ class ProgressLine(Part):
     def _write_announcement(self) -> None:
         if self._allowed and self._announcement:
             self._erase()
-            self._reporter.write_line(self._announcement)
-            self._reporter.flush()
+            self._write_line(self._announcement)
             self._announcement = ""
 
     def _tick(self, driver: Driver) -> None:
@@ -88,9 +87,15 @@ class ProgressLine(Part):
                     self._write_raw(_IN_PLACE.format(f" [{text}]"))
                     self._drawn = True
                 else:
-                    self._reporter.write_line(f"dog: {text}")
-                    self._reporter.flush()
+                    self._write_line(f"dog: {text}")
                     due = time.monotonic() + _PLAIN_EVERY_SECONDS
+
+    def _write_line(self, text: str) -> None:
+        self._reporter.ensure_newline()
+        if self.config.get_terminal_writer().width_of_current_line:  # xdist's row of dots
+            self._reporter.line("")
+        self._reporter.line(text)
+        self._reporter.flush()
 
     def _erase(self) -> None:
         if self._drawn:

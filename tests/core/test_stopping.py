@@ -179,3 +179,12 @@ def test_slow_lookups_do_not_hold_up_a_signal(project, judge):
     gate.terminate()
     gate.communicate(timeout=60)
     assert (gate.returncode, judge.requests) == (2, [])
+
+
+def test_progress_in_a_log_is_whole_lines(project, judge):
+    project.graph("target: a.md\nall: {quick: pass, slow: hang}")
+    gate = project.start("-n", "2")
+    line = next(line for line in gate.stdout if "1 of 3 settled" in line)
+    gate.terminate()
+    gate.communicate(timeout=30)
+    assert line == "dog: 1 of 3 settled, 1 running, 1 waiting, 110 tokens\n"
