@@ -15,11 +15,17 @@ from pytest_dog.settings import Settings
 from pytest_dog.text import decode
 
 # In pytest's order. The first four count even when they are empty.
-_CONFIG_FILES = (
+CONFIG_FILES = (
     *("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"),
     *("pyproject.toml", "tox.ini", "setup.cfg"),
 )
 _SHORT_OPTIONS = {"-c": "--config-file", "-p": "-p"}
+# Those of pytest's options whose value may well be a file's name.
+_WITH_VALUE = (
+    *("-c", "-k", "-m", "-n", "-o", "-p", "--config-file", "--rootdir", "--confcutdir"),
+    *("--ignore", "--ignore-glob", "--deselect", "--basetemp", "--log-file"),
+    *("--junitxml", "--junit-xml"),
+)
 
 #: An option's name, and its value unless it is a switch.
 Option = tuple[str, str | None]
@@ -40,9 +46,22 @@ def project_of(rootdir: Path, named: Sequence[Path]) -> tuple[Path, list[Path]]:
 
 
 def named_paths(arguments: Sequence[str]) -> list[Path]:
-    """The arguments that name a file or a folder, or a goal in a file."""
-    names = (each.partition("::")[0] for each in arguments if each and not each.startswith("-"))
+    """The arguments that name a file or a folder, or a goal in a file, and are no option's."""
+    pairs = zip(["", *arguments], arguments, strict=False)
+    operands = (each for before, each in pairs if each and not _takes_value(before))
+    names = (each.partition("::")[0] for each in operands if not each.startswith("-"))
     return [Path(os.path.normpath(Path.cwd() / name)) for name in names if os.path.lexists(name)]
+
+
+def joined(arguments: Sequence[str]) -> list[str]:
+    """With `--option VALUE` as one word. pytest looks for its rootdir around a value left apart."""
+    words: list[str] = []
+    for word in arguments:
+        if words and words[-1][:2] == "--" and _takes_value(words[-1]) and word[:1] != "-":
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    return words
 
 
 def configuration(arguments: Sequence[str], environ: Mapping[str, str]) -> Configuration:
@@ -59,9 +78,13 @@ def configuration(arguments: Sequence[str], environ: Mapping[str, str]) -> Confi
         rootdir, table = _search(start, cwd)
     if chosen := given.get("--rootdir"):
         rootdir = cwd / os.path.expandvars(chosen)
-    words = _words((table or {}).get("addopts", ""), "addopts")
-    own = [each for each in options_in(words) if each[0] not in ("--config-file", "--rootdir")]
-    return Configuration(rootdir.resolve(), [*own, *added])
+    return Configuration(rootdir.resolve(), [*_added_by(table or {}), *added])
+
+
+def configured_in(folder: Path) -> tuple[Path, list[Option]] | None:
+    """The file that configures pytest in this very folder, and the options that it adds."""
+    found = _first_table([folder])
+    return (found[0], _added_by(found[1])) if found else None
 
 
 def options_in(words: Sequence[str]) -> Iterator[Option]:
@@ -71,16 +94,33 @@ def options_in(words: Sequence[str]) -> Iterator[Option]:
         if word[:2] in _SHORT_OPTIONS:
             yield _SHORT_OPTIONS[word[:2]], word[2:].strip() or following
         elif name.startswith("--dog-") or name in ("--config-file", "--rootdir"):
-            default = getattr(Settings(), name.removeprefix("--dog-").replace("-", "_"), None)
-            is_switch = isinstance(default, bool) or following.startswith("-")
+            is_switch = not _takes_value(name) or following.startswith("-")
             yield name, value if equals else None if is_switch else following
+
+
+def _takes_value(word: str) -> bool:
+    if not word.startswith("--dog-") or "=" in word:
+        return word in _WITH_VALUE
+    default = getattr(Settings(), word.removeprefix("--dog-").replace("-", "_"), None)
+    return not isinstance(default, bool)
+
+
+def _added_by(table: Mapping[str, Any]) -> list[Option]:
+    options = options_in(_words(table.get("addopts", ""), "addopts"))
+    return [each for each in options if each[0] not in ("--config-file", "--rootdir")]
+
+
+def _first_table(folders: Sequence[Path]) -> tuple[Path, dict[str, Any]] | None:
+    for file in (folder / name for folder in folders for name in CONFIG_FILES):
+        if file.is_file() and (table := _table(file)) is not None:
+            return file, table
+    return None
 
 
 def _search(start: Path, cwd: Path) -> tuple[Path, dict[str, Any] | None]:
     folders = (start, *start.parents)
-    for file in (folder / name for folder in folders for name in _CONFIG_FILES):
-        if file.is_file() and (table := _table(file)) is not None:
-            return file.parent, table
+    if found := _first_table(folders):
+        return found[0].parent, found[1]
     for name in ("pyproject.toml", "setup.py"):
         if folder := next((each for each in folders if (each / name).is_file()), None):
             return folder, None
@@ -92,19 +132,29 @@ def _table(file: Path) -> dict[str, Any] | None:
     """The file's settings for pytest, or None if it is not pytest's."""
     from iniconfig import IniConfig, ParseError
 
+    table: Mapping[str, Any] | None
     try:
         text = decode(file.read_bytes(), file.name)
         if file.suffix == ".toml":
             document = tomllib.loads(text)
-            table = document.get("tool", {}).get("pytest", {})
-            table = table.get("ini_options", table or None)
-            table = table if file.name == "pyproject.toml" else document.get("pytest", table)
+            table = _within(_within(document, "tool"), "pytest")
+            table = _within(table, "ini_options") if "ini_options" in table else table or None
+            if file.name != "pyproject.toml" and "pytest" in document:
+                table = _within(document, "pytest")
         else:
             section = "tool:pytest" if file.suffix == ".cfg" else "pytest"
             table = IniConfig(str(file), text).sections.get(section)
-    except (OSError, tomllib.TOMLDecodeError, ParseError) as error:
+        if table and not isinstance(table.get("addopts", ""), str | list):
+            raise ValueError("'addopts' must be a string or a list")
+    except (OSError, ValueError, ParseError) as error:
         raise DogError(f"Cannot read {file}: {error}. Mend the file.") from None
-    return None if table is None and file.name not in _CONFIG_FILES[:4] else dict(table or {})
+    return None if table is None and file.name not in CONFIG_FILES[:4] else dict(table or {})
+
+
+def _within(table: Mapping[str, Any], key: str) -> dict[str, Any]:
+    if not isinstance(inner := table.get(key, {}), dict):
+        raise ValueError(f"{key!r} must be a table")
+    return inner
 
 
 def _words(value: str | list[str], where: str) -> list[str]:

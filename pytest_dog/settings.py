@@ -112,7 +112,7 @@ def load_settings(
                 value = {name: judge.found_from(base) for name, judge in value.items()}
             values[key] = str((base / value).resolve()) if key in _PATHS and value else value
 
-    if found := next(filter(None, map(_read_file, folders)), None):
+    if found := next(filter(None, map(settings_in, folders)), None):
         file, table = found
         for name, judge in (
             tables if isinstance(tables := table.get("judges"), dict) else {}
@@ -151,7 +151,7 @@ def _choose(values: dict[str, Any], key: str) -> None:
         values.pop("judge", None)
 
 
-def _read_file(folder: Path) -> tuple[Path, dict[str, Any]] | None:
+def settings_in(folder: Path) -> tuple[Path, dict[str, Any]] | None:
     for name in ("dog.toml", "pyproject.toml"):
         path = folder / name
         if not path.is_file():

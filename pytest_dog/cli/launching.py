@@ -12,7 +12,7 @@ import click
 import msgspec
 
 from pytest_dog.cli.common import echo_json, find_store
-from pytest_dog.locating import named_paths
+from pytest_dog.locating import named_paths, options_in
 from pytest_dog.project import Project
 from pytest_dog.reports.json import json_report
 from pytest_dog.store.detached import Detached, Ending
@@ -35,7 +35,8 @@ def with_target(arguments: Sequence[str]) -> list[str]:
         if is_target and not named_paths([name]):
             rest = given[:index] + given[index + 1 :]
             return [*_frozen(name, rest), *rest]
-    return given if named_paths(given) else [".", *given]
+    # Where nothing is named, pytest then collects this folder.
+    return ["-otestpaths=", *given]
 
 
 def gate(arguments: Sequence[str], *, as_json: bool = False) -> int:
@@ -108,6 +109,11 @@ def _frozen(name: str, rest: list[str]) -> list[str]:
         with ledger:
             digest = find_revision(ledger, name)
             if digest and (graph := ledger.revision(digest)):
+                if "--dog-changed" in dict(options_in(rest)):
+                    raise click.UsageError(
+                        "--dog-changed compares files with git, and a revision is no file. "
+                        "Leave the option out, or name the graph's file."
+                    )
                 folder = next(p for p in Project(root).path_of(graph.path).parents if p.is_dir())
                 return [str(folder), *_FROZEN, f"--dog-revision={digest}", f"--dog-store={store}"]
     raise click.UsageError(

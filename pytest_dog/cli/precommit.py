@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import chdir, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -19,8 +19,11 @@ from pytest_dog.cli.common import (
 )
 from pytest_dog.errors import DogError
 
-#: Untracked files with these names would have a say in a gate, whatever its targets are.
-_DECIDING = ("conftest.py", "dog.toml", "pyproject.toml", "pytest.ini", "pytest.toml", ".dog.lock")
+if TYPE_CHECKING:
+    from pytest_dog.objects.staged import Strays
+
+#: Like pytest's own, files with these names have a say in a gate, whatever its targets are.
+_DECIDING = ("conftest.py", "dog.toml", ".dog.lock")
 
 
 @click.command("pre-commit", context_settings=PASSING_THROUGH)
@@ -49,14 +52,16 @@ def pre_commit(arguments: tuple[str, ...], patterns: tuple[str, ...], **options:
 
     from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
     from pytest_dog.files import work_tree
+    from pytest_dog.locating import joined
     from pytest_dog.objects.git import git_fields
-    from pytest_dog.objects.staged import checked_out, has_unstaged_edits
+    from pytest_dog.objects.staged import checked_out, strays_in
     from pytest_dog.plugin.commit import CommitGate
 
     if (root := work_tree(Path.cwd())) is None:
         raise DogError("dog pre-commit judges a commit, and this is no git work tree. Use dog run.")
-    files = [each for each in arguments if os.path.lexists(each)]
-    given = [*for_pytest(options), *(each for each in arguments if each not in files)]
+    words = joined(arguments)
+    files = [each for each in words if os.path.lexists(each)]
+    given = [*for_pytest(options), *(each for each in words if each not in files)]
     with chdir(root):
         wanted = patterns or [f"*{suffix}" for suffix in GRAPH_SUFFIXES]
         listed = git_fields(root, "ls-files", "-z", "--", *wanted)
@@ -69,16 +74,14 @@ def pre_commit(arguments: tuple[str, ...], patterns: tuple[str, ...], **options:
             click.echo("dog: git tracks no graph")
             return
         since = _revision(root, files)
-        untracked = git_fields(root, "ls-files", "-z", "--others", "--exclude-standard")
-        apart = since and (
-            has_unstaged_edits(root) or _would_decide(root, untracked, graphs, given)
-        )
+        strays = strays_in(root)
+        apart = since and (strays.edited or _would_decide(root, strays, graphs, given))
         given += [f"--dog-changed={since}"] if since else []
         if apart:
             given.append(f"--dog-store={find_store(None, [*given, *graphs])[1]}")
         with checked_out(root) if apart else nullcontext(root) as tree:
             graphs = [name for name in graphs if (tree / name).exists()]
-            gate = CommitGate(tree, graphs, untracked)
+            gate = CommitGate(tree, graphs, [*strays.untracked, *strays.ignored])
             code = gate.judge(given) if graphs else 0
             click.echo("\n".join(gate.lines(code)))
     sys.exit(code)
@@ -99,17 +102,26 @@ def _revision(root: Path, files: Sequence[str]) -> str | None:
 
 
 def _would_decide(
-    root: Path, untracked: Sequence[str], graphs: Sequence[str], arguments: Sequence[str]
+    root: Path, strays: "Strays", graphs: Sequence[str], arguments: Sequence[str]
 ) -> bool:
     """Whether a run in place could take scripts, settings or verdicts from an untracked file."""
+    from pytest_dog.locating import CONFIG_FILES
+    from pytest_dog.objects.listing import is_own_name
     from pytest_dog.verifiers.programs import SCRIPTS_FOLDER
 
-    if not untracked:
+    if any(
+        name.endswith((*_DECIDING, *CONFIG_FILES)) for name in strays.untracked + strays.ignored
+    ):
+        return True
+    ignored = [name for name in strays.ignored if not any(map(is_own_name, name.split("/")))]
+    if not (strays.untracked or ignored):
         return False
     scripts = find_settings([*arguments, *graphs])[1].scripts
+    # An ignored folder among the scripts holds what is installed for them, such as node_modules.
+    folders = {(root / name.rpartition("/")[0]) for name in ignored}
     return any(
-        name.endswith(_DECIDING)
-        or SCRIPTS_FOLDER in name.split("/")
-        or (scripts and (root / name).is_relative_to(scripts))
-        for name in untracked
+        folder.name == SCRIPTS_FOLDER or str(folder) == scripts for folder in folders
+    ) or any(
+        SCRIPTS_FOLDER in name.split("/") or (scripts and (root / name).is_relative_to(scripts))
+        for name in strays.untracked
     )

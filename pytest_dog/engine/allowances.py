@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from pytest_dog.digests import digest_of
+from pytest_dog.graph.model import Agentic, Goal, Programmatic
 from pytest_dog.objects.quotes import squeeze
 from pytest_dog.project import Project
 from pytest_dog.store.lock import FORMAT_VERSION, Entry
@@ -60,6 +61,14 @@ def waiving_in_workspace(entries: list[Entry], graph: str, project: Project) -> 
 
 def standard_of(instruction: str | None, script: str | None) -> str:
     return digest_of(instruction, script)
+
+
+def standard_of_goal(goal: Goal) -> str:
+    verifier = goal.verifier
+    return standard_of(
+        verifier.instruction if isinstance(verifier, Agentic) else None,
+        verifier.script if isinstance(verifier, Programmatic) else None,
+    )
 
 
 def baseline_entry(goal: str, standard: str, by: str, summary: str) -> Entry:

@@ -3,7 +3,7 @@
 Where the past cannot be known or read, a goal counts as changed.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -14,7 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog import limits
-from pytest_dog.engine.allowances import standard_of
+from pytest_dog.engine.allowances import standard_of_goal
 from pytest_dog.engine.edits import Edit
 from pytest_dog.engine.plan import plan
 from pytest_dog.engine.setup import Loaded, Setup
@@ -23,17 +23,18 @@ from pytest_dog.graph.expansion import expand
 from pytest_dog.graph.model import Agentic, Goal, Graph, Paths, Programmatic
 from pytest_dog.graph.narrowing import narrowed
 from pytest_dog.graph.problems import Problems
+from pytest_dog.locating import CONFIG_FILES, configured_in
 from pytest_dog.objects.capture import Capturer, Reader
 from pytest_dog.objects.listing import Lister
 from pytest_dog.objects.revision import PastCapturer, PastLister, Revision
 from pytest_dog.settings import load_settings
-from pytest_dog.store.lock import LockFile
+from pytest_dog.store.lock import Entry, LockFile
 from pytest_dog.text import decode
 from pytest_dog.verifiers.judges import DEFAULT, Judge
 from pytest_dog.verifiers.programs import SCRIPTS_FOLDER, source_file
 from pytest_dog.verifiers.subject import Check
 
-_SETTINGS_FILES = ("dog.toml", "pyproject.toml")
+_SETTINGS_FILES = ("dog.toml", *CONFIG_FILES)
 _DECISIVE = ("model", "judge", "judges", "accept", "strict", "ignore_lock", "scripts", "workspace")
 
 
@@ -54,6 +55,16 @@ class _Side(Struct, frozen=True):
         with suppress(DogError):
             return self.lister.find(paths, self.own).files
         return None
+
+    def lacks(self, paths: Paths, *, optional: bool) -> bool:
+        """Whether files are wanting. If `optional`, one name, folder or glob may find none."""
+        try:
+            listing = self.lister.find(paths, self.own)
+        except DogError:
+            return True
+        if optional and not listing.files and (listing.single or not listing.named):
+            return bool(listing.unmatched)
+        return not listing.files or bool(listing.unmatched or {*listing.named} - {*listing.files})
 
     def digest(self, paths: Paths, reader: Reader) -> str | None:
         with suppress(DogError):
@@ -79,8 +90,16 @@ class Changes:
         now = _Side(loaded.graph, self._lister, self._capturer, own)
         try:
             then = self._earlier(loaded.definition)
-            changed = {*self._asked_otherwise(now, then, checks), *self._relocked(now)}
-            graph = narrowed(now.graph, then.graph, changed)
+            entries = self._lock_changes(now.graph)
+            changed = {*self._asked_otherwise(now, then, checks), *self._relocked(now, entries)}
+            known = {
+                entry.goal
+                for entry in entries
+                if entry.kind == "baseline"
+                and (goal := now.graph.goals.get(entry.goal))
+                and entry.judgment == standard_of_goal(goal)
+            }
+            graph = narrowed(now.graph, then.graph, changed, known)
         except DogError:
             graph = now.graph
         return Narrowed(graph, dict(self._edits(graph, now))) if graph else None
@@ -111,11 +130,15 @@ class Changes:
         graph, is_same = self._project.path_of(now.graph.path), self._revision.is_same
 
         @cache
-        def differ(new: Paths | None, old: Paths | None, reader: Reader) -> bool:
+        def differ(
+            new: Paths | None, old: Paths | None, reader: Reader, optional: bool = False
+        ) -> bool:
             if new is None or old is None:
                 return new != old
             if new == old and new.exact and is_same(self._project.path_of(new.base, *new.patterns)):
                 return False
+            if now.lacks(new, optional=optional):
+                return True
             files = now.files(new) if new == old else None
             if files is not None and files == then.files(old) and all(map(is_same, files)):
                 return False
@@ -126,18 +149,16 @@ class Changes:
         def code_differs(script: str, kind: str, location: str) -> bool:
             if kind != "file" and self._python_differs(checks.get(script), graph):
                 return True
-            folder = self._project.path_of(location).parent if kind == "file" else None
-            return any(
-                (folder and path.is_relative_to(folder)) or self._could_be(script, path, graph)
-                for path in self._code
-            )
+            if kind == "file" and self._code_differs([self._project.path_of(location).parent]):
+                return True
+            return self._could_be_another(script, graph)
 
         @cache
         def judge_differs(name: str | None) -> bool:
             return self._judge_differs(self._setup.judges.get(name), graph)
 
         def is_changed(goal: Goal, old: Goal | None) -> bool:
-            if old is None or goal.error != old.error:
+            if old is None or goal.error or old.error:
                 return bool(goal.verifier or goal.error)
             reader: Reader
             match goal.verifier:
@@ -154,37 +175,36 @@ class Changes:
                     if code_differs(script, program.kind, program.location):
                         return True
                 case _:
-                    return goal.error is not None and differ(goal.each, old.each, "script")
-            return differ(goal.target, old.target, reader) or differ(
+                    return False
+            # In a workspace, a missing target may have been sought in the wrong place.
+            optional = reader == "script" and self._project.workspace is None
+            return differ(goal.target, old.target, reader, optional) or differ(
                 goal.context, old.context, reader
             )
 
         goals = now.graph.goals.items()
         return {id for id, goal in goals if is_changed(goal, then.graph.goals.get(id))}
 
-    def _relocked(self, now: _Side) -> Iterator[str]:
-        """The goals to which a lock entry applies that was added or removed."""
-        lock = LockFile(self._project.path_of(now.graph.path))
+    def _lock_changes(self, graph: Graph) -> list[Entry]:
+        """The lock entries that were added or removed."""
+        lock = LockFile(self._project.path_of(graph.path))
         if self._setup.settings.ignore_lock or self._revision.is_same(lock.path):
-            return
+            return []
         before = lock.parse(self._text_before(lock.path)) if self._revision.had(lock.path) else []
         old, new = ({repr(entry): entry for entry in each} for each in (before, lock.read()))
-        entries = [old.get(key) or new[key] for key in old.keys() ^ new.keys()]
-        known = {entry.goal for entry in entries if entry.kind == "baseline"}
+        return [old.get(key) or new[key] for key in old.keys() ^ new.keys()]
+
+    def _relocked(self, now: _Side, entries: list[Entry]) -> Iterator[str]:
+        """The goals to whose verdict one of these entries applies."""
         waived = {entry.subject for entry in entries if entry.kind == "waiver"}
         subjects = {entry.subject for entry in entries}
         goals = now.graph.goals.values() if entries else ()
         for id, task in plan(now.graph, goals, self._capturer, self._setup.judges).items():
             if question := task.question:
-                verifier, anchor = question.verifier, question.anchor
-                standard = standard_of(
-                    getattr(verifier, "instruction", None), getattr(verifier, "script", None)
-                )
+                anchor, standard = question.anchor, standard_of_goal(now.graph.goals[id])
                 files = question.object.files + (question.context.files if question.context else ())
-                if (
-                    id in known
-                    or (anchor.object, anchor.judgment) in subjects
-                    or any((file.path, standard) in waived for file in files)
+                if (anchor.object, anchor.judgment) in subjects or any(
+                    (file.path, standard) in waived for file in files
                 ):
                     yield id
 
@@ -214,16 +234,35 @@ class Changes:
         untracked = () if self._setup.settings.tracked_only else self._revision.untracked
         return self._revision.edited.union(untracked)
 
-    def _could_be(self, script: str, path: Path, graph: Path) -> bool:
-        """Whether the name may have meant another program, before this file came or went."""
+    @cached_property
+    def _relinked(self) -> bool:
+        """Whether a link differs. Any code may have been reached through it."""
+        return any(map(self._revision.is_link, self._code))
+
+    def _code_differs(self, places: Iterable[Path]) -> bool:
+        """Whether something differs in these places, behind their links, or in their submodule."""
+        reached = {real for place in places for real in self._revision.reach(place)}
+        return self._relinked or any(
+            path.is_relative_to(place) or place.is_relative_to(path)
+            for place in reached
+            for path in self._code
+        )
+
+    def _could_be_another(self, script: str, graph: Path) -> bool:
+        """Whether the name may have meant another program, before a file came or went."""
         chosen = self._setup.settings.scripts
-        in_place = path.parent == Path(chosen) if chosen else path.parent.name == SCRIPTS_FOLDER
-        return in_place and script in (path.name, path.stem)
+        folders = [Path(chosen)] if chosen else [each / SCRIPTS_FOLDER for each in graph.parents]
+        homes = {folder.resolve() for folder in folders}
+        return any(
+            script in (path.name, path.stem)
+            and (path.parent in homes or path.parent.name == SCRIPTS_FOLDER)
+            for path in self._code
+        ) or any(not self._code.isdisjoint((home, *home.parents)) for home in homes)
 
     def _python_differs(self, function: Callable[..., Any] | None, graph: Path) -> bool:
         """Whether its module differs, or a `conftest.py` that may give its name a meaning."""
         places = [folder / "conftest.py" for folder in graph.parents]
-        return not self._code.isdisjoint([*places, source_file(function)] if function else places)
+        return self._code_differs([*places, source_file(function)] if function else places)
 
     def _judge_differs(self, judge: Judge | None, graph: Path) -> bool:
         if judge is None:
@@ -251,10 +290,10 @@ class Changes:
 
 
 def _decisive(files: Mapping[str, bytes], scratch: Path) -> list[object]:
-    """The settings in these files that can change a gate's answer."""
+    """The settings in these files that can change a gate's answer, and the options of `addopts`."""
     for name in _SETTINGS_FILES:
         (scratch / name).unlink(missing_ok=True)
         if name in files:
             (scratch / name).write_bytes(files[name])
     settings = load_settings({}, {}, scratch, [scratch])
-    return [getattr(settings, name) for name in _DECISIVE]
+    return [configured_in(scratch), *(getattr(settings, name) for name in _DECISIVE)]

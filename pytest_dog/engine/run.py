@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from pytest_dog.digests import digest_of
-from pytest_dog.engine.allowances import Allowances, standard_of
+from pytest_dog.engine.allowances import Allowances, standard_of_goal
 from pytest_dog.engine.coordinator import Coordinator, Standing
 from pytest_dog.engine.edits import labelled
 from pytest_dog.engine.messages import Submission
@@ -158,10 +158,7 @@ class Run:
         return labelled(placed, self.submission.edits)
 
     def _standard(self, id: str) -> str:
-        verifier = self.graph.goals[id].verifier
-        return standard_of(
-            getattr(verifier, "instruction", None), getattr(verifier, "script", None)
-        )
+        return standard_of_goal(self.graph.goals[id])
 
     def _waivers(self, id: str, verdict: Verdict | None) -> list[Verdict]:
         """For a fail all of whose findings are waived, the waivers."""

@@ -16,15 +16,18 @@ from pytest_dog.graph.model import Combination, Edge, Expression, Goal, Graph, R
 _Conditions = dict[Expression, frozenset[Edge]]
 
 
-def narrowed(graph: Graph, before: Graph | None, changed: Set[str]) -> Graph | None:
+def narrowed(
+    graph: Graph, before: Graph | None, changed: Set[str], in_full: Set[str] = frozenset()
+) -> Graph | None:
     """`graph` less what is not needed, or None if nothing is.
 
     `changed` holds the goals whose own verifier is asked something else than it was `before`.
+    `in_full` holds those whose state counts in another way, and so is needed exactly.
     """
     ordered = graph.bottom_up()
     conditions = {goal.id: _conditions(goal) for goal in ordered if goal.completion}
     new: dict[str, set[Expression]] = {}
-    swayed: set[str] = set(changed)
+    swayed = {*changed, *in_full}
     for goal in ordered:
         old = before.goals.get(goal.id) if before else None
         are = conditions.get(goal.id, {})
@@ -35,7 +38,7 @@ def narrowed(graph: Graph, before: Graph | None, changed: Set[str]) -> Graph | N
         if were != are or lost_assertion or any(_holds(e, swayed) for e in are.values()):
             swayed.add(goal.id)
 
-    exact: set[str] = set()
+    exact = set(in_full)
     wanted: dict[str, list[Expression]] = {}
     for goal in reversed(ordered):
         wanted[goal.id] = []

@@ -10,6 +10,7 @@ from pytest_dog.files import work_tree
 from pytest_dog.objects.capture import Capturer
 from pytest_dog.objects.git import git, git_fields, listed_paths
 from pytest_dog.objects.listing import Lister, is_own_name
+from pytest_dog.objects.staged import unwatched
 from pytest_dog.project import Project
 
 _LINK, _SUBMODULE = "120000", "160000"
@@ -60,10 +61,25 @@ class Revision:
                 self._files[path] = tree
         options = ("-z", "--name-only", "--no-renames", "--ignore-submodules=none")
         self.edited.update(tree / name for name in git_fields(tree, "diff", *options, commit, "--"))
+        self.edited.update(tree / name for name in unwatched(tree))
 
     @cached_property
     def untracked(self) -> frozenset[Path]:
         return frozenset(map(Path, listed_paths(self._root)))
+
+    def reach(self, place: Path) -> set[Path]:
+        """Where `place` really is, and where the links that it had lead."""
+        found: set[Path] = set()
+        waiting = [place]
+        while waiting:
+            if (real := Path(os.path.realpath(waiting.pop()))) not in found:
+                found.add(real)
+                waiting += (link for link in self._links if link.is_relative_to(real))
+        return found
+
+    def is_link(self, path: Path) -> bool:
+        """Whether it is one, or was."""
+        return path in self._links or path.is_symlink()
 
     def had(self, path: Path) -> bool:
         """Whether `path` is known to have been a file. What git ignores is not."""

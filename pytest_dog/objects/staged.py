@@ -1,16 +1,47 @@
 """What is staged for a commit, as files."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import chdir, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from msgspec import Struct
+
 from pytest_dog.objects.git import LOCATING, git, git_fields
 
 
-def has_unstaged_edits(tree: Path) -> bool:
-    return bool(git_fields(tree, "diff", "-z", "--name-only", "--ignore-submodules=all"))
+class Strays(Struct, frozen=True):
+    """How a work tree differs from what is staged. A folder's name ends in a slash."""
+
+    untracked: list[str]
+    ignored: list[str]
+    #: Whether a file that is tracked, or was until this commit, may not be as it is staged.
+    edited: bool
+
+
+def strays_in(tree: Path) -> Strays:
+    options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules=all")
+    rows = git_fields(tree, "status", *options, "--untracked-files=all", "--ignored=matching")
+    untracked = [row[3:] for row in rows if row[0] == "?"]
+    ignored = [row[3:] for row in rows if row[0] == "!"]
+    removed = {row[3:] for row in rows if row[0] == "D"}.difference(untracked)
+    edited = (
+        any(row[1] not in " ?!" for row in rows)
+        or any((tree / name).is_file() for name in removed)
+        or bool(unwatched(tree, {row[3:] for row in rows}))
+    )
+    return Strays(untracked, ignored, edited)
+
+
+def unwatched(tree: Path, staged: Container[str] = ()) -> list[str]:
+    """The files whose edits git was told to overlook, less those that a sparse checkout lacks."""
+    rows = (row for row in git_fields(tree, "ls-files", "-vz") if row[0] != "H")
+    return [
+        row[2:]
+        for row in rows
+        if row[0] != "S" or row[2:] in staged or os.path.lexists(f"{tree}/{row[2:]}")
+    ]
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import pytest
 from pytest_dog.objects.git import LOCATING
 from pytest_dog.plugin import environ_key, options
 from pytest_dog.plugin.changed import Changed
-from pytest_dog.plugin.conftests import Conftests, installed_extensions
+from pytest_dog.plugin.conftests import Conftests, installed_extensions, may_hide_hooks
 from pytest_dog.plugin.embedded import Session
 from pytest_dog.plugin.reporting import Reporting
 from pytest_dog.plugin.runner import Runner
@@ -39,7 +39,7 @@ class CommitGate(Session):
         self._graphs = [root / graph for graph in graphs]
         self._untracked = frozenset(untracked)
         self._output = io.StringIO()
-        self._conftests: Conftests | None = None
+        self._left_out: list[str] = []
 
     def judge(self, arguments: Sequence[str]) -> int:
         given = [*_APART, "--dog-tracked-only", *arguments, *map(str, self._graphs)]
@@ -61,9 +61,17 @@ class CommitGate(Session):
         config.option.dog_record = False
         # A script that runs git must not act on the commit that is being made.
         config.stash[environ_key] = {k: v for k, v in os.environ.items() if k not in LOCATING}
-        self._conftests = Conftests(config)
-        config.pluginmanager.register(self._conftests)
-        self._conftests.load(self._root, self._graphs, self._plugins)
+        conftests = Conftests(config)
+        config.pluginmanager.register(conftests)
+        conftests.load(self._root, self._graphs, self._plugins)
+        for name, error in conftests.broken.items():
+            # Without its hooks, a built-in could answer in place of the project's own check.
+            needed = may_hide_hooks(error)
+            (self.complaints if needed else self._left_out).append(
+                f"{name} {'cannot be imported' if needed else 'was left out'}, with any checks and "
+                f"judges in it ({type(error).__name__}: {error}). Name what it imports in the "
+                "hook's additional_dependencies."
+            )
 
     def pytest_sessionstart(self, session: pytest.Session) -> None:
         if changed := Changed.existing(session.config):
@@ -84,11 +92,7 @@ class CommitGate(Session):
         yield from self._failures()
         if code and not (problems or any(run.exit_code for run in self.runs)):
             yield indented(self._output.getvalue())
-        for path, cause in self._conftests.broken.items() if self._conftests else ():
-            yield one_line(
-                f"{path.relative_to(self._root)} was left out, with any checks and judges in it "
-                f"({cause}). Name what it imports in the hook's additional_dependencies."
-            )
+        yield from map(one_line, self._left_out)
         answer = {0: "passed", 10: "needs a person"}.get(code, "did not pass")
         if reporting and self.runs:
             yield f"dog: {answer}: {reporting.account()}"

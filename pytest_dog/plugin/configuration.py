@@ -9,9 +9,9 @@ import pytest
 
 from pytest_dog.engine.setup import Setup
 from pytest_dog.errors import DogError
-from pytest_dog.locating import project_of
+from pytest_dog.locating import configured_in, project_of
 from pytest_dog.plugin import environ_key, options
-from pytest_dog.settings import load_settings
+from pytest_dog.settings import load_settings, settings_in
 
 _setup_key = pytest.StashKey[Setup]()
 _judge_plugins_key = pytest.StashKey[set[str]]()
@@ -30,6 +30,26 @@ def refuse_other_judges(node: pytest.Collector) -> None:
         raise DogError(
             f"{min(differing)} has a pytest_dog_judges that applies to only some of the graphs. "
             "Move it to the project's top conftest.py."
+        )
+
+
+def refuse_other_settings(node: pytest.Collector) -> None:
+    """A session has one set of settings, so a graph may have none nearer to it."""
+    project, rootdir = setup_of(node.config).project, node.config.rootpath.resolve()
+    in_use = node.config.inipath and located(node.config.inipath)
+    for folder in located(node.path).parents:
+        if rootdir.is_relative_to(folder) or not folder.is_relative_to(project.root):
+            return
+        file, added = configured_in(folder) or (None, [])
+        if found := settings_in(folder):
+            file = found[0]
+        elif file == in_use or not any(name.startswith("--dog-") for name, _ in added):
+            continue
+        assert file is not None
+        name = project.name_of(folder)
+        raise DogError(
+            f"{project.name_of(file)} has settings for this graph that a run from {rootdir} does "
+            f"not read. Move them there, or run the graphs in {name} apart, with --rootdir={name}."
         )
 
 

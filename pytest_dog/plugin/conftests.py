@@ -3,11 +3,11 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from importlib import import_module
 from importlib.metadata import entry_points
 from inspect import signature
 from pathlib import Path
+from traceback import walk_tb
 from types import ModuleType
 from typing import Any
 
@@ -34,12 +34,23 @@ def installed_extensions() -> Iterator[str]:
             yield point.module
 
 
+def may_hide_hooks(error: BaseException) -> bool:
+    """Whether a module whose import this error broke off mentions pytest-dog's hooks."""
+    codes = (frame.f_code for frame, _ in walk_tb(error.__traceback__))
+    files = [Path(code.co_filename) for code in codes if code.co_name == "<module>"]
+    if isinstance(error, SyntaxError) and error.filename:
+        files.append(Path(error.filename))
+    return any(file.is_file() and _PREFIX.encode() in file.read_bytes() for file in files) or (
+        error.__cause__ is not None and may_hide_hooks(error.__cause__)
+    )
+
+
 class Conftests:
     """For a session with `--noconftest`. Of those files, it takes only pytest-dog's hooks."""
 
     def __init__(self, config: pytest.Config) -> None:
-        #: The files that could not be imported, each with the cause.
-        self.broken: dict[Path, str] = {}
+        #: The files and plugins that could not be imported, each with the cause.
+        self.broken: dict[str, BaseException] = {}
         self._config = config
         self._checks: list[tuple[Path, Callable[..., Any]]] = []
         self._seen: set[ModuleType] = set()
@@ -47,8 +58,12 @@ class Conftests:
 
     def load(self, root: Path, graphs: Sequence[Path], plugins: Iterable[str]) -> None:
         for name in plugins:
-            with suppress(Exception):  # It may be the name of an entry point, or not installed.
+            try:
                 self._take(import_module(name), root)
+            except Exception as error:
+                # Otherwise it may be the name of an entry point, or not installed.
+                if may_hide_hooks(error):
+                    self.broken[name] = error
         folders = {each for graph in graphs for each in graph.parents if each.is_relative_to(root)}
         for folder in sorted(folders):
             self._load(folder / "conftest.py", root)
@@ -61,7 +76,7 @@ class Conftests:
         try:
             self._take(import_path(path, root=root, consider_namespace_packages=False), path.parent)
         except (Exception, SystemExit, pytest.skip.Exception, pytest.fail.Exception) as error:
-            self.broken[path] = f"{type(error).__name__}: {error}"
+            self.broken[path.relative_to(root).as_posix()] = error
         finally:
             sys.dont_write_bytecode = caching
 

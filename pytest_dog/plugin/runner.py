@@ -19,7 +19,13 @@ from pytest_dog.graph.problems import Problems
 from pytest_dog.graph.selection import negations_above
 from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.changed import Changed
-from pytest_dog.plugin.configuration import located, merged, refuse_other_judges, setup_of
+from pytest_dog.plugin.configuration import (
+    located,
+    merged,
+    refuse_other_judges,
+    refuse_other_settings,
+    setup_of,
+)
 from pytest_dog.plugin.gate import Gate
 from pytest_dog.plugin.items import Composite, GoalItem, Leaf, describe, fixture_name, properties
 from pytest_dog.plugin.outcomes import Outcomes
@@ -83,6 +89,7 @@ class Runner(Part):
         if name in self.graphs:
             return self.graphs[name]
         refuse_other_judges(file)
+        refuse_other_settings(file)
         checks, frozen = self.checks_for(file, name), getattr(file, "definition", None)
         loaded = setup.link(frozen, checks, Problems()) if frozen else setup.load(path, checks)
         for warning in loaded.graph.warnings:

@@ -329,3 +329,100 @@ def test_a_workspace_is_compared_with_the_projects_revision(project, judge, tmp_
     result = project.run(CHANGED, f"--dog-workspace={tmp_path / 'other'}")
 
     assert (asked(result), result.code) == ({"clean[docs/b.md]", "clear[docs/b.md]"}, 1)
+
+
+BANNING = """
+    import json, pathlib
+    verdict = (pathlib.Path(__file__).parent / "verdict.txt").read_text()
+    print(json.dumps({"verdict": verdict, "evidence": 1}))
+"""
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "target: gone.md\ninstruction: pass",
+        "target: gone/*.md\ninstruction: pass",
+        "target: [a.md, gone.md]\nscript: exists",
+        "target: a.md\ncontext: gone.md\nscript: exists",
+        "each: gone/*.md\ninstruction: pass",
+    ],
+)
+def test_what_was_missing_before_too_is_still_an_error(project, judge, goal):
+    project.code("dog_scripts/exists.py", SCRIPT)
+    assert committed(project, goal).run(CHANGED).code == 1
+
+
+def test_a_script_is_asked_about_a_target_that_the_workspace_lacks(project, judge):
+    project.code("dog_scripts/exists.py", SCRIPT)
+    committed(project, "target: a.md\nscript: exists", pages="b")
+    assert project.run(CHANGED, "--dog-workspace=docs").code == 1
+
+
+def test_a_submodule_of_scripts_counts(project, judge, tmp_path):
+    project.git("init", "-q", source := tmp_path / "source")
+    project.code(source / "scripts/ban.py", BANNING)
+    project.write(source / "scripts/verdict.txt", "pass")
+    project.git("-C", source, "add", ".")
+    project.git("-C", source, "commit", "-qm", "Start")
+    project.write("dog.toml", "scripts = 'house/scripts'")
+    committed(project, "target: a.md\nscript: ban")
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", source, "house")
+    commit(project)
+    assert asked(project.run(CHANGED)) == set()
+    project.write("house/scripts/verdict.txt", "fail")
+    project.git("-C", "house", "commit", "-qam", "Bump")
+    assert project.run(CHANGED).code == 1
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+@pytest.mark.parametrize("change", ["edited", "relinked"])
+def test_a_file_that_is_linked_among_the_scripts_counts(project, judge, change):
+    project.code("dog_scripts/ban.py", BANNING)
+    project.write("pass.txt", "pass")
+    project.write("fail.txt", "fail")
+    (middle := project.path / "middle.txt").symlink_to("pass.txt")
+    (project.path / "dog_scripts/verdict.txt").symlink_to("../middle.txt")
+    committed(project, "target: a.md\nscript: ban")
+    assert asked(project.run(CHANGED)) == set()
+    if change == "edited":
+        project.write("pass.txt", "fail")
+    else:
+        middle.unlink()
+        middle.symlink_to("fail.txt")
+    assert project.run(CHANGED).code == 1
+
+
+def test_taking_a_composite_out_of_the_baseline_counts(project, judge):
+    committed(project, "target: a.md\nall: {n: {not: {x: pass}}, other: also}")
+    assert project.dog("baseline", "g.dog.yaml").returncode == 0
+    commit(project)
+    (project.path / "g.dog.lock").unlink()
+    result = project.run(CHANGED)
+    assert (asked(result), result.code) == ({"x"}, 1)
+
+
+def test_an_option_in_addopts_counts_if_it_is_pytest_dogs(project, judge):
+    project.write("tox.ini", "[pytest]\n")
+    committed(project, "target: a.md\nall: {x: {instruction: fail, failure: tolerable}}")
+    append(project, "tox.ini", "addopts = -ra")
+    assert asked(project.run(CHANGED)) == set()
+    append(project, "tox.ini", " --dog-strict")
+    assert project.run(CHANGED).code == 1
+
+
+def test_an_edit_that_git_was_told_to_overlook_counts(project, judge):
+    committed(project).git("update-index", "--assume-unchanged", "docs/a.md")
+    append(project, "docs/a.md", "SLOP")
+    assert project.run(CHANGED).code == 1
+
+
+def test_a_revision_is_never_narrowed(project, judge):
+    committed(project, "target: a.md\ninstruction: fail")
+    revision = project.dog("create", "g.dog.yaml").stdout.strip()
+    refused = project.dog("run", revision, CHANGED)
+    assert refused.returncode == 2
+    assert "a revision is no file" in refused.stderr
+    project.write("pytest.ini", f"[pytest]\naddopts = {CHANGED}")
+    commit(project)
+    assert project.dog("run", revision).returncode == 1

@@ -179,7 +179,7 @@ def test_the_projects_test_settings_do_not_reach_it_but_its_checks_do(repo, monk
         unknown_setting = 1
         """,
     )
-    repo.write("conftest.py", "import missing\ndef pytest_dog_checks(): ...\n")
+    repo.write("conftest.py", "from missing import *\n")
     repo.code(
         "docs/conftest.py",
         """
@@ -221,6 +221,50 @@ def test_the_projects_test_settings_do_not_reach_it_but_its_checks_do(repo, monk
     assert "conftest.py was left out" in result.stdout
     assert "(4 judged)" in result.stdout
     assert repo.git("status", "--short", "--ignored") == "M  docs/a.md\n!! .dog/\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "ignored"),
+    [
+        ("g.dog.lock", "No entry.", True),
+        ("dog.toml", "workspace = 'docs'", True),
+        ("tox.ini", "[pytest]\naddopts = --dog-workspace=docs", False),
+    ],
+)
+def test_settings_and_verdicts_that_are_not_committed_have_no_say(repo, name, text, ignored):
+    committed(repo, "target: a.md\ninstruction: avoid SLOP")
+    staged(repo, "a.md", "SLOP\n")
+    repo.write(name, text)
+    repo.write(".git/info/exclude", name if ignored else "")
+    assert "a.md:6: Banned." in repo.dog("pre-commit").stdout
+
+
+def test_a_target_that_is_removed_and_then_ignored_stops_the_commit(repo):
+    committed(repo, "target: a.md\ninstruction: pass")
+    repo.git("rm", "-q", "--cached", "a.md")
+    staged(repo, ".gitignore", "a.md\n")
+    assert "a.md does not exist" in repo.dog("pre-commit").stdout
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_an_edit_that_git_overlooks_is_left_out(repo, flag):
+    committed(repo)
+    staged(repo, "docs/a.md", "SLOP\n")
+    repo.git("update-index", flag, "docs/a.md")
+    repo.write("docs/a.md", "Mended, but not staged.")
+    assert "docs/a.md:4: Banned." in repo.dog("pre-commit").stdout
+
+
+@pytest.mark.parametrize("name", ["conftest", "house"])
+def test_no_built_in_stands_in_for_checks_that_cannot_be_imported(repo, name):
+    repo.write("pytest.ini", "[pytest]\npythonpath = .\naddopts = -p house")
+    committed(repo, "target: a.md\nscript: slop-phrases")
+    repo.write(f"{name}.py", "import missing\ndef pytest_dog_checks(): ...\n")
+    repo.git("add", ".")
+    result = repo.dog("pre-commit")
+    assert result.returncode == 2
+    assert "cannot be imported" in result.stdout
+    assert repo.dog("run").returncode in (3, 4)
 
 
 def test_graphs_can_be_chosen(repo):
