@@ -99,7 +99,7 @@ class Calibrator(Session):
         client = runner.client
         try:
             client.submit([trial.submission()])
-            client.lend()
+            client.lend(only=trial.key)
             states = {client.wait(trial.key, id).state for id in trial.questions}
             complete = "cancelled" not in states
         except KeyboardInterrupt:
