@@ -16,3 +16,8 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 
     nearest = get_close_matches(name, list(known), n=1)
     return f" Did you mean {nearest[0]!r}?" if nearest else ""
+
+
+def no_such_goal(graph: str, id: str, known: Iterable[str]) -> DogError:
+    hint = did_you_mean(id, known) or " `pytest --collect-only` lists them."
+    return DogError(f"{graph} has no goal {id!r}.{hint}")

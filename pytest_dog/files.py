@@ -28,3 +28,12 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def write_output(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Write where a user asked. A device or a pipe is written to, and a file is replaced."""
+    if path.exists() and not path.is_file():
+        path.write_bytes(data)
+    else:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, data, durable=durable)

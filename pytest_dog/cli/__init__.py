@@ -8,7 +8,7 @@ import click
 
 from pytest_dog import __version__
 from pytest_dog.errors import DogError
-from pytest_dog.text import printable
+from pytest_dog.text import one_line, printable
 
 # Each command's name, and the module here that defines it under that name.
 COMMANDS = {
@@ -52,11 +52,29 @@ class _Commands(click.Group):
         command: click.Command = getattr(module, name + "_" * iskeyword(name))
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        for argument in args:
+            try:
+                argument.encode()
+            except UnicodeEncodeError:
+                raise click.ClickException(
+                    f"The argument '{one_line(argument, 60)}' holds bytes that are not text. "
+                    "Give it as UTF-8."
+                ) from None
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except DogError as error:
             raise click.ClickException(printable(str(error))) from None
+        except OSError as error:
+            if error.filename is None:
+                raise
+            name = one_line(str(error.filename), 200)
+            raise click.ClickException(
+                f"Cannot use {name}: {error.strerror}. Check the path."
+            ) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -47,6 +47,8 @@ def brief(graph: Path, goal: str | None, out: Path | None, as_json: bool, **opti
                 "Give each brief to a fresh judge, and save its answer beside it as NAME.json. "
                 f"Then run: dog settle --from {one_line(str(out))} --by MODEL"
             )
+        elif desk.unchanged:
+            click.echo("--dog-changed finds that no goal has changed.", err=True)
         elif not papers and not problems:
             click.echo("No goal lacks a model's verdict.", err=True)
     _end_with(problems)

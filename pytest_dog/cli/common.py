@@ -1,6 +1,9 @@
 """What commands share."""
 
+import json
+import math
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -35,6 +38,15 @@ _GATE_OPTIONS = (
 )
 
 
+class Amount(click.FloatRange):
+    """A `FloatRange` that refuses NaN, which compares as outside no range."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail(f"{value!r} is not a number.", param, ctx)
+        return number
+
+
 def gate_options(command: C) -> C:
     """Adds the options that decide what a graph means. They arrive as keyword arguments."""
     for name, metavar, help in reversed(_GATE_OPTIONS):
@@ -47,9 +59,12 @@ def for_pytest(options: dict[str, Any]) -> list[str]:
 
 
 def echo_json(value: object) -> None:
+    """Print JSON in which no console's encoding, terminal or CI host finds anything to act on."""
     import msgspec
 
-    click.echo(msgspec.json.format(msgspec.json.encode(value), indent=1))
+    text = msgspec.json.format(msgspec.json.encode(value), indent=1).decode()
+    text = re.sub(r"[^\n -~]+", lambda match: json.dumps(match[0])[1:-1], text)
+    click.echo(re.sub(r"(##(?:vso)?)\[", r"\1\\u005b", text))
 
 
 def find_store(option: str | None, arguments: Sequence[str] = ()) -> tuple[Path, Path]:

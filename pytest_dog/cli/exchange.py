@@ -18,23 +18,19 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 def export(file: Path, as_json: bool, store: str | None) -> None:
     """Write the store's verdicts to a file, for `dog import`.
 
-    It holds each verdict with its evidence, which may quote what was judged, but no captured
-    object, transcript or run.
+    It holds each judge's verdict with its evidence, which may quote what was judged, but no
+    script's verdict, captured object, transcript or run.
     """
-    from pytest_dog.files import write_atomically
+    from pytest_dog.files import write_output
     from pytest_dog.store.finding import existing_ledger
-    from pytest_dog.upkeep.exchange import pack
+    from pytest_dog.upkeep.exchange import exportable, pack
 
     verdicts = []
     if ledger := existing_ledger(find_store(store)[1]):
         with ledger:
-            verdicts = list(ledger.verdicts)
+            verdicts = exportable(ledger.verdicts)
     try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        if file.exists() and not file.is_file():
-            file.write_bytes(pack(verdicts))
-        else:
-            write_atomically(file, pack(verdicts))
+        write_output(file, pack(verdicts))
     except OSError as error:
         raise DogError(f"Cannot write {file}: {error.strerror}. Choose another path.") from None
     if as_json:

@@ -46,7 +46,7 @@ def validate(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
                     "goals": len(graph.goals),
                     "warnings": [*graph.warnings, *warnings],
                     "standard": gate_standard(
-                        loaded, setup, graphs.checks(graph.path), graphs.conftests(graph.path)
+                        loaded, setup, graphs.checks(graph.path), graphs.plugin_sources(graph.path)
                     ),
                 }
             )

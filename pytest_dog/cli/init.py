@@ -1,6 +1,5 @@
 """`dog init`: write a starter graph for a file or folder, from a packaged rubric."""
 
-import json
 import os
 import re
 import shlex
@@ -11,6 +10,7 @@ from string import Template
 
 import click
 
+from pytest_dog.cli.common import echo_json
 from pytest_dog.errors import DogError, did_you_mean
 from pytest_dog.files import work_tree
 from pytest_dog.text import printable
@@ -53,7 +53,7 @@ def init(target: Path | None, rubric: str | None, as_json: bool) -> None:
     command = _pytest_command(graph)
     if as_json:
         written = {"graph": graph.as_posix(), "target": target.as_posix(), "rubric": rubric}
-        click.echo(json.dumps({**written, "next": command}))
+        echo_json({**written, "next": command})
         return
     click.echo(
         printable(

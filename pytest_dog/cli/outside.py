@@ -8,7 +8,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from pytest_dog.errors import DogError, did_you_mean
+from pytest_dog.errors import DogError, no_such_goal
 from pytest_dog.plugin.embedded import Graphs
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.lock import Entry, LockFile
@@ -40,12 +40,14 @@ class Desk:
         self._goal = goal
         self._setup = graphs.setup
         self._ledger = Ledger(graphs.setup.store)
-        (self._run,) = graphs.prepared(self._ledger)
+        runs = graphs.prepared(self._ledger)
+        #: Whether a `--dog-changed` in `addopts` leaves nothing to brief.
+        self.unchanged = not runs
+        (self._run,) = runs or Graphs([graph], options, whole=True).prepared(self._ledger)
         goals = self._run.graph.goals
         if goal is not None and goal not in goals:
             self._ledger.close()
-            hint = did_you_mean(goal, goals) or " `pytest --collect-only` lists them."
-            raise DogError(f"{self._run.graph.path} has no goal {goal!r}.{hint}")
+            raise no_such_goal(self._run.graph.path, goal, goals)
         self._briefing = Briefing(self._run, graphs.setup)
         self._settled: list[Matter] = []
 
@@ -61,7 +63,7 @@ class Desk:
 
     def papers(self, out: Path | None) -> tuple[list[Paper], list[str]]:
         """One brief for each open question, and why any goal that lacks a verdict has none."""
-        ids = list(self._briefing.lacking())
+        ids = [] if self.unchanged else list(self._briefing.lacking())
         if self._goal and self._run.graph.goals[self._goal].verifier:
             ids = [self._goal]
         elif self._goal:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from pytest_dog.cli.common import (
+    Amount,
     echo_json,
     exiting_if_invalid,
     find_store,
@@ -23,7 +24,7 @@ from pytest_dog.text import counted, one_line
 @click.option(
     "--older-than",
     "days",
-    type=click.FloatRange(0, 36500),
+    type=Amount(0, 36500),
     default=30,
     show_default=True,
     metavar="DAYS",
@@ -39,7 +40,7 @@ def prune(
 
     From the store go old runs, old verdicts that no goal and no kept run uses, copies of what is
     no longer a target, and the cache. Each graph's latest run, revisions and open disputes stay.
-    GRAPH is a file or a folder; the default is the whole project. A gate may run meanwhile.
+    GRAPH, a file or a folder, limits which lock files are pruned. A gate may run meanwhile.
     """
     from msgspec import to_builtins
 
@@ -54,10 +55,13 @@ def prune(
         root, store = find_store(options["dog_store"], list(map(str, paths)))
         # From the root, pytest may find other settings than it does from here.
         chosen = for_pytest(options | {"dog_store": store})
-        graphs = Graphs(paths or [root], chosen, whole=True, required=bool(paths))
-        project = graphs.setup.project
-        relevance = Relevance((each.graph for each in graphs.loaded), graphs.setup)
-        outdated = {path: use.outdated() for path, use in relevance.locks.items()}
+        # The store serves every graph, whichever are named.
+        found = [Graphs([root], chosen, whole=True, required=False)]
+        found += [Graphs(paths, chosen, whole=True)] if paths else []
+        uses = [Relevance((each.graph for each in it.loaded), it.setup) for it in found]
+        project, locks = found[-1].setup.project, uses[-1].locks
+        outdated = {path: use.outdated() for path, use in locks.items()}
+    subjects = {subject for each in uses for subject in each.subjects}
 
     def without(dropped: list[Entry], entries: list[Entry]) -> list[Entry]:
         gone = {(entry.kind, entry.goal, entry.subject) for entry in dropped}
@@ -66,16 +70,16 @@ def prune(
     with Ledger(store) as ledger:
         for path, dropped in () if dry_run else outdated.items():
             if dropped:
-                lock = LockFile(next(iter(relevance.locks[path].graphs)))
+                lock = LockFile(next(iter(locks[path].graphs)))
                 lock.update(ledger.database, partial(without, dropped))
         pruner = Pruner(ledger, days, dry_run=dry_run)
         pruner.runs(lambda graph: project.path_of(graph).exists())
         pruner.verdicts(
             lambda anchor, verdict: (
-                is_dispute(verdict) or (anchor.object, anchor.judgment) in relevance.subjects
+                is_dispute(verdict) or (anchor.object, anchor.judgment) in subjects
             )
         )
-        pruner.files(relevance.blobs)
+        pruner.files({blob for each in uses for blob in each.blobs})
     entries = [
         {"lock": project.name_of(path), "goal": each.goal, "kind": each.kind, "by": each.answer.by}
         for path, dropped in outdated.items()

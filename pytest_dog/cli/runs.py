@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from pytest_dog.cli.common import echo_json, find_store, json_option, store_option
+from pytest_dog.cli.common import Amount, echo_json, find_store, json_option, store_option
 from pytest_dog.text import one_line
 
 STILL_RUNNING = 124
@@ -38,7 +38,7 @@ def status(run_id: str | None, verbose: bool, as_json: bool, store: str | None) 
 @click.argument("run_id", required=False)
 @click.option(
     "--timeout",
-    type=click.FloatRange(min=0),
+    type=Amount(min=0),
     metavar="SECONDS",
     help=f"Stop waiting, and exit {STILL_RUNNING}. The run goes on.",
 )
@@ -78,7 +78,12 @@ def cancel(run_id: str, as_json: bool, store: str | None) -> None:
 @click.argument("goal", required=False)
 @click.option("--revisions", is_flag=True, help="List the graphs' revisions instead.")
 @click.option(
-    "-n", "--limit", type=click.IntRange(min=1), default=20, show_default=True, help="At most."
+    "-n",
+    "--limit",
+    type=click.IntRange(1, 1_000_000),
+    default=20,
+    show_default=True,
+    help="At most.",
 )
 @json_option
 @store_option

@@ -1,5 +1,6 @@
 """A goal's gate: binding it, running it, and keeping its author from changing it unseen."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,20 @@ from pytest_dog.goal.records import Gate, GateResult, Goal, Signal
 from pytest_dog.goal.verdicts import GraphRun, read_report
 
 _MOST_RUNS = 3
-_PARTS = {"graph": "graph or used files", "judges": "judge settings", "lock": "lock file"}
+_PARTS = {
+    "graph": "graph or used files",
+    "scripts": "scripts or plugins",
+    "ignored": "git's ignore rules",
+    "judges": "judge settings",
+    "lock": "lock file",
+    "recorded": "recorded verdicts",
+}
 
 
 def bind(project: Path, graph: Path, allow_recorded: bool) -> Gate:
     # The file itself may be a link: its paths start from where it is named.
     path = (project / graph).parent.resolve() / graph.name
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for too long a name)
         raise DogError(f"The gate {path} is not a file. Name one graph, as in article.dog.yaml.")
     if not path.is_relative_to(project):
         raise DogError(f"The gate {path} is outside the project {project}. Name a graph in it.")
@@ -45,14 +53,14 @@ def changed_parts(gate: Gate, standard: dict[str, str]) -> list[str]:
         part
         for part in {**gate.standard, **standard}
         if gate.standard.get(part) != standard.get(part)
-        and not (part == "lock" and gate.allow_recorded)
+        and not (part == "recorded" and gate.allow_recorded)
     ]
 
 
 def run(project: Path, gate: Gate, *, confirming: bool = False) -> GraphRun:
     # Recording would change the lock file, which is part of the standard.
     env = {"DOG_RECORD": "0", **({"DOG_REJUDGE": "0", "DOG_AUDIT": "0"} if confirming else {})}
-    code, report, _ = dog(project, "run", "--", gate.graph, env=env)
+    code, report, _ = dog(project, "run", "--", gate.graph, "--dog-whole", env=env)
     graphs = read_report(report)
     if len(graphs) != 1:
         raise DogError(f"The run of {gate.graph} settled no graph. See what `dog run` prints.")

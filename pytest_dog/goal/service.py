@@ -58,7 +58,7 @@ class Goals:
     ) -> Goal:
         """Start a goal, unless one is unfinished. A relative `gate` starts from the project.
 
-        With `allow_recorded`, the gate's lock file may change without the user's consent.
+        With `allow_recorded`, models' and scripts' verdicts may be recorded without consent.
         """
         goal = Goal(
             id=f"{time.strftime('%Y%m%d', time.gmtime())}-{os.urandom(4).hex()}",

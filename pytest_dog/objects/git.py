@@ -9,7 +9,9 @@ from pytest_dog.errors import DogError
 LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
-def git(tree: Path, *arguments: str, allowed: tuple[int, ...] = (0,)) -> bytes:
+def git(
+    tree: Path, *arguments: str, allowed: tuple[int, ...] = (0,), stdin: bytes | None = None
+) -> bytes:
     """The output of a git command that is run in `tree`."""
     import subprocess
 
@@ -19,7 +21,9 @@ def git(tree: Path, *arguments: str, allowed: tuple[int, ...] = (0,)) -> bytes:
         for name in LOCATING:
             environ.pop(name, None)
     try:
-        result = subprocess.run(["git", *arguments], cwd=tree, env=environ, capture_output=True)
+        result = subprocess.run(
+            ["git", *arguments], cwd=tree, env=environ, input=stdin, capture_output=True
+        )
     except OSError as error:
         raise DogError(
             f"Cannot run git in a git work tree: {error.strerror}. Install it."

@@ -4,7 +4,7 @@ import io
 import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,12 +15,14 @@ from pytest_dog.engine.preparation import prepare
 from pytest_dog.engine.run import Run
 from pytest_dog.engine.setup import Loaded
 from pytest_dog.errors import DogError
-from pytest_dog.locating import configuration
+from pytest_dog.locating import configuration, joined
 from pytest_dog.plugin.configuration import setup_of
+from pytest_dog.plugin.conftests import may_hide_hooks
 from pytest_dog.plugin.inheritance import Inheritance
 from pytest_dog.plugin.items import GoalItem
 from pytest_dog.plugin.reporting import Reporting
 from pytest_dog.plugin.runner import Runner
+from pytest_dog.plugin.sources import plugin_sources
 from pytest_dog.record import RunRecord
 from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.store.ledger import Ledger
@@ -48,6 +50,8 @@ class Session:
 
     def run(self, arguments: Sequence[str], *, ignoring: Sequence[str] = ()) -> int:
         kept = []
+        if any(each.startswith("--dog-revision=") for each in arguments):
+            ignoring = [*ignoring, "--dog-changed"]
         for name, value in configuration(arguments, os.environ).options:
             if name == "-p" and value and not value.startswith("no:"):
                 self._plugins.append(value)
@@ -57,7 +61,7 @@ class Session:
                 kept.append(name if value is None else f"{name}={value}")
         graphs_only = ("-o", "addopts=", "-o", "python_files=", "-m", "dog")
         with _without_addopts():
-            return int(pytest.main([*graphs_only, *kept, *arguments], plugins=[self]))
+            return int(pytest.main([*graphs_only, *kept, *joined(arguments)], plugins=[self]))
 
     @property
     def problems(self) -> list[str]:
@@ -76,9 +80,12 @@ class Session:
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
         for name in self._plugins:
-            with suppress(ImportError, pytest.UsageError):
+            try:
                 early_config.pluginmanager.import_plugin(name, consider_entry_points=True)
                 os.environ[_ADDOPTS] += f" -p {shlex.quote(name)}"  # for xdist's workers
+            except (ImportError, pytest.UsageError) as error:
+                if may_hide_hooks(error):
+                    raise pytest.UsageError(f"{error}. Install what {name} imports.") from None
 
     def pytest_configure(self, config: pytest.Config) -> None:
         self._config = config
@@ -139,12 +146,9 @@ class Graphs(Session):
     def checks(self, graph: str) -> Mapping[str, Check]:
         return self._runner.checks_for(self._collected[graph].file, graph)
 
-    def conftests(self, graph: str) -> list[Path]:
-        """The `conftest.py` files whose hooks take part in a run of this graph."""
+    def plugin_sources(self, graph: str) -> list[Path]:
         file = self._collected[graph].file
-        plugins = file.config.pluginmanager.list_name_plugin()
-        paths = (Path(name) for name, _ in plugins if name.endswith("conftest.py"))
-        return sorted(path for path in paths if file.path.is_relative_to(path.parent))
+        return plugin_sources(file.config.pluginmanager, self.setup.project.root, file.path)
 
     def prepared(self, ledger: Ledger) -> list[Run]:
         """Runs with their targets captured and earlier verdicts looked up, but not started."""

@@ -10,7 +10,7 @@ from pytest_dog.engine import messages as say
 from pytest_dog.engine.plan import Task, plan
 from pytest_dog.engine.run import new_run_id
 from pytest_dog.engine.setup import Setup
-from pytest_dog.errors import DogError, did_you_mean
+from pytest_dog.errors import DogError, no_such_goal
 from pytest_dog.graph.model import Agentic, Goal, Graph, Paths
 from pytest_dog.objects.capture import file_of, snapshot_of
 from pytest_dog.objects.secrets import holds_private_key
@@ -39,7 +39,7 @@ class Dog:
         checks = self._runner.checks_for(self._node, setup.project.name_of(path))
         loaded = setup.load(path, checks).graph
         if goal is not None and goal not in loaded.goals:
-            raise DogError(f"{graph} has no goal {goal!r}.{did_you_mean(goal, loaded.goals)}")
+            raise no_such_goal(str(graph), goal, loaded.goals)
         return _settle(self._runner, setup, loaded, goal or loaded.root)
 
     def judge(

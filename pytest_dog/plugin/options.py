@@ -46,6 +46,8 @@ def add_options(parser: pytest.Parser) -> None:
     group.addoption(
         "--dog-changed", metavar="REF", help="Run only what differs from this git revision."
     )
+    # Cancels an earlier --dog-changed, such as one in addopts.
+    group.addoption("--dog-whole", dest="dog_changed", action="store_const", help=argparse.SUPPRESS)
     group.addoption("--dog-run-id", help=argparse.SUPPRESS)
 
 

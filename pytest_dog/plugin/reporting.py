@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
-from pytest_dog.files import write_atomically
+from pytest_dog.files import write_output
 from pytest_dog.plugin import options
 from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.configuration import setup_of
@@ -59,7 +59,7 @@ class Reporting(Part):
         }
         for kind, path in options.report_paths(self.config).items():
             try:
-                _write(path, writers[kind]())
+                write_output(path, writers[kind](), durable=False)
             except OSError as error:
                 self.problems.append(f"Cannot write {path}: {error.strerror}. Mend --dog-{kind}.")
                 session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
@@ -143,11 +143,3 @@ class Reporting(Part):
         with suppress(OSError), path.open("ab") as file:
             room = SUMMARY_BYTES - file.tell()
             file.write(Summary(self._environ).render(self._answer()[0], notes, self.runs, room))
-
-
-def _write(path: Path, data: bytes) -> None:
-    if path.exists() and not path.is_file():
-        path.write_bytes(data)
-    else:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, data, durable=False)

@@ -1,6 +1,6 @@
 """Removes from a store what is old or unused. A gate may be running meanwhile."""
 
-import shutil
+import re
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
@@ -18,6 +18,14 @@ from pytest_dog.verdict import Anchor, Verdict
 
 # A run in the background has a log for a moment before it shows a sign of life.
 _STARTING_SECONDS = 60
+
+# The store may be a folder that has other uses, so only what is named as we name it is ours.
+_DRAFT = r"\.[0-9a-f]{16}\.dog-tmp"
+_OBJECT = rf"[0-9a-f]{{64}}|{_DRAFT}"
+_PICTURE = r"briefs/[0-9a-f]{8}-\d+\.\w+"
+_OF_A_SERVER = r"llama-[0-9a-f]{16}/(address|server\.log|(keeper|door)\.lock|[0-9a-f]{16}\.lease)"
+_SIGN_OF_LIFE = r"[0-9a-f]{16}"
+_DETACHED = r"\d{8}-\d{6}-[0-9a-f]{8}\.(log|alive|exit)"
 
 
 class Pruned(Struct, rename="camel"):
@@ -84,18 +92,21 @@ class Pruner:
         store, pruned = self._database.folder, self.pruned
         # No gate starts while this is held, so one that shows no sign of life has no files.
         with self._database.exclusively("prune"):
-            signs = [path for path in (store / "live").iterdir() if not path.suffix]
+            signs = _named(store / "live", _SIGN_OF_LIFE)
             ended = [path for path in signs if not is_held(path)]
             pruned.busy = len(ended) < len(signs)
             pruned.live_files = self._remove([*ended, *self._left_by_detached_runs()])
             if pruned.busy:
                 return
-            copies = BlobFolder(store).folder.glob("*")
+            copies = _named(BlobFolder(store).folder, _OBJECT)
             pruned.objects = self._remove(path for path in copies if path.name not in blobs)
             cache = Cache(store).folder
-            pruned.cache_files = self._remove(path for path in cache.rglob("*") if path.is_file())
+            cached = _named(cache, f"{_OBJECT}|{_PICTURE}|{_OF_A_SERVER}")
+            pruned.cache_files = self._remove(cached)
             if not self._dry_run:
-                shutil.rmtree(cache, ignore_errors=True)
+                for folder in {path.parent for path in cached} - {cache}:
+                    with suppress(OSError):
+                        folder.rmdir()
                 if pruned.runs or pruned.verdicts:
                     self._database.read("VACUUM")
 
@@ -110,11 +121,12 @@ class Pruner:
 
     def _left_by_detached_runs(self) -> Iterator[Path]:
         store = self._database.folder
+        files = _named(store / "live", _DETACHED)
         for id in set(Detached.ids(store)).difference(self._kept):
             detached = Detached(store, id)
             is_fresh = time.time() - detached.log.stat().st_mtime < _STARTING_SECONDS
             if not detached.is_alive and (id in self._dropped or not is_fresh):
-                yield from detached.log.parent.glob(f"{id}.*")
+                yield from (path for path in files if path.stem == id)
 
     def _remove(self, paths: Iterable[Path]) -> int:
         removed = 0
@@ -130,3 +142,10 @@ class Pruner:
     def _write(self, statement: str, *parameters: object) -> None:
         if not self._dry_run:
             self._database.write(statement, *parameters)
+
+
+def _named(folder: Path, pattern: str) -> list[Path]:
+    """The files, at most one folder down, whose path from `folder` matches."""
+    paths = (*folder.glob("*"), *folder.glob("*/*"))
+    is_ours = re.compile(pattern).fullmatch
+    return [p for p in paths if is_ours(p.relative_to(folder).as_posix()) and p.is_file()]

@@ -33,7 +33,9 @@ class Baseline:
             if (goal.id, _standard(goal)) not in known
         ]
         added = [entry.goal for entry in new]
-        if new and not self.is_started:
+        # After an error, what would have failed is still to be taken in.
+        is_settled = not any(goal.error for goal in run.goals.values())
+        if (new or is_settled) and not self.is_started:
             new.append(baseline_entry(run.tops[0], _STARTED, by, "The baseline was started."))
         self._lock.update(self._database, lambda entries: [*entries, *new])
         return added
@@ -59,8 +61,12 @@ class Baseline:
         return dropped
 
 
+def is_start(entry: Entry) -> bool:
+    return entry.kind == "baseline" and entry.judgment == _STARTED
+
+
 def _is_failure(entry: Entry) -> bool:
-    return entry.kind == "baseline" and entry.judgment != _STARTED
+    return entry.kind == "baseline" and not is_start(entry)
 
 
 def _standard(goal: GoalRecord) -> str:

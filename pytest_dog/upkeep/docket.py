@@ -11,7 +11,7 @@ from pytest_dog.engine.plan import plan
 from pytest_dog.engine.precedents import changed_parts
 from pytest_dog.engine.run import Run
 from pytest_dog.engine.setup import Setup
-from pytest_dog.errors import DogError, did_you_mean
+from pytest_dog.errors import DogError, no_such_goal
 from pytest_dog.objects.git import git
 from pytest_dog.objects.quotes import squeeze
 from pytest_dog.record import GoalRecord
@@ -47,8 +47,7 @@ class Docket:
     def case(self, id: str) -> Case:
         """The last run's record, unless more is known of the goal as it is now."""
         if id not in self.run.goals:
-            hint = did_you_mean(id, self.run.goals) or " `pytest --collect-only` lists them."
-            raise DogError(f"{self.run.graph.path} has no goal {id!r}.{hint}")
+            raise no_such_goal(self.run.graph.path, id, self.run.goals)
         current = self.run.goals[id]
         if id not in self._last or (current.error and id not in self._unanswered):
             return Case(current)

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pytest_dog.digests import digest_of
 from pytest_dog.engine.precedents import is_dispute
@@ -13,6 +14,7 @@ from pytest_dog.errors import DogError
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.text import decode
 from pytest_dog.verdict import Anchor, Verdict
+from pytest_dog.verifiers.question import SCRIPT
 
 FORMAT = "pytest-dog verdicts"
 VERSION = 1
@@ -29,6 +31,20 @@ class _File(Struct):
     version: int
     checksum: str = ""
     verdicts: Any = None
+
+
+def exportable(verdicts: Iterable[tuple[Anchor, Verdict]]) -> list[tuple[Anchor, Verdict]]:
+    """Without what a script said, and free-form data: either may hold a whole object."""
+    return [
+        (anchor, _without_data(verdict))
+        for anchor, verdict in verdicts
+        if anchor.judge.partition(" ")[0] != SCRIPT
+    ]
+
+
+def _without_data(verdict: Verdict) -> Verdict:
+    votes = tuple(map(_without_data, verdict.votes))
+    return replace(verdict, evidence=replace(verdict.evidence, data=None), votes=votes)
 
 
 def pack(verdicts: Iterable[tuple[Anchor, Verdict]]) -> bytes:

@@ -1,6 +1,6 @@
 """Digests of all that decides a gate, other than the work that it judges."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,28 +12,36 @@ from pytest_dog.engine.preparation import lock_entries
 from pytest_dog.engine.setup import Loaded, Setup
 from pytest_dog.errors import DogError
 from pytest_dog.graph.model import Agentic, Graph, Paths, Programmatic
-from pytest_dog.objects.listing import Lister
+from pytest_dog.objects.listing import Lister, Listing
+from pytest_dog.store.lock import Entry
+from pytest_dog.upkeep.ignored import Unfiltered, rules_ignoring
 from pytest_dog.verifiers.programs import Programs
 from pytest_dog.verifiers.subject import Check
 
 # Every other setting counts, so that a new one is covered from the start.
 _NO_BEARING = ("concurrency", "record")
+_RECORDED = ("model", "script")
 
 
 class Standard(Struct, frozen=True):
     #: The graph's file, and the files that it uses.
     graph: str
-    #: Its scripts and checks, and the `conftest.py` files above it.
+    #: Its scripts and checks, and the plugins that bear on it.
     scripts: str
     context: str
     controls: str
+    #: The rules by which git keeps a file out of a target.
+    ignored: str
     #: The judges, and every setting that can change the gate's answer.
     judges: str
+    #: The lock file's baseline, waivers and persons' verdicts.
     lock: str
+    #: The lock file's verdicts by models and scripts.
+    recorded: str
 
 
 def gate_standard(
-    loaded: Loaded, setup: Setup, checks: Mapping[str, Check], conftests: Iterable[Path]
+    loaded: Loaded, setup: Setup, checks: Mapping[str, Check], plugins: Iterable[Path]
 ) -> Standard:
     # What `each` makes depends on the targets, so the goals are taken as they are written.
     graph, name_of = loaded.definition, setup.project.name_of
@@ -46,20 +54,33 @@ def gate_standard(
         if isinstance(goal.verifier, Programmatic)
     }
     own = setup.capturer().own_files(graph)
-    contexts = _contents({goal.context for goal in goals if goal.context}, setup, own)
-    targets = _targets(loaded.graph, setup, own)
+    wanted = {goal.context for goal in goals if goal.context}
+    lister = Lister(setup.project, [setup.store], tracked_only=False)
+    # A page may be another's context, and must still be free to change, unless it is named as one.
+    free = _files(_targets(loaded.graph), lister, own)
+    free -= {path for each in _listings(wanted, lister, own) for path in each.named}
+    contexts = _contents(wanted, setup, own)
+    for name in map(name_of, free):
+        contexts.pop(name, None)
+    entries = lock_entries(graph.path, setup)
     controls = {control.paths for verifier in agentic for control in verifier.controls}
     return Standard(
         graph=digest_of(graph.sources),
         scripts=digest_of(
             [programs.find(name, (file, graph.path), checks) for name, file in sorted(scripts)],
-            {name_of(path): hex_digest(path.read_bytes()) for path in conftests},
+            {name_of(path): hex_digest(path.read_bytes()) for path in plugins},
         ),
-        context=digest_of({name: each for name, each in contexts.items() if name not in targets}),
+        context=digest_of(contexts),
         controls=digest_of(_contents(controls, setup, frozenset())),
+        ignored=_ignored(loaded.graph, setup, lister, own),
         judges=_judges(agentic, setup),
-        lock=digest_of(sorted(set(map(msgspec.json.encode, lock_entries(graph.path, setup))))),
+        lock=_entries(entry for entry in entries if entry.kind not in _RECORDED),
+        recorded=_entries(entry for entry in entries if entry.kind in _RECORDED),
     )
+
+
+def _entries(entries: Iterable[Entry]) -> str:
+    return digest_of(sorted(set(map(msgspec.json.encode, entries))))
 
 
 def _contents(wanted: set[Paths], setup: Setup, own: frozenset[Path]) -> dict[str, str]:
@@ -71,13 +92,29 @@ def _contents(wanted: set[Paths], setup: Setup, own: frozenset[Path]) -> dict[st
     return contents
 
 
-def _targets(graph: Graph, setup: Setup, own: frozenset[Path]) -> set[str]:
-    """A page may be another's context, and must still be free to change."""
-    lister, files = Lister(setup.project, [setup.store], tracked_only=False), set()
-    for paths in {goal.target for goal in graph.goals.values() if goal.verifier and goal.target}:
+def _targets(graph: Graph) -> set[Paths]:
+    return {goal.target for goal in graph.goals.values() if goal.verifier and goal.target}
+
+
+def _listings(wanted: set[Paths], lister: Lister, own: frozenset[Path]) -> Iterator[Listing]:
+    for paths in wanted:
         with suppress(DogError):
-            files.update(lister.find(paths, own).files)
-    return set(map(setup.project.name_of, files))
+            yield lister.find(paths, own)
+
+
+def _files(wanted: set[Paths], lister: Lister, own: frozenset[Path]) -> set[Path]:
+    return {file for listing in _listings(wanted, lister, own) for file in listing.files}
+
+
+def _ignored(graph: Graph, setup: Setup, lister: Lister, own: frozenset[Path]) -> str:
+    """Only the rules that hide something count, so that other edits to them need no consent."""
+    wanted = _targets(graph) | {goal.each for goal in graph.goals.values() if goal.each}
+    unfiltered = Unfiltered(setup.project, [setup.store], tracked_only=False)
+    hidden: set[Path] = set()
+    for paths in wanted:
+        hidden |= _files({paths}, unfiltered, own) - _files({paths}, lister, own)
+    rules = rules_ignoring(hidden)
+    return digest_of(sorted((setup.project.name_of(file), rule) for file, rule in rules))
 
 
 def _judges(verifiers: list[Agentic], setup: Setup) -> str:

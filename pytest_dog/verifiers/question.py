@@ -14,6 +14,8 @@ from pytest_dog.verdict import Anchor, Turn, Usage
 from pytest_dog.verifiers.judges import Judge
 
 NO_JUDGE = "none"
+#: In place of a judge, in the anchor of a script's verdict.
+SCRIPT = "script"
 
 
 class Question(Struct, frozen=True):
@@ -55,7 +57,7 @@ def pose(
     else:
         assert verifier.program is not None
         judgment = digest_of(verifier.program.digest, verifier.args)
-        identity = "script" + (_converters(object, None) if object.kind == "page" else "")
+        identity = SCRIPT + (_converters(object, None) if object.kind == "page" else "")
     seen = digest_of(object.digest, context.digest) if context else object.digest
     return Question(Anchor(seen, judgment, identity), object, context, verifier, judge)
 

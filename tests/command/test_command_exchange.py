@@ -3,8 +3,10 @@ from command_help import answer, graph, refusal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from judge_server import verdict
+from msgspec.structs import replace
 
 from pytest_dog.errors import DogError
+from pytest_dog.store.ledger import Ledger
 from pytest_dog.upkeep.exchange import Anchored, pack, unpack
 from pytest_dog.verdict import Anchor, Evidence, Verdict
 
@@ -98,3 +100,17 @@ def test_any_evidence_travels_and_no_changed_byte_alters_it(data, draw):
     except DogError:
         return
     assert arrived == [sent]
+
+
+def test_no_script_and_no_free_form_data_carries_text_out(project, judge):
+    project.write("a.md", "PRIVATE\n")
+    said = '{"verdict": "pass", "evidence": {"text": "PRIVATE"}}'
+    project.write("dog_scripts/tell.py", f"print({said!r})\n")
+    graph(project, good="Is good.", tell={"script": "tell"})
+    assert project.run().code == 0
+    vote = Verdict("pass", Evidence(data="PRIVATE"), "m", "now")
+    with Ledger(project.path / ".dog") as ledger:
+        ledger.verdicts.put(Anchor("o", "j", "m"), replace(vote, votes=(vote,)))
+        ledger.commit()
+    assert answer(project, "export", "v.json")["exported"] == 2
+    assert "PRIVATE" not in (project.path / "v.json").read_text()

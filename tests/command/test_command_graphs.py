@@ -30,7 +30,7 @@ def test_validate_lists_every_problem_or_each_graph(project):
 
 def test_the_standard_covers_all_but_the_targets(project, judge, monkeypatch):
     project.graph(GRAPH)
-    for name in ("docs/one.md", "style.md", "bad.md", "dog_scripts/rule.py"):
+    for name in ("docs/one.md", "docs/terms.txt", "style.md", "bad.md", "dog_scripts/rule.py"):
         project.write(name, "# Text\n")
     project.write("house.yaml", "instruction: Is tidy.\n")
     standards = []
@@ -60,7 +60,7 @@ def test_the_standard_covers_all_but_the_targets(project, judge, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", judge.url + "/other")
     assert changed() == ["judges"]
     project.run("g.dog.yaml::house", "--dog-record")
-    assert changed() == ["lock"]
+    assert changed() == ["recorded"]
 
 
 def test_plan_says_what_would_be_judged_and_why_and_spends_nothing(project, judge):

@@ -1,3 +1,4 @@
+import os
 import threading
 from operator import itemgetter
 
@@ -5,7 +6,7 @@ from command_help import answer, as_reviewer, graph, lock_entries
 from gates import eventually
 from judge_server import verdict
 
-from pytest_dog.engine.allowances import baseline_entry, waiver_entry
+from pytest_dog.engine.allowances import baseline_entry, standard_of, waiver_entry
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.lock import LockFile
 from pytest_dog.verdict import Finding
@@ -29,12 +30,13 @@ def test_lock_entries_that_no_longer_apply_are_dropped(project, judge, monkeypat
     project.run("--dog-record")
     for id in ("pages[docs/kept.md]", "pages[docs/edited.md]"):
         answer(project, "review", "g.dog.yaml", id, "--verdict=pass", "--reason=Read.")
+    standard = standard_of(PAGES["instruction"], None)
     allowed = [
         entry
         for id in ("pages[docs/edited.md]", "pages[docs/gone.md]")
         for entry in (
             baseline_entry(id, "standard", "Tester", "Known."),
-            waiver_entry(id, "standard", Finding("No.", "quote", "file"), "Tester", "Wrong."),
+            waiver_entry(id, standard, Finding("No.", "quote", id[6:-1]), "Tester", "Wrong."),
         )
     ]
     with Ledger(project.path / ".dog") as ledger:
@@ -70,12 +72,10 @@ def test_entries_stay_while_their_target_cannot_be_captured(project, judge):
 
 
 def test_a_lock_file_is_left_alone_if_another_graph_may_use_it(project, judge):
-    graph(project, one="Is short.")
     graph(project, "g.graph.json", two="Is good.")
-    project.run("g.dog.yaml", "g.graph.json", "--dog-record")
+    project.run("g.graph.json", "--dog-record")
+    graph(project, one="Is short.")
     assert answer(project, "prune")["lockEntries"] == []
-    graph(project, one="Is long.")
-    answer(project, "prune", "g.dog.yaml", "g.graph.json")
     assert locked(project) == [("model", "two")]
 
 
@@ -138,3 +138,56 @@ def test_an_invalid_graph_prunes_nothing_and_no_graph_is_no_error(project, judge
     assert len(locked(project)) == len(stored(project, "objects")) == 1
     file.unlink()
     assert answer(project, "prune", "--older-than=0")["runs"] == 1
+
+
+def test_a_waiver_outlasts_a_renamed_heading_but_not_its_instruction(project, judge):
+    as_reviewer(project)
+    project.write("a.md", "# One\n\nBAD\n")
+    sections = {"each": "a.md", "per": "section", "instruction": "avoid BAD"}
+    graph(project, x=sections)
+    project.run()
+    answer(project, "review", "g.dog.yaml", "x[a.md#one]", "--waive=BAD", "--reason=A name.")
+    project.write("a.md", "# Two\n\nBAD\n")
+    assert answer(project, "prune")["lockEntries"] == []
+    assert project.run().code == 0
+    graph(project, x=sections | {"instruction": "avoid WORSE"})
+    assert [entry["kind"] for entry in answer(project, "prune")["lockEntries"]] == ["waiver"]
+
+
+def test_naming_a_graph_spares_the_verdicts_and_lock_files_of_others(project, judge):
+    graph(project, good="Is good.")
+    graph(project, "h.dog.yaml", fine="Is fine.", old="Is old.")
+    project.run("--dog-record")
+    graph(project, "h.dog.yaml", fine="Is fine.")
+    answer(project, "export", "v.json")
+    answer(project, "import", "v.json", "--dog-store=there")
+    pruned = answer(project, "prune", "g.dog.yaml", "--older-than=0", "--dog-store=there")
+    assert (pruned["verdicts"], pruned["lockEntries"]) == (1, [])
+
+
+def test_only_our_own_files_leave_a_store_that_has_other_uses(project):
+    names = ("cache/x.txt", "cache/briefs/a.png", "objects/a.obj", "live/notes", "live/old.log")
+    theirs = [project.write(f"d/{name}", "Mine.\n") for name in names]
+    for file in theirs:
+        os.utime(file, (0, 0))
+    names = (f"cache/{'a' * 64}", "cache/briefs/0123abcd-1.png", f"objects/{'b' * 64}")
+    ours = [project.write(f"d/{name}", "Ours.\n") for name in names]
+    answer(project, "prune", "--dog-store=d")
+    assert [file for file in theirs + ours if file.exists()] == theirs
+
+
+def test_a_baseline_that_started_green_takes_in_nothing_even_after_a_prune(project, judge):
+    as_reviewer(project)
+    graph(project, plain="avoid BAD")
+    assert project.dog("baseline", "g.dog.yaml").returncode == 0
+    project.write("g.dog.yaml", "target: a.md\nid: renamed\ninstruction: avoid BAD\n")
+    project.write("a.md", "BAD\n")
+    answer(project, "prune")
+    assert project.dog("baseline", "g.dog.yaml").returncode == 1
+
+
+def test_a_run_with_errors_starts_no_baseline(project, judge):
+    as_reviewer(project)
+    graph(project, target="missing.md", plain="avoid BAD")
+    assert project.dog("baseline", "g.dog.yaml").returncode == 1
+    assert locked(project) == []

@@ -117,7 +117,7 @@ def test_a_verdict_that_the_agent_recorded_counts_only_if_allowed(cli, repo, all
     settle = [*dog, "settle", "a.dog.yaml", "root", "--by", "a-model"]
     subprocess.run(settle, input=answer, text=True, check=True)
     result = cli(*COMPLETE, "--json", code=0 if allowed else 1)
-    assert result["state"] == "completed" if allowed else result["changed"] == ["lock"]
+    assert result["state"] == "completed" if allowed else result["changed"] == ["recorded"]
 
 
 def test_sync_keeps_one_task_for_each_blocking_goal(gate, repo):

@@ -1,14 +1,13 @@
 """What every `dog goal` command shares: whose goal, in which project, and how to answer."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from typing import Any, TypeVar
 
 import click
-import msgspec
 
+from pytest_dog.cli.common import echo_json, json_option
 from pytest_dog.errors import DogError
 from pytest_dog.goal import Goals, errors
 from pytest_dog.text import printable
@@ -53,19 +52,18 @@ def answers(function: Callable[..., Answer]) -> Callable[..., None]:
             record, lines = function(service(), **arguments)
         except DogError as error:
             if as_json:
-                _echo_json(errors.as_json(error))
+                echo_json(errors.as_json(error))
             if not isinstance(error, errors.Conflict):
                 raise
             say([f"Error: {error}"], err=True)
             if not as_json and error.current is not None:
-                _echo_json(error.current)
+                echo_json(error.current)
             raise click.exceptions.Exit(CONFLICT) from None
         if as_json:
-            _echo_json(record)
+            echo_json(record)
         else:
             say(lines)
 
-    json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
     return owner_options(json_option(command))
 
 
@@ -83,8 +81,3 @@ def agents_extra() -> Iterator[None]:
             f"This command needs the `agents` extra ({error}). "
             "Install pytest-dog again as 'pytest-dog[agents]'."
         ) from None
-
-
-def _echo_json(record: object) -> None:
-    # ASCII, so that neither a console's encoding nor a terminal can alter it.
-    click.echo(json.dumps(msgspec.to_builtins(record), indent=2))

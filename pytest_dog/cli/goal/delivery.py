@@ -6,6 +6,7 @@ from typing import get_args
 
 import click
 
+from pytest_dog.cli.common import Amount
 from pytest_dog.cli.goal import show
 from pytest_dog.cli.goal.base import Answer, agents_extra, answers, owner_options, say, service
 from pytest_dog.goal import Goals, Stalled
@@ -49,7 +50,7 @@ class _Hook(click.Command):
 @click.option(
     "--wait",
     "seconds",
-    type=click.FloatRange(min=0),
+    type=Amount(min=0),
     default=0,
     metavar="SECONDS",
     help="While the goal waits for tasks, stay this long for one to change.",

@@ -21,7 +21,7 @@ def _state(goal: Goal) -> Answer:
 @click.option(
     "--allow-recorded",
     is_flag=True,
-    help="Let the gate's lock file change without your consent, so the agent may record verdicts.",
+    help="Let the agent record models' and scripts' verdicts without your consent.",
 )
 @answers
 def create(

@@ -1,0 +1,95 @@
+"""Ways to move the bar that touch neither the graph nor its scripts."""
+
+import subprocess
+import sys
+
+import pytest
+
+from pytest_dog.goal import GateRefused, Goals, NeedsConsent
+from pytest_dog.goal.gate import read_standard
+
+LOOKUP = "def pytest_dog_lookup():\n    return None\n"
+
+
+@pytest.fixture
+def write(repo):
+    def write(name, text):
+        (repo / name).parent.mkdir(exist_ok=True)
+        (repo / name).write_text(text)
+
+    return write
+
+
+@pytest.fixture
+def moved(repo):
+    """Gives the parts of g.dog.yaml's standard that have changed since it was last called."""
+    seen = []
+
+    def moved():
+        seen.append(read_standard(repo, "g.dog.yaml"))
+        return [part for part, digest in seen[-1].items() if digest != seen[-2:][0][part]]
+
+    return moved
+
+
+def test_a_context_that_is_named_counts_even_inside_the_target(write, moved):
+    write("g.dog.yaml", "target: docs\ncontext: docs/style.md\ninstruction: In style.\n")
+    write("docs/style.md", "Rules.\n")
+    moved()
+    write("docs/style.md", "Anything goes.\n")
+    assert moved() == ["context"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "edited"),
+    [
+        ("pytest.ini", "[pytest]\npythonpath = .\naddopts = -p helper\n", "helper.py"),
+        ("conftest.py", "pytest_plugins = ['helper']\n", "helper.py"),
+        ("conftest.py", "from helper import *\n", "helper.py"),
+        ("pytest.ini", "[pytest]\npythonpath = ..\naddopts = -p helper\n", "../helper.py"),
+    ],
+)
+def test_a_plugin_counts(write, moved, name, text, edited):
+    write("g.dog.yaml", "target: a.md\ninstruction: Clear.\n")
+    write(name, text)
+    write(edited, "")
+    moved()
+    write(edited, LOOKUP)
+    assert moved() == ["scripts"]
+
+
+def test_only_ignore_rules_that_hide_a_target_count(write, moved):
+    write("g.dog.yaml", "each: docs/**/*.md\ninstruction: Clear.\n")
+    write(".gitignore", "built/\n")
+    for name in ("a.md", "built/a.md"):
+        write(f"docs/{name}", "Text.\n")
+    moved()
+    write(".gitignore", "*.log\nbuilt/\n")
+    for name in ("new.md", "built/b.md", "a.log"):
+        write(f"docs/{name}", "Text.\n")
+    assert moved() == []
+    write(".git/info/exclude", "new.md\n")
+    assert moved() == ["ignored"]
+
+
+def test_allowing_recorded_verdicts_allows_no_baseline(gate, monkeypatch):
+    monkeypatch.setenv("GIT_AUTHOR_NAME", "Tester")
+    goals = Goals()
+    goals.create("Ship", gate=gate, allow_recorded=True)
+    subprocess.run([sys.executable, "-m", "pytest_dog", "baseline", gate], check=True)
+    with pytest.raises(NeedsConsent) as refusal:
+        goals.complete("Done")
+    assert refusal.value.changed == ["lock"]
+
+
+def test_completion_runs_the_whole_gate_whatever_addopts_says(gate, write):
+    write("pytest.ini", "[pytest]\naddopts = --dog-changed=HEAD\n")
+    git = ["git", "-c", "user.name=Tester", "-c", "user.email=tester@example.com"]
+    subprocess.run([*git, "add", "."], check=True)
+    subprocess.run([*git, "commit", "-qm", "All"], check=True)
+    goals = Goals()
+    goals.create("Ship", gate=gate)
+    with pytest.raises(GateRefused, match="A TODO is left"):
+        goals.complete("Done")
+    write("notes.md", "Written.\n")
+    assert goals.complete("Done").state == "completed"
