@@ -7,7 +7,7 @@ demo: .venv/.product
 	$(BIN)/pytest examples/article.dog.yaml
 
 test: lint
-	$(BIN)/pytest -n auto --dist worksteal $(PYTEST_ARGS)
+	$(BIN)/pytest -n auto --dist worksteal --timeout 600 $(PYTEST_ARGS)
 
 lint: .venv/.tools
 	$(BIN)/ruff check

@@ -355,7 +355,7 @@ def test_verdicts_without_a_key(reader, shell):
     shell(one.commands[0])
     answer(reader.path / "brief.txt", "answer.json")
     shell(one.commands[1], every.commands[0])
-    for brief in set(reader.path.glob("briefs/*.txt")) - {reader.path / "briefs/graph.txt"}:
+    for brief in reader.path.glob("briefs/*.txt"):
         answer(brief, brief.with_suffix(".json"))
     assert "recorded by MODEL" in shell(every.commands[1], "pytest article.dog.yaml")
 

@@ -17,7 +17,7 @@ from pytest_dog.upkeep.briefing import Briefing, Matter
 from pytest_dog.verifiers.answers import InvalidAnswer, parse_reply
 
 #: In a folder of briefs, the file that holds the path of their graph.
-_POINTER = "graph.txt"
+_POINTER = "GRAPH"
 
 
 class Paper(Struct, frozen=True):

@@ -105,8 +105,10 @@ class Terminal:
 def totals(runs: Sequence[RunRecord]) -> str:
     goals = [goal for run in runs for goal in run.goals.values()]
     sources = Counter(goal.source for goal in goals)
+    checked = sum(goal.source == "judged" and not goal.instruction for goal in goals)
     counts = {
-        "judged": sources["judged"],
+        "judged": sources["judged"] - checked,
+        "checked": checked,
         "inherited": sources["store"] + sources["plugin"],
         "recorded": sources["lock"],
         "reviewed": sources["review"],
