@@ -44,13 +44,27 @@ jobs:
           head=$(git -C fork rev-parse --verify HEAD^2)
           printf '%s\n' "base=$base" "head=$head" >> "$GITHUB_OUTPUT"
 
+      # The workspace stands in for the graphs' own folder, so a graph in another would judge the
+      # wrong files.
+      - id: graphs
+        name: Check that every graph is in one folder
+        working-directory: base
+        env:
+          FOLDER: . # such as: docs
+        run: |
+          git ls-files -z '*.dog.yaml' '*.dog.yml' '*.dog.json' | while IFS= read -r -d '' graph; do
+            if [ "$(dirname -- "$graph")" != "$FOLDER" ]; then
+              printf 'The graph %q is not in FOLDER. Set that in this workflow.\n' "$graph"
+              exit 1
+            fi
+          done
+          printf 'folder=%s\n' "$FOLDER" >> "$GITHUB_OUTPUT"
+
       - id: dog
         uses: OWNER/pytest-dog@COMMIT
         with:
           working-directory: base
-          # The workspace stands in for the graphs' own folder. For a graph in docs/, write:
-          # docs --dog-workspace=../fork/docs
-          args: --dog-workspace=../fork --dog-max-requests=200
+          args: --dog-workspace=../fork/${{ steps.graphs.outputs.folder }} --dog-max-requests=200
           changed: ${{ steps.merge.outputs.base }}
           # This run could write to the base branch's cache.
           save: "false"

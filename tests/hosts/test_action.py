@@ -171,6 +171,18 @@ def test_a_forks_files_are_judged_as_data_by_the_bases_gate(project, judge, job,
     assert not (run.artifacts / "dog-verdicts").exists()
 
 
+def test_the_fork_workflow_stops_at_a_graph_in_another_folder(project, judge, job):
+    project.graph("each: '*.md'\ninstruction: avoid SLOP", "docs/d.dog.yaml")
+    committed(project, PAGES, "a")
+    head = request(project, lambda: project.write("docs/new.md", "Words."))
+    judge.requests.clear()
+    run = job(**{"inputs.number": "7"})
+
+    assert not start(run, "dog-fork.yml")
+    assert ("docs/d.dog.yaml is not in FOLDER" in run.log, judge.requests) == (True, [])
+    assert f"statuses/{head} -f context=dog -f state=failure" in (run.service / "calls").read_text()
+
+
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint for the workflows")
 def test_everything_passes_actionlint(project):
     project.git("init", "-q")
