@@ -92,5 +92,5 @@ def test_a_folder_of_briefs_holds_their_pictures(project):
     project.write("a.pdf", pdf(text("One"), text("Two")))
     assert project.dog("brief", "g.dog.yaml", "--out", "out").returncode == 0
     briefs = [path.read_text() for path in (project.path / "out").glob("root*.txt")]
-    drawn = [path for path in (project.path / "out").iterdir() if path.suffix != ".txt"]
+    drawn = [path for path in (project.path / "out").glob("*.*") if path.suffix != ".txt"]
     assert [sum(path.name in brief for brief in briefs) for path in drawn] == [1, 1]

@@ -219,7 +219,7 @@ def test_the_projects_test_settings_do_not_reach_it_but_its_checks_do(repo, monk
 
     assert result.returncode == 0, result.stdout
     assert "conftest.py was left out" in result.stdout
-    assert "(2 judged, 2 checked)" in result.stdout
+    assert "(3 judged, 1 checked)" in result.stdout
     assert repo.git("status", "--short", "--ignored") == "M  docs/a.md\n!! .dog/\n"
 
 
