@@ -153,7 +153,7 @@ def test_long_form(project, judge, path, value, message):
 def test_json_has_lines_and_no_repeated_keys(project, judge):
     project.write("g.dog.json", '{\n\t"target": "a.md",\n\t"all": {"a": "x",\n\t\t"a": "y"}\n}')
     assert "g.dog.json:4: 'a' is also on line 3" in rejected(project, judge)
-    project.write("g.dog.json", '{\n\t"target": "a.md",\n}')
+    project.write("g.dog.json", '{\n\t"target": "a.md",\n\tall: {}\n}')
     assert "g.dog.json:3: This is not JSON" in rejected(project, judge)
     project.write("g.dog.json", '{"target": "a.md", "script": "word-count", "args": "\\ud83d"}')
     assert "half of a character" in rejected(project, judge)
