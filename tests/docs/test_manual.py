@@ -1,142 +1,34 @@
 """The README and the manual, held against the product."""
 
 import json
-import os
 import re
 import runpy
 import shlex
 import shutil
-import subprocess
-import sysconfig
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import dropwhile, pairwise, takewhile
-from pathlib import Path
 
 import click
 import msgspec
 import pytest
 import yaml
-from click.testing import CliRunner
 from judge_server import verdict
-from markdown_it import MarkdownIt
+from manual import (
+    MANUAL,
+    PAGES,
+    ROOT,
+    TEXTS,
+    TOKENS,
+    assert_shows,
+    blocks,
+    blocks_of,
+    dog,
+    spans_of,
+)
 
 from pytest_dog.cli import main
 from pytest_dog.goal.records import Task
 from pytest_dog.settings import JudgeSettings, Settings
-
-ROOT = Path(__file__).parent.parent
-PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
-TEXTS = {name: page.read_text("utf-8") for name, page in PAGES.items()}
-TOKENS = {name: MarkdownIt().enable("table").parse(text) for name, text in TEXTS.items()}
-MANUAL = "\n".join(TEXTS.values())
-
-#: The files that the manual's examples speak of, besides those in examples/.
-PROSE = (
-    *("README.md", "guide.md", "notes.md", "posts/launch.md"),
-    *("docs/install.md", "docs/quickstart.md", "docs/setup.md"),
-    *("controls/cited.md", "controls/studies-show.md"),
-)
-GRAPHS = {
-    "rubrics/house.yaml": "all: {plain: It is plain.}",
-    "docs.dog.yaml": "all: {plain: {each: docs/*.md, instruction: avoid simply-typed}}",
-    "guide.dog.yaml": "{target: guide.md, instruction: It is plain.}",
-    "post.dog.yaml": "{target: posts/launch.md, instruction: It is plain.}",
-}
-
-
-@dataclass
-class Block:
-    page: str
-    heading: str
-    line: int
-    language: str
-    text: str
-
-    def __str__(self):
-        return f"{self.page}:{self.line}"
-
-    @property
-    def commands(self):
-        lines = self.text.splitlines()
-        if self.language == "console":
-            return [line.removeprefix("$ ") for line in lines if line.startswith("$ ")]
-        return lines if self.language == "sh" else []
-
-
-def blocks_of(page):
-    heading = ""
-    for before, token in pairwise(TOKENS[page]):
-        if before.type == "heading_open":
-            heading = token.content
-        elif token.type == "fence":
-            yield Block(page, heading, token.map[0] + 1, token.info, token.content)
-
-
-def spans_of(page):
-    return [span for token in TOKENS[page] for span in token.children or ()]
-
-
-BLOCKS = [block for page in PAGES for block in blocks_of(page)]
-
-
-def blocks(language, page=None, heading=None):
-    found = [
-        block
-        for block in BLOCKS
-        if block.language == language
-        and page in (None, block.page)
-        and heading in (None, block.heading)
-    ]
-    assert found, f"{page} has no {language} block under {heading}"
-    return found
-
-
-def dog(*arguments):
-    return CliRunner().invoke(main, arguments, catch_exceptions=False)
-
-
-def assert_shows(output, shown):
-    """Its lines come in order, and `[...]` stands for the lines that are left out."""
-    parts = (re.escape(part) for part in shown.split("[...]\n"))
-    assert re.search("(?m)^" + r"(?:.*\n)*?".join(parts), output), output
-
-
-@pytest.fixture
-def reader(project):
-    """A reader's repository, which holds what the examples name."""
-    for folder in (project.path, project.path / "examples"):
-        shutil.copytree(ROOT / "examples", folder, dirs_exist_ok=True)
-    for name in PROSE:
-        project.write(name, f"# {name}\n\nIt says one thing.\n")
-    for name, text in GRAPHS.items():
-        project.write(name, text)
-    project.git("init", "-q")
-    project.git("config", "user.name", "Tester")
-    return project
-
-
-@pytest.fixture
-def shell(project):
-    """Types lines at a shell, and gives what they print. The last must exit with `code`."""
-    if not (sh := shutil.which("sh")):
-        pytest.skip("needs sh to run the manual's commands")
-
-    def run(*lines, code=0):
-        path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-        done = subprocess.run(
-            [sh, "-ec", "\n".join(lines)],
-            cwd=project.path,
-            env=os.environ | {"PATH": path},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-        )
-        assert done.returncode == code, done.stdout + done.stderr
-        return done.stdout
-
-    return run
-
 
 # Links
 
