@@ -28,8 +28,8 @@ def _clean_environment(monkeypatch):
 def make_server():
     servers = []
 
-    def make():
-        servers.append(JudgeServer())
+    def make(tls=None):
+        servers.append(JudgeServer(tls))
         return servers[-1]
 
     yield make

@@ -1,9 +1,8 @@
 """Requests to one judge's server: its key, retries, throttling and errors."""
 
 import asyncio
-import gc
 import random
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -12,30 +11,19 @@ from pytest_dog import limits
 from pytest_dog.errors import DogError
 from pytest_dog.text import one_line
 from pytest_dog.verdict import Turn, Usage
-from pytest_dog.verifiers.faults import Fault, fault_of, fault_within
-from pytest_dog.verifiers.judges import Judge, default_url, is_loopback
-from pytest_dog.verifiers.keys import read_key, redacted
+from pytest_dog.verifiers.faults import Fault, fault_in, fault_within
+from pytest_dog.verifiers.judges import Judge
+from pytest_dog.verifiers.keys import credentials_of, redacted
 from pytest_dog.verifiers.question import Meter
-from pytest_dog.verifiers.tables import OPENAI_KEY
-
-# The SDK makes so many lasting objects that collecting among them takes much of its import.
-_was_collecting = gc.isenabled()
-gc.disable()
-try:
-    import aiohttp  # noqa: F401 (the SDK would load it later, with collection on)
-    import openai
-finally:
-    gc.freeze()
-    if _was_collecting:
-        gc.enable()
+from pytest_dog.verifiers.transport import NoResponse, Transport
 
 # A server that has answered before has earned more patience than one that never has.
 _ATTEMPTS_AT_FIRST = 4
 _ATTEMPTS_LATER = 12
-_CHUNK_BYTES = 256 * 1024
 
 # Not the shared generator, which a test may have seeded.
 _jitter = random.SystemRandom()
+_decode = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 class ToolsRefused(DogError):
@@ -60,38 +48,9 @@ class Endpoint:
         self._answers = 0
         #: Why nothing more is sent to it.
         self._stopped: str | None = None
-        key = read_key(settings.api_key_env, environ)
-        secret_headers = {
-            header: read_key(variable, environ) for header, variable in settings.headers_env.items()
-        }
-        unset = [
-            name for header, name in settings.headers_env.items() if not secret_headers[header]
-        ]
-        if settings.api_key_env and not key and not is_loopback(url):
-            unset.append(settings.api_key_env)
-        if unset:
-            raise DogError(f"{self.who} at {url} needs a key. Set {' and '.join(unset)}.")
-        self._client = openai.AsyncOpenAI(
-            api_key=key or "none",
-            admin_api_key="",
-            base_url=url,
-            max_retries=0,
-            timeout=openai.Timeout(settings.request_timeout, connect=10),
-            http_client=openai.DefaultAioHttpClient(
-                follow_redirects=False, trust_env=not is_loopback(url)
-            ),
-        )
-        if (url, settings.api_key_env) != (default_url(environ), OPENAI_KEY):
-            # What the SDK takes from OPENAI_* variables belongs to their endpoint and key alone.
-            self._client.organization = self._client.project = None
-            self._client._custom_headers = {}
-        self._secrets = [key, *secret_headers.values(), *self._client._custom_headers.values()]
-        self._headers: dict[str, Any] = {
-            "Content-Type": "application/json",
-            **({} if key else {"Authorization": openai.omit}),
-            **settings.headers,
-            **secret_headers,
-        }
+        credentials = credentials_of(judge, environ)
+        self._secrets = credentials.secrets
+        self._transport = Transport(url, credentials.headers, settings.request_timeout)
 
     async def post(self, path: str, body: Mapping[str, Any], meter: Meter) -> dict[str, Any]:
         """The JSON of a successful reply. Throttling is waited out; other faults are bounded."""
@@ -128,26 +87,18 @@ class Endpoint:
         )
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._transport.close()
 
     async def _send(self, path: str, content: bytes, *, has_tools: bool) -> dict[str, Any]:
         try:
-            raw = await self._client.post(
-                path,
-                cast_to=bytes,
-                content=content if len(content) <= _CHUNK_BYTES else _in_chunks(content),
-                options={"headers": {**self._headers, "Content-Length": str(len(content))}},
-            )
-        except openai.APIStatusError as error:
-            refusal = fault_of(error.status_code, error.body, error.response.headers)
-            raise self._error(refusal, has_tools=has_tools) from None
-        except openai.APITimeoutError:
-            seconds = self.settings.request_timeout
-            raise _Setback(f"It timed out (its request_timeout is {seconds:g} s).") from None
-        except openai.APIConnectionError as error:
-            raise _Setback(self._shown(f"{error} {error.__cause__ or ''}")) from None
+            response = await self._transport.post(path, content)
+        except NoResponse as error:
+            raise _Setback(self._shown(str(error))) from None
+        if not 200 <= response.status < 300:
+            refusal = fault_in(response.status, response.body, response.headers)
+            raise self._error(refusal, has_tools=has_tools)
         try:
-            reply = msgspec.json.decode(redacted(raw.decode(), self._secrets), type=dict[str, Any])
+            reply = _decode(redacted(response.body.decode(), self._secrets))
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise self.unusable(str(error)) from None
         if fault := fault_within(reply):
@@ -198,9 +149,3 @@ class Endpoint:
 
 def _backoff(attempt: int) -> float:
     return float(min(8.0, 0.1 * 2 ** min(attempt, 10)) * _jitter.uniform(0.75, 1.25))
-
-
-async def _in_chunks(content: bytes) -> AsyncIterator[bytes]:
-    """aiohttp warns of a large body in one piece, and many projects make warnings errors."""
-    for start in range(0, len(content), _CHUNK_BYTES):
-        yield content[start : start + _CHUNK_BYTES]

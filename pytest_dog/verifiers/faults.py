@@ -31,7 +31,16 @@ class Fault(Struct, frozen=True):
     blames_tools: bool
 
 
-def fault_of(status: int, body: object, headers: Mapping[str, str]) -> Fault:
+def fault_in(status: int, body: bytes, headers: Mapping[str, str]) -> Fault:
+    """The error in a reply whose status says that it is one."""
+    text = body.decode(errors="replace").strip()
+    try:
+        return _fault(status, json.loads(text), headers)
+    except (ValueError, RecursionError):
+        return _fault(status, text or "with no message", headers)
+
+
+def _fault(status: int, body: object, headers: Mapping[str, str]) -> Fault:
     if isinstance(body, list) and body:
         body = body[0]
     if isinstance(body, dict):
@@ -54,8 +63,8 @@ def fault_within(reply: Mapping[str, Any]) -> Fault | None:
             return None
     code = error.get("code") if isinstance(error, dict) else None
     if isinstance(code, int) and 400 <= code < 600:
-        return fault_of(code, error, {})
-    return fault_of(_STATUS_OF_CODE.get(code if isinstance(code, str) else None, 400), error, {})
+        return _fault(code, error, {})
+    return _fault(_STATUS_OF_CODE.get(code if isinstance(code, str) else None, 400), error, {})
 
 
 def _cause(status: int, text: str, *, asks_to_wait: bool) -> Cause:

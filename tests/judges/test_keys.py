@@ -76,7 +76,6 @@ def test_no_key_is_in_any_file_report_log_or_traceback(either, judge, monkeypatc
         }.get(request.instruction, failure(401, echo))
 
     judge.respond = repeat_the_keys
-    monkeypatch.setenv("OPENAI_LOG", "debug")
     judges(
         either,
         default={"headers_env": {"X-Proxy": "PROXY_KEY"}},
