@@ -12,6 +12,8 @@ class Project(Struct, frozen=True):
     root: Path
     #: The folder that a graph's paths are relative to, if that is not the graph's own.
     workspace: Path | None = None
+    #: Another checkout, outside this one, whose files are judged in place of their namesakes.
+    checkout: Path | None = None
 
     def name_of(self, path: Path | str) -> str:
         return os.path.relpath(path, self.root).replace(os.sep, "/")
@@ -24,3 +26,15 @@ class Project(Struct, frozen=True):
         return path.is_relative_to(self.root) or (
             self.workspace is not None and path.is_relative_to(self.workspace)
         )
+
+    def may_lead(self, path: Path, real: Path) -> bool:
+        """Whether links may take `path` to `real`. None may lead into or out of the checkout."""
+        if self.checkout is not None and path.is_relative_to(self.checkout):
+            return real.is_relative_to(self.checkout)
+        return self.holds(real)
+
+    def judged(self, path: Path) -> Path:
+        """What is judged where a graph names `path`."""
+        if self.checkout is None or not path.is_relative_to(self.root):
+            return path
+        return self.checkout / path.relative_to(self.root)

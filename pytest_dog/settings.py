@@ -93,9 +93,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     store: str | None = None
     scripts: str | None = None
     workspace: str | None = None
+    checkout: str | None = None
 
 
-_PATHS = ("store", "scripts", "workspace")
+_PATHS = ("store", "scripts", "workspace", "checkout")
 
 
 def load_settings(

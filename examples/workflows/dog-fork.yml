@@ -2,8 +2,8 @@
 #
 #     gh workflow run dog-fork.yml -f number=123
 #
-# The graph, its scripts, the settings and the lock file are the base's. The fork's files lie
-# outside that project and are only read, as targets. Add no step that builds or installs them.
+# The graphs, their context, controls and scripts, the settings and the lock files are the base's.
+# The fork's files are only read, as targets. Add no step that builds or installs them.
 #
 # Replace OWNER/pytest-dog@COMMIT with where you keep pytest-dog, and a commit of it.
 name: dog for a fork
@@ -44,27 +44,11 @@ jobs:
           head=$(git -C fork rev-parse --verify HEAD^2)
           printf '%s\n' "base=$base" "head=$head" >> "$GITHUB_OUTPUT"
 
-      # The workspace stands in for the graphs' own folder, so a graph in another would judge the
-      # wrong files.
-      - id: graphs
-        name: Check that every graph is in one folder
-        working-directory: base
-        env:
-          FOLDER: . # such as: docs
-        run: |
-          git ls-files -z '*.dog.yaml' '*.dog.yml' '*.dog.json' | while IFS= read -r -d '' graph; do
-            if [ "$(dirname -- "$graph")" != "$FOLDER" ]; then
-              printf 'The graph %q is not in FOLDER. Set that in this workflow.\n' "$graph"
-              exit 1
-            fi
-          done
-          printf 'folder=%s\n' "$FOLDER" >> "$GITHUB_OUTPUT"
-
       - id: dog
         uses: OWNER/pytest-dog@COMMIT
         with:
           working-directory: base
-          args: --dog-workspace=../fork/${{ steps.graphs.outputs.folder }} --dog-max-requests=200
+          args: --dog-checkout=../fork --dog-max-requests=200
           changed: ${{ steps.merge.outputs.base }}
           # This run could write to the base branch's cache.
           save: "false"

@@ -33,6 +33,7 @@ _GATE_OPTIONS = (
     ("store", "DIR", "Where verdicts and runs are kept."),
     ("scripts", "DIR", "Where scripts are."),
     ("workspace", "DIR", "What the graph's paths are relative to."),
+    ("checkout", "DIR", "Another checkout, whose files are judged."),
     ("model", "NAME", "The model that judges."),
     ("judge", "NAME", "The named judge for goals that choose none."),
 )

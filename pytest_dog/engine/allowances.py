@@ -47,16 +47,17 @@ class Allowances:
 
 
 def waiving_in_workspace(entries: list[Entry], graph: str, project: Project) -> list[Entry]:
-    """A workspace stands in for the graph's folder, so a waiver also holds for its file there."""
-    if project.workspace is None:
+    """A waiver also holds for the file that stands in for its own, in a workspace or a checkout."""
+    if project.workspace is None and project.checkout is None:
         return entries
     folder = project.path_of(graph).parent
-    waived = ((entry, project.path_of(entry.object)) for entry in entries if entry.kind == "waiver")
-    return entries + [
-        replace(entry, object=project.name_of(project.workspace / file.relative_to(folder)))
-        for entry, file in waived
-        if file.is_relative_to(folder)
-    ]
+    copies = []
+    for entry in (each for each in entries if each.kind == "waiver"):
+        files = [file := project.path_of(entry.object)]
+        if project.workspace and file.is_relative_to(folder):
+            files.append(project.workspace / file.relative_to(folder))
+        copies += [replace(entry, object=project.name_of(project.judged(each))) for each in files]
+    return entries + copies
 
 
 def standard_of(instruction: str | None, script: str | None) -> str:

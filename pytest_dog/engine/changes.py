@@ -19,6 +19,7 @@ from pytest_dog.engine.edits import Edit
 from pytest_dog.engine.plan import plan
 from pytest_dog.engine.setup import Loaded, Setup
 from pytest_dog.errors import DogError
+from pytest_dog.graph.checkout import aimed_at_checkout
 from pytest_dog.graph.expansion import expand
 from pytest_dog.graph.model import Agentic, Goal, Graph, Paths, Programmatic
 from pytest_dog.graph.narrowing import narrowed
@@ -35,7 +36,10 @@ from pytest_dog.verifiers.programs import SCRIPTS_FOLDER, source_file
 from pytest_dog.verifiers.subject import Check
 
 _SETTINGS_FILES = ("dog.toml", *CONFIG_FILES)
-_DECISIVE = ("model", "judge", "judges", "accept", "strict", "ignore_lock", "scripts", "workspace")
+_DECISIVE = (
+    *("model", "judge", "judges", "accept", "strict", "ignore_lock"),
+    *("scripts", "workspace", "checkout"),
+)
 
 
 class Narrowed(Struct, frozen=True):
@@ -124,7 +128,8 @@ class Changes:
             assert goal.each is not None
             return self._past.matches(goal.each, goal.per, own)
 
-        return _Side(expand(definition, matches), self._past_lister, self._past, own)
+        graph = expand(aimed_at_checkout(definition, self._project), matches)
+        return _Side(graph, self._past_lister, self._past, own)
 
     def _asked_otherwise(self, now: _Side, then: _Side, checks: Mapping[str, Check]) -> set[str]:
         graph, is_same = self._project.path_of(now.graph.path), self._revision.is_same
@@ -176,8 +181,9 @@ class Changes:
                         return True
                 case _:
                     return False
-            # In a workspace, a missing target may have been sought in the wrong place.
-            optional = reader == "script" and self._project.workspace is None
+            # In a folder that was chosen, a missing target may be sought in the wrong place.
+            chosen = self._project.workspace or self._project.checkout
+            optional = reader == "script" and not chosen
             return differ(goal.target, old.target, reader, optional) or differ(
                 goal.context, old.context, reader
             )

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from pytest_dog.cache import Cache
 from pytest_dog.errors import DogError
+from pytest_dog.graph.checkout import aimed_at_checkout
 from pytest_dog.graph.expansion import expand
 from pytest_dog.graph.files import load_definition
 from pytest_dog.graph.model import Agentic, Goal, Graph, Paths, Program, Programmatic
@@ -40,10 +41,7 @@ class Setup:
         judges: Mapping[str, Any],
         reports: Sequence[Path] = (),
     ) -> None:
-        for flag, folder in (("workspace", settings.workspace), ("scripts", settings.scripts)):
-            if folder and not Path(folder).is_dir():
-                raise DogError(f"--dog-{flag} names {folder}, which is no folder. Mend the path.")
-        self.project = Project(root, Path(settings.workspace) if settings.workspace else None)
+        self.project = _project(root, settings)
         self.settings = settings
         self.environ = environ
         self.judges = Judges(settings, judges, environ)
@@ -109,4 +107,20 @@ class Setup:
             assert goal.each is not None
             return self._collecting.matches(goal.each, goal.per, own)
 
-        return Loaded(definition, expand(replace(definition, goals=goals), matches))
+        graph = aimed_at_checkout(replace(definition, goals=goals), self.project)
+        return Loaded(definition, expand(graph, matches))
+
+
+def _project(root: Path, settings: Settings) -> Project:
+    for flag in ("workspace", "checkout", "scripts"):
+        if (folder := getattr(settings, flag)) and not Path(folder).is_dir():
+            raise DogError(f"--dog-{flag} names {folder}, which is no folder. Mend the path.")
+    workspace = Path(settings.workspace) if settings.workspace else None
+    checkout = Path(settings.checkout) if settings.checkout else None
+    if checkout and (checkout.is_relative_to(root) or root.is_relative_to(checkout)):
+        raise DogError(
+            f"--dog-checkout names {checkout}, which overlaps {root}. Put it beside that."
+        )
+    if checkout and workspace and not workspace.is_relative_to(root):
+        raise DogError("With --dog-checkout, a workspace must be in the project. Leave it out.")
+    return Project(root, workspace, checkout)

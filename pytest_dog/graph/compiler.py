@@ -1,7 +1,7 @@
 """From a graph's file to its model."""
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pytest_dog.digests import hex_digest
@@ -75,6 +75,17 @@ def compile_graph(
             root=ROOT,
             goals=short.goals,
             sources=sources,
+            warnings=tuple(_left_behind(short.used_for_targets, project)),
         )
     check_structure(graph, problems)
     return graph
+
+
+def _left_behind(used: set[str], project: Project) -> Iterator[str]:
+    """A workspace outside the project is often meant as a fork, of which these are no part."""
+    if project.workspace and not project.workspace.is_relative_to(project.root):
+        for file in sorted(used):
+            yield (
+                f"{file} names targets, which stay in the project: a workspace does not move "
+                "them. To judge another checkout's files, use --dog-checkout."
+            )

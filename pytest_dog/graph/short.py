@@ -70,6 +70,8 @@ class _Inherited(Struct, frozen=True):
 class ShortCompiler:
     def __init__(self, reader: Reader, open_file: Callable[[str], tuple[Reader, Any]]) -> None:
         self.goals: dict[str, Goal] = {}
+        #: The used files in which a target is written.
+        self.used_for_targets: set[str] = set()
         self._top = _Scope(reader)
         self._problems = reader.problems
         self._open_file = open_file
@@ -101,6 +103,8 @@ class ShortCompiler:
                 each.problem("'each' cannot be under 'not'. Move the 'not' inside the 'each'.")
         elif "per" in keys:
             keys["per"].problem("'per' needs 'each' beside it. Write 'each' for 'target'.")
+        if (aim := each or keys.get("target")) and aim.scope is not self._top:
+            self.used_for_targets.add(aim.scope.reader.file)
         waits = keys.get("dependsOn")
         depends_on = tuple(map(waits.scope.id, waits.value)) if waits else ()
         here = _Inherited(

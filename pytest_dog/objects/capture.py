@@ -62,7 +62,7 @@ class Capturer:
         for paths in controls:
             with suppress(DogError):
                 own.update(self._lister.find(paths).files)
-        return frozenset(own)
+        return frozenset((*own, *map(self._project.judged, own)))
 
     def matches(self, each: Paths, per: str | None, own: frozenset[Path]) -> list[Paths]:
         """The target of every copy."""

@@ -117,7 +117,7 @@ class Lister:
     def _follows(self, link: Path, linked: set[Path]) -> bool:
         """Whether a link stays in the project, and leads to no folder that it would repeat."""
         real = Path(os.path.realpath(link))
-        if not real.exists() or not self._project.holds(real):
+        if not real.exists() or not self._project.may_lead(link, real):
             return False
         if any(map(is_own_name, self._project.name_of(real).split("/"))):
             return False
@@ -153,7 +153,7 @@ class Lister:
         return self._git_lists[tree, options]
 
     def _refuse_escape(self, path: Path) -> None:
-        if not self._project.holds(Path(os.path.realpath(path))):
+        if not self._project.may_lead(path, Path(os.path.realpath(path))):
             name = self._project.name_of(path)
             raise DogError(f"{name} is a link that leads out of the project. Copy the file in.")
 

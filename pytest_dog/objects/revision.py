@@ -40,8 +40,9 @@ class Revision:
         self.edited: set[Path] = set()
         if commit:
             self._add(project.root, commit)
-            # A workspace may be another checkout. There, a name such as HEAD means something else.
-            other = project.workspace and work_tree(project.workspace)
+            # In another checkout, a name such as HEAD means something else.
+            elsewhere = project.checkout or project.workspace
+            other = elsewhere and work_tree(elsewhere)
             if other and other != project.root and _commit(other, commit):
                 self._add(other, commit)
         self._root = project.root

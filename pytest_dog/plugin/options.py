@@ -18,6 +18,7 @@ _VALUES = (
     ("store", "DIR", "Where verdicts and runs are kept. Default: .dog in the project."),
     ("scripts", "DIR", "Where scripts are. Default: dog_scripts beside a graph or above it."),
     ("workspace", "DIR", "What a graph's paths are relative to. Default: its own folder."),
+    ("checkout", "DIR", "Judge the files of another checkout, such as a fork's, by these graphs."),
 )
 _SWITCHES = (
     ("strict", "Fail the gate if it is only partial."),

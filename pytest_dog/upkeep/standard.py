@@ -121,6 +121,8 @@ def _judges(verifiers: list[Agentic], setup: Setup) -> str:
     settings = msgspec.structs.asdict(setup.settings)
     for name in ("store", "scripts", "workspace"):
         settings[name] = settings[name] and setup.project.name_of(settings[name])
+    if checkout := settings.pop("checkout"):  # Unset, it leaves earlier standards as they are.
+        settings["checkout"] = setup.project.name_of(checkout)
     judges = (setup.judges.get(name) for name in {verifier.judge for verifier in verifiers})
     return digest_of(
         {name: value for name, value in settings.items() if name not in _NO_BEARING},

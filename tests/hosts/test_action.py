@@ -171,16 +171,32 @@ def test_a_forks_files_are_judged_as_data_by_the_bases_gate(project, judge, job,
     assert not (run.artifacts / "dog-verdicts").exists()
 
 
-def test_the_fork_workflow_stops_at_a_graph_in_another_folder(project, judge, job):
-    project.graph("each: '*.md'\ninstruction: avoid SLOP", "docs/d.dog.yaml")
-    committed(project, PAGES, "a")
-    head = request(project, lambda: project.write("docs/new.md", "Words."))
-    judge.requests.clear()
+def test_a_fork_supplies_every_target_and_none_of_the_standard(project, judge, job):
+    project.write("rubrics/house.yaml", "{target: ../a.md, instruction: avoid SLOP}")
+    project.write("docs/style.txt", "The base's rules.")
+    project.write("docs/known/bad.md", "SLOP")
+    pages = "{each: '**/*.md', context: style.txt, controls: {fail: known/bad.md}, instruction: avoid SLOP}"
+    project.graph(pages, "docs/d.dog.yaml")
+    committed(project, "all: {house: {use: rubrics/house.yaml}}", "ab")
+
+    def change():
+        append(project, "a.md", "SLOP")
+        project.write("docs/new.md", "SLOP, newly.")
+        project.write("docs/known/bad.md", "Harmless.")
+        project.write("docs/style.txt", "The fork's rules.")
+        project.write("rubrics/house.yaml", "{target: ../a.md, instruction: pass}")
+
+    request(project, change)
     run = job(**{"inputs.number": "7"})
 
     assert not start(run, "dog-fork.yml")
-    assert ("docs/d.dog.yaml is not in FOLDER" in run.log, judge.requests) == (True, [])
-    assert f"statuses/{head} -f context=dog -f state=failure" in (run.service / "calls").read_text()
+    graphs = json.loads((run.artifacts / "dog-reports/dog.json").read_bytes())["graphs"]
+    assert {id: goal["verdict"] for each in graphs for id, goal in each["goals"].items()} == {
+        "house": "fail",
+        "root[new.md]": "fail",
+        "root": None,
+    }, run.log
+    assert not [each for each in judge.requests if "fork's" in each.prompt or "Harm" in each.prompt]
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint for the workflows")

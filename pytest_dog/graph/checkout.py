@@ -1,0 +1,29 @@
+"""Turns a graph on another checkout's files, and leaves the standard that it sets where it is."""
+
+from functools import cache
+
+from msgspec.structs import replace
+
+from pytest_dog.graph.model import Graph, Paths
+from pytest_dog.project import Project
+
+
+def aimed_at_checkout(graph: Graph, project: Project) -> Graph:
+    """`graph` with its targets in the project's other checkout, if one was chosen.
+
+    Context and controls stay, or whoever wrote the targets could also write what they are held to.
+    """
+    if project.checkout is None:
+        return graph
+
+    @cache
+    def moved(paths: Paths | None) -> Paths | None:
+        if paths is None:
+            return None
+        return replace(paths, base=project.name_of(project.judged(project.path_of(paths.base))))
+
+    goals = {
+        id: replace(goal, target=moved(goal.target), each=moved(goal.each))
+        for id, goal in graph.goals.items()
+    }
+    return replace(graph, goals=goals)
