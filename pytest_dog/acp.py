@@ -222,12 +222,14 @@ async def open_session(
     *,
     show_stderr: bool = False,
     grace: float = 2.0,
+    wrapper: Sequence[str] = (),
 ) -> AsyncIterator[Session]:
     """Start the agent in `cwd`, open a session, and end the agent on the way out.
 
     The agent gets `env` on top of a few basics such as HOME and PATH, and nothing else. Its
     standard error is kept back to explain a failure, unless `show_stderr` makes it ours. It has
-    `grace` seconds to end by itself, and as long again once it is terminated.
+    `grace` seconds to end by itself, and as long again once it is terminated. `wrapper` is a
+    command that runs the agent's.
     """
     name = f"The agent {one_line(command[0])!r}"
     program = shutil.which(command[0], path=(env or {}).get("PATH"))
@@ -239,8 +241,7 @@ async def open_session(
         log = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         spawning = acp.spawn_agent_process(
             cast(acp.Client, client),
-            str(Path(program).absolute()),
-            *command[1:],
+            *(*wrapper, str(Path(program).absolute()), *command[1:]),
             env=env,
             cwd=cwd,
             transport_kwargs={"stderr": None if show_stderr else log, "shutdown_timeout": grace},

@@ -17,6 +17,7 @@ from pytest_dog.verifiers.conversation import Call, Reply, cut_off
 from pytest_dog.verifiers.judges import Judge
 from pytest_dog.verifiers.judging import converse
 from pytest_dog.verifiers.keys import read_key, redacted
+from pytest_dog.verifiers.processes import reaper
 from pytest_dog.verifiers.prompt import REPLY_IN_JSON, Brief, write_brief
 from pytest_dog.verifiers.question import Meter
 from pytest_dog.verifiers.subject import Subject
@@ -67,7 +68,12 @@ class Agent:
         async with AsyncExitStack() as stack:
             try:
                 opening = acp.open_session(
-                    settings.command, folder, warden, env=environ, grace=_GRACE_SECONDS
+                    settings.command,
+                    folder,
+                    warden,
+                    env=environ,
+                    grace=_GRACE_SECONDS,
+                    wrapper=reaper(),
                 )
                 session = await stack.enter_async_context(opening)
             except DogError as error:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 
@@ -22,3 +23,9 @@ async def child(*command: str, **options: Any) -> AsyncIterator[asyncio.subproce
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
         await process.wait()
+
+
+def reaper() -> list[str]:
+    """What to put before a command whose processes may leave its group. Windows has none."""
+    script = Path(__file__).with_name("reaper.py")
+    return [sys.executable, "-I", "-S", str(script), str(os.getpid())] if os.name == "posix" else []

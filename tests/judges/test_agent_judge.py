@@ -1,8 +1,8 @@
 """A coding agent as a judge, over the Agent Client Protocol."""
 
 import json
-import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -16,6 +16,12 @@ pytest.importorskip("acp")
 pytest.importorskip("pytest_dog.verifiers.agent")
 
 AGENT = Path(__file__).parents[1] / "goal/scripted_agent.py"
+#: Leaves a process behind, with no parent and in a session of its own, and prints its id.
+DAEMON = (
+    "from subprocess import DEVNULL, Popen;"
+    "print(Popen(['sleep', '120'], stdin=DEVNULL, stdout=DEVNULL, start_new_session=True).pid)"
+)
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux to adopt orphans")
 
 
 class Agent:
@@ -30,6 +36,9 @@ class Agent:
     def logged(self, key):
         entries = map(json.loads, self._log.read_text().splitlines())
         return [entry[key] for entry in entries if key in entry]
+
+    def daemons(self):
+        return [int(pid) for pid in self.logged("printed")]
 
 
 @pytest.fixture
@@ -150,14 +159,45 @@ def test_pictures_are_not_dropped_silently(project, agent, monkeypatch):
     assert agent.logged("attached")[1].startswith("image/")
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs signals")
-def test_a_busy_agent_ends_with_a_run_that_is_stopped(project, agent):
-    agent.script({"sleep": 120})
+@linux_only
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_a_stopped_run_ends_a_busy_agent_and_all_that_it_started(project, agent, name):
+    agent.script({"python": DAEMON, "sleep": 120})
     with project.start() as run:
         (pid,) = eventually(lambda: agent.logged("pid"), 90)
-        run.terminate()
+        run.send_signal(getattr(signal, name))
         run.communicate(timeout=60)
-    eventually(lambda: not is_running(pid))
+    eventually(lambda: not any(map(is_running, [pid, *agent.daemons()])))
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("step", "code"),
+    [({"say": PASS}, 0), ({"exit": 3}, 1), ({"sleep": 120}, 1)],
+    ids=["answered", "crashed", "timed out"],
+)
+def test_what_an_agent_started_ends_with_its_judgment(project, agent, step, code):
+    agent.script({"python": DAEMON, **step})
+    assert project.run(*["--dog-timeout=4"] * ("sleep" in step)).code == code
+    assert not any(map(is_running, agent.daemons()))
+
+
+@linux_only
+def test_the_first_failure_ends_what_a_busy_agent_started(project, agent):
+    agent.script({"python": DAEMON, "sleep": 120})
+    project.code(
+        "dog_scripts/late.py",
+        """
+        import os, time
+        while '"pid"' not in open(os.environ["AGENT_LOG"]).read():
+            time.sleep(0.02)
+        print('{"verdict": "fail", "evidence": "No."}')
+        """,
+    )
+    project.graph("{target: a.md, all: {late: {script: late}, slow: It is good.}}")
+    assert project.run("-x").states["slow"] == "cancelled"
+    (daemon,) = agent.daemons()
+    eventually(lambda: not is_running(daemon))
 
 
 @pytest.mark.skipif(not shutil.which("opencode"), reason="needs opencode (npm: opencode-ai)")
