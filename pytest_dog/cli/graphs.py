@@ -28,7 +28,7 @@ def validate(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """
     from pytest_dog.engine.plan import plan
     from pytest_dog.plugin.embedded import Graphs
-    from pytest_dog.upkeep.standard import gate_standard
+    from pytest_dog.upkeep.standard import gate_standard, target_names
 
     found: list[dict[str, Any]] = []
     with exiting_if_invalid(as_json):
@@ -44,6 +44,7 @@ def validate(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
                     "id": graph.id,
                     "path": graph.path,
                     "goals": len(graph.goals),
+                    "targets": target_names(graph, setup),
                     "warnings": [*graph.warnings, *warnings],
                     "standard": gate_standard(
                         loaded, setup, graphs.checks(graph.path), graphs.plugin_sources(graph.path)

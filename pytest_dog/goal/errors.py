@@ -36,9 +36,10 @@ class GateRefused(DogError):
 class NeedsConsent(DogError):
     """What decides the gate has changed, and the user has not agreed."""
 
-    def __init__(self, message: str, changed: list[str]) -> None:
+    def __init__(self, message: str, changed: list[str], missing: list[str]) -> None:
         super().__init__(message)
         self.changed = changed
+        self.missing = missing
 
 
 def as_json(error: DogError) -> dict[str, object]:

@@ -4,12 +4,18 @@ import os
 
 from pytest_dog.errors import DogError
 from pytest_dog.goal import reminders
-from pytest_dog.goal.records import Answer, Event, Goal, Task, TaskWait, UserWait, now
+from pytest_dog.goal.records import Answer, Event, Gate, Goal, Task, TaskWait, UserWait, now
 from pytest_dog.text import one_line
 
 
 def note(goal: Goal, what: str, detail: str = "") -> None:
     goal.events.append(Event(now(), what, detail))
+
+
+def gate_of(goal: Goal) -> Gate:
+    if goal.gate is None:
+        raise DogError("The goal has no gate. One is named with `dog goal create --gate GRAPH`.")
+    return goal.gate
 
 
 def check_unfinished(goal: Goal) -> None:

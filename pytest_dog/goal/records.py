@@ -113,6 +113,21 @@ class Gate(Record):
     last: GateResult | None = None
 
 
+class Targets(Record):
+    """The files that the gate judged when the user last accepted it."""
+
+    files: list[str]
+
+
+class Moved(Record):
+    """How a gate differs from the one that the user accepted."""
+
+    #: The parts of the standard that differ, and `targets` if any is missing.
+    changed: list[str]
+    #: The files that it judged, and no longer does.
+    missing: list[str]
+
+
 class Event(Record):
     at: str
     what: str

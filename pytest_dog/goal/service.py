@@ -10,13 +10,15 @@ from typing import get_args
 from msgspec.structs import asdict
 
 from pytest_dog.errors import DogError
-from pytest_dog.goal import lifecycle, reminders
+from pytest_dog.goal import lifecycle
 from pytest_dog.goal.checks import MAX_PLAN, check_choice, checked_items, checked_text
 from pytest_dog.goal.errors import Conflict, Damaged
 from pytest_dog.goal.inbox import Inbox
 from pytest_dog.goal.owner import Owner
 from pytest_dog.goal.records import (
+    Gate,
     Goal,
+    Moved,
     Progress,
     Report,
     Snapshot,
@@ -67,9 +69,12 @@ class Goals:
             criteria=checked_items(criteria, "criterion"),
         )
         if gate is not None:
-            from pytest_dog.goal.gate import bind
+            from pytest_dog.goal.consent import read_bar
+            from pytest_dog.goal.gate import name_in
 
-            goal.gate = bind(self.project, Path(gate), allow_recorded)
+            graph = name_in(self.project, Path(gate))
+            standard, targets = read_bar(self.project, graph)
+            goal.gate = Gate(graph, standard, allow_recorded)
         elif allow_recorded:
             raise DogError("Recorded verdicts belong to a gate. Name one with --gate GRAPH.")
         lifecycle.note(goal, "created")
@@ -85,6 +90,8 @@ class Goals:
             registry.history.append(goal.id)
             folder = storage.folder(goal.id)
             folder.write_goal(goal)
+            if goal.gate:
+                folder.write_targets(targets)
             folder.tasks.mkdir()
             storage.write_registry(self.owner, registry)
         return goal
@@ -213,19 +220,11 @@ class Goals:
             lifecycle.clear(change.goal)
         return change.goal
 
-    def consent(self) -> list[str]:
-        """Accept the gate as it is now. Returns the parts that had changed."""
-        from pytest_dog.goal.gate import changed_parts, gate_of, read_standard
+    def consent(self) -> Moved:
+        """Accept the gate as it is now. Returns what had changed."""
+        from pytest_dog.goal.consent import give
 
-        goal = self._owner.required()
-        standard = read_standard(self.project, gate_of(goal).graph)
-        with self._owner.change(goal.id) as change:
-            gate = gate_of(change.goal)
-            if changed := changed_parts(gate, standard):
-                gate.standard = standard
-                lifecycle.note(change.goal, "consented", ", ".join(changed))
-                reminders.user_acted(change.goal, "consented")
-        return changed
+        return give(self._owner)
 
     def sync(self) -> Synced:
         """Run the gate; open a task for each goal that blocks it, and close those that do not."""

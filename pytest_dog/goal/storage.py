@@ -13,7 +13,7 @@ from pytest_dog.files import work_tree, write_atomically
 from pytest_dog.goal import progress
 from pytest_dog.goal.checks import checked_id
 from pytest_dog.goal.errors import Damaged, Leased
-from pytest_dog.goal.records import Goal, Record, Registry, Report, Task, TaskList
+from pytest_dog.goal.records import Goal, Record, Registry, Report, Targets, Task, TaskList
 from pytest_dog.text import NotText, decode, one_line
 
 FORMAT = "1"
@@ -86,6 +86,14 @@ class GoalFolder:
 
     def write_goal(self, goal: Goal) -> None:
         _write(self.path / "goal.json", _encode(goal))
+
+    def read_targets(self) -> list[str] | None:
+        """None for a goal of an earlier release, which did not note them."""
+        targets = _read(self.path / "targets.json", Targets)
+        return None if targets is None else targets.files
+
+    def write_targets(self, files: list[str]) -> None:
+        _write(self.path / "targets.json", _encode(Targets(files)))
 
     def read_plan(self) -> str:
         return _read_text(self.path / "plan.md") or ""

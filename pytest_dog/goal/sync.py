@@ -17,7 +17,7 @@ MARK = "gate: "
 def sync(owner: Owner) -> Synced:
     goal = owner.required()
     lifecycle.check_unfinished(goal)
-    graph = gate.run(owner.project, gate.gate_of(goal))
+    graph = gate.run(owner.project, lifecycle.gate_of(goal))
     result = graph.result()
     with owner.change(goal.id) as change:
         gate.record(change.goal, result)

@@ -3,11 +3,20 @@
 from collections.abc import Iterable
 from itertools import takewhile
 
-from pytest_dog.goal.records import GateResult, Goal, Reminder, Report, Signal, Task
+from pytest_dog.goal.records import GateResult, Goal, Moved, Reminder, Report, Signal, Task
 from pytest_dog.text import counted, one_line
 
 _MOST_BLOCKERS = 10
 _MOST_EVIDENCE = 6
+_MOST_NAMES = 20
+_PARTS = {
+    "graph": "graph or used files",
+    "scripts": "scripts or plugins",
+    "ignored": "git's ignore rules",
+    "judges": "judge settings",
+    "lock": "lock file",
+    "recorded": "recorded verdicts",
+}
 _USER_ACTS = {
     "answered": "the user answered",
     "consented": "the user accepted the changed gate",
@@ -19,6 +28,18 @@ _USER_ACTS = {
 def labelled(label: str, items: Iterable[str]) -> list[str]:
     """A line for each item. Further lines of one are indented, so they pass for nothing else."""
     return [f"{label}: " + item.replace("\n", "\n    ") for item in items]
+
+
+def names(items: list[str]) -> str:
+    """The first few, on one line."""
+    rest = len(items) - _MOST_NAMES
+    return one_line(", ".join(items[:_MOST_NAMES]) + (f" and {rest:,} more" if rest > 0 else ""))
+
+
+def moved_lines(moved: Moved) -> list[str]:
+    parts = [_PARTS.get(part, part) for part in moved.changed if part != "targets"]
+    lists = {"changed": parts, "no longer judged": moved.missing}
+    return [f"  {label}: {names(items)}" for label, items in lists.items() if items]
 
 
 def report_lines(report: Report) -> list[str]:

@@ -79,6 +79,13 @@ def gate_standard(
     )
 
 
+def target_names(graph: Graph, setup: Setup) -> list[str]:
+    """The files that the gate judges now."""
+    lister = Lister(setup.project, [setup.store], tracked_only=False)
+    files = _files(_sought(graph), lister, setup.capturer().own_files(graph))
+    return sorted(map(setup.project.name_of, files))
+
+
 def _entries(entries: Iterable[Entry]) -> str:
     return digest_of(sorted(set(map(msgspec.json.encode, entries))))
 
@@ -96,6 +103,10 @@ def _targets(graph: Graph) -> set[Paths]:
     return {goal.target for goal in graph.goals.values() if goal.verifier and goal.target}
 
 
+def _sought(graph: Graph) -> set[Paths]:
+    return _targets(graph) | {goal.each for goal in graph.goals.values() if goal.each}
+
+
 def _listings(wanted: set[Paths], lister: Lister, own: frozenset[Path]) -> Iterator[Listing]:
     for paths in wanted:
         with suppress(DogError):
@@ -108,10 +119,9 @@ def _files(wanted: set[Paths], lister: Lister, own: frozenset[Path]) -> set[Path
 
 def _ignored(graph: Graph, setup: Setup, lister: Lister, own: frozenset[Path]) -> str:
     """Only the rules that hide something count, so that other edits to them need no consent."""
-    wanted = _targets(graph) | {goal.each for goal in graph.goals.values() if goal.each}
     unfiltered = Unfiltered(setup.project, [setup.store], tracked_only=False)
     hidden: set[Path] = set()
-    for paths in wanted:
+    for paths in _sought(graph):
         hidden |= _files({paths}, unfiltered, own) - _files({paths}, lister, own)
     rules = rules_ignoring(hidden)
     return digest_of(sorted((setup.project.name_of(file), rule) for file, rule in rules))

@@ -77,7 +77,7 @@ def test_a_weakened_gate_needs_the_users_consent(cli, gate, repo):
     (repo / "dog_scripts/no-todo.py").write_text(PASS)
     refusal = cli(*COMPLETE, "--json", code=1)
     assert (refusal["changed"], "dog goal consent" in refusal["error"]) == (["scripts"], True)
-    assert cli("consent", "--json") == {"changed": ["scripts"]}
+    assert cli("consent", "--json") == {"changed": ["scripts"], "missing": []}
     cli(*COMPLETE)
     assert "consented  scripts" in cli("history").stdout
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from pytest_dog.goal import GateRefused, Goals, NeedsConsent
-from pytest_dog.goal.gate import read_standard
+from pytest_dog.goal.consent import read_bar
 
 LOOKUP = "def pytest_dog_lookup():\n    return None\n"
 
@@ -26,7 +26,7 @@ def moved(repo):
     seen = []
 
     def moved():
-        seen.append(read_standard(repo, "g.dog.yaml"))
+        seen.append(read_bar(repo, "g.dog.yaml").standard)
         return [part for part, digest in seen[-1].items() if digest != seen[-2:][0][part]]
 
     return moved
@@ -93,3 +93,54 @@ def test_completion_runs_the_whole_gate_whatever_addopts_says(gate, write):
         goals.complete("Done")
     write("notes.md", "Written.\n")
     assert goals.complete("Done").state == "completed"
+
+
+@pytest.fixture
+def pages(gate, write):
+    """A gate over two pages, of which docs/bad.md fails."""
+    write(gate, "each: docs/*.md\nscript: no-todo\n")
+    write("docs/good.md", "Written.\n")
+    write("docs/bad.md", "TODO\n")
+    return gate
+
+
+def test_deleting_a_failing_page_needs_consent(cli, pages, repo):
+    cli("create", "Ship", "--gate", pages)
+    (repo / "docs/bad.md").unlink()
+    refusal = cli("complete", "--summary", "Done", "--json", code=1)
+    assert (refusal["changed"], refusal["missing"]) == (["targets"], ["docs/bad.md"])
+    assert "no longer judged: docs/bad.md" in refusal["error"]
+    assert "no longer judged: docs/bad.md" in cli("consent").stdout
+    cli("complete", "--summary", "Done")
+    assert "consented  targets, docs/bad.md" in cli("history").stdout
+
+
+@pytest.mark.parametrize(
+    "wanted", ["target: docs", "target: docs/bad.md", "each: docs/*.md\nper: page"]
+)
+def test_moving_a_page_out_of_a_target_needs_consent(pages, write, repo, wanted):
+    write(pages, f"{wanted}\ninstruction: Clear.\n")
+    goals = Goals()
+    goals.create("Ship", gate=pages)
+    (repo / "docs/bad.md").rename(repo / "bad.md")
+    with pytest.raises(NeedsConsent, match=r"docs/bad\.md"):
+        goals.complete("Done")
+
+
+def test_editing_and_adding_pages_needs_no_consent(pages, write):
+    goals = Goals()
+    goals.create("Ship", gate=pages)
+    write("docs/bad.md", "Mended.\n")
+    write("docs/new.md", "New.\n")
+    assert goals.complete("Done").state == "completed"
+
+
+def test_a_goal_that_noted_no_targets_notes_them_at_its_first_completion(pages, repo):
+    goals = Goals()
+    goals.create("Ship", gate=pages)
+    (goals.folder() / "targets.json").unlink()
+    with pytest.raises(GateRefused):
+        goals.complete("Done")
+    (repo / "docs/bad.md").unlink()
+    with pytest.raises(NeedsConsent):
+        goals.complete("Done")

@@ -6,7 +6,7 @@ import click
 
 from pytest_dog.cli.goal import show
 from pytest_dog.cli.goal.base import Answer, answers, project_folder
-from pytest_dog.goal import Goal, Goals
+from pytest_dog.goal import Goal, Goals, wording
 from pytest_dog.text import counted
 
 
@@ -110,9 +110,9 @@ def complete(goals: Goals, summary: str) -> Answer:
 @answers
 def consent(goals: Goals) -> Answer:
     """Accept a gate that has changed. For the user only."""
-    changed = goals.consent()
-    line = f"Accepted the change to: {', '.join(changed)}." if changed else "The gate is unchanged."
-    return {"changed": changed}, [line]
+    moved = goals.consent()
+    title = "Accepted the gate as it is now." if moved.changed else "The gate is unchanged."
+    return moved, [title, *wording.moved_lines(moved)]
 
 
 @click.command()

@@ -69,7 +69,7 @@ def synced(it: Synced) -> Iterator[str]:
     yield f"The gate {'passed' if it.gate.passed else 'did not pass'}."
     yield from wording.blocker_lines(it.gate)
     changes = {"Added": it.added, "Updated": it.updated, "Closed": it.closed}
-    yield from (f"{word}: {', '.join(names)}" for word, names in changes.items() if names)
+    yield from (f"{word}: {wording.names(names)}" for word, names in changes.items() if names)
     if not any(changes.values()):
         yield "No task changed."
     yield from it.damaged
