@@ -8,7 +8,7 @@ from pytest_dog.digests import hex_digest
 from pytest_dog.errors import DogError
 from pytest_dog.graph.checks import check_structure
 from pytest_dog.graph.files import read_graph_file
-from pytest_dog.graph.forms import LongGraph
+from pytest_dog.graph.forms import LONG_GRAPH
 from pytest_dog.graph.long import LongCompiler
 from pytest_dog.graph.model import Graph
 from pytest_dog.graph.problems import InvalidGraph, Problems
@@ -51,16 +51,16 @@ def compile_graph(
         raise problems.fatal(file, 1, "A graph is a mapping. Start with 'target' and 'all'.")
 
     if "schemaVersion" in table or "nodes" in table:
-        form, _ = reader.check(LongGraph, table, table.line)
+        form, _ = reader.check(LONG_GRAPH, table, table.line)
         if form is None:
             raise InvalidGraph(problems.found)
-        long = LongCompiler(reader, form, table)
+        long = LongCompiler(reader, table)
         long.compile()
         graph = Graph(
-            id=form.id,
-            title=form.title,
+            id=form["id"],
+            title=form.get("title"),
             path=file,
-            root=form.root,
+            root=form["root"],
             goals=long.goals,
             sources=sources,
             warnings=tuple(long.warnings),

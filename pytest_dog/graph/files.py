@@ -31,7 +31,7 @@ def read_graph_file(name: str, project: Project) -> str:
 
 
 def load_definition(name: str, project: Project, cache: Cache, problems: Problems) -> Graph:
-    """Compile a graph, unless it is unchanged: importing pydantic costs more than its run."""
+    """Compile a graph, unless it is unchanged: that also spares importing the compiler."""
     workspace = project.workspace and project.name_of(project.workspace)
     key = ("graph", name, workspace, _compiler_version())
     graph = cache.get(key, Graph)

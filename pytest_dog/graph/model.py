@@ -34,13 +34,15 @@ class Agentic(Struct, frozen=True, omit_defaults=True, tag=True):
     sample: bool = False
 
 
-class Program(Struct, frozen=True):
+class Program(Struct, frozen=True, omit_defaults=True):
     """What a script's name was found to mean."""
 
     kind: Literal["file", "check", "built-in"]
     #: The file, or the place whose `conftest.py` files know the check, as named in the project.
     location: str
     digest: str
+    #: The digest of the user's modules that a check imports, if there are any.
+    imports: str = ""
 
 
 class Programmatic(Struct, frozen=True, omit_defaults=True, tag=True):

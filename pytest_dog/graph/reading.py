@@ -2,19 +2,18 @@
 
 import re
 from pathlib import PureWindowsPath
-from typing import Any, TypeVar, get_args
+from typing import Any, Final
 
-from pydantic import ValidationError
+from pydantic_core import ErrorDetails, ValidationError
 
-from pytest_dog.graph import forms
+from pytest_dog.graph.forms import ID_PATTERN, INNER, Checked, Form
 from pytest_dog.graph.model import Agentic, Control, Paths, Programmatic
 from pytest_dog.graph.problems import Problems
 from pytest_dog.graph.source import Row, Table
 from pytest_dog.project import Project
 
-F = TypeVar("F", bound=forms.Form)
-
-_ID = re.compile(forms.ID_PATTERN)
+_ANSWERS: Final = ("pass", "fail")
+_ID = re.compile(ID_PATTERN)
 _ID_RULE = "up to 128 ASCII letters, digits and . _ : -, starting with a letter or digit"
 _EXPECTED = {
     "string_type": "text (in YAML, put quotes around text that holds ': ')",
@@ -24,8 +23,8 @@ _EXPECTED = {
     "bool_type": "true or false",
     "bool_parsing": "true or false",
     "dict_type": "a mapping",
-    "model_type": "a mapping",
     "list_type": "a list",
+    "value_error": "what JSON can hold, with no number that is infinite or NaN",
 }
 
 
@@ -37,24 +36,26 @@ class Reader:
         self.problems = problems
         self._base = base
         self._project = project
+        self._sound: set[str] = set()
 
     def problem(self, line: int, message: str) -> None:
         self.problems.add(self.file, line, message)
 
-    def check(self, form: type[F], table: Any, line: int) -> tuple[F | None, bool]:
+    def check(self, form: Form, table: Any, line: int) -> tuple[Checked | None, bool]:
         """As much of `table` as fits `form`, and whether that is all of it."""
         if not isinstance(table, Table):
-            self.problem(line, f"Expected a mapping here, with some of: {', '.join(_keys(form))}.")
+            self.problem(line, f"Expected a mapping here, with some of: {', '.join(form.keys)}.")
             return None, False
         try:
-            return form.model_validate(table), True
+            return form.validator.validate_python(table), True
         except ValidationError as invalid:
             errors = invalid.errors()
         for error in errors:
             self.problem(_line_of(table, error["loc"]), self._explain(form, error))
         wrong = {error["loc"][0] for error in errors if error["loc"]}
+        rest = {key: value for key, value in table.items() if key not in wrong}
         try:
-            return form.model_validate({k: v for k, v in table.items() if k not in wrong}), False
+            return form.validator.validate_python(rest), False
         except ValidationError:
             return None, False
 
@@ -67,17 +68,21 @@ class Reader:
             return None
         patterns = [pattern.replace("\\", "/") for pattern in patterns]
         for pattern in patterns:
+            if pattern in self._sound:
+                continue
             path = pattern.removeprefix("!")
             if PureWindowsPath(path).anchor or path.startswith("~/"):
                 self.problem(line, f"{pattern} is absolute. Write it relative to the graph.")
             elif "\0" in path or not self._project.holds(self._project.path_of(self._base, path)):
                 self.problem(line, f"{pattern} leaves the project. Move the file into it.")
+            else:
+                self._sound.add(pattern)
         if all(pattern.startswith("!") for pattern in patterns):
             self.problem(line, "This names no file. Add a file, a folder or a glob.")
         return Paths(self._base, tuple(patterns))
 
     def verifier(
-        self, keys: dict[str, Any], lines: dict[str, int], judge: str | None, votes: int | None
+        self, keys: Checked, lines: dict[str, int], judge: str | None, votes: int | None
     ) -> Agentic | Programmatic | None:
         """The verifier that the given, checked keys describe."""
         if keys.get("votes", 1) < 1:
@@ -96,18 +101,18 @@ class Reader:
         controls = self._controls(keys["controls"], lines["controls"]) if "controls" in keys else ()
         return Agentic(keys["instruction"], judge, votes or 1, controls, keys.get("sample", False))
 
-    def _controls(self, controls: forms.Controls, line: int) -> tuple[Control, ...]:
+    def _controls(self, controls: Checked, line: int) -> tuple[Control, ...]:
         return tuple(
-            Control(expected, paths)  # type: ignore[arg-type]
-            for expected, files in (("pass", controls.pass_), ("fail", controls.fail))
-            for file in files
+            Control(expected, paths)
+            for expected in _ANSWERS
+            for file in controls.get(expected, ())
             if (paths := self.paths([file], line))
         )
 
-    def _explain(self, form: type[forms.Form], error: Any) -> str:
+    def _explain(self, form: Form, error: ErrorDetails) -> str:
         *outer, key = [part for part in error["loc"] if isinstance(part, str)] or ["this"]
         if error["type"] == "extra_forbidden":
-            known = _keys(_nested(form, outer))
+            known = (INNER[outer[-1]] if outer else form).keys
             hint = self.problems.hint(key, known, f"The keys here are: {', '.join(known)}.")
             return f"Unknown key {key!r}.{hint}"
         if error["type"] == "missing":
@@ -121,20 +126,6 @@ class Reader:
 
 def lines_of(table: Table, *keys: str) -> dict[str, int]:
     return {key: table.lines[key] for key in keys if key in table.lines}
-
-
-def _keys(form: type[forms.Form]) -> list[str]:
-    return [field.alias or name for name, field in form.model_fields.items()]
-
-
-def _nested(form: type[forms.Form], keys: list[str]) -> type[forms.Form]:
-    """The form of the mapping that `keys` lead to."""
-    for key in keys:
-        annotation: Any = form.model_fields[key].annotation
-        while get_args(annotation):
-            annotation = get_args(annotation)[0]
-        form = annotation
-    return form
 
 
 def _line_of(table: Table, location: tuple[Any, ...]) -> int:

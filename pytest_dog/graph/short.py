@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from pytest_dog import limits
 from pytest_dog.errors import DogError
-from pytest_dog.graph.forms import ShortGoal, ShortGraph
+from pytest_dog.graph.forms import SHORT_GOAL, SHORT_GRAPH
 from pytest_dog.graph.model import Combination, Edge, Expression, Goal, Not, Paths, Ref
 from pytest_dog.graph.problems import TOO_DEEP, TOO_MANY, InvalidGraph
 from pytest_dog.graph.reading import Reader
@@ -25,7 +25,6 @@ _RIVALS = (
     {"target", "each"},
 )
 _COMPANIONS = {"of": "atLeast", "script": "args", "each": "per"}
-_ATTRIBUTES = {field.alias or name: name for name, field in ShortGoal.model_fields.items()}
 
 
 class _Scope(Struct, frozen=True):
@@ -162,20 +161,18 @@ class ShortCompiler:
             return {"instruction": _Key(raw.strip(), scope, line, raw)}
         if raw is None or isinstance(raw, str):
             return {}
-        form, whole = scope.reader.check(ShortGraph if top else ShortGoal, raw, line)
+        form, whole = scope.reader.check(SHORT_GRAPH if top else SHORT_GOAL, raw, line)
         if not whole:
             self._problems.unreadable.add(id)
-        if form is None:
-            return {}
         keys = {}
-        for name in raw:
-            if name in _ATTRIBUTES and _ATTRIBUTES[name] in form.model_fields_set:
-                value = getattr(form, _ATTRIBUTES[name])
-                if value is not None:
-                    keys[name] = _Key(value, scope, raw.lines[name], raw[name])
-                elif name not in ("args", "title"):
-                    scope.reader.problem(raw.lines[name], f"{name!r} is empty. Fill or remove it.")
-                    self._problems.unreadable.add(id)
+        for name, value in (form or {}).items():
+            if name not in SHORT_GOAL.keys:
+                continue
+            if value is not None:
+                keys[name] = _Key(value, scope, raw.lines[name], raw[name])
+            elif name not in ("args", "title"):
+                scope.reader.problem(raw.lines[name], f"{name!r} is empty. Fill or remove it.")
+                self._problems.unreadable.add(id)
         if "use" not in keys:
             return keys
         used = self._used_keys(id, keys.pop("use"))

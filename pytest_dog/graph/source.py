@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-import yaml
-
 from pytest_dog import limits
 from pytest_dog.graph.problems import TOO_DEEP, Problems
 
@@ -14,14 +12,18 @@ from pytest_dog.graph.problems import TOO_DEEP, Problems
 _MOST_DEPTH = 2 * limits.NESTING + 8
 _MOST_WEIGHT = 4 * limits.GRAPH_FILE_BYTES
 _WEIGHT_OF_A_VALUE = 16
-_JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}\n]|[^\s,:\[\]{}"]+')
+_JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}]|[^\s,:\[\]{}"]+')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _JSON_LITERAL = re.compile(r"true|false|-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
+_NO_KEY = "A key must be text. Put quotes around it."
 _YAML_MENDS = {
     "\t": "Indent with spaces, not tabs.",
     "\xa0": "The line has a no-break space. Type a plain one.",
     "```": "Remove the Markdown fence.",
 }
+_USUAL_MEND = (
+    "Check the indentation, and quote text that holds ': ' or starts with one of * ! [ { @."
+)
 
 
 class Bare(str):
@@ -52,76 +54,80 @@ def typed(value: Any) -> Any:
 
 def parse(text: str, file: str, problems: Problems) -> Any:
     builder = _Builder(file, problems)
-    try:
-        if file.lower().endswith(".json"):
-            _read_json(text, builder)
-        else:
-            _read_yaml(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), builder)
-    except json.JSONDecodeError as error:
-        raise problems.fatal(file, error.lineno, f"This is not JSON: {error.msg}.") from None
-    except RecursionError:
-        raise problems.fatal(file, 1, TOO_DEEP) from None
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        line = mark.line if mark else text.encode().count(b"\n", 0, getattr(error, "position", 0))
-        cause = getattr(error, "problem", None) or getattr(error, "reason", error)
-        if "nesting depth" in str(cause):  # libyaml reads ahead, and has a limit of its own
-            raise problems.fatal(file, line + 1, TOO_DEEP) from None
-        # A mistake is often noticed only on the line after it.
-        mend = _yaml_mend(text.split("\n")[max(0, line - 1) : line + 1])
-        raise problems.fatal(file, line + 1, f"This is not YAML: {cause}. {mend}") from None
+    (_read_json if file.lower().endswith(".json") else _read_yaml)(text, builder)
     return builder.document
-
-
-def _yaml_mend(lines: list[str]) -> str:
-    for sign, mend in _YAML_MENDS.items():
-        if any(sign in line for line in lines):
-            return mend
-    return "Check the indentation, and quote text that holds ': ' or starts with one of * ! [ { @."
 
 
 def _read_json(text: str, builder: "_Builder") -> None:
     # The library judges the syntax, but cannot tell lines or repeated keys.
-    json.loads(text)
-    line = 1
-    for match in _JSON_TOKEN.finditer(text):
-        token = match[0]
-        if token == "\n":
-            line += 1
-        elif token in "{[":
-            builder.open(Table(line) if token == "{" else Row(line))
-        elif token in "}]":
-            builder.close()
-        else:
-            value = json.loads(token)
-            if "\\u" in token and _SURROGATE.search(value):
-                raise builder.fatal(line, "A \\u escape here is half of a character. Complete it.")
-            builder.scalar(value, line)
+    try:
+        json.loads(text, parse_int=float)
+    except json.JSONDecodeError as error:
+        raise builder.fatal(error.lineno, f"This is not JSON: {error.msg}.") from None
+    except RecursionError:
+        raise builder.fatal(1, TOO_DEEP) from None
+    for line, source in enumerate(text.split("\n"), 1):
+        for token in _JSON_TOKEN.findall(source):
+            if token[0] == '"' and "\\" not in token:
+                builder.scalar(token[1:-1], line)
+            elif token in "{[":
+                builder.open(Table(line) if token == "{" else Row(line))
+            elif token in "}]":
+                builder.close()
+            else:
+                builder.scalar(_json_value(token, line, builder), line)
 
 
-def _read_yaml(events: Iterator[Any], builder: "_Builder") -> None:
-    # Built from events, since PyYAML's composer has no bounds and drops repeated keys.
-    for event in events:
-        line = event.start_mark.line + 1
-        if (tag := getattr(event, "tag", None)) is not None and tag != "tag:yaml.org,2002:str":
-            builder.problem(line, f"YAML reads {tag} as a tag. Put quotes around it: '{tag}'.")
-        if isinstance(event, yaml.ScalarEvent):
-            value: str | None = event.value
-            if not event.style and tag is None:
-                value = (
-                    None
-                    if value in ("", "~", "null") and not builder.wants_key
-                    else Bare(event.value)
-                )
-            builder.scalar(value, line, event.anchor)
-        elif isinstance(event, yaml.MappingStartEvent):
-            builder.open(Table(line), event.anchor)
-        elif isinstance(event, yaml.SequenceStartEvent):
-            builder.open(Row(line), event.anchor)
-        elif isinstance(event, yaml.CollectionEndEvent):
-            builder.close()
-        elif isinstance(event, yaml.AliasEvent):
-            builder.alias(str(event.anchor), line)
+def _json_value(token: str, line: int, builder: "_Builder") -> Any:
+    try:
+        value = json.loads(token)
+    except ValueError:
+        raise builder.fatal(
+            line, "This number has too many digits. Put quotes around it."
+        ) from None
+    if "\\u" in token and _SURROGATE.search(value):
+        raise builder.fatal(line, "A \\u escape here is half of a character. Complete it.")
+    return value
+
+
+def _read_yaml(text: str, builder: "_Builder") -> None:
+    import yaml
+
+    try:
+        # Built from events, since PyYAML's composer has no bounds and drops repeated keys.
+        events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        for event in events:
+            line = event.start_mark.line + 1
+            if (tag := getattr(event, "tag", None)) not in (None, "tag:yaml.org,2002:str"):
+                builder.problem(line, f"YAML reads {tag} as a tag. Put quotes around it: '{tag}'.")
+            if isinstance(event, yaml.ScalarEvent):
+                value: str | None = event.value
+                if not event.style and tag is None:
+                    is_null = value in ("", "~", "null") and not builder.wants_key
+                    value = None if is_null else Bare(value)
+                builder.scalar(value, line, event.anchor)
+            elif isinstance(event, yaml.MappingStartEvent):
+                builder.open(Table(line), event.anchor)
+            elif isinstance(event, yaml.SequenceStartEvent):
+                builder.open(Row(line), event.anchor)
+            elif isinstance(event, yaml.CollectionEndEvent):
+                builder.close()
+            elif isinstance(event, yaml.AliasEvent):
+                builder.alias(str(event.anchor), line)
+    except yaml.YAMLError as error:
+        raise builder.fatal(*_yaml_problem(text, error)) from None
+
+
+def _yaml_problem(text: str, error: Exception) -> tuple[int, str]:
+    mark = getattr(error, "problem_mark", None)
+    index = mark.line if mark else text.encode().count(b"\n", 0, getattr(error, "position", 0))
+    cause = getattr(error, "problem", None) or getattr(error, "reason", error)
+    if "nesting depth" in str(cause):  # libyaml reads ahead, and has a limit of its own
+        return index + 1, TOO_DEEP
+    # A mistake is often noticed only on the line after it.
+    near = "".join(text.split("\n")[max(0, index - 1) : index + 1])
+    mend = next((mend for sign, mend in _YAML_MENDS.items() if sign in near), _USUAL_MEND)
+    return index + 1, f"This is not YAML: {cause}. {mend}"
 
 
 class _Open:
@@ -132,25 +138,20 @@ class _Open:
         self.anchor = anchor
         self.weight_before = weight_before
         self.depth = 1
-        self.key: tuple[str, int] | None = None
+        self.key = ""
+        self.key_line = 0
 
 
 class _Builder:
     def __init__(self, file: str, problems: Problems) -> None:
         self.document: Any = None
+        #: Whether the next value is a key of a mapping.
+        self.wants_key = False
         self._file = file
         self._problems = problems
         self._open: list[_Open] = []
-        self._anchors: dict[str | None, tuple[Any, int, int]] = {}
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._weight = 0
-
-    @property
-    def wants_key(self) -> bool:
-        return (
-            bool(self._open)
-            and isinstance(self._open[-1].container, Table)
-            and (self._open[-1].key is None)
-        )
 
     def problem(self, line: int, message: str) -> None:
         self._problems.add(self._file, line, message)
@@ -161,7 +162,10 @@ class _Builder:
     def open(self, container: Table | Row, anchor: str | None = None) -> None:
         if len(self._open) >= _MOST_DEPTH:
             raise self.fatal(container.line, TOO_DEEP)
+        if self.wants_key:
+            raise self.fatal(container.line, _NO_KEY)
         self._open.append(_Open(container, anchor, self._weight))
+        self.wants_key = isinstance(container, Table)
         self._weight += _WEIGHT_OF_A_VALUE
 
     def close(self) -> None:
@@ -169,13 +173,17 @@ class _Builder:
         container = closed.container
         if isinstance(container, Table) and "<<" in container:
             self._merge(container)
-        self._anchors[closed.anchor] = container, self._weight - closed.weight_before, closed.depth
+        if closed.anchor:
+            weight = self._weight - closed.weight_before
+            self._anchors[closed.anchor] = container, weight, closed.depth
+        self.wants_key = False
         self._add(container, container.line, closed.depth)
 
     def scalar(self, value: Any, line: int, anchor: str | None = None) -> None:
         weight = len(value) if isinstance(value, str) else 0
         weight += 0 if self.wants_key else _WEIGHT_OF_A_VALUE
-        self._anchors[anchor] = value, weight, 0
+        if anchor:
+            self._anchors[anchor] = value, weight, 0
         self._weight += weight
         self._add(value, line, 0)
 
@@ -204,22 +212,23 @@ class _Builder:
                 )
             return
         parent = self._open[-1]
-        parent.depth = max(parent.depth, depth + 1)
+        if depth >= parent.depth:
+            parent.depth = depth + 1
         container = parent.container
-        if isinstance(container, Row):
+        if self.wants_key:
+            if not isinstance(value, str):
+                raise self.fatal(line, _NO_KEY)
+            parent.key, parent.key_line, self.wants_key = str(value), line, False
+        elif isinstance(container, Row):
             container.lines[len(container)] = line
             container.append(value)
-        elif parent.key is None:
-            if not isinstance(value, str):
-                raise self.fatal(line, "A key must be text. Put quotes around it.")
-            parent.key = str(value), line
         else:
-            (key, key_line), parent.key = parent.key, None
+            key, self.wants_key = parent.key, True
             if key in container:
-                first = container.lines[key]
-                self.problem(key_line, f"{key!r} is also on line {first}. Rename or remove one.")
+                message = f"{key!r} is also on line {container.lines[key]}. Rename or remove one."
+                self.problem(parent.key_line, message)
             else:
-                container[key], container.lines[key] = value, key_line
+                container[key], container.lines[key] = value, parent.key_line
 
     def _merge(self, table: Table) -> None:
         merged = table.pop("<<")

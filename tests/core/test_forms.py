@@ -94,6 +94,14 @@ def test_an_edit_to_a_compiled_graph_or_a_file_it_uses_is_seen(project, judge):
     assert project.run().code == 0
 
 
+def test_reading_a_graph_loads_only_what_its_form_needs(project, monkeypatch):
+    project.write("g.dog.json", json.dumps(long_form()))
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    result = project.run("-s", "--collect-only", subprocess=True)
+    loaded = {line.rpartition(" ")[2] for line in result.pytest.errlines}
+    assert loaded & {"pydantic_core", "pydantic", "yaml"} == {"pydantic_core"}
+
+
 def test_the_schema_takes_the_examples_and_refuses_a_mistyped_key(project, pytestconfig):
     validator = jsonschema.Draft202012Validator(json.loads(project.dog("schema").stdout))
     examples = [*pytestconfig.rootpath.glob("examples/*.dog.yaml")]
@@ -101,6 +109,10 @@ def test_the_schema_takes_the_examples_and_refuses_a_mistyped_key(project, pytes
     for graph in (long_form(), *(yaml.safe_load(path.read_bytes()) for path in examples)):
         validator.validate(graph)
     assert not validator.is_valid({"target": "a.md", "all": {"a": {"instrution": "x"}}})
+    assert (
+        "model"
+        in validator.schema["$defs"]["ShortGoal"]["properties"]["instruction"]["description"]
+    )
 
 
 data = st.recursive(

@@ -56,6 +56,7 @@ def rejected(project, judge):
         ("all:\n  a: {instruction: x, script: word-count}", "an instruction or a script"),
         ("all:\n  a: {instruction: x, args: 1}", "'args' needs 'script'"),
         ("all:\n  a: {instruction: x, votes: 0}", "'votes' is out of range"),
+        ("all:\n  a: {script: word-count, args: {max: 1e999}}", ":3: 'args' must be what JSON can"),
         ("all:\n  a:", ":3: 'a' checks nothing"),
         ("all:\n  a b: x", "'a b' cannot be an id"),
         ("all:\n  a: [x]", ":3: Expected a mapping"),
@@ -157,6 +158,8 @@ def test_json_has_lines_and_no_repeated_keys(project, judge):
     assert "g.dog.json:3: This is not JSON" in rejected(project, judge)
     project.write("g.dog.json", '{"target": "a.md", "script": "word-count", "args": "\\ud83d"}')
     assert "half of a character" in rejected(project, judge)
+    project.write("g.dog.json", f'{{"votes": {"1" * 5000}}}')
+    assert "g.dog.json:1: This number has too many digits" in rejected(project, judge)
 
 
 def test_a_soft_goal_on_a_fatal_edge_draws_a_warning(project, judge):

@@ -175,7 +175,12 @@ def test_a_fork_supplies_every_target_and_none_of_the_standard(project, judge, j
     project.write("rubrics/house.yaml", "{target: ../a.md, instruction: avoid SLOP}")
     project.write("docs/style.txt", "The base's rules.")
     project.write("docs/known/bad.md", "SLOP")
-    pages = "{each: '**/*.md', context: style.txt, controls: {fail: known/bad.md}, instruction: avoid SLOP}"
+    pages = """
+        each: '**/*.md'
+        context: style.txt
+        controls: {fail: known/bad.md}
+        instruction: avoid SLOP
+    """
     project.graph(pages, "docs/d.dog.yaml")
     committed(project, "all: {house: {use: rubrics/house.yaml}}", "ab")
 
