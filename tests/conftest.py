@@ -4,6 +4,7 @@ import os
 # or cannot be imported twice.
 import aiohttp  # noqa: F401
 import pytest
+import yaml  # noqa: F401
 from gates import Project
 from judge_server import JudgeServer
 
