@@ -79,8 +79,10 @@ class Usage(Struct, frozen=True, gc=False, rename="camel"):
     input_tokens: int = 0
     cached_tokens: int = 0
     output_tokens: int = 0
-    #: In the currency of the judges' prices; zero without prices.
+    #: Zero without prices.
     cost: float = 0.0
+    #: That of the judges' prices. Older records have a cost without one.
+    currency: str | None = None
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -89,6 +91,7 @@ class Usage(Struct, frozen=True, gc=False, rename="camel"):
             self.cached_tokens + other.cached_tokens,
             self.output_tokens + other.output_tokens,
             self.cost + other.cost,
+            self.currency or other.currency,
         )
 
     @property

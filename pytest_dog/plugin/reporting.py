@@ -108,7 +108,7 @@ class Reporting(Part):
 
     def account(self) -> str:
         """How many goals were settled, and what was spent."""
-        spent = usage_words(self.usage, setup_of(self.config).judges.currency)
+        spent = usage_words(self.usage)
         return f"{totals(self._runs)}; {spent}" if self._runs else spent
 
     def _answer(self) -> tuple[str, str]:

@@ -21,7 +21,7 @@ def calibration_lines(scores: Sequence[Score], currency: str) -> Iterator[str]:
     yield "In brackets: 95% intervals. More cases narrow them; more repeats do not."
     for score in scores:
         yield ""
-        yield one_line(f"{score.judge}: {usage_words(score.usage, currency)}")
+        yield one_line(f"{score.judge}: {usage_words(score.usage)}")
         for miss in score.misses[:_MOST_MISSES]:
             said = ", ".join(miss.verdicts)
             yield "  " + one_line(f"{miss.source}, {miss.file}: must {miss.expected}; said {said}")

@@ -134,9 +134,7 @@ def revision_scene(digest: str, graph: Graph) -> Scene:
 
 
 def spending(usage: Usage) -> str:
-    """A record does not say in which currency its judges' prices were."""
-    words = usage_words(replace(usage, cost=0.0)) if usage.requests else ""
-    return f"{words}, cost {usage.cost:,.4f}" if usage.cost else words
+    return usage_words(usage) if usage.requests else ""
 
 
 def _notes(run: RunRecord) -> Iterator[str]:

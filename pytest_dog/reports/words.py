@@ -52,13 +52,17 @@ def asking_words(judgments: Mapping[str, int]) -> str:
     return one_line(f"dog: asking {', '.join(asked)}")
 
 
-def usage_words(usage: Usage, currency: str = "USD") -> str:
+def usage_words(usage: Usage) -> str:
     words = counted(usage.requests, "request")
     if not usage.tokens:
         return f"{words}, 0 tokens"
     cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-    cost = f", {usage.cost:,.{2 if usage.cost >= 1 else 4}f} {currency}" if usage.cost else ""
-    return f"{words}, {usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out{cost}"
+    words += f", {usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out"
+    if not usage.cost:
+        return words
+    cost = f"{usage.cost:,.{2 if usage.cost >= 1 else 4}f}"
+    cost = one_line(f"{cost} {usage.currency}") if usage.currency else f"cost {cost}"
+    return f"{words}, {cost}"
 
 
 def indented(text: str, by: str = "  ") -> str:

@@ -127,4 +127,4 @@ def _usage(
     if prices:
         cached_price = prices.input if prices.cached is None else prices.cached
         cost = (sent - cached) * prices.input + cached * cached_price + received * prices.output
-    return Usage(0, sent, cached, received, cost / 1e6)
+    return Usage(0, sent, cached, received, cost / 1e6, prices.currency if prices else None)

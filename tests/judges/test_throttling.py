@@ -164,6 +164,8 @@ def test_prices_give_money(project, judge):
     result = project.run()
     assert result.goals["g0"]["usage"]["cost"] == pytest.approx(0.4 + 0.05 + 0.5)
     assert "600,000 tokens in (200,000 cached), 100,000 out, 1.90 EUR" in result.output
+    assert "1.90 EUR" in project.dog("status").stdout
+    assert "0.9500 EUR" in project.dog("explain", "g.dog.yaml", "g0").stdout
 
     judges(project, default={"prices": prices | {"input": 3}})
     assert project.run().graph["usage"]["requests"] == 0
