@@ -1,4 +1,7 @@
-"""The pytest plugin. Every pytest run imports this, so the rest loads only when it is used."""
+"""The pytest plugin. Every pytest run imports this, so the rest loads only when it is used.
+
+PYTEST_DONT_REWRITE: the `dog` command imports this before pytest may be told to.
+"""
 
 import os
 from collections.abc import Iterator
@@ -78,6 +81,9 @@ class GraphFile(pytest.Module):
         return module
 
     def collect(self) -> Iterator[pytest.Item]:
+        from pytest_dog.plugin.garbage import Garbage
+
+        Garbage.of(self.config).collect_rarely()
         from pytest_dog.plugin.runner import collect_graph
 
         return collect_graph(self)

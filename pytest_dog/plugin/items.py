@@ -70,18 +70,16 @@ def fixture_name(graph: Graph, goal: Goal) -> str:
 
 
 def describe(report: pytest.TestReport, item: GoalItem, goal: GoalRecord, view: Terminal) -> None:
-    """Make `report` say how the goal settled. Its `dog` attribute travels to xdist's controller."""
+    """Make `report` say how the goal settled."""
     if report.when == "setup" and report.passed and goal.error:
         # JUnit has <error> only for what goes wrong outside the call.
         report.outcome = "failed"
     elif report.when != "call":
         return
-    report.duration = goal.seconds
     if goal.passed:
-        remark = _INHERITED.get(goal.source or "", "inherited")
-        remarks = ["partial"] * (goal.state == "partial") + [remark] * goal.inherited
-        kind, word = "passed", "PASSED" + (f" ({', '.join(remarks)})" if remarks else "")
-    elif goal.state == "cancelled":
+        describe_pass(report, goal)
+        return
+    if goal.state == "cancelled":
         kind, word = "cancelled", "CANCELLED"
         report.outcome = "skipped"
         report.longrepr = (str(item.path), item.goal.line, goal.reason)
@@ -95,6 +93,18 @@ def describe(report: pytest.TestReport, item: GoalItem, goal: GoalRecord, view: 
         kind = "origin" if goal.origin else "ancestor"
         word = "ERROR" if goal.error else "NEEDS_HUMAN" if goal.state == "needs_human" else "FAILED"
         report.longrepr = view.failure(goal)
+    _label(report, goal, kind, word)
+
+
+def describe_pass(report: pytest.TestReport, goal: GoalRecord) -> None:
+    remark = _INHERITED.get(goal.source or "", "inherited")
+    remarks = ["partial"] * (goal.state == "partial") + [remark] * goal.inherited
+    _label(report, goal, "passed", "PASSED" + (f" ({', '.join(remarks)})" if remarks else ""))
+
+
+def _label(report: pytest.TestReport, goal: GoalRecord, kind: str, word: str) -> None:
+    """The `dog` attribute travels to xdist's controller."""
+    report.duration = goal.seconds
     report.dog = {"kind": kind, "word": word, "error": goal.error}  # type: ignore[attr-defined]
 
 

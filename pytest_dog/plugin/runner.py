@@ -26,9 +26,11 @@ from pytest_dog.plugin.configuration import (
     refuse_other_settings,
     setup_of,
 )
+from pytest_dog.plugin.garbage import Garbage
 from pytest_dog.plugin.gate import Gate
 from pytest_dog.plugin.items import Composite, GoalItem, Leaf, describe, fixture_name, properties
 from pytest_dog.plugin.outcomes import Outcomes
+from pytest_dog.plugin.shortcut import Shortcut
 from pytest_dog.plugin.signals import interrupt_on_sigterm
 from pytest_dog.reports.terminal import Terminal
 from pytest_dog.settlement import Settlement
@@ -72,7 +74,9 @@ class Runner(Part):
         self._composites: dict[str, list[GoalItem]] = defaultdict(list)
         self._submitted: dict[str, set[str]] | None = None
         self._client: Client | None = None
+        self._garbage = Garbage.of(config)
         Outcomes.of(config)
+        Shortcut.of(config)
 
     def checks_for(self, node: pytest.Item | pytest.Collector, graph: str) -> Mapping[str, Check]:
         """The Python checks of `graph`: those of its own place, then those that `node` sees."""
@@ -173,9 +177,12 @@ class Runner(Part):
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         if isinstance(item, GoalItem) and not self.spends_nothing:
+            self._garbage.collect_rarely()
             self._settle(item)
-        elif self._client is not None:
-            self._client.drain()
+        else:
+            self._garbage.collect_as_usual()
+            if self._client is not None:
+                self._client.drain()
         return (yield)
 
     def _settle(self, item: GoalItem) -> None:
