@@ -40,6 +40,7 @@ class Client:
         self._lost = False
         self._closed = False
         self._news = threading.Condition()
+        self._awaited: list[Callable[[], bool]] = []
 
     def submit(self, submissions: Iterable[say.Submission]) -> None:
         self.send(say.Submit(tuple(submissions)))
@@ -87,22 +88,26 @@ class Client:
                     self._executor.post(message)
                 case say.Settled(key, goals):
                     self.goals[key].update((goal.id, goal) for goal in goals)
-                    self._news.notify_all()
                 case say.Drained():
                     self._drained = True
-                    self._news.notify_all()
                 case say.Cancel():
                     self.cancellation = message
                     self.receive(say.Abort())
                 case say.Lost():
                     self._lost = True
-                    self._news.notify_all()
                     self.receive(say.Abort())
+            # A thread that is woken for nothing takes the interpreter from those at work.
+            if self._lost or any(done() for done in self._awaited):
+                self._news.notify_all()
 
     def _wait_until(self, done: Callable[[], bool]) -> None:
         with self._news:
-            while not (done() or self._lost):
-                self._news.wait(_WAKE_SECONDS)
+            self._awaited.append(done)
+            try:
+                while not (done() or self._lost):
+                    self._news.wait(_WAKE_SECONDS)
+            finally:
+                self._awaited.remove(done)
 
     def _started_executor(self) -> "Executor":
         if self._executor is None:

@@ -48,7 +48,7 @@ class Models:
         self._served: dict[str, Served] = {}
         self._agents: dict[str, Agent] = {}
         self._seats: dict[str, asyncio.Semaphore] = {}
-        self._views: dict[tuple[str, bool], asyncio.Future[View]] = {}
+        self._views: dict[object, View | asyncio.Future[View]] = {}
 
     async def verify(self, question: Question, verifier: Agentic, meter: Meter) -> Verdict:
         assert question.judge is not None
@@ -138,15 +138,20 @@ class Models:
 
     async def _view(self, question: Question, *, images: bool) -> View:
         """Judges of one object share its view, and wait together while it is made."""
-        make = partial(View, self._library, question.object, question.context, images=images)
-        files = [file for _, file in shown_files(question.object, question.context)]
-        if sum(file.size for file in files) < _QUICK_TO_READ_BYTES and not any(
-            formats.is_converted(file.path) for file in files
-        ):
-            return make()
-        key = question.anchor.object, images
+        key = question.anchor.object, question.object.converters, images
         if key not in self._views:
             if len(self._views) >= _VIEWS_KEPT:
                 del self._views[next(iter(self._views))]
-            self._views[key] = asyncio.ensure_future(in_thread(make))
-        return await asyncio.shield(self._views[key])
+            make = partial(View, self._library, question.object, question.context, images=images)
+            self._views[key] = (
+                make() if _is_quick_to_read(question) else asyncio.ensure_future(in_thread(make))
+            )
+        view = self._views[key]
+        return view if isinstance(view, View) else await asyncio.shield(view)
+
+
+def _is_quick_to_read(question: Question) -> bool:
+    files = [file for _, file in shown_files(question.object, question.context)]
+    return sum(file.size for file in files) < _QUICK_TO_READ_BYTES and not any(
+        formats.is_converted(file.path) for file in files
+    )
