@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from pytest_dog.engine.outcome import Outcome
+from pytest_dog.graph.model import Programmatic
 from pytest_dog.record import Source
 from pytest_dog.settings import Settings
-from pytest_dog.store.lock import Entry
+from pytest_dog.store.lock import Entry, Scope, verdict_scope
 from pytest_dog.store.verdicts import Verdicts
 from pytest_dog.verdict import Anchor, Verdict
 from pytest_dog.verifiers.question import Question
@@ -21,14 +22,14 @@ class Precedents:
     def __init__(self, verdicts: Verdicts, entries: Sequence[Entry], settings: Settings) -> None:
         self._verdicts = verdicts
         self._settings = settings
-        self._entries: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+        self._entries: dict[Scope, list[Entry]] = defaultdict(list)
         for entry in entries:
-            self._entries[entry.subject].append(entry)
+            self._entries[entry.scope].append(entry)
 
     def find(self, question: Question) -> Outcome | None:
         """A person's entry; then a dispute; then the newer of the store's and the lock's."""
         anchor = question.anchor
-        entries = self._entries.get((anchor.object, anchor.judgment), ())
+        entries = self._entries.get(verdict_scope(anchor), ())
         if reviews := [entry.answer for entry in entries if entry.kind == "person"]:
             return _agreed(reviews, "review")
         if self._settings.rejudge:
@@ -44,10 +45,12 @@ class Precedents:
         return Outcome(stored, "store") if stored else None
 
     def _accepts(self, entry: Entry, question: Question) -> bool:
-        if entry.kind != "model":
-            return entry.kind == "script"
+        if isinstance(verifier := question.verifier, Programmatic):
+            imports = verifier.program and verifier.program.imports
+            return entry.kind == "script" and (not imports or entry.judge == question.anchor.judge)
         judge, by = question.judge, entry.answer.by
-        return judge is None or by in judge.models or by in self._settings.accept
+        accepted = judge is None or by in judge.models or by in self._settings.accept
+        return entry.kind == "model" and accepted
 
 
 def _agreed(verdicts: list[Verdict], source: Source) -> Outcome:

@@ -25,6 +25,7 @@ class Programs:
         self._project = project
         self._scripts = Path(scripts) if scripts else None
         self._folder_digest = lru_cache(maxsize=None)(folder_digest)
+        self._imports = lru_cache(maxsize=None)(_imports_digest)
 
     def find(self, name: str, files: tuple[str, ...], checks: Mapping[str, Check]) -> Program:
         """The program for a goal of the graph `files[-1]` that is written in `files[0]`."""
@@ -43,7 +44,8 @@ class Programs:
                 return Program("file", self._project.name_of(script), digest)
             known += [path.stem for path in scripts]
         if name in checks:
-            return Program("check", files[-1], digest_of(name, function_digest(checks[name])))
+            digest = digest_of(name, function_digest(checks[name]))
+            return Program("check", files[-1], digest, self._imports(source_file(checks[name])))
         if name in BUILT_INS:
             return Program("built-in", "", digest_of(name, function_digest(BUILT_INS[name])))
         where = self._project.name_of(self._scripts) if self._scripts else "dog_scripts/"
@@ -85,8 +87,14 @@ def folder_digest(folder: Path) -> str:
 
 def function_digest(function: Callable[..., Any]) -> str:
     """The digest of the file that defines a function, and of the values that it was made with."""
-    source = source_file(function)
-    return digest_of(_source_digest(source, source.stat().st_mtime_ns), _bound(function, 6))
+    return digest_of(_source_digest(source_file(function)), _bound(function, 6))
+
+
+def _imports_digest(source: Path) -> str:
+    from pytest_dog.verifiers.imports import imported_files
+
+    digests = sorted(map(_source_digest, imported_files(source)))
+    return digest_of(digests) if digests else ""
 
 
 def _bound(value: object, depth: int) -> object:
@@ -125,6 +133,5 @@ def source_file(function: Callable[..., Any]) -> Path:
         raise DogError(f"Cannot find the source of {function!r}. Define it in a file.") from None
 
 
-@lru_cache
-def _source_digest(source: Path, _modified: int) -> str:
+def _source_digest(source: Path) -> str:
     return hex_digest(source.read_bytes().replace(b"\r\n", b"\n"))

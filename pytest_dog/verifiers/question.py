@@ -58,6 +58,8 @@ def pose(
         assert verifier.program is not None
         judgment = digest_of(verifier.program.digest, verifier.args)
         identity = SCRIPT + (_converters(object, None) if object.kind == "page" else "")
+        if verifier.program.imports:
+            identity += f" imports:{verifier.program.imports[-16:]}"
     seen = digest_of(object.digest, context.digest) if context else object.digest
     return Question(Anchor(seen, judgment, identity), object, context, verifier, judge)
 

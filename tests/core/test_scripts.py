@@ -269,6 +269,53 @@ def test_the_values_that_a_check_was_made_with_are_in_the_anchor(project, made):
         assert (settled["verdict"], settled["inherited"]) == expected
 
 
+@pytest.mark.parametrize(
+    "imported",
+    [
+        "from house.limits import MOST",
+        "from house import MOST",
+        "import house.limits; MOST = house.limits.MOST",
+        "from house.limits import *",
+        "def most():\n    from house import limits\n    return limits.MOST\nMOST = most()",
+    ],
+)
+@pytest.mark.parametrize("option", ["--dog-record", "--dog-changed=HEAD"])
+def test_the_modules_that_a_check_imports_count(project, imported, option):
+    project.write("house/__init__.py", "from .limits import MOST")
+    project.write("house/limits.py", "from .deep.values import MOST")
+    project.write("house/deep/values.py", "MOST = 1000")
+    check = "lambda subject: {'verdict': 'pass' if subject.sizes['a.md'] <= MOST else 'fail'}"
+    project.write("conftest.py", f"{imported}\ndef pytest_dog_checks(): return {{'c': {check}}}")
+    project.graph("{target: a.md, script: c}")
+    assert project.run("--dog-record").code == 0
+    assert project.run("--dog-store=.dog/other").goals["root"]["source"] == "lock"
+    project.git("init", "-q")
+    project.git("add", "-A")
+    project.git("commit", "-qm", "Start")
+    project.write("house/deep/values.py", "MOST = 1")
+    assert project.run(option).states == {"root": "failure"}
+
+
+def test_what_only_fixtures_import_does_not_count(project):
+    project.code(
+        "conftest.py",
+        """
+        import json, pytest, app
+
+        @pytest.fixture(scope="session")
+        def client():
+            return app
+
+        def pytest_dog_checks():
+            return {"c": lambda subject: json.loads('{"verdict": "pass"}')}
+        """,
+    )
+    for text, inherited in (("", False), ("EDITED = True", True)):
+        project.write("app.py", text)
+        settled = goal(project, "script: c")
+        assert (settled["inherited"], settled["anchor"]["judge"]) == (inherited, "script")
+
+
 @pytest.mark.skipif(os.name != "posix", reason="makes symbolic links")
 def test_a_linked_script_is_anchored_to_its_real_folder(project):
     project.write("tools/s.py", f"import rule\n{PASS}")
