@@ -1,9 +1,10 @@
 """Finds the project and its pytest configuration as pytest would, without importing pytest."""
 
 import os
+import re
 import shlex
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,15 @@ CONFIG_FILES = (
     *("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"),
     *("pyproject.toml", "tox.ini", "setup.cfg"),
 )
-_SHORT_OPTIONS = {"-c": "--config-file", "-p": "-p"}
+_SHORT_OPTIONS = {"c": "--config-file", "p": "-p", "o": "--override-ini", "W": "--pythonwarnings"}
+# A short option may follow switches, as in -qWerror.
+_SHORT = re.compile(rf"-[lqsvx]*([{''.join(_SHORT_OPTIONS)}])=?(.*)", re.DOTALL)
+_LONG_OPTIONS = (*_SHORT_OPTIONS.values(), "--rootdir", "--max-warnings")
 # Those of pytest's options whose value may well be a file's name.
 _WITH_VALUE = (
     *("-c", "-k", "-m", "-n", "-o", "-p", "--config-file", "--rootdir", "--confcutdir"),
     *("--ignore", "--ignore-glob", "--deselect", "--basetemp", "--log-file"),
-    *("--junitxml", "--junit-xml"),
+    *("--junitxml", "--junit-xml", "-W", "--pythonwarnings", "--max-warnings", "--override-ini"),
 )
 
 #: An option's name, and its value unless it is a switch.
@@ -33,8 +37,12 @@ Option = tuple[str, str | None]
 
 class Configuration(Struct, frozen=True):
     rootdir: Path
-    #: What `addopts` and PYTEST_ADDOPTS say of settings, plugins and where configuration is.
+    #: Those of `options_in` that `addopts` and PYTEST_ADDOPTS give.
     options: list[Option]
+    #: The file that `-c` names.
+    file: Path | None
+    #: The files that `@` names, there or in the arguments.
+    argument_files: list[Path]
 
 
 def project_of(rootdir: Path, named: Sequence[Path]) -> tuple[Path, list[Path]]:
@@ -66,34 +74,44 @@ def joined(arguments: Sequence[str]) -> list[str]:
 
 def configuration(arguments: Sequence[str], environ: Mapping[str, str]) -> Configuration:
     """What pytest would find, if it were started here with these arguments."""
-    added = list(options_in(_words(environ.get("PYTEST_ADDOPTS", ""), "PYTEST_ADDOPTS")))
+    read: list[Path] = []
+    added = list(options_in(_words(environ.get("PYTEST_ADDOPTS", ""), "PYTEST_ADDOPTS", read)))
+    arguments = _words(list(arguments), "the arguments", read)
     given = dict([*added, *options_in(arguments)])
     cwd = Path.cwd()
     folders = [path if path.is_dir() else path.parent for path in named_paths(arguments)]
     start = Path(os.path.commonpath(folders or [cwd]))
-    if chosen := given.get("--config-file"):
-        file = cwd / chosen
+    file = _located(chosen) if (chosen := given.get("--config-file")) else None
+    if file:
         rootdir, table = (file.parent, _table(file)) if file.is_file() else (start, None)
     else:
         rootdir, table = _search(start, cwd)
     if chosen := given.get("--rootdir"):
         rootdir = cwd / os.path.expandvars(chosen)
-    return Configuration(rootdir.resolve(), [*_added_by(table or {}), *added])
+    return Configuration(rootdir.resolve(), [*_added_by(table or {}, read), *added], file, read)
+
+
+def options_added_by(config_file: Path) -> list[Option]:
+    return _added_by(_table(config_file) or {}, [])
+
+
+def options_listed_in(argument_file: Path) -> list[Option]:
+    return list(options_in(_words([f"@{argument_file}"], argument_file.name, [])))
 
 
 def configured_in(folder: Path) -> tuple[Path, list[Option]] | None:
     """The file that configures pytest in this very folder, and the options that it adds."""
     found = _first_table([folder])
-    return (found[0], _added_by(found[1])) if found else None
+    return (found[0], _added_by(found[1], [])) if found else None
 
 
 def options_in(words: Sequence[str]) -> Iterator[Option]:
-    """The options that decide what a graph means: pytest-dog's, plugins, and where to look."""
+    """Those that bear on a gate: pytest-dog's, plugins, warnings, and what configures pytest."""
     for word, following in zip(words, [*words[1:], "-"], strict=False):
         name, equals, value = word.partition("=")
-        if word[:2] in _SHORT_OPTIONS:
-            yield _SHORT_OPTIONS[word[:2]], word[2:].strip() or following
-        elif name.startswith("--dog-") or name in ("--config-file", "--rootdir"):
+        if short := _SHORT.fullmatch(word):
+            yield _SHORT_OPTIONS[short[1]], short[2].strip() or following
+        elif name.startswith("--dog-") or name in _LONG_OPTIONS:
             is_switch = not _takes_value(name) or following.startswith("-")
             yield name, value if equals else None if is_switch else following
 
@@ -105,8 +123,8 @@ def _takes_value(word: str) -> bool:
     return not isinstance(default, bool)
 
 
-def _added_by(table: Mapping[str, Any]) -> list[Option]:
-    options = options_in(_words(table.get("addopts", ""), "addopts"))
+def _added_by(table: Mapping[str, Any], read: list[Path]) -> list[Option]:
+    options = options_in(_words(table.get("addopts", ""), "addopts", read))
     return [each for each in options if each[0] not in ("--config-file", "--rootdir")]
 
 
@@ -157,13 +175,23 @@ def _within(table: Mapping[str, Any], key: str) -> dict[str, Any]:
     return inner
 
 
-def _words(value: str | list[str], where: str) -> list[str]:
-    """A list of arguments, with each `@FILE` replaced by that file's lines."""
-    words = []
+def _words(value: str | list[str], where: str, read: list[Path]) -> list[str]:
+    """A list of arguments, with each `@FILE` replaced by its lines and added to `read`."""
+
+    def expanded(words: Iterable[str]) -> Iterator[str]:
+        for word in words:
+            if word.startswith("@"):
+                read.append(file := _located(word[1:]))
+                yield from expanded(decode(file.read_bytes(), word).splitlines())
+            else:
+                yield word
+
     try:
-        for word in shlex.split(value) if isinstance(value, str) else map(str, value):
-            is_file = word.startswith("@")
-            words += decode(Path(word[1:]).read_bytes(), word).splitlines() if is_file else [word]
-    except (OSError, ValueError) as error:
+        return list(expanded(shlex.split(value) if isinstance(value, str) else map(str, value)))
+    except (OSError, ValueError, RecursionError) as error:
         raise DogError(f"Cannot read {where}: {error}. Mend it.") from None
-    return words
+
+
+def _located(name: str) -> Path:
+    """As git knows it: its folder is real, but it may be a link itself."""
+    return Path(name).parent.resolve() / Path(name).name

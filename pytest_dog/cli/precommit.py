@@ -78,7 +78,8 @@ def pre_commit(arguments: tuple[str, ...], patterns: tuple[str, ...], **options:
         apart = since and (strays.edited or _would_decide(root, strays, graphs, given))
         given += [f"--dog-changed={since}"] if since else []
         if apart:
-            given.append(f"--dog-store={find_store(None, [*given, *graphs])[1]}")
+            _, store = find_store(None, [*given, *(f"./{name}" for name in graphs)])
+            given.append(f"--dog-store={store}")
         with checked_out(root) if apart else nullcontext(root) as tree:
             graphs = [name for name in graphs if (tree / name).exists()]
             gate = CommitGate(tree, graphs, [*strays.untracked, *strays.ignored])
@@ -116,7 +117,7 @@ def _would_decide(
     ignored = [name for name in strays.ignored if not any(map(is_own_name, name.split("/")))]
     if not (strays.untracked or ignored):
         return False
-    scripts = find_settings([*arguments, *graphs])[1].scripts
+    scripts = find_settings([*arguments, *(f"./{name}" for name in graphs)])[1].scripts
     # An ignored folder among the scripts holds what is installed for them, such as node_modules.
     folders = {(root / name.rpartition("/")[0]) for name in ignored}
     return any(

@@ -1,6 +1,5 @@
 """`dog prune`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,12 +46,12 @@ def prune(
     from pytest_dog.engine.precedents import is_dispute
     from pytest_dog.plugin.embedded import Graphs
     from pytest_dog.store.ledger import Ledger
-    from pytest_dog.store.lock import Entry, LockFile
+    from pytest_dog.store.lock import verdict_scope
     from pytest_dog.store.pruning import Pruner
     from pytest_dog.upkeep.relevance import Relevance
 
     with exiting_if_invalid(as_json):
-        root, store = find_store(options["dog_store"], list(map(str, paths)))
+        root, store = find_store(options["dog_store"], [str(path.absolute()) for path in paths])
         # From the root, pytest may find other settings than it does from here.
         chosen = for_pytest(options | {"dog_store": store})
         # The store serves every graph, whichever are named.
@@ -61,23 +60,14 @@ def prune(
         uses = [Relevance((each.graph for each in it.loaded), it.setup) for it in found]
         project, locks = found[-1].setup.project, uses[-1].locks
         outdated = {path: use.outdated() for path, use in locks.items()}
-    subjects = {subject for each in uses for subject in each.subjects}
-
-    def without(dropped: list[Entry], entries: list[Entry]) -> list[Entry]:
-        gone = {(entry.kind, entry.goal, entry.subject) for entry in dropped}
-        return [entry for entry in entries if (entry.kind, entry.goal, entry.subject) not in gone]
-
+    scopes = {scope for each in uses for scope in each.scopes}
     with Ledger(store) as ledger:
         for path, dropped in () if dry_run else outdated.items():
-            if dropped:
-                lock = LockFile(next(iter(locks[path].graphs)))
-                lock.update(ledger.database, partial(without, dropped))
+            locks[path].drop(dropped, ledger.database)
         pruner = Pruner(ledger, days, dry_run=dry_run)
         pruner.runs(lambda graph: project.path_of(graph).exists())
         pruner.verdicts(
-            lambda anchor, verdict: (
-                is_dispute(verdict) or (anchor.object, anchor.judgment) in subjects
-            )
+            lambda anchor, verdict: is_dispute(verdict) or verdict_scope(anchor) in scopes
         )
         pruner.files({blob for each in uses for blob in each.blobs})
     entries = [

@@ -19,7 +19,7 @@ def run(arguments: tuple[str, ...], detach: bool, detached_as: str | None, as_js
 
     GRAPH is a file, a folder or FILE::GOAL; the default is this folder. REVISION is a digest from
     `dog create`, or its start. Other options go to pytest, such as -k, -n 4 or --dog-record. Of
-    the project's addopts, only the --dog-* settings and -p apply.
+    the project's addopts, only the --dog-* settings, -p, -o, -W and --max-warnings apply.
 
     With --json, the report alone is on standard output, and pytest's text on standard error.
 

@@ -1,6 +1,7 @@
 """What a team has chosen to let stand: the failures in a baseline, and waived findings."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -8,7 +9,7 @@ from pytest_dog.digests import digest_of
 from pytest_dog.graph.model import Agentic, Goal, Programmatic
 from pytest_dog.objects.quotes import squeeze
 from pytest_dog.project import Project
-from pytest_dog.store.lock import FORMAT_VERSION, Entry
+from pytest_dog.store.lock import FORMAT_VERSION, Entry, Scope, baseline_scope, waiver_scope
 from pytest_dog.verdict import Evidence, Finding, Verdict, now
 
 WAIVED = "waived"
@@ -18,25 +19,25 @@ class Allowances:
     """They outlast edits to the object, but not to the goal's `standard`."""
 
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
-        self._known: set[tuple[str, str]] = set()
-        self._waivers: dict[tuple[str | None, str, str], Verdict] = {}
+        self._known: set[Scope] = set()
+        self._waivers: dict[tuple[Scope, str], Verdict] = {}
         for entry in entries:
             if entry.kind == "baseline":
-                self._known.add((entry.goal, entry.judgment))
+                self._known.add(entry.scope)
             elif entry.kind == "waiver":
                 for finding in entry.answer.evidence.findings:
-                    quote = squeeze(finding.quote or "")
-                    self._waivers[entry.object, entry.judgment, quote] = entry.answer
+                    self._waivers[entry.scope, squeeze(finding.quote or "")] = entry.answer
 
     def __bool__(self) -> bool:
         return bool(self._known or self._waivers)
 
     def is_known(self, goal: str, standard: str) -> bool:
-        return (goal, standard) in self._known
+        return baseline_scope(goal, standard) in self._known
 
     def waiver(self, finding: Finding, standard: str) -> Verdict | None:
-        quote = squeeze(finding.quote or "")
-        return self._waivers.get((finding.file, standard, quote)) if quote else None
+        if finding.file and (quote := squeeze(finding.quote or "")):
+            return self._waivers.get((waiver_scope(finding.file, standard), quote))
+        return None
 
     def labelled(self, evidence: Evidence, standard: str) -> Evidence:
         findings = (
@@ -60,6 +61,7 @@ def waiving_in_workspace(entries: list[Entry], graph: str, project: Project) -> 
     return entries + copies
 
 
+@lru_cache(maxsize=1024)
 def standard_of(instruction: str | None, script: str | None) -> str:
     return digest_of(instruction, script)
 

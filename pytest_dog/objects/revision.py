@@ -141,9 +141,11 @@ class Revision:
 
 
 class PastLister(Lister):
-    def __init__(self, present: Lister, revision: Revision) -> None:
-        # The walks and git's lists are shared, so that none is made twice.
-        vars(self).update(vars(present))
+    """It mends the walks of the `present` lister, so that none is made twice."""
+
+    def __init__(self, project: Project, present: Lister, revision: Revision) -> None:
+        super().__init__(project, (), tracked_only=False)
+        self._present = present
         self._revision = revision
 
     def _walk(self, folder: Path, *, deep: bool) -> list[Path]:
@@ -152,7 +154,7 @@ class PastLister(Lister):
             for path in self._revision.replaced_in(folder)
             if not any(map(is_own_name, path.relative_to(folder).parts))
         )
-        return [*filter(self._revision.had, super()._walk(folder, deep=deep)), *gone]
+        return [*filter(self._revision.had, self._present._walk(folder, deep=deep)), *gone]
 
     def _is_file(self, path: Path) -> bool:
         self._revision.refuse_doubt(path)

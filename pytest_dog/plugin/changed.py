@@ -1,6 +1,8 @@
 """`--dog-changed`: leaves out the goals that a change cannot have made fail."""
 
+import os
 from collections.abc import Mapping
+from contextlib import chdir
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +10,7 @@ import pytest
 
 from pytest_dog.engine.setup import Loaded
 from pytest_dog.graph.model import Goal, Graph
+from pytest_dog.locating import configuration
 from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.plugin.items import GoalItem
@@ -32,7 +35,11 @@ class Changed(Part):
     def _changes(self) -> "Changes":
         from pytest_dog.engine.changes import Changes
 
-        return Changes(setup_of(self.config), self.config.getoption("dog_changed"))
+        config = self.config
+        read = (f"@{file}" for file in config.getoption("dog_argument_file"))
+        with chdir(config.invocation_params.dir):
+            found = configuration([*read, *map(str, config.invocation_params.args)], os.environ)
+        return Changes(setup_of(config), config.getoption("dog_changed"), found)
 
     def narrow(self, loaded: Loaded, checks: Mapping[str, Check]) -> "Narrowed | None":
         """What must be run of a graph, if anything."""

@@ -29,6 +29,7 @@ _APART = (
     *("-orequired_plugins=", "-ofilterwarnings=", "-ominversion=", "-ostrict_config=false"),
     "-ousefixtures=",
 )
+_IGNORED = ("--dog-changed", *options.REPORT_OPTIONS, "--pythonwarnings", "--max-warnings")
 _MOST_GOALS = 20
 
 
@@ -44,7 +45,7 @@ class CommitGate(Session):
     def judge(self, arguments: Sequence[str]) -> int:
         given = [*_APART, "--dog-tracked-only", *arguments, *map(str, self._graphs)]
         with redirect_stdout(self._output), redirect_stderr(self._output):
-            return self.run(given, ignoring=["--dog-changed", *options.REPORT_OPTIONS])
+            return self.run(given, ignoring=_IGNORED)
 
     def pytest_addoption(self, pluginmanager: pytest.PytestPluginManager) -> None:
         for name in ("pytest_dog.plugin", *installed_extensions()):

@@ -38,8 +38,8 @@ class CollectionFailed(DogError):
 class Session:
     """One pytest session over graphs alone.
 
-    Of `addopts` and PYTEST_ADDOPTS it takes pytest-dog's settings and the plugins that are
-    installed. The rest is meant for the project's other tests.
+    Of `addopts` and PYTEST_ADDOPTS it takes pytest-dog's settings, `-o`, what is said of warnings
+    and the plugins that are installed. The rest is meant for the project's other tests.
     """
 
     def __init__(self) -> None:
@@ -49,10 +49,11 @@ class Session:
         self._plugins: list[str] = []
 
     def run(self, arguments: Sequence[str], *, ignoring: Sequence[str] = ()) -> int:
-        kept = []
+        found = configuration(arguments, os.environ)
+        kept = [f"--dog-argument-file={file}" for file in found.argument_files]
         if any(each.startswith("--dog-revision=") for each in arguments):
             ignoring = [*ignoring, "--dog-changed"]
-        for name, value in configuration(arguments, os.environ).options:
+        for name, value in found.options:
             if name == "-p" and value and not value.startswith("no:"):
                 self._plugins.append(value)
             elif name == "-p":
@@ -61,7 +62,7 @@ class Session:
                 kept.append(name if value is None else f"{name}={value}")
         graphs_only = ("-o", "addopts=", "-o", "python_files=", "-m", "dog")
         with _without_addopts():
-            return int(pytest.main([*graphs_only, *kept, *joined(arguments)], plugins=[self]))
+            return int(pytest.main([*kept, *graphs_only, *joined(arguments)], plugins=[self]))
 
     @property
     def problems(self) -> list[str]:

@@ -49,6 +49,8 @@ def add_options(parser: pytest.Parser) -> None:
     )
     # Cancels an earlier --dog-changed, such as one in addopts.
     group.addoption("--dog-whole", dest="dog_changed", action="store_const", help=argparse.SUPPRESS)
+    # The `dog` command reads `@FILE` in PYTEST_ADDOPTS itself, and --dog-changed must know of it.
+    group.addoption("--dog-argument-file", action="append", default=[], help=argparse.SUPPRESS)
     group.addoption("--dog-run-id", help=argparse.SUPPRESS)
 
 

@@ -3,10 +3,10 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -22,6 +22,9 @@ from pytest_dog.verdict import Anchor, now
 
 EventKind = Literal["queued", "running", "throttled", "requeued", "answered"]
 
+G = TypeVar("G")
+
+_MOST_RUNS_BACK = 20
 _NUMBER = "(SELECT number FROM runs WHERE id = ?)"
 _encode = msgspec.json.Encoder().encode
 
@@ -41,6 +44,7 @@ class Revision(Struct, frozen=True):
 
 
 class _Anchored(Struct):
+    id: str
     anchor: Anchor | None = None
 
 
@@ -177,18 +181,24 @@ class Ledger:
         return list(zip((row[0] for row in rows), self._goals(row[1] for row in rows), strict=True))
 
     def last_anchors(self, path: str) -> dict[str, Anchor]:
-        """Each goal's anchor when it last ran, as far back as the graph's last complete run."""
-        anchors: dict[str, Anchor] = {}
-        decode = msgspec.json.Decoder(_Anchored).decode
-        for run in self.runs(path, limit=20):
-            query = f"SELECT id, record FROM goals WHERE run = {_NUMBER}"
+        """Each goal's anchor when it last ran."""
+        oldest_first = self._recent_goals(path, _Anchored)
+        return {goal.id: goal.anchor for _, goal in oldest_first if goal.anchor}
+
+    def last_records(self, path: str) -> dict[str, tuple[str, GoalRecord]]:
+        """Each goal's latest settlement, with its run's id."""
+        oldest_first = self._recent_goals(path, GoalRecord)
+        return {goal.id: (run, goal) for run, goal in oldest_first if goal.state != "cancelled"}
+
+    def _recent_goals(self, path: str, shape: type[G]) -> Iterator[tuple[str, G]]:
+        """The goals of a graph's last complete run and of those since, oldest first."""
+        runs = self.runs(path, _MOST_RUNS_BACK)
+        complete = next((index for index, run in enumerate(runs) if run.complete), len(runs))
+        decode = msgspec.json.Decoder(shape).decode
+        for run in reversed(runs[: complete + 1]):
+            rows = self.database.read(f"SELECT record FROM goals WHERE run = {_NUMBER}", run.run_id)
             with self.database.guarded():
-                for id, data in self.database.read(query, run.run_id):
-                    if id not in anchors and (anchor := decode(data).anchor):
-                        anchors[id] = anchor
-            if run.complete:
-                break
-        return anchors
+                yield from ((run.run_id, decode(data)) for (data,) in rows)
 
     def _current(self, process: str | None, data: bytes) -> RunRecord:
         run = self._run(data)

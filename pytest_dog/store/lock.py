@@ -19,11 +19,11 @@ FORMAT_VERSION = 1
 
 #: An anchor's object and judgment.
 Subject = tuple[str, str]
+#: What an entry is for. It applies wherever an equal scope is looked up.
+Scope = tuple[str, str, str]
 
 
 class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """It applies wherever its object and judgment match, under any goal's name."""
-
     goal: str
     #: A `baseline` entry accepts a goal's failure, and a `waiver` dismisses one finding.
     kind: Literal["model", "script", "person", "baseline", "waiver"]
@@ -37,6 +37,27 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def subject(self) -> Subject:
         return self.object, self.judgment
+
+    @property
+    def scope(self) -> Scope:
+        if self.kind == "baseline":
+            return baseline_scope(self.goal, self.judgment)
+        if self.kind == "waiver":
+            return waiver_scope(self.object, self.judgment)
+        return verdict_scope(self)
+
+
+def verdict_scope(about: Anchor | Entry) -> Scope:
+    """A verdict is for an object and a judgment, under any goal's name."""
+    return "verdict", about.object, about.judgment
+
+
+def baseline_scope(goal: str, standard: str) -> Scope:
+    return "baseline", goal, standard
+
+
+def waiver_scope(file: str, standard: str) -> Scope:
+    return "waiver", file, standard
 
 
 class _Versioned(Struct):

@@ -3,7 +3,7 @@
 from pytest_dog.engine.allowances import baseline_entry, standard_of
 from pytest_dog.record import GoalRecord, RunRecord
 from pytest_dog.store.database import Database
-from pytest_dog.store.lock import Entry, LockFile
+from pytest_dog.store.lock import Entry, LockFile, Scope, baseline_scope
 
 # In place of a standard, on an entry for the root. It outlasts the last known failure, so that
 # a baseline that has been worked off does not start to take in new failures.
@@ -26,11 +26,11 @@ class Baseline:
     def add(self, run: RunRecord, by: str) -> list[str]:
         """Take in the failures that block `run`. An error is none, nor is an undecided goal."""
         failing = [goal for goal in run.origins() if goal.state == "failure" and not goal.error]
-        known = {(entry.goal, entry.judgment) for entry in self._lock.read()}
+        known = {entry.scope for entry in self._lock.read()}
         new = [
             baseline_entry(goal.id, _standard(goal), by, "A known failure.")
             for goal in failing
-            if (goal.id, _standard(goal)) not in known
+            if _scope(goal) not in known
         ]
         added = [entry.goal for entry in new]
         # After an error, what would have failed is still to be taken in.
@@ -52,7 +52,7 @@ class Baseline:
                 # An `each` in error has no copies, though their files may be back tomorrow.
                 needed = not run.complete or any(each.error for each in run.goals.values())
             else:
-                needed = goal.state < "partial" and _standard(goal) == entry.judgment
+                needed = goal.state < "partial" and _scope(goal) == entry.scope
             if not needed:
                 dropped.append(entry.goal)
             return needed
@@ -67,6 +67,10 @@ def is_start(entry: Entry) -> bool:
 
 def _is_failure(entry: Entry) -> bool:
     return entry.kind == "baseline" and not is_start(entry)
+
+
+def _scope(goal: GoalRecord) -> Scope:
+    return baseline_scope(goal.id, _standard(goal))
 
 
 def _standard(goal: GoalRecord) -> str:

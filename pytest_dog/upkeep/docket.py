@@ -22,7 +22,6 @@ from pytest_dog.upkeep.rehearsal import rehearse
 from pytest_dog.verdict import Anchor, Evidence, Finding, Verdict, now
 
 _NO_VERDICT = Outcome(error="There is no verdict for it yet. `dog run` asks for one.")
-_MOST_RUNS_BACK = 20
 
 
 class Case(Struct, frozen=True):
@@ -42,7 +41,7 @@ class Docket:
         self._setup = setup
         self._ledger = ledger
         self._unanswered = set(rehearse(run, _NO_VERDICT))
-        self._last = _last_records(ledger, run.graph.path)
+        self._last = ledger.last_records(run.graph.path)
 
     def case(self, id: str) -> Case:
         """The last run's record, unless more is known of the goal as it is now."""
@@ -144,18 +143,6 @@ def git_name(setup: Setup) -> str:
     if not name.strip():
         raise DogError('This is recorded under your name. Set it: git config user.name "NAME"')
     return one_line(name)
-
-
-def _last_records(ledger: Ledger, path: str) -> dict[str, tuple[str, GoalRecord]]:
-    """Each goal's latest settlement and its run, as far back as the last complete run."""
-    records: dict[str, tuple[str, GoalRecord]] = {}
-    for summary in ledger.runs(path, _MOST_RUNS_BACK):
-        for goal in (ledger.run(summary.run_id) or summary).goals.values():
-            if goal.state != "cancelled":
-                records.setdefault(goal.id, (summary.run_id, goal))
-        if summary.complete:
-            break
-    return records
 
 
 def _outdated(before: Anchor | None, now: Anchor | None) -> tuple[str, ...]:

@@ -35,10 +35,11 @@ def test_lock_entries_that_no_longer_apply_are_dropped(project, judge, monkeypat
         entry
         for id in ("pages[docs/edited.md]", "pages[docs/gone.md]")
         for entry in (
-            baseline_entry(id, "standard", "Tester", "Known."),
+            baseline_entry(id, standard, "Tester", "Known."),
             waiver_entry(id, standard, Finding("No.", "quote", id[6:-1]), "Tester", "Wrong."),
         )
     ]
+    allowed.append(baseline_entry("pages[docs/kept.md]", "an old instruction", "Tester", "Known."))
     with Ledger(project.path / ".dog") as ledger:
         LockFile(project.path / "g.dog.yaml").update(ledger.database, lambda old: old + allowed)
     project.write("docs/edited.md", "Now different.\n")

@@ -1,10 +1,11 @@
+import json
 import os
 import signal
 import subprocess
 import sys
 
 import pytest
-from command_help import answer, dog, graph, refusal
+from command_help import answer, as_reviewer, dog, graph, refusal
 from gates import eventually
 
 PARTIAL = {"good": "Is good.", "meh": {"instruction": "fail", "failure": "tolerable"}}
@@ -50,6 +51,28 @@ def test_of_addopts_the_settings_count_and_nothing_else(project, judge, monkeypa
     report = (project.path / "r.json").read_bytes()
     answer(project, "validate")
     assert (project.path / "r.json").read_bytes() == report
+
+
+@pytest.mark.parametrize(
+    "addopts", ["-W error", "-qWerror", "--max-warnings 0", "-o filterwarnings=error"]
+)
+def test_a_warning_that_fails_pytest_fails_it_too(project, judge, addopts):
+    leaf = {"kind": "leaf", "target": "a.md", "verifier": {"mode": "agentic", "instruction": "ok"}}
+    top = {"kind": "composite", "target": "a.md", "completion": {"op": "ref", "id": "soft"}}
+    nodes = {"top": top | {"constraint": "hard"}, "soft": leaf | {"constraint": "soft"}}
+    edge = {"parent": "top", "child": "soft", "required": True, "failure": "fatal"}
+    long = {"schemaVersion": "0.9", "id": "g", "root": "top", "nodes": nodes, "contains": [edge]}
+    project.write("g.dog.json", json.dumps(long | {"dependsOn": []}))
+    project.write("pytest.ini", f"[pytest]\naddopts = {addopts}\n")
+    assert dog(project, "run").returncode == project.run().code != 0
+
+
+def test_warnings_as_errors_fail_no_gate_that_has_none(project, judge):
+    graph(project, good="Is good.")
+    project.write("pytest.ini", "[pytest]\naddopts = -W error\n")
+    as_reviewer(project)
+    done = project.dog("baseline", "g.dog.yaml")  # It holds several sessions in one process.
+    assert done.returncode == 0, done.stderr
 
 
 def test_workers_get_the_settings_and_plugins_of_addopts(project, judge):

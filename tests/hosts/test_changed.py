@@ -411,6 +411,61 @@ def test_an_option_in_addopts_counts_if_it_is_pytest_dogs(project, judge):
     assert project.run(CHANGED).code == 1
 
 
+@pytest.mark.parametrize(
+    ("files", "arguments", "edited", "text"),
+    [
+        ({"ci.ini": "[pytest]\naddopts = -ra"}, "-c ci.ini", "ci.ini", " --dog-strict"),
+        ({"ci/x.ini": "", "ci/dog.toml": ""}, "-c ci/x.ini .", "ci/dog.toml", "strict = true"),
+        ({"more": "-ra\n"}, "@more", "more", "--dog-strict"),
+        ({"more": "-ra\n"}, "@more -n1", "more", "--dog-strict"),
+        ({"more": "@inner", "inner": ""}, "@more", "inner", "--dog-strict"),
+        ({"tox.ini": "[pytest]\naddopts = @more", "more": ""}, "", "more", "--dog-strict"),
+    ],
+)
+def test_files_that_arguments_name_count(project, judge, files, arguments, edited, text):
+    for name, content in files.items():
+        project.write(name, content)
+    committed(project, "target: a.md\nall: {x: {instruction: fail, failure: tolerable}}")
+    assert asked(project.run(CHANGED, *arguments.split())) == set()
+    append(project, edited, text)
+    assert project.run(CHANGED, *arguments.split()).code == 1
+
+
+def test_dog_run_compares_a_file_that_the_environment_names(project, judge, monkeypatch):
+    project.write("more", "")
+    committed(project, "target: a.md\nall: {x: {instruction: fail, failure: tolerable}}")
+    monkeypatch.setenv("PYTEST_ADDOPTS", "@more")
+    append(project, "more", "-ra\n")
+    assert project.dog("run", CHANGED).returncode == 0
+    append(project, "more", "--dog-strict\n")
+    assert project.dog("run", CHANGED).returncode == 1
+
+
+def test_taking_out_a_waiver_counts_in_a_workspace(project, judge):
+    project.write("site/a.md", "SLOP")
+    committed(project, "target: a.md\ninstruction: avoid SLOP")
+    project.write("a.md", "SLOP")
+    project.run()
+    project.dog("review", "g.dog.yaml", "root", "--waive=SLOP", "--reason=Meant.")
+    commit(project)
+    assert project.run("--dog-workspace=site").code == 0
+    (project.path / "g.dog.lock").unlink()
+    assert project.run(CHANGED, "--dog-workspace=site").code == 1
+
+
+def test_taking_out_a_waiver_counts_whatever_file_a_script_names(project, judge):
+    finding = {"file": "docs/a.md", "quote": "Words", "note": "A link leads here."}
+    answer = {"verdict": "fail", "evidence": {"summary": "No.", "findings": [finding]}}
+    project.write("conftest.py", f"def pytest_dog_checks(): return {{'links': lambda _: {answer}}}")
+    committed(project, "target: a.md\nall: {links: {script: links}, other: pass}")
+    project.run()
+    project.dog("review", "g.dog.yaml", "links", "--waive=Words", "--reason=Meant.")
+    commit(project)
+    assert project.run().code == 0
+    (project.path / "g.dog.lock").unlink()
+    assert project.run(CHANGED).code == 1
+
+
 def test_an_edit_that_git_was_told_to_overlook_counts(project, judge):
     committed(project).git("update-index", "--assume-unchanged", "docs/a.md")
     append(project, "docs/a.md", "SLOP")

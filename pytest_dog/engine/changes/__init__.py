@@ -3,43 +3,35 @@
 Where the past cannot be known or read, a goal counts as changed.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
 from msgspec import Struct
+from msgspec.json import encode
 from msgspec.structs import replace
 
 from pytest_dog import limits
-from pytest_dog.engine.allowances import standard_of_goal
+from pytest_dog.engine.applicability import Applicability
+from pytest_dog.engine.changes.code import CodeChanges
+from pytest_dog.engine.changes.settings import SettingsChanges
 from pytest_dog.engine.edits import Edit
 from pytest_dog.engine.plan import plan
 from pytest_dog.engine.setup import Loaded, Setup
 from pytest_dog.errors import DogError
 from pytest_dog.graph.checkout import aimed_at_checkout
 from pytest_dog.graph.expansion import expand
-from pytest_dog.graph.model import Agentic, Goal, Graph, Paths, Programmatic
+from pytest_dog.graph.model import Agentic, Goal, Graph, Paths, Program, Programmatic
 from pytest_dog.graph.narrowing import narrowed
 from pytest_dog.graph.problems import Problems
-from pytest_dog.locating import CONFIG_FILES, configured_in
+from pytest_dog.locating import Configuration
 from pytest_dog.objects.capture import Capturer, Reader
 from pytest_dog.objects.listing import Lister
 from pytest_dog.objects.revision import PastCapturer, PastLister, Revision
-from pytest_dog.settings import load_settings
 from pytest_dog.store.lock import Entry, LockFile
 from pytest_dog.text import decode
-from pytest_dog.verifiers.judges import DEFAULT, Judge
-from pytest_dog.verifiers.programs import SCRIPTS_FOLDER, source_file
 from pytest_dog.verifiers.subject import Check
-
-_SETTINGS_FILES = ("dog.toml", *CONFIG_FILES)
-_DECISIVE = (
-    *("model", "judge", "judges", "accept", "strict", "ignore_lock"),
-    *("scripts", "workspace", "checkout"),
-)
 
 
 class Narrowed(Struct, frozen=True):
@@ -79,12 +71,14 @@ class _Side(Struct, frozen=True):
 class Changes:
     """Raises DogError if `ref` is no revision."""
 
-    def __init__(self, setup: Setup, ref: str) -> None:
+    def __init__(self, setup: Setup, ref: str, configuration: Configuration) -> None:
         self._setup = setup
         self._project = project = setup.project
         self._revision = Revision(project, ref)
+        self._code = CodeChanges(setup, self._revision)
+        self._settings = SettingsChanges(project, self._revision, self._code, configuration)
         self._lister = setup.lister()
-        self._past_lister = PastLister(self._lister, self._revision)
+        self._past_lister = PastLister(project, self._lister, self._revision)
         self._capturer = Capturer(project, self._lister, setup.cache, None)
         self._past = PastCapturer(project, self._past_lister, setup.cache, self._revision)
 
@@ -94,22 +88,16 @@ class Changes:
         now = _Side(loaded.graph, self._lister, self._capturer, own)
         try:
             then = self._earlier(loaded.definition)
-            entries = self._lock_changes(now.graph)
-            changed = {*self._asked_otherwise(now, then, checks), *self._relocked(now, entries)}
-            known = {
-                entry.goal
-                for entry in entries
-                if entry.kind == "baseline"
-                and (goal := now.graph.goals.get(entry.goal))
-                and entry.judgment == standard_of_goal(goal)
-            }
+            changed, known = self._asked_otherwise(now, then, checks), set[str]()
+            for entry, goals in self._relocked(now.graph):
+                (known if entry.kind == "baseline" else changed).update(goals)
             graph = narrowed(now.graph, then.graph, changed, known)
         except DogError:
             graph = now.graph
         return Narrowed(graph, dict(self._edits(graph, now))) if graph else None
 
     def _earlier(self, definition: Graph) -> _Side:
-        if self._settings_differ(self._project.path_of(definition.path)):
+        if self._settings.differ(self._project.path_of(definition.path)):
             raise DogError("Its settings have changed.")
         sources = map(self._project.path_of, definition.sources)
         if not all(map(self._revision.is_same, sources)):
@@ -151,16 +139,12 @@ class Changes:
             return digest is None or digest != then.digest(old, reader)
 
         @cache
-        def code_differs(script: str, kind: str, location: str) -> bool:
-            if kind != "file" and self._python_differs(checks.get(script), graph):
-                return True
-            if kind == "file" and self._code_differs([self._project.path_of(location).parent]):
-                return True
-            return self._could_be_another(script, graph)
+        def code_differs(script: str, program: Program) -> bool:
+            return self._code.script_differs(script, program, checks.get(script), graph)
 
         @cache
         def judge_differs(name: str | None) -> bool:
-            return self._judge_differs(self._setup.judges.get(name), graph)
+            return self._code.judge_differs(self._setup.judges.get(name), graph)
 
         def is_changed(goal: Goal, old: Goal | None) -> bool:
             if old is None or goal.error or old.error:
@@ -177,7 +161,7 @@ class Changes:
                     reader = "script"
                     if Programmatic(script, args) != old.verifier or goal.file != old.file:
                         return True
-                    if code_differs(script, program.kind, program.location):
+                    if code_differs(script, program):
                         return True
                 case _:
                     return False
@@ -191,28 +175,19 @@ class Changes:
         goals = now.graph.goals.items()
         return {id for id, goal in goals if is_changed(goal, then.graph.goals.get(id))}
 
-    def _lock_changes(self, graph: Graph) -> list[Entry]:
-        """The lock entries that were added or removed."""
+    def _relocked(self, graph: Graph) -> list[tuple[Entry, set[str]]]:
+        """The lock entries that were added or removed, each with the goals that it applies to."""
         lock = LockFile(self._project.path_of(graph.path))
         if self._setup.settings.ignore_lock or self._revision.is_same(lock.path):
             return []
         before = lock.parse(self._text_before(lock.path)) if self._revision.had(lock.path) else []
-        old, new = ({repr(entry): entry for entry in each} for each in (before, lock.read()))
-        return [old.get(key) or new[key] for key in old.keys() ^ new.keys()]
-
-    def _relocked(self, now: _Side, entries: list[Entry]) -> Iterator[str]:
-        """The goals to whose verdict one of these entries applies."""
-        waived = {entry.subject for entry in entries if entry.kind == "waiver"}
-        subjects = {entry.subject for entry in entries}
-        goals = now.graph.goals.values() if entries else ()
-        for id, task in plan(now.graph, goals, self._capturer, self._setup.judges).items():
-            if question := task.question:
-                anchor, standard = question.anchor, standard_of_goal(now.graph.goals[id])
-                files = question.object.files + (question.context.files if question.context else ())
-                if (anchor.object, anchor.judgment) in subjects or any(
-                    (file.path, standard) in waived for file in files
-                ):
-                    yield id
+        old, new = ({encode(entry): entry for entry in each} for each in (before, lock.read()))
+        entries = [old.get(line) or new[line] for line in old.keys() ^ new.keys()]
+        if not entries:
+            return []
+        tasks = plan(graph, graph.goals.values(), self._capturer, self._setup.judges)
+        applicability = Applicability(graph, tasks, self._project)
+        return [(entry, applicability.goals_of(entry)) for entry in entries]
 
     def _edits(self, graph: Graph, now: _Side) -> Iterator[tuple[str, Edit]]:
         asking = [goal for goal in graph.goals.values() if goal.verifier]
@@ -233,73 +208,3 @@ class Changes:
             return decode(self._revision.read(path), path.name)
         except OSError as error:
             raise DogError(str(error)) from None
-
-    @cached_property
-    def _code(self) -> set[Path]:
-        """Where code may differ. What git ignores, such as installed packages, does not count."""
-        untracked = () if self._setup.settings.tracked_only else self._revision.untracked
-        return self._revision.edited.union(untracked)
-
-    @cached_property
-    def _relinked(self) -> bool:
-        """Whether a link differs. Any code may have been reached through it."""
-        return any(map(self._revision.is_link, self._code))
-
-    def _code_differs(self, places: Iterable[Path]) -> bool:
-        """Whether something differs in these places, behind their links, or in their submodule."""
-        reached = {real for place in places for real in self._revision.reach(place)}
-        return self._relinked or any(
-            path.is_relative_to(place) or place.is_relative_to(path)
-            for place in reached
-            for path in self._code
-        )
-
-    def _could_be_another(self, script: str, graph: Path) -> bool:
-        """Whether the name may have meant another program, before a file came or went."""
-        chosen = self._setup.settings.scripts
-        folders = [Path(chosen)] if chosen else [each / SCRIPTS_FOLDER for each in graph.parents]
-        homes = {folder.resolve() for folder in folders}
-        return any(
-            script in (path.name, path.stem)
-            and (path.parent in homes or path.parent.name == SCRIPTS_FOLDER)
-            for path in self._code
-        ) or any(not self._code.isdisjoint((home, *home.parents)) for home in homes)
-
-    def _python_differs(self, function: Callable[..., Any] | None, graph: Path) -> bool:
-        """Whether its module differs, or a `conftest.py` that may give its name a meaning."""
-        places = [folder / "conftest.py" for folder in graph.parents]
-        return self._code_differs([*places, source_file(function)] if function else places)
-
-    def _judge_differs(self, judge: Judge | None, graph: Path) -> bool:
-        if judge is None:
-            return False
-        settings, function = self._setup.settings, self._setup.judges.functions.get(judge.name)
-        in_settings = judge.name in settings.judges or (judge.name == DEFAULT and settings.model)
-        if (function or not in_settings) and self._python_differs(function, graph):
-            return True
-        return any(self._judge_differs(other, graph) for other in (*judge.panel, judge.escalate))
-
-    def _settings_differ(self, graph: Path) -> bool:
-        for folder in filter(self._project.holds, graph.parents):
-            files = [folder / name for name in _SETTINGS_FILES]
-            if all(self._revision.is_same(file) or not self._was_or_is(file) for file in files):
-                continue
-            with TemporaryDirectory() as scratch:
-                before = {f.name: self._revision.read(f) for f in files if self._revision.had(f)}
-                after = {file.name: file.read_bytes() for file in files if file.is_file()}
-                if _decisive(before, Path(scratch)) != _decisive(after, Path(scratch)):
-                    return True
-        return False
-
-    def _was_or_is(self, file: Path) -> bool:
-        return self._revision.had(file) or (file.exists() and file in self._code)
-
-
-def _decisive(files: Mapping[str, bytes], scratch: Path) -> list[object]:
-    """The settings in these files that can change a gate's answer, and the options of `addopts`."""
-    for name in _SETTINGS_FILES:
-        (scratch / name).unlink(missing_ok=True)
-        if name in files:
-            (scratch / name).write_bytes(files[name])
-    settings = load_settings({}, {}, scratch, [scratch])
-    return [configured_in(scratch), *(getattr(settings, name) for name in _DECISIVE)]
