@@ -4,7 +4,7 @@ import threading
 import time
 import traceback
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from queue import Empty, SimpleQueue
 from typing import Protocol
@@ -16,12 +16,12 @@ from pytest_dog.engine.dispatcher import Dispatcher
 from pytest_dog.engine.inquiry import Inquiry
 from pytest_dog.engine.jobs import Job
 from pytest_dog.engine.outcome import Outcome
+from pytest_dog.engine.peers import Peer, Peers
 from pytest_dog.engine.precedents import Precedents
 from pytest_dog.engine.preparation import prepare
 from pytest_dog.engine.run import Run
 from pytest_dog.engine.setup import Setup
 from pytest_dog.errors import DogError
-from pytest_dog.objects.snapshot import shown_files
 from pytest_dog.record import GoalRecord, RunRecord
 from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.store.ledger import Ledger
@@ -30,16 +30,6 @@ from pytest_dog.verifiers.question import Question, most_judgments
 
 _POLL_SECONDS = 0.25
 _MOST_EXECUTORS_LOST = 3
-
-
-class Peer:
-    """A client, as the driver knows it."""
-
-    def __init__(self, send: Callable[[say.ToClient], None], *, shares_store: bool) -> None:
-        self.send = send
-        #: The blobs that it has been sent, if it needs any.
-        self.blobs: set[str] | None = None if shares_store else set()
-        self.runs: set[str] = set()
 
 
 class Observer(Protocol):
@@ -80,8 +70,7 @@ class Driver:
         self._dispatcher = Dispatcher[Peer](setup.settings)
         self.inquiry = Inquiry(setup.settings, self._dispatcher)
         self._active: list[Run] = []
-        self._peers: set[Peer] = set()
-        self._draining: set[Peer] = set()
+        self._peers = Peers()
         self._polled = 0.0
         self._cancel_posted: say.Cancel | None = None
         self._inbox: SimpleQueue[tuple[Peer | None, say.ToDriver] | None] = SimpleQueue()
@@ -117,7 +106,7 @@ class Driver:
                 self._advance()
         except BaseException:
             self.problem = f"pytest-dog crashed. Please report this:\n{traceback.format_exc()}"
-            self._broadcast(say.Lost())
+            self._peers.broadcast(say.Lost())
         finally:
             if ledger:
                 ledger.close()
@@ -146,7 +135,7 @@ class Driver:
                 self._dispatcher.lend(peer, only)
             case say.Withdraw():
                 self._dispatcher.withdraw(peer)
-                self._draining.add(peer)
+                self._peers.drain(peer)
             case say.AskPermit(id, usage, pause) if job := self._dispatcher.jobs.get(id):
                 self._dispatcher.ask_permit(job, usage, pause, time.monotonic())
                 if pause is not None:
@@ -195,8 +184,7 @@ class Driver:
         return None if self._cancel_posted else self._observer.lookup(question, precedents)
 
     def _lose(self, peer: Peer) -> None:
-        self._peers.discard(peer)
-        self._draining.discard(peer)
+        self._peers.remove(peer)
         for job in self._dispatcher.lose(peer):
             self.inquiry.note(job, "requeued")
             if job.executors_lost >= _MOST_EXECUTORS_LOST:
@@ -209,7 +197,7 @@ class Driver:
     def _cancel(self, cancel: say.Cancel) -> None:
         if self.cancellation is None:
             self.cancellation = cancel
-            self._broadcast(cancel)
+            self._peers.broadcast(cancel)
             for run in self._active:
                 run.cancel(cancel.reason)
             self.inquiry.halt(cancel.reason)
@@ -224,9 +212,7 @@ class Driver:
                 self._dispatch()
             if not self._report() and not any(run.coordinator.ready for run in self._active):
                 break
-        for peer in [peer for peer in self._draining if self._dispatcher.is_idle(peer)]:
-            self._draining.remove(peer)
-            peer.send(say.Drained())
+        self._peers.release_drained(self._dispatcher.is_idle)
         self.progress = Progress(
             sum(len(run.coordinator.goals) for run in self.runs.values()),
             sum(len(run.coordinator.states) for run in self.runs.values()),
@@ -248,8 +234,7 @@ class Driver:
             elif isinstance(order, say.Permit):
                 subject.send(order)
             elif isinstance(order, say.Start):
-                self._send_blobs(subject, order.question)
-                subject.send(order)
+                subject.start(order, self._blobs)
                 self.inquiry.note(self._dispatcher.jobs[order.job], "running")
 
     def _has_failed_enough(self) -> bool:
@@ -258,13 +243,6 @@ class Driver:
         gates = (run for run in self._active if run.is_gate)
         unreported = sum(each.origin for run in gates for each in run.coordinator.decided)
         return self._failures + unreported >= self._maxfail
-
-    def _send_blobs(self, peer: Peer, question: Question) -> None:
-        if peer.blobs is not None:
-            for _, file in shown_files(question.object, question.context):
-                if file.blob not in peer.blobs:
-                    peer.send(say.Blob(file.blob, self._blobs.read(file.blob)))
-                    peer.blobs.add(file.blob)
 
     def _report(self) -> bool:
         """Store and announce what was decided. Says whether there was anything."""
@@ -283,9 +261,7 @@ class Driver:
                     self._observer.settled(goal, run.record, verdict)
             if len(run.goals) == len(run.coordinator.goals):
                 self._finish(run)
-            for peer in self._peers:
-                if run.submission.key in peer.runs:
-                    peer.send(say.Settled(run.submission.key, [goal for goal, _ in goals]))
+            self._peers.announce(run.submission.key, [goal for goal, _ in goals])
         return bool(news)
 
     def _finish(self, run: Run) -> None:
@@ -305,10 +281,6 @@ class Driver:
             if self.inquiry.ledger.is_asked_to_cancel():
                 self._cancel(say.Cancel("dog cancel was run"))
 
-    def _broadcast(self, message: say.ToClient) -> None:
-        for peer in self._peers:
-            peer.send(message)
-
     @contextmanager
     def _guarded(self) -> Iterator[None]:
         """After a fault of the store or of a hook, every open goal is an error, and none hangs."""
@@ -319,5 +291,5 @@ class Driver:
                 trace = "".join(traceback.format_exception(error, limit=-3)).strip()
                 crash = f"A hook, or pytest-dog itself, crashed:\n{trace}"
                 self.problem = str(error) if isinstance(error, DogError) else crash
-                self._broadcast(say.Abort())
+                self._peers.broadcast(say.Abort())
                 self.inquiry.halt(self.problem)

@@ -8,9 +8,10 @@ from typing import Any
 import pytest
 
 from pytest_dog.engine.client import Client
-from pytest_dog.engine.driver import Driver, Peer
+from pytest_dog.engine.driver import Driver
 from pytest_dog.engine.messages import Cancel
 from pytest_dog.engine.outcome import Outcome
+from pytest_dog.engine.peers import Peer
 from pytest_dog.engine.precedents import Precedents
 from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.configuration import setup_of

@@ -13,7 +13,7 @@ import pytest
 
 from pytest_dog.engine import messages as say
 from pytest_dog.engine.client import Client
-from pytest_dog.engine.driver import Peer
+from pytest_dog.engine.peers import Peer
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.plugin.controller import LINK, lock_writes
 from pytest_dog.plugin.gate import Gate

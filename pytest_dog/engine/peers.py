@@ -1,0 +1,56 @@
+"""The driver's clients, and what each has been told."""
+
+from collections.abc import Callable
+
+from pytest_dog.engine import messages as say
+from pytest_dog.objects.snapshot import Blobs, shown_files
+from pytest_dog.record import GoalRecord
+
+
+class Peer:
+    """A client, as the driver knows it."""
+
+    def __init__(self, send: Callable[[say.ToClient], None], *, shares_store: bool) -> None:
+        self.send = send
+        #: The keys of the runs that it has submitted.
+        self.runs: set[str] = set()
+        self._blobs_sent: set[str] | None = None if shares_store else set()
+
+    def start(self, order: say.Start, blobs: Blobs) -> None:
+        """Send a job, after those of its files that the client lacks."""
+        if self._blobs_sent is not None:
+            for _, file in shown_files(order.question.object, order.question.context):
+                if file.blob not in self._blobs_sent:
+                    self.send(say.Blob(file.blob, blobs.read(file.blob)))
+                    self._blobs_sent.add(file.blob)
+        self.send(order)
+
+
+class Peers:
+    def __init__(self) -> None:
+        self._all: set[Peer] = set()
+        self._draining: set[Peer] = set()
+
+    def add(self, peer: Peer) -> None:
+        self._all.add(peer)
+
+    def remove(self, peer: Peer) -> None:
+        self._all.discard(peer)
+        self._draining.discard(peer)
+
+    def broadcast(self, message: say.ToClient) -> None:
+        for peer in self._all:
+            peer.send(message)
+
+    def announce(self, run: str, goals: list[GoalRecord]) -> None:
+        for peer in self._all:
+            if run in peer.runs:
+                peer.send(say.Settled(run, goals))
+
+    def drain(self, peer: Peer) -> None:
+        self._draining.add(peer)
+
+    def release_drained(self, is_idle: Callable[[Peer], bool]) -> None:
+        for peer in list(filter(is_idle, self._draining)):
+            self._draining.remove(peer)
+            peer.send(say.Drained())
