@@ -13,6 +13,9 @@ from pytest_dog.errors import DogError
 
 #: With -P, no file in the project can stand in for a module of ours.
 DOG = (sys.executable, "-P", "-m", "pytest_dog")
+#: For a gate whose text nobody reads. pytest's list of failures takes quadratic time.
+QUIET = ("--tb=no", "-qq", "-rN")
+_MOST_PROBLEMS = 50
 
 
 class Output(NamedTuple):
@@ -42,13 +45,8 @@ def dog(
         cause = said.rpartition("Error: ")[2] if said.startswith(("Usage:", "Error:")) else said
         raise DogError(f"`dog {command}` exited with code {done.returncode}: {cause}") from None
     # One goal that cannot be briefed is no reason to withhold the others' briefs.
-    if answer.get("problems") and not answer.get("briefs"):
-        raise DogError("\n".join(map(_problem, answer["problems"])))
+    if (problems := answer.get("problems")) and not answer.get("briefs"):
+        if len(problems) > _MOST_PROBLEMS:
+            problems[_MOST_PROBLEMS:] = [f"and {len(problems) - _MOST_PROBLEMS:,} more"]
+        raise DogError("\n".join(problems))
     return Output(done.returncode, answer, said)
-
-
-def _problem(problem: object) -> str:
-    match problem:
-        case {"file": file, "line": line, "message": message}:
-            return f"{file}:{line}: {message}"
-    return str(problem)

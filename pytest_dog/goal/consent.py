@@ -32,7 +32,7 @@ def give(owner: Owner) -> Moved:
         moved = _compare(change, bar)
         if moved.changed:
             lifecycle.gate_of(change.goal).standard = bar.standard
-            lifecycle.note(change.goal, "consented", ", ".join(moved.changed + moved.missing))
+            lifecycle.note(change.goal, "consented", wording.names(moved.changed + moved.missing))
             reminders.user_acted(change.goal, "consented")
             change.save()
         change.folder.write_targets(bar.targets)

@@ -7,7 +7,6 @@ from collections.abc import Callable
 import msgspec
 
 from pytest_dog.goal.errors import Leased
-from pytest_dog.goal.records import TaskWait
 from pytest_dog.goal.service import Goals
 from pytest_dog.text import NotText, decode
 
@@ -50,4 +49,4 @@ def on_stop(goals: Goals, send: Callable[[str], None], limit: int, seconds: floa
 
 def _waits_for_tasks(goals: Goals) -> bool:
     goal = goals.current()
-    return goal is not None and goal.state == "waiting" and isinstance(goal.wait, TaskWait)
+    return goal is not None and goal.state == "waiting" and bool(goal.awaited)

@@ -7,7 +7,7 @@ from pytest_dog.goal import reminders, wording
 from pytest_dog.goal.checks import check_choice, checked_text
 from pytest_dog.goal.errors import Damaged
 from pytest_dog.goal.owner import Owner
-from pytest_dog.goal.records import Goal, Record, Report, Signal, TaskWait
+from pytest_dog.goal.records import Goal, Record, Report, Signal
 from pytest_dog.text import one_line
 
 OutsideSignal = Literal["turn", "task", "gate"]
@@ -74,8 +74,7 @@ class Inbox:
             reminder = reminders.take(change.goal, version, limit)
         if reminder is None:
             return None
-        wait = change.goal.wait
-        awaited = change.folder.read_tasks(wait.tasks if isinstance(wait, TaskWait) else [])
+        awaited = change.folder.read_tasks(change.goal.awaited)
         text = wording.reminder_text(change.goal, reminder, reports, awaited.tasks)
         return Prompt(reminder.id, "\n".join([text, *damaged, *awaited.damaged]))
 

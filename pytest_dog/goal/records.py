@@ -92,6 +92,7 @@ class Blocker(Record):
     """A goal of the gate's graph that keeps the gate from passing."""
 
     goal: str
+    #: Its state, or `error`.
     state: str
     evidence: list[str]
 
@@ -154,6 +155,11 @@ class Goal(Record):
     @property
     def finished(self) -> bool:
         return self.state in ("completed", "cleared")
+
+    @property
+    def awaited(self) -> list[str]:
+        """The tasks that it waits for, or would if it were not paused."""
+        return self.wait.tasks if isinstance(self.wait, TaskWait) else []
 
 
 class Status(Goal, kw_only=True):

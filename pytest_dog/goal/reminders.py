@@ -5,7 +5,7 @@ finds either the signals or the reminder.
 """
 
 from pytest_dog.errors import DogError
-from pytest_dog.goal.records import Goal, Reminder, Signal, TaskWait
+from pytest_dog.goal.records import Goal, Reminder, Signal
 from pytest_dog.text import counted
 
 DEFAULT_LIMIT = 3
@@ -39,7 +39,7 @@ def forget(goal: Goal) -> None:
 def is_due(goal: Goal) -> bool:
     state = goal.reminders
     signals = state.pending + (state.outstanding.signals if state.outstanding else [])
-    if goal.state == "waiting" and isinstance(goal.wait, TaskWait):
+    if goal.state == "waiting" and goal.awaited:
         return any(signal.kind == "task" for signal in signals)
     return goal.state == "active" and bool(signals)
 

@@ -25,7 +25,6 @@ from pytest_dog.goal.records import (
     Status,
     Synced,
     TaskStatus,
-    TaskWait,
     now,
 )
 from pytest_dog.goal.storage import GoalFolder, Storage, find_project
@@ -276,7 +275,7 @@ def _snapshot(goal: Goal, folder: GoalFolder, current: bool) -> Snapshot:
 def _status(goal: Goal, folder: GoalFolder) -> Status:
     snapshot = _snapshot(goal, folder, current=True)
     counts = Counter(task.status for task in snapshot.tasks)
-    awaited = set(goal.wait.tasks if isinstance(goal.wait, TaskWait) else ())
+    awaited = set(goal.awaited)
     open_tasks = [task for task in snapshot.tasks if task.open]
     return Status(
         **asdict(goal),

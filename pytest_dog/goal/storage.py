@@ -1,7 +1,7 @@
 """The files under `.xdog/`. Reading makes nothing and takes no lock: every file is always whole."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -123,14 +123,18 @@ class GoalFolder:
         return task
 
     def read_tasks(self, task_ids: list[str] | None = None) -> TaskList:
-        found = TaskList([], [])
-        for task_id in self.task_ids() if task_ids is None else task_ids:
+        damaged: list[str] = []
+        tasks = self.each_task(self.task_ids() if task_ids is None else task_ids, damaged)
+        return TaskList([*tasks], damaged)
+
+    def each_task(self, task_ids: Iterable[str], damaged: list[str]) -> Iterator[Task]:
+        """Those that exist. What is wrong with one that cannot be read is added to `damaged`."""
+        for task_id in task_ids:
             try:
                 if task := self.read_task(task_id):
-                    found.tasks.append(task)
+                    yield task
             except DogError as error:
-                found.damaged.append(str(error))
-        return found
+                damaged.append(str(error))
 
     def write_task(self, task: Task) -> None:
         name, data = f"{checked_id(task.id, 'a task id')}.json", _encode(task)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -24,13 +25,20 @@ class Tasks:
     def get(self, task_id: str) -> Task:
         return existing(self._owner.folder(), task_id)
 
-    def list(self, status: TaskStatus | None = None) -> TaskList:
-        """Every task, or those with this status, by id. Damaged files are named beside them."""
-        found = self._owner.folder().read_tasks()
+    def list(
+        self, status: TaskStatus | None = None, *, after: str = "", limit: int | None = None
+    ) -> TaskList:
+        """Every task, or those with this status, by id. Damaged files are named beside them.
+
+        For a page of them, give a `limit` and the id that it comes `after`.
+        """
         if status is not None:
             check_choice(status, TaskStatus, "status")
-            found.tasks = [task for task in found.tasks if task.status == status]
-        return found
+        folder = self._owner.folder()
+        damaged: list[str] = []
+        tasks = folder.each_task((name for name in folder.task_ids() if name > after), damaged)
+        wanted = (task for task in tasks if status in (None, task.status))
+        return TaskList([*islice(wanted, limit)], damaged)
 
     def add(
         self,
@@ -229,11 +237,10 @@ def _check_dependencies(folder: GoalFolder, task: Task) -> None:
     # Nothing can depend on a task that is only now being added.
     queue = list(needed_by) if folder.read_task(task.id) else []
     while queue and task.id not in needed_by:
-        other = folder.read_task(queue.pop())
-        for name in other.depends_on if other else ():
-            if other and name not in needed_by:
-                needed_by[name] = other.id
-                queue.append(name)
+        if other := folder.read_task(queue.pop()):
+            new = [name for name in other.depends_on if name not in needed_by]
+            needed_by |= dict.fromkeys(new, other.id)
+            queue += new
     if task.id in needed_by:
         cycle = [task.id, needed_by[task.id]]
         while cycle[-1] != task.id:

@@ -66,7 +66,7 @@ class GraphRun(Struct, rename="camel"):
     def result(self) -> GateResult:
         """The outcome, with the goals that are at fault themselves rather than their ancestors."""
         blockers = [
-            Blocker(name, it.state, it.lines())
+            Blocker(name, "error" if it.error else it.state, it.lines())
             for name, it in self.goals.items()
             if it.origin or it.error
         ]

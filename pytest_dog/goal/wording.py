@@ -1,5 +1,6 @@
 """Records as text, for the agent's reminders and for people."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
 
@@ -13,7 +14,7 @@ _PARTS = {
     "graph": "graph or used files",
     "scripts": "scripts or plugins",
     "ignored": "git's ignore rules",
-    "judges": "judge settings",
+    "judges": "judge settings (DOG_* variables and OPENAI_BASE_URL count)",
     "lock": "lock file",
     "recorded": "recorded verdicts",
 }
@@ -53,14 +54,18 @@ def report_lines(report: Report) -> list[str]:
 
 
 def blocker_lines(result: GateResult) -> list[str]:
-    lines = []
-    for blocker in result.blockers[:_MOST_BLOCKERS]:
-        lines.append(f"  {one_line(blocker.goal)}: {blocker.state}")
-        lines += [f"    {one_line(line, 400)}" for line in blocker.evidence[:_MOST_EVIDENCE]]
-        if len(blocker.evidence) > _MOST_EVIDENCE:
-            lines.append(f"    and {counted(len(blocker.evidence) - _MOST_EVIDENCE, 'more line')}")
-    if len(result.blockers) > _MOST_BLOCKERS:
-        lines.append(f"  and {counted(len(result.blockers) - _MOST_BLOCKERS, 'more goal')}")
+    """Goals with the same evidence, such as that there is no judge, share their lines."""
+    alike = defaultdict(list)
+    for blocker in result.blockers:
+        alike[blocker.state, *blocker.evidence].append(blocker.goal)
+    groups, lines = list(alike.items()), []
+    for (state, *evidence), goals in groups[:_MOST_BLOCKERS]:
+        lines.append(f"  {names(goals)}: {state}")
+        lines += [f"    {one_line(line, 400)}" for line in evidence[:_MOST_EVIDENCE]]
+        if len(evidence) > _MOST_EVIDENCE:
+            lines.append(f"    and {counted(len(evidence) - _MOST_EVIDENCE, 'more line')}")
+    if rest := sum(len(goals) for _, goals in groups[_MOST_BLOCKERS:]):
+        lines.append(f"  and {counted(rest, 'more goal')}")
     return lines
 
 

@@ -1,11 +1,13 @@
 """The `goal` tool, for the agent that owns the goal."""
 
+from operator import attrgetter
 from typing import Literal
 
 from pytest_dog.errors import DogError
 from pytest_dog.goal import Goals
 from pytest_dog.goal.records import Progress, TaskStatus
 from pytest_dog.mcp.server import Function, Server, act
+from pytest_dog.mcp.sizes import page
 
 Action = Literal[
     "create",
@@ -25,7 +27,7 @@ Action = Literal[
     "complete",
     "clear",
 ]
-PAGE = 200
+MOST_TASKS = 200
 
 
 def add_goal_tool(server: Server, goals: Goals) -> None:
@@ -90,10 +92,11 @@ def _actions(goals: Goals) -> dict[str, Function]:
         return {"plan": goals.write_plan(plan) if plan else goals.plan()}
 
     def task_list(status: TaskStatus | None = None, after: str = "") -> object:
-        found = goals.tasks.list(status)
-        rest = [task for task in found.tasks if task.id > after]
-        more = {"after": rest[PAGE - 1].id} if len(rest) > PAGE else {}
-        return {"tasks": rest[:PAGE], "damaged": found.damaged, **more}
+        found = goals.tasks.list(status, after=after, limit=MOST_TASKS + 1)
+        tasks, more = page(found.tasks[:MOST_TASKS], attrgetter("id"))
+        if len(tasks) < len(found.tasks):
+            more = {"after": tasks[-1].id}
+        return {"tasks": tasks, "damaged": found.damaged, **more}
 
     def wait(question: str = "", tasks: list[str] | None = None) -> object:
         if question and tasks:

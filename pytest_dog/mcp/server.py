@@ -13,6 +13,7 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pytest_dog import __version__
 from pytest_dog.errors import DogError, did_you_mean
 from pytest_dog.goal.errors import as_json
+from pytest_dog.mcp.sizes import shortened
 
 Function = Callable[..., object]
 
@@ -74,7 +75,7 @@ def act(actions: Mapping[str, Function], action: str, arguments: Mapping[str, ob
 
 
 def _result(record: object, *, is_error: bool = False) -> CallToolResult:
-    content = msgspec.to_builtins(record)
+    content = shortened(msgspec.to_builtins(record))
     return CallToolResult(
         content=[TextContent(type="text", text=msgspec.json.encode(content).decode())],
         structured_content=content,

@@ -20,7 +20,7 @@ from stage import Stage
 from workloads import Workload
 
 #: Benchmarks beside this file that print their own reports, and exit 1 on a miss.
-SCRIPTS = ("commit", "goal", "viewer")
+SCRIPTS = ("commit", "goal", "mcp_tools", "viewer")
 BURNERS, BURN_SECONDS = 16, 0.4
 BURN = f"""
 import time

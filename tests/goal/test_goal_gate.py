@@ -55,10 +55,10 @@ def test_a_gate_must_be_a_valid_graph_in_the_project(cli, repo):
 
 def test_an_error_is_no_pass(repo):
     (repo / "a.md").write_text("Text.\n")
-    (repo / "a.dog.yaml").write_text("target: a.md\ninstruction: It is clear.\n")
+    (repo / "a.dog.yaml").write_text("target: a.md\nall: {clear: Is clear., short: Is short.}\n")
     goals = Goals()
     goals.create("Ship", gate="a.dog.yaml")
-    with pytest.raises(GateRefused, match="judge"):
+    with pytest.raises(GateRefused, match=r"\n  clear, short: error\n.*no judge.*\nMend"):
         goals.complete("Done")
 
 

@@ -116,6 +116,70 @@ def test_a_long_task_list_comes_in_pages(goals):
     assert "after" not in last
 
 
+async def pages(tools, name, **arguments):
+    found = [await tools.call(name, **arguments)]
+    while "after" in found[-1]:
+        found.append(await tools.call(name, **arguments, after=found[-1]["after"]))
+    assert len(found) > 1
+    assert all(len(json.dumps(page)) < 40_000 for page in found)
+    return found
+
+
+def test_long_tasks_make_short_pages_and_are_never_cut(goals):
+    evidence = ["Words. " * 20 + "End."] * 50
+    for name in "abcdef":
+        goals.tasks.add(name, "T")
+        goals.tasks.update(name, 1, evidence=evidence)
+
+    async def session():
+        async with connect() as tools:
+            return await pages(tools, "goal", action="task_list")
+
+    tasks = [task for page in asyncio.run(session()) for task in page["tasks"]]
+    assert {task["id"]: task["evidence"] for task in tasks} == dict.fromkeys("abcdef", evidence)
+
+
+def test_a_large_run_comes_in_pages_with_the_goals_at_fault_first(repo):
+    for number in range(120):
+        (repo / f"p{number:03}.md").write_text("Text.\n" if number < 20 else "")
+    (repo / "g.dog.yaml").write_text("each: '*.md'\nscript: file-non-empty\n")
+
+    async def session():
+        async with connect() as tools:
+            await tools.goal("create", outcome="Fill the pages", gate="g.dog.yaml")
+            run_id = (await tools.call("dog_run", graph="g.dog.yaml"))["runId"]
+            waited = await tools.call("dog_wait", run_id=run_id, timeout=300)
+            await tools.goal("sync")
+            return (
+                waited,
+                await pages(tools, "dog_status", run_id=run_id),
+                await tools.goal("status"),
+            )
+
+    waited, reports, status = asyncio.run(session())
+    assert (waited, waited["passed"]) == (reports[0], False)
+    assert waited["graphs"][0]["goalCounts"] == {"failure": 101, "success": 20}
+    goals = [goal for report in reports for goal in report["graphs"][0]["goals"].values()]
+    assert [goal["origin"] for goal in goals] == [True] * 100 + [False] * 21
+    assert (goals[100]["id"], goals[100]["leftOut"]) == ("root", {"children": 100})
+    last = status["gate"]["last"]
+    assert (len(last["blockers"]), last["leftOut"]) == (20, {"blockers": 80})
+
+
+def test_many_briefs_come_in_pages(repo):
+    (repo / "a.md").write_text("Plain words.\n" * 700)
+    claims = {f"g{number}": f"It makes claim {number}." for number in range(4)}
+    (repo / "a.dog.json").write_text(json.dumps({"target": "a.md", "all": claims}))
+
+    async def session():
+        async with connect() as tools:
+            return await pages(tools, "dog_brief", graph="a.dog.json")
+
+    assert [brief["goal"] for page in asyncio.run(session()) for brief in page["briefs"]] == [
+        *claims
+    ]
+
+
 def test_an_agent_runs_a_gate_and_completes_on_it(gate, repo):
     (repo / "bad.dog.yaml").write_text("target: notes.md\ninstructon: Clear.\n")
 

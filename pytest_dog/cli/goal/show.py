@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pytest_dog.goal import wording
-from pytest_dog.goal.records import Goal, Status, Synced, Task, TaskWait, UserWait
+from pytest_dog.goal.records import Goal, Status, Synced, Task, UserWait
 from pytest_dog.goal.service import DEFAULT_OWNER
 from pytest_dog.text import counted, one_line
 
@@ -14,8 +14,8 @@ def state(goal: Goal) -> Iterator[str]:
     if isinstance(goal.wait, UserWait):
         yield from wording.labelled("Question for the user", [goal.wait.question])
         yield f"Answer with: dog goal answer {goal.wait.id} TEXT{_owner_flag(goal)}"
-    elif isinstance(goal.wait, TaskWait):
-        yield f"Waiting for: {', '.join(goal.wait.tasks)}"
+    elif goal.awaited:
+        yield f"Waiting for: {', '.join(goal.awaited)}"
     if goal.state == "paused":
         reasons = [event.detail for event in goal.events if event.what == "paused"]
         yield from wording.labelled("Reason", filter(None, reasons[-1:]))

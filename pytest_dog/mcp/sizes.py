@@ -1,0 +1,55 @@
+"""Keeping a result small enough for a model to read, and saying what was left out."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import msgspec
+
+#: Bytes of JSON. Clients refuse a result at about 25,000 tokens, and digests take many.
+PAGE_SIZE = 30_000
+MOST_ENTRIES = 20
+#: The lists that grow with a gate. None is written back, so cutting one loses no record.
+_GROWING = {
+    *("blockers", "openTasks", "added", "updated", "closed", "missing", "damaged"),
+    *("children", "findings", "targets", "warnings", "problems"),
+}
+
+T = TypeVar("T")
+
+
+def fits(content: object, size: int = PAGE_SIZE) -> bool:
+    return len(msgspec.json.encode(content)) <= size
+
+
+def shortened(content: Any) -> Any:
+    """JSON that is large with its long lists cut, each beside a count under `leftOut`."""
+    return content if fits(content, PAGE_SIZE // 2) else _cut(content)
+
+
+def _cut(content: Any) -> Any:
+    if isinstance(content, list):
+        return [*map(_cut, content)]
+    if not isinstance(content, dict):
+        return content
+    left_out = {
+        key: len(value) - MOST_ENTRIES
+        for key, value in content.items()
+        if key in _GROWING and isinstance(value, list) and len(value) > MOST_ENTRIES
+    }
+    kept = {
+        key: _cut(value[:MOST_ENTRIES] if key in left_out else value)
+        for key, value in content.items()
+    }
+    return kept | {"leftOut": left_out} if left_out else kept
+
+
+def page(items: Iterable[T], name: Callable[[T], str]) -> tuple[list[T], dict[str, str]]:
+    """The first items that fit, or the very first; and the `after` that gets the next, if any."""
+    taken: list[T] = []
+    size = 0
+    for item in items:
+        size += len(msgspec.json.encode(shortened(item)))
+        if taken and size > PAGE_SIZE:
+            return taken, {"after": name(taken[-1])}
+        taken.append(item)
+    return taken, {}
