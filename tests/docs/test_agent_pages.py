@@ -1,0 +1,103 @@
+"""The blocks of goals.md and mcp.md, and of judges.md's agents and local models, run as shown."""
+
+import asyncio
+import json
+import os
+import shlex
+import sys
+import sysconfig
+
+import pytest
+from manual import ROOT, blocks
+from mcp import Client, StdioServerParameters
+
+from pytest_dog.goal import Goals
+
+PASS = json.dumps({"verdict": "pass", "summary": "It does."})
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Puts a stand-in for another's program on PATH: Python, with these arguments first."""
+    (folder := tmp_path / "bin").mkdir()
+    path = os.pathsep.join([str(folder), sysconfig.get_path("scripts")])
+    monkeypatch.setenv("PATH", path, prepend=os.pathsep)
+    monkeypatch.setenv("AGENT_LOG", str(tmp_path / "agent.log"))
+    monkeypatch.setenv("SERVER_NOTES", str(tmp_path / "notes"))
+
+    def install(name, script, *arguments):
+        command = shlex.join([sys.executable, str(ROOT / "tests" / script), *arguments])
+        (folder / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+        (folder / name).chmod(0o755)
+
+    return install
+
+
+def ask(folder, command, arguments, **goal):
+    """Starts a server as a client would, and calls its goal tool."""
+
+    async def session():
+        environ = {"PATH": os.environ["PATH"]}
+        server = StdioServerParameters(command=command, args=arguments, cwd=folder, env=environ)
+        async with Client(server) as client:
+            return (await client.call_tool("goal", goal)).structured_content
+
+    return asyncio.run(session())
+
+
+def test_an_agent_is_driven_to_a_gated_goal(reader, judge, shell, install):
+    steps = [{"say": "Thinking."}, {"goal": ["complete", "--summary", "It does."]}]
+    install("opencode", "goal/scripted_agent.py", json.dumps(steps))
+    printed = shell(*blocks("sh", "goals.md")[0].commands)
+    assert "(your turn ended)" in printed
+    assert "Gate: guide.dog.yaml (passed at" in printed
+    assert len(judge.requests) == 1
+    assert (reader.path / ".agents/skills/dog-goals/SKILL.md").is_file()
+
+
+def test_the_stop_hook_keeps_an_agent_going_until_it_completes(reader, shell):
+    (stop,) = json.loads(blocks("json", "goals.md", "`dog goal hook`")[0].text)["hooks"]["Stop"]
+    event = json.dumps({"hook_event_name": "Stop", "cwd": str(reader.path / "docs")})
+    hook = f"echo {shlex.quote(event)} | {stop['hooks'][0]['command']}"
+    (goals := Goals()).create("Ship the guide")
+    answer = json.loads(shell(hook))
+    assert (list(answer), answer["decision"]) == (["decision", "reason"], "block")
+    assert "Ship the guide" in answer["reason"]
+    goals.complete("Shipped")
+    assert shell(hook) == ""
+
+
+def test_a_clients_entry_serves_the_project_from_anywhere(reader, install, tmp_path):
+    Goals().create("Ship the guide")
+    entry = json.loads(blocks("json", "mcp.md")[0].text)["mcpServers"]["dog"]
+    arguments = [each.replace("/path/to/project", str(reader.path)) for each in entry["args"]]
+    status = ask(tmp_path, entry["command"], arguments, action="status")
+    assert status["outcome"] == "Ship the guide"
+
+
+def test_a_scope_serves_the_granted_tasks(reader, shell, install):
+    (goals := Goals()).create("Ship the guide")
+    for name in ("install", "examples", "other"):
+        goals.tasks.add(name, f"Write {name}")
+    script = blocks("sh", "mcp.md", "Scopes for workers")[0].text
+    tasks = ask(reader.path, "sh", ["-ec", script], action="task_list")["tasks"]
+    assert [(task["id"], task["assignee"]) for task in tasks] == [
+        ("install", "writer-2"),
+        ("examples", "writer-2"),
+    ]
+
+
+def test_a_coding_agent_judges(reader, shell, install):
+    install("opencode", "goal/scripted_agent.py", json.dumps([{"ask": ["execute"], "say": PASS}]))
+    reader.write("dog.toml", blocks("toml", "judges.md", "A coding agent")[0].text)
+    reader.graph(blocks("yaml", "judges.md", "A coding agent")[0].text)
+    assert "judged by opencode with MODEL" in shell("pytest g.dog.yaml")
+
+
+def test_a_local_model_judges(project, shell, install):
+    install("llama-server", "judges/fake_llama_server.py")
+    settings = blocks("toml", "judges.md", "A local model")[0].text
+    project.write("dog.toml", settings.replace("hf://OWNER/REPOSITORY/FILE", "tiny"))
+    project.write("tiny.gguf", "{}")
+    project.graph("{target: a.md, instruction: It is plain.}")
+    assert "judged by tiny" in shell(*blocks("sh", "judges.md", "A local model")[0].commands)
