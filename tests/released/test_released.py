@@ -1,0 +1,64 @@
+"""What each release stored opens whole.
+
+Each archive is a project as that release left it: two gates run before the scripted judge, one of
+them recorded, with a review, a waiver and a baseline; an export; and an agent's gated goal.
+"""
+
+import json
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+from pytest_dog.store.ledger import Ledger
+
+ARCHIVES = sorted(Path(__file__).parent.glob("*.zip"))
+
+
+@pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.stem)
+def left(request, project, judge):
+    with ZipFile(request.param) as archive:
+        archive.extractall(project.path)
+    project.git("init", "-q")
+    yield project
+    assert not judge.requests
+
+
+def said(project, *arguments):
+    done = project.dog(*arguments)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_the_lock_file(left):
+    result = left.run("docs.dog.yaml", "--dog-store=empty")
+    plain = {
+        page: result.goals[f"plain[docs/{page}.md]"] for page in ("known", "waived", "reviewed")
+    }
+    assert result.code == 0
+    assert plain["known"]["known"] and plain["waived"]["state"] == "partial"
+    assert (plain["reviewed"]["source"], plain["reviewed"]["by"]) == ("review", "Tester")
+    assert all(goal["inherited"] for goal in result.goals.values() if goal["kind"] == "leaf")
+
+
+def test_the_store(left):
+    with Ledger(left.path / ".dog", read_only=True) as ledger:
+        first = ledger.runs()[-1].run_id
+    (run,) = json.loads(said(left, "status", first, "--json"))["graphs"]
+    assert run["goals"]["plain[docs/known.md]"]["evidence"]["findings"][0]["note"] == "Banned."
+    assert "judged by scripted" in said(left, "status")
+    assert left.run("stored.dog.yaml").goals["root"]["source"] == "store"
+
+
+def test_the_export(left, monkeypatch):
+    monkeypatch.setenv("DOG_STORE", "empty")
+    said(left, "import", "verdicts.json")
+    assert left.run("stored.dog.yaml").goals["root"]["source"] == "store"
+
+
+def test_the_agents_goal_completes_without_a_new_consent(left):
+    status = said(left, "goal", "status")
+    assert "No page talks down" in status and "One page is left." in status
+    assert "Mend one page at a time." in said(left, "goal", "plan")
+    assert "Mend the known page" in said(left, "goal", "task", "list")
+    assert "completed" in said(left, "goal", "complete", "--summary=Done.")
