@@ -30,6 +30,8 @@ def decode(data: bytes, name: str) -> str:
 
 def printable(text: str) -> str:
     """`text` with everything that a terminal or a CI host would act on spelled out as an escape."""
+    if text.isprintable() and "::" not in text and "##" not in text:
+        return text
     text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
     return _COMMAND.sub(lambda match: f"{match[0][:-1]}\\x{ord(match[0][-1]):x}", text)
 

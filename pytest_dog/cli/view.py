@@ -40,7 +40,7 @@ def view(port: int, browse: bool | None, store: str | None) -> None:
     _, folder = find_store(store)
     answers = Answers(folder, Path.cwd())
     # A store that cannot be read is refused here, rather than in the browser.
-    answers.index()
+    answers.index(runs=0)
     with Server(answers, port) as server, suppress(KeyboardInterrupt):
         click.echo(f"Showing {one_line(str(folder))} at {server.url} (Ctrl+C stops it)")
         if _has_desktop() if browse is None else browse:

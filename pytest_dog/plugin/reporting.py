@@ -20,6 +20,8 @@ from pytest_dog.reports.words import indented, usage_words
 from pytest_dog.text import one_line
 from pytest_dog.verdict import Usage
 
+_SUFFIXES = (*GRAPH_SUFFIXES, NAMED_SUFFIX)
+
 
 class Reporting(Part):
     def __init__(self, config: pytest.Config) -> None:
@@ -46,7 +48,7 @@ class Reporting(Part):
         self._runs.append(run)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed and report.nodeid.endswith((*GRAPH_SUFFIXES, NAMED_SUFFIX)):
+        if report.failed and report.nodeid.endswith(_SUFFIXES):
             lines = report.longreprtext.splitlines()
             self._invalid = list(dict.fromkeys([*self._invalid, *filter(None, lines)]))
 
@@ -65,9 +67,12 @@ class Reporting(Part):
                 session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
         if self._has_news_for_github() and (file := self._environ.get("GITHUB_STEP_SUMMARY")):
             self._add_step_summary(Path(file))
+        if reporter := self.config.pluginmanager.get_plugin("terminalreporter"):
+            _forget_idle_steps(reporter)
 
     def _html(self, exit_code: int) -> bytes:
-        from pytest_dog.reports.html import html_report, page
+        from pytest_dog.reports.html import html_report
+        from pytest_dog.reports.page import page
 
         if not self._runs:
             return page([])
@@ -84,13 +89,14 @@ class Reporting(Part):
 
     def _show(self, terminalreporter: pytest.TerminalReporter) -> None:
         setup, config, write = setup_of(self.config), self.config, terminalreporter.write_line
-        markup = config.get_terminal_writer().markup
+        writer = config.get_terminal_writer()
 
         def paint(text: str, style: str) -> str:
-            return markup(text, **{style: True}) if text else text
+            return writer.markup(text, **{style: True}) if text else text
 
         terminalreporter.write_sep("=", "dog")
-        terminal = Terminal(setup.project.root, config.invocation_params.dir.resolve(), paint)
+        cwd = config.invocation_params.dir.resolve()
+        terminal = Terminal(setup.project.root, cwd, paint, writer.fullwidth)
         verbose, notes = config.get_verbosity() > 0, config.option.tbstyle in ("no", "line")
         for run in self.runs:
             for line in terminal.tree(run, verbose=verbose, notes=notes):
@@ -143,3 +149,18 @@ class Reporting(Part):
         with suppress(OSError), path.open("ab") as file:
             room = SUMMARY_BYTES - file.tell()
             file.write(Summary(self._environ).render(self._answer()[0], notes, self.runs, room))
+
+
+def _forget_idle_steps(reporter: pytest.TerminalReporter) -> None:
+    """For each failure, pytest searches every setup and teardown for what its own printed.
+
+    With thousands of goals that takes minutes. Slow steps are kept for `--durations`.
+    """
+    if steps := reporter.stats.get(""):
+        steps[:] = (
+            step
+            for step in steps
+            if not step.nodeid.partition("::")[0].endswith(_SUFFIXES)
+            or (step.when == "teardown" and step.sections)
+            or (step.duration >= 0.005 and reporter.config.option.durations is not None)
+        )

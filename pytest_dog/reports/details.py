@@ -1,32 +1,16 @@
 """One goal as the page shows it when it is selected."""
 
-from collections.abc import Iterable, Sequence
-from itertools import groupby
+from collections.abc import Iterable
 
 from msgspec import Struct
 
 from pytest_dog.graph.model import Agentic, Goal, Programmatic
-from pytest_dog.record import GoalRecord
-from pytest_dog.reports.redaction import reason_of, redacted, redacted_turn
+from pytest_dog.record import GoalRecord, RunRecord
+from pytest_dog.reports.redaction import redacted, redacted_turn
 from pytest_dog.reports.scenes import spending
-from pytest_dog.reports.words import provenance, state_word
-from pytest_dog.store.ledger import Event
-from pytest_dog.text import one_line
+from pytest_dog.reports.words import provenance
+from pytest_dog.store.ledger import Event, EventKind, Ledger
 from pytest_dog.verdict import Anchor, Evidence, Turn, Verdict
-
-_LONGEST_REASON = 160
-
-
-class Spell(Struct, frozen=True, omit_defaults=True):
-    """Runs in a row in which a goal had the same state and the same verdict."""
-
-    #: The latest of them.
-    run: str
-    runs: int
-    state: str
-    by: str | None = None
-    at: str | None = None
-    reason: str = ""
 
 
 class Details(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -48,17 +32,13 @@ class Details(Struct, frozen=True, omit_defaults=True, kw_only=True):
     changed: tuple[str, ...] = ()
     seconds: float = 0.0
     spent: str = ""
-    events: Sequence[Event] = ()
-    transcript: Sequence[Turn] = ()
-    #: Newest first.
-    history: Sequence[Spell] = ()
+    #: Each with its time, in seconds since the epoch.
+    events: tuple[tuple[EventKind, float], ...] = ()
+    transcript: tuple[Turn, ...] = ()
 
 
 def settled_details(
-    goal: GoalRecord,
-    events: Sequence[Event],
-    transcript: Iterable[Turn],
-    history: Iterable[tuple[str, GoalRecord]],
+    goal: GoalRecord, events: Iterable[Event], transcript: Iterable[Turn]
 ) -> Details:
     goal = redacted(goal)
     return Details(
@@ -78,15 +58,12 @@ def settled_details(
         changed=goal.changed,
         seconds=goal.seconds,
         spent=spending(goal.usage),
-        events=events,
-        transcript=[redacted_turn(turn) for turn in transcript],
-        history=_spells(history),
+        events=_steps(events),
+        transcript=tuple(map(redacted_turn, transcript)),
     )
 
 
-def written_details(
-    goal: Goal, events: Sequence[Event] = (), history: Iterable[tuple[str, GoalRecord]] = ()
-) -> Details:
+def written_details(goal: Goal, events: Iterable[Event] = ()) -> Details:
     """What is known of a goal that has not settled."""
     target = goal.each or goal.target
     return Details(
@@ -95,19 +72,16 @@ def written_details(
         script=goal.verifier.script if isinstance(goal.verifier, Programmatic) else None,
         target=str(target) if target else None,
         context=str(goal.context) if goal.context else None,
-        events=events,
-        history=_spells(history),
+        events=_steps(events),
     )
 
 
-def _spells(history: Iterable[tuple[str, GoalRecord]]) -> list[Spell]:
-    spells = []
-    for (state, by, at), alike in groupby(history, lambda it: _verdict_of(it[1])):
-        (run, goal), *earlier = alike
-        reason = one_line(reason_of(goal), _LONGEST_REASON)
-        spells.append(Spell(run, 1 + len(earlier), state, by, at, reason))
-    return spells
+def transcript_of(goal: GoalRecord, run: RunRecord, ledger: Ledger) -> list[Turn]:
+    """Only for a verdict that this store saw given: another's transcript would not explain it."""
+    if goal.anchor is None or not (goal.source in ("judged", "store") or goal.started):
+        return []
+    return ledger.verdicts.transcript(goal.anchor, run.run_id)
 
 
-def _verdict_of(goal: GoalRecord) -> tuple[str, str | None, str | None]:
-    return state_word(goal), goal.by, goal.at
+def _steps(events: Iterable[Event]) -> tuple[tuple[EventKind, float], ...]:
+    return tuple((event.kind, round(event.at, 3)) for event in events)

@@ -8,12 +8,16 @@ import json
 import re
 from contextlib import suppress
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from pytest_dog.record import GoalRecord
 from pytest_dog.text import counted, one_line, printable
 from pytest_dog.verdict import Evidence, Turn
+
+if TYPE_CHECKING:
+    from pytest_dog.reports.history import Past
 
 _LONGEST_SUMMARY = 2000
 _LONGEST_NOTE = 1000
@@ -35,7 +39,7 @@ def redacted(goal: GoalRecord) -> GoalRecord:
     )
 
 
-def reason_of(goal: GoalRecord) -> str:
+def reason_of(goal: "GoalRecord | Past") -> str:
     return headline(goal.error) if goal.error else _clipped(goal.reason, _LONGEST_SUMMARY)
 
 

@@ -1,6 +1,7 @@
 """A run or a revision as the page draws it: a little about every goal."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from pytest_dog.engine.run import outline_of
 from pytest_dog.graph.model import Graph
 from pytest_dog.record import GoalOutline, GoalRecord, RunRecord
 from pytest_dog.reports.redaction import headline, reason_of
-from pytest_dog.reports.words import excuse, state_word, usage_words
+from pytest_dog.reports.words import INCOMPLETE, excuse, state_word, usage_words
 from pytest_dog.store.ledger import Event
 from pytest_dog.text import one_line
 from pytest_dog.verdict import Usage
@@ -102,18 +103,16 @@ def heading_of(run: RunRecord) -> Heading:
 def run_scene(
     run: RunRecord,
     outline: Sequence[GoalOutline],
-    events: Sequence[Event] = (),
-    previous: RunRecord | None = None,
+    events: Iterable[Event],
+    previous: RunRecord | None,
 ) -> Scene:
     """`run` holds the goals that have settled, and `outline` all of them."""
-    steps: dict[str, list[Event]] = {}
-    for event in events:
-        steps.setdefault(event.goal, []).append(event)
+    steps = by_goal(events)
     return Scene(
         title=one_line(run.title or run.id),
         path=run.path,
         digest=run.digest,
-        nodes=[_node(place, run, steps.get(place.id, [])) for place in outline],
+        nodes=[_node(place, run, steps[place.id]) for place in outline],
         run=heading_of(run),
         notes=list(_notes(run)),
         spent=spending(sum((goal.usage for goal in run.goals.values()), Usage())),
@@ -133,6 +132,13 @@ def revision_scene(digest: str, graph: Graph) -> Scene:
     )
 
 
+def by_goal(events: Iterable[Event]) -> defaultdict[str, list[Event]]:
+    steps = defaultdict(list)
+    for event in events:
+        steps[event.goal].append(event)
+    return steps
+
+
 def spending(usage: Usage) -> str:
     return usage_words(usage) if usage.requests else ""
 
@@ -141,7 +147,7 @@ def _notes(run: RunRecord) -> Iterator[str]:
     if run.error:
         yield headline(run.error)
     if run.state != "running" and not run.complete:
-        yield "This run is not complete: goals were left out or stopped."
+        yield INCOMPLETE
 
 
 def _placed(place: GoalOutline, state: str) -> Node:
@@ -184,7 +190,8 @@ def _changes(before: RunRecord, after: RunRecord) -> Iterator[Change]:
             if before.complete:
                 yield Change(id, None, state_word(goal))
             continue
-        parts = changed_parts(old.anchor, goal.anchor) if goal.anchor else ()
+        differs = old.anchor != goal.anchor
+        parts = changed_parts(old.anchor, goal.anchor) if goal.anchor and differs else ()
         if parts or state_word(old) != state_word(goal):
             yield Change(id, state_word(old), state_word(goal), parts)
     if after.complete:

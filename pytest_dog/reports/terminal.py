@@ -3,13 +3,21 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
 from pytest_dog.record import GoalRecord, RunRecord
-from pytest_dog.reports.words import excuse, finding_lines, indented, provenance, state_word
+from pytest_dog.reports.words import (
+    INCOMPLETE,
+    excuse,
+    finding_lines,
+    indented,
+    provenance,
+    state_word,
+)
 from pytest_dog.text import counted, one_line
 from pytest_dog.verdict import Finding
 
@@ -26,10 +34,14 @@ _COLOURS = {"success": "green", "partial": "yellow", "needs_human": "purple", "c
 class Terminal:
     """Paths are shown relative to `cwd`, where an editor or a click will look for them."""
 
-    def __init__(self, root: Path, cwd: Path, paint: Paint = lambda text, _: text) -> None:
-        self._root = root
-        self._cwd = cwd
+    def __init__(
+        self, root: Path, cwd: Path, paint: Paint = lambda text, _: text, columns: int = 200
+    ) -> None:
         self._paint = paint
+        self._columns = columns
+        self._path: Callable[[str], str] = (
+            str if root == cwd else cache(lambda name: os.path.relpath(root / name, cwd))
+        )
 
     def failure(self, goal: GoalRecord) -> str:
         """Why a goal blocks: in full where the reason starts, and in one line above that."""
@@ -63,43 +75,61 @@ class Terminal:
         everything = verbose or len(run.goals) <= _SMALL_GRAPH
         rows = list(_rows(run, everything))
         shown = rows if verbose else rows[:_MOST_ROWS]
-        width = min(_WIDEST_LABEL, max(len(row[0] + _label(row[2])) for row in shown))
+        is_cut = len(rows) > len(shown)
+        labels = (len(branch + _label(goal)) for branch, _, goal in shown)
+        width = min(_WIDEST_LABEL, max(labels, default=0))
         for branch, stem, goal in shown:
             word = state_word(goal)
             colour = _COLOURS.get(word, "red") if goal.blocking or goal.passed else "yellow"
             label = f"{branch}{_label(goal)}".ljust(width)
             remarks = self._paint(", ".join(_remarks(goal, verbose)), "light")
             yield f"{label}  {self._paint(word.ljust(11), colour)}  {remarks}".rstrip()
-            yield from (f"{stem}  {line}" for line in self._details(goal, notes, verbose))
+            if goal.origin and not notes:
+                details = self._places(goal.evidence.findings, self._columns - len(stem) - 2)
+            else:
+                # Advice would crowd out what blocks.
+                details = self._notes(goal, verbose) if goal.origin or not is_cut else []
+            if verbose:
+                details += (one_line(f"not shown: {gap}") for gap in goal.gaps)
+            yield from (f"{stem}  {line}" for line in details)
         if hidden := len(run.goals) - len(shown):
-            what = "goals" if len(rows) > len(shown) else "goals that passed"
+            what = "goals" if is_cut else "goals that passed"
+            if blocking := sum(goal.blocking for *_, goal in rows[len(shown) :]):
+                what += f", {blocking:,} of them blocking"
             yield self._paint(f"{hidden:,} more {what} (-v shows all)", "light")
             yield from _credits(run)
         if not run.complete:
-            yield self._paint("This run is not complete: goals were left out or stopped.", "yellow")
+            yield self._paint(INCOMPLETE, "yellow")
 
-    def _details(self, goal: GoalRecord, notes: bool, verbose: bool) -> Iterator[str]:
+    def _places(self, findings: Sequence[Finding], room: int) -> list[str]:
+        """The first few, in lines of at most `room`. None is broken, so each can be clicked."""
+        places = list(dict.fromkeys(filter(None, map(self._place, findings))))
+        lines: list[str] = []
+        for place in map(one_line, places[:_MOST_PLACES]):
+            if lines and len(f"{lines[-1]}, {place}") <= room:
+                lines[-1] += f", {place}"
+            else:
+                lines.append(place)
+        if len(places) > _MOST_PLACES:
+            more = f"and {len(places) - _MOST_PLACES:,} more"
+            lines[-1:] = [both] if len(both := f"{lines[-1]} {more}") <= room else [lines[-1], more]
+        return lines
+
+    def _notes(self, goal: GoalRecord, verbose: bool) -> list[str]:
+        if not (goal.origin or goal.verdict in ("fail", "inconclusive")):
+            return []
         findings = goal.evidence.findings
-        if goal.origin and not notes:
-            if places := list(dict.fromkeys(filter(None, map(self._place, findings)))):
-                more = len(places) - _MOST_PLACES
-                yield one_line(", ".join(places[:_MOST_PLACES]) + f" and {more} more" * (more > 0))
-        elif goal.origin or goal.verdict in ("fail", "inconclusive"):
-            most = None if verbose or goal.origin else _MOST_PLACES
-            yield from self._findings(findings[:most]) if findings else [one_line(goal.reason)]
-            if most and len(findings) > most:
-                yield f"and {counted(len(findings) - most, 'more finding')} (-v shows all)"
-        if verbose:
-            yield from (one_line(f"not shown: {gap}") for gap in goal.gaps)
+        shown = findings if verbose or goal.origin else findings[:_MOST_PLACES]
+        lines = self._findings(shown) or [one_line(goal.reason)]
+        if more := len(findings) - len(shown):
+            lines.append(f"and {counted(more, 'more finding')} (-v shows all)")
+        return lines
 
     def _findings(self, findings: Sequence[Finding]) -> list[str]:
         return [line for each in findings for line in finding_lines(each, self._place(each))]
 
     def _place(self, finding: Finding) -> str:
         return replace(finding, file=finding.file and self._path(finding.file)).place
-
-    def _path(self, name: str) -> str:
-        return name if self._root == self._cwd else os.path.relpath(self._root / name, self._cwd)
 
 
 def totals(runs: Sequence[RunRecord]) -> str:

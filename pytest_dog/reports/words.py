@@ -1,10 +1,16 @@
 """How goals are described, in every report. All of it is plain text."""
 
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from pytest_dog.record import GoalRecord
 from pytest_dog.text import counted, one_line, printable
 from pytest_dog.verdict import Finding, Usage
+
+if TYPE_CHECKING:
+    from pytest_dog.reports.history import Past
+
+INCOMPLETE = "This run is not complete: goals were left out or stopped."
 
 _EXCUSES = {
     "soft": "advisory",
@@ -14,7 +20,7 @@ _EXCUSES = {
 }
 
 
-def state_word(goal: GoalRecord) -> str:
+def state_word(goal: "GoalRecord | Past") -> str:
     return "error" if goal.error else goal.state
 
 

@@ -29,7 +29,7 @@ _NUMBER = "(SELECT number FROM runs WHERE id = ?)"
 _encode = msgspec.json.Encoder().encode
 
 
-class Event(Struct, frozen=True):
+class Event(Struct, frozen=True, gc=False):
     """A step of a goal's verifier. A goal that inherits its verdict has none."""
 
     goal: str
@@ -145,14 +145,20 @@ class Ledger:
         query = f"SELECT process, record FROM runs {where} ORDER BY number DESC LIMIT ?"
         return [self._current(*row) for row in self.database.read(query, *parameters, limit)]
 
-    def run(self, run_id: str) -> RunRecord | None:
-        """A run with the goals that have settled so far."""
+    def run(self, run_id: str, only: str | None = None) -> RunRecord | None:
+        """A run with the goals that have settled so far, or with `only` that one of them."""
         rows = self.database.read("SELECT process, record FROM runs WHERE id = ?", run_id)
         if not rows:
             return None
         run = self._current(*rows[0])
-        goals = self.database.read(f"SELECT record FROM goals WHERE run = {_NUMBER}", run_id)
-        return replace(run, goals={goal.id: goal for goal in self._goals(row[0] for row in goals)})
+        return replace(run, goals={goal.id: goal for goal in self.goals(run_id, GoalRecord, only)})
+
+    def goals(self, run_id: str, shape: type[G], only: str | None = None) -> list[G]:
+        """A run's settled goals. The fewer of a record's fields `shape` has, the quicker."""
+        query = f"SELECT record FROM goals WHERE run = {_NUMBER} AND id = ifnull(?, id)"
+        rows, decode = self.database.read(query, run_id, only), msgspec.json.Decoder(shape).decode
+        with self.database.guarded():
+            return [decode(data) for (data,) in rows]
 
     def is_running(self, run_id: str) -> bool:
         rows = self.database.read("SELECT process, record FROM runs WHERE id = ?", run_id)
@@ -166,9 +172,10 @@ class Ledger:
         with self.database.guarded():
             return msgspec.json.decode(rows[0][0], type=list[GoalOutline]) if rows else []
 
-    def events(self, run_id: str) -> list[Event]:
-        query = f"SELECT goal, at, kind FROM events WHERE run = {_NUMBER} ORDER BY rowid"
-        return [Event(*row) for row in self.database.read(query, run_id)]
+    def events(self, run_id: str, goal: str | None = None) -> list[Event]:
+        where = f"run = {_NUMBER} AND goal = ifnull(?, goal)"
+        query = f"SELECT goal, at, kind FROM events WHERE {where} ORDER BY rowid"
+        return [Event(*row) for row in self.database.read(query, run_id, goal)]
 
     def history(self, path: str, goal: str, limit: int = 50) -> list[tuple[str, GoalRecord]]:
         """A goal's records in a graph's latest runs, newest first, with the runs' ids."""
@@ -179,6 +186,9 @@ class Ledger:
             *(path, limit, goal),
         )
         return list(zip((row[0] for row in rows), self._goals(row[1] for row in rows), strict=True))
+
+    def anchors(self, run_id: str) -> set[Anchor]:
+        return {goal.anchor for goal in self.goals(run_id, _Anchored) if goal.anchor}
 
     def last_anchors(self, path: str) -> dict[str, Anchor]:
         """Each goal's anchor when it last ran."""
@@ -194,11 +204,8 @@ class Ledger:
         """The goals of a graph's last complete run and of those since, oldest first."""
         runs = self.runs(path, _MOST_RUNS_BACK)
         complete = next((index for index, run in enumerate(runs) if run.complete), len(runs))
-        decode = msgspec.json.Decoder(shape).decode
         for run in reversed(runs[: complete + 1]):
-            rows = self.database.read(f"SELECT record FROM goals WHERE run = {_NUMBER}", run.run_id)
-            with self.database.guarded():
-                yield from ((run.run_id, decode(data)) for (data,) in rows)
+            yield from ((run.run_id, goal) for goal in self.goals(run.run_id, shape))
 
     def _current(self, process: str | None, data: bytes) -> RunRecord:
         run = self._run(data)

@@ -7,8 +7,8 @@ from msgspec import Struct
 from pytest_dog.errors import DogError
 from pytest_dog.graph.model import Goal, Graph
 from pytest_dog.record import RunRecord
-from pytest_dog.reports.details import Details, settled_details, written_details
-from pytest_dog.reports.html import earlier_runs, transcript_of
+from pytest_dog.reports.details import Details, settled_details, transcript_of, written_details
+from pytest_dog.reports.history import Spell, earlier_runs, spells
 from pytest_dog.reports.scenes import Heading, Scene, heading_of, revision_scene, run_scene
 from pytest_dog.store.ledger import Ledger, Revision
 from pytest_dog.viewer.agent import AgentGoals, agent_goals
@@ -32,7 +32,9 @@ class Answers:
     def __init__(self, store: Path, project: Path) -> None:
         self._store = store
         self._project = project
+        # An ended run never changes, and these would be read again at each look at a live one.
         self._undecided: dict[str, Heading] = {}
+        self._previous: RunRecord | None = None
 
     def index(self, runs: int = 8) -> list[Listed]:
         """Every graph, with that many of its runs."""
@@ -40,20 +42,17 @@ class Answers:
             revisions: dict[str, list[Revision]] = {}
             for revision in ledger.revisions():
                 revisions.setdefault(revision.path, []).append(revision)
-            latest = {
-                path: [self._heading(run, ledger) for run in ledger.runs(path, runs + 1)]
-                for path in sorted(revisions)
-            }
-        return [
-            Listed(path, found[:runs], len(found) > runs, revisions[path])
-            for path, found in latest.items()
-        ]
+            listed = []
+            for path in sorted(revisions):
+                found = ledger.runs(path, runs + 1)
+                headings = [self._heading(run, ledger) for run in found[:runs]]
+                listed.append(Listed(path, headings, len(found) > runs, revisions[path]))
+        return listed
 
     def run(self, id: str) -> Scene:
         with self._ledger() as ledger:
             run = _run(ledger, id)
-            previous = next(iter(earlier_runs(ledger, run, 1)), None)
-            return run_scene(run, ledger.outline(id), ledger.events(id), previous)
+            return run_scene(run, ledger.outline(id), ledger.events(id), self._before(run, ledger))
 
     def revision(self, id: str) -> Scene:
         with self._ledger() as ledger:
@@ -61,22 +60,32 @@ class Answers:
 
     def run_goal(self, id: str, goal: str) -> Details:
         with self._ledger() as ledger:
-            run = _run(ledger, id)
-            events = [event for event in ledger.events(id) if event.goal == goal]
-            history = ledger.history(run.path, goal)
+            run, events = _run(ledger, id, goal), ledger.events(id, goal)
             if record := run.goals.get(goal):
-                return settled_details(record, events, transcript_of(record, run, ledger), history)
+                return settled_details(record, events, transcript_of(record, run, ledger))
             # A copy's id is its goal's, and then a suffix in brackets.
             written = _goal(_revision(ledger, run.digest), goal.partition("[")[0])
-            return written_details(written, events, history)
+            return written_details(written, events)
 
     def revision_goal(self, id: str, goal: str) -> Details:
         with self._ledger() as ledger:
-            graph = _revision(ledger, id)
-            return written_details(_goal(graph, goal), history=ledger.history(graph.path, goal))
+            return written_details(_goal(_revision(ledger, id), goal))
+
+    def history(self, path: str, goal: str) -> list[Spell]:
+        """Apart from a goal's details, since it takes a search through many runs."""
+        with self._ledger() as ledger:
+            return spells(ledger.history(path, goal))
 
     def agent(self) -> AgentGoals:
         return agent_goals(self._project)
+
+    def _before(self, run: RunRecord, ledger: Ledger) -> RunRecord | None:
+        if not (earlier := earlier_runs(ledger, run, 1)):
+            return None
+        previous = self._previous
+        if previous is None or previous.run_id != earlier[0]:
+            previous = self._previous = ledger.run(earlier[0])
+        return previous
 
     def _heading(self, run: RunRecord, ledger: Ledger) -> Heading:
         if run.state != "needs_human":
@@ -89,8 +98,8 @@ class Answers:
         return Ledger(self._store, read_only=True)
 
 
-def _run(ledger: Ledger, id: str) -> RunRecord:
-    if run := ledger.run(id):
+def _run(ledger: Ledger, id: str, only: str | None = None) -> RunRecord:
+    if run := ledger.run(id, only):
         return run
     raise Missing(f"This store has no run {id!r}. Choose one from the list.")
 

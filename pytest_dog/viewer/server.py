@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl
 import msgspec
 
 from pytest_dog.errors import DogError
-from pytest_dog.reports.html import page
+from pytest_dog.reports.page import page
 from pytest_dog.viewer.answers import Answers, Missing
 
 # Any other name could be a site that has pointed its own DNS at this machine. The port is free,
@@ -50,6 +50,7 @@ class Server(ThreadingTCPServer):
             "/api/run/goal": lambda query: answers.run_goal(query["id"], query["goal"]),
             "/api/revision": lambda query: answers.revision(query["id"]),
             "/api/revision/goal": lambda query: answers.revision_goal(query["id"], query["goal"]),
+            "/api/history": lambda query: answers.history(query["path"], query["goal"]),
             "/api/agent": lambda _: answers.agent(),
         }
 

@@ -26,6 +26,9 @@ def everything(viewer):
         for kind, id in subjects + [("revision", each["digest"]) for each in graph["revisions"]]:
             answers.append(scene := viewer.ask(kind, id=id))
             answers += [viewer.ask(f"{kind}/goal", id=id, goal=n["id"]) for n in scene["nodes"]]
+            answers += [
+                viewer.ask("history", path=graph["path"], goal=n["id"]) for n in scene["nodes"]
+            ]
     return json.dumps(answers)
 
 
@@ -113,7 +116,7 @@ def test_a_saved_page_may_run_only_its_own_code(either, judge):
     policy = re.search(r'Content-Security-Policy" content="(.*?)"', text)[1]
     assert policy.startswith("default-src 'none';")
     assert not re.search(r"unsafe|connect-src|\*", policy)
-    assert "It says longer." in text and '"kind":"answered"' in text
+    assert "It says longer." in text and '["answered",' in text
     assert str(either.path) not in text
 
 

@@ -105,7 +105,7 @@ function agentSheet(found, id) {
     section("Gate", goal.gate && gateLines(goal.gate)),
     section(
       `Tasks: ${figure(done)} of ${figure(tasks.length)} completed`,
-      tasks.length > 0 && table("tasks", ["Status", "Task", "Assignee"], ordered, taskRow),
+      tasks.length > 0 && table("tasks", ["Status", "Task"], ordered, taskRow),
     ),
     section("Plan", plan && h("pre", {}, plan)),
     section("Reports", paged("reports", "ol.entries", reports.toReversed(), reportRow, 10)),
@@ -156,13 +156,11 @@ function taskRow(task) {
       "td",
       {},
       h("b", {}, task.title),
-      " ",
-      h("code.quiet", {}, task.id),
+      h("p.quiet", {}, h("code", {}, task.id), task.assignee && ` · ${task.assignee}`),
       task.summary && h("p.prose", {}, task.summary),
       bullets(task.evidence),
       task.dependsOn.length > 0 && h("p.quiet", {}, `After ${task.dependsOn.join(", ")}`),
     ),
-    h("td.quiet", {}, task.assignee),
   );
 }
 

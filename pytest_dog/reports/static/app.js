@@ -2,6 +2,8 @@
 "use strict";
 
 const POLL_MILLISECONDS = 700;
+/** A large run is looked at less often, so that watching it takes little from the gate. */
+const REST_PER_WORK = 4;
 const FILTERS = {
   "All goals": null,
   Blocking: (node) => node.blocking,
@@ -29,29 +31,32 @@ function subjectOf(place, index) {
   return ["run", latest[0]?.id];
 }
 
-async function load(place) {
+async function load(place, isDue) {
   if (place.agent && source.live) return { agent: await source.agent() };
   const index = await source.index(app.runsListed);
   const [kind, id] = subjectOf(place, index);
   if (!id) return { index };
   try {
     const known = app.scene;
-    const isFinal =
-      known &&
-      (known.run ? known.run.id === id && known.run.state !== "running" : known.digest === id);
-    const scene = isFinal ? known : await source.scene(kind, id);
-    if (!scene.nodes.some((node) => node.id === place.goal)) return { index, scene };
-    const isKept = isFinal && app.selected === place.goal && app.details;
-    return { index, scene, details: isKept || (await source.details(kind, id, place.goal)) };
+    const isKnown = known && (known.run?.id ?? known.digest) === id;
+    // A live run is read again when it is due, and not each time that the reader selects a goal.
+    const isStale = isKnown && isDue && known.run?.state === "running";
+    const scene = isKnown && !isStale ? known : await source.scene(kind, id);
+    const node = scene.nodes.find((node) => node.id === place.goal);
+    if (!node) return { index, scene };
+    // A goal's details change only with its state.
+    const key = JSON.stringify([id, node.id, node.state]);
+    if (key === app.details?.key) return { index, scene, details: app.details };
+    return { index, scene, details: { ...(await source.details(kind, id, node.id)), key } };
   } catch (error) {
     if (error instanceof Missing) return { index, trouble: error.message };
     throw error;
   }
 }
 
-async function refresh() {
+async function refresh(isDue = false) {
   const [request, place] = [++app.requests, route()];
-  const loaded = await load(place).catch((error) => ({ trouble: error.message }));
+  const loaded = await load(place, isDue).catch((error) => ({ trouble: error.message }));
   if (request !== app.requests) return;
   byId("trouble").textContent = loaded.trouble ?? "";
   byId("trouble").hidden = !loaded.trouble;
@@ -97,6 +102,7 @@ function draw(place, { index = [], scene, details, agent, trouble }) {
 function drawScene(scene, selected, details) {
   const isOther = scene.digest !== app.scene?.digest || scene.run?.id !== app.scene?.run?.id;
   const hasMoved = isOther || selected !== app.selected;
+  if (details && details !== app.details) addHistory(scene, selected, details);
   if (isOther) canvas.reset();
   if (scene !== app.scene) app.tree = new Tree(scene.nodes);
   Object.assign(app, { scene, selected, details });
@@ -106,12 +112,26 @@ function drawScene(scene, selected, details) {
   }
   fill(byId("head"), heading(scene));
   drawStage();
+  drawPanel();
+  if (hasMoved) byId("panel").scrollTo(0, 0);
+  // On a narrow screen the panel is beneath the graph.
+  if (hasMoved && selected) byId("panel").scrollIntoView({ block: "nearest" });
+}
+
+/** It can take long, so the evidence is shown without waiting for it. */
+async function addHistory(scene, goal, details) {
+  // The next look at the server reports whatever went wrong.
+  details.history = await source.history(scene, goal).catch(() => []);
+  if (details === app.details) drawPanel();
+}
+
+function drawPanel() {
+  const { scene, selected, details } = app;
   const hadFocus = byId("panel").contains(document.activeElement);
   fill(
     byId("panel"),
     selected ? goalPanel(app.tree.nodes.get(selected), details, app.tree) : overview(scene),
   );
-  if (hasMoved) byId("panel").scrollTo(0, 0);
   if (hadFocus && document.activeElement === document.body) byId("panel").focus();
 }
 
@@ -189,14 +209,16 @@ for (const [button, key] of [
 ])
   byId(button).addEventListener("click", KEYS[key]);
 byId("filter").append(...Object.keys(FILTERS).map((name) => h("option", {}, name)));
-addEventListener("hashchange", refresh);
+addEventListener("hashchange", () => refresh());
 
 (async function follow() {
+  const start = performance.now();
   try {
     // Drawing between a press and its release would lose the click.
     const isBusy = document.hidden || document.body.matches(":active");
-    if (!isBusy || !app.shown.length) await refresh();
+    if (!isBusy || !app.shown.length) await refresh(true);
   } finally {
-    if (source.live) setTimeout(follow, POLL_MILLISECONDS);
+    const rest = Math.min(10_000, REST_PER_WORK * (performance.now() - start));
+    if (source.live) setTimeout(follow, Math.max(POLL_MILLISECONDS, rest));
   }
 })();

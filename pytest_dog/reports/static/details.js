@@ -53,6 +53,8 @@ function goalPanel(node, details, tree) {
   const { evidence = {}, anchor, trail = [] } = details;
   const known = (ids) => (ids ?? []).map((id) => tree.nodes.get(id)).filter(Boolean);
   const findings = evidence.findings ?? [];
+  const { history = [] } = details;
+  const hasPast = history.some((spell) => spell.runs > 1 || spell.run !== app.scene.run?.id);
   return [
     h(
       "a.close",
@@ -120,7 +122,7 @@ function goalPanel(node, details, tree) {
     ),
     section(
       "Over time",
-      paged("history", "ol.entries", details.history, (spell) => spellRow(spell, node.id), 5),
+      hasPast && paged("history", "ol.entries", history, (spell) => spellRow(spell, node.id), 5),
     ),
     drawer(
       "Anchor",
@@ -130,17 +132,15 @@ function goalPanel(node, details, tree) {
     drawer(
       "Events",
       facts(
-        (details.events ?? []).map((event) => [
-          event.kind,
-          `+${duration(event.at - secondsOf(app.scene.run.started))}`,
+        (details.events ?? []).map(([kind, at]) => [
+          kind,
+          `+${duration(at - secondsOf(app.scene.run.started))}`,
         ]),
       ),
     ),
     drawer("Transcript", facts((details.transcript ?? []).map((turn) => [turn.role, turn.text]))),
   ];
 }
-
-const secondsOf = (iso) => Date.parse(iso) / 1000;
 
 function findingList(findings, key) {
   return paged(

@@ -87,6 +87,8 @@ const tallyWords = (nodes) =>
     .join(", ");
 const shortDigest = (digest) => digest.replace("sha256:", "").slice(0, 8);
 
+const secondsOf = (iso) => Date.parse(iso) / 1000;
+
 function duration(seconds) {
   if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
   if (seconds < 60) return `${seconds.toFixed(1)} s`;

@@ -27,15 +27,16 @@ function serverSource() {
     index: (runs) => ask("index", { runs }),
     scene: (kind, id) => ask(kind, { id }),
     details: (kind, id, goal) => ask(`${kind}/goal`, { id, goal }),
+    history: (scene, goal) => ask("history", { path: scene.path, goal }),
     agent: () => ask("agent"),
   };
 }
 
 /** Reads the runs that `--dog-html` saved in the page. */
 function savedSource(saved) {
-  const runs = new Map(
-    saved.map(({ scene, details }) => [scene.run.id, { scene, details: new Map(details) }]),
-  );
+  const runs = new Map(saved.map((run) => [run.scene.run.id, run]));
+  const ofGoal = (list, id, goal) =>
+    runs.get(id)[list][runs.get(id).scene.nodes.findIndex((node) => node.id === goal)];
   const index = saved.map(({ scene }) => ({ path: scene.path, runs: [scene.run], revisions: [] }));
   return {
     live: false,
@@ -44,7 +45,8 @@ function savedSource(saved) {
       if (!runs.has(id)) throw new Missing("This file does not hold that run.");
       return runs.get(id).scene;
     },
-    details: async (kind, id, goal) => runs.get(id).details.get(goal),
+    details: async (kind, id, goal) => ofGoal("details", id, goal),
+    history: async (scene, goal) => ofGoal("histories", scene.run.id, goal),
   };
 }
 

@@ -1,6 +1,12 @@
 // A run's other two views: when its verifiers ran, and what differs from the run before.
 "use strict";
 
+const PART_WORDS = {
+  object: "its files",
+  judgment: "its instruction or script",
+  judge: "its judge",
+};
+
 const goalCell = (node) =>
   h("td", {}, goalLink(node.id, mark(node.state), h("span", { title: node.id }, node.id)));
 
@@ -51,7 +57,7 @@ function timeline(scene, nodes, selected) {
     });
   const row = (node) =>
     h(
-      "tr",
+      isExcused(node) ? "tr.excused" : "tr",
       { "aria-current": node.id === selected && "true" },
       goalCell(node),
       h(
@@ -70,11 +76,7 @@ function timeline(scene, nodes, selected) {
         node.started ? duration((node.ended ?? end) - node.started) : stateWord(node.state),
       ),
     );
-  const axis = h(
-    "div.axis",
-    {},
-    [0, 0.5, 1].map((share) => h("span", {}, share ? duration(share * span) : "0")),
-  );
+  const axis = h("div.axis", {}, h("span", {}, "0"), h("span", {}, duration(span)));
   const rest = nodes.length - timed.length;
   return [
     table(
@@ -87,7 +89,7 @@ function timeline(scene, nodes, selected) {
       "p.quiet",
       {},
       "A thin line is time in the queue. ",
-      rest > 0 && `${counted(rest, "other goal")} had no verifier to run.`,
+      rest > 0 && `No verifier has run for ${counted(rest, "other goal")}.`,
     ),
   ];
 }
@@ -106,18 +108,7 @@ function changes(scene, tree, matches, selected) {
       after ? goalCell(tree.nodes.get(id)) : h("td", {}, id),
       side(before),
       side(after),
-      h(
-        "td.quiet",
-        {},
-        parts
-          .map(
-            (part) =>
-              ({ object: "its files", judgment: "its instruction or script", judge: "its judge" })[
-                part
-              ],
-          )
-          .join(", "),
-      ),
+      h("td.quiet", {}, parts.map((part) => PART_WORDS[part]).join(", ")),
     );
   return [
     h(
