@@ -1,5 +1,6 @@
 """The `dog` command. Each module here imports its work only when it runs, so help is quick."""
 
+import gc
 from importlib import import_module
 from keyword import iskeyword
 from typing import Any
@@ -41,6 +42,15 @@ COMMANDS = {
 
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        # Nearly every object of this process lasts as long as it does. Looking among them for
+        # garbage, on the way and at the end, would be a quarter of the wait.
+        gc.set_threshold(200_000)
+        try:
+            return super().__call__(*args, **kwargs)
+        finally:
+            gc.freeze()
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -27,10 +27,10 @@ def brief(graph: Path, goal: str | None, out: Path | None, as_json: bool, **opti
     Give each brief to a fresh model or subagent that knows nothing else, and pass its answer to
     `dog settle`. Naming a goal prints its brief even if it has a verdict.
     """
-    from pytest_dog.cli.outside import Desk
+    from pytest_dog.cli import outside
 
-    with Desk(graph, goal, for_pytest(options)) as desk:
-        papers, problems = desk.papers(out)
+    found = outside.briefs(graph, goal, for_pytest(options), out)
+    papers, problems = found or ([], [])
     if as_json:
         echo_json({"briefs": papers, "problems": problems})
     else:
@@ -47,7 +47,7 @@ def brief(graph: Path, goal: str | None, out: Path | None, as_json: bool, **opti
                 "Give each brief to a fresh judge, and save its answer beside it as NAME.json. "
                 f"Then run: dog settle --from {one_line(str(out))} --by MODEL"
             )
-        elif desk.unchanged:
+        elif found is None:
             click.echo("--dog-changed finds that no goal has changed.", err=True)
         elif not papers and not problems:
             click.echo("No goal lacks a model's verdict.", err=True)
@@ -80,29 +80,29 @@ def settle(
     The answer is read from standard input. It is refused if its anchor is not the goal's now, or
     if it quotes what is not in the text.
     """
-    from pytest_dog.cli.outside import Desk, answers_in, graph_of
+    from pytest_dog.cli import outside
 
     if not (by := one_line(by)):
         raise click.UsageError("--by needs the name of the model that gave the answer.")
     if folder is not None:
-        graph, answers = graph or graph_of(folder), answers_in(folder)
+        graph, answers = graph or outside.graph_of(folder), outside.answers_in(folder)
     elif graph is not None and goal is not None:
         answers = {"standard input": sys.stdin.buffer.read()}
     else:
         raise click.UsageError("Give GRAPH and GOAL with an answer on standard input, or --from.")
-    with Desk(graph, goal, for_pytest(options)) as desk:
-        entries, problems = desk.settle(answers, by)
-        note = desk.unaccepted(by) if entries else None
+    done = outside.settle(graph, goal, for_pytest(options), answers, by)
+    entries, problems = done.entries, done.problems
     if as_json:
         settled = [{"goal": entry.goal, "verdict": entry.answer.verdict} for entry in entries]
-        echo_json({"settled": settled, "lock": str(desk.lock.path), "problems": problems})
+        echo_json({"settled": settled, "lock": str(done.lock.path), "problems": problems})
     elif entries:
         for entry in entries:
             findings = counted(len(entry.answer.evidence.findings), "finding")
             click.echo(one_line(f"{entry.goal}: {entry.answer.verdict}, {findings}"))
-        click.echo(one_line(f"Recorded in {desk.lock.path.name}, by {by}."))
-    if note:
-        click.echo(note, err=True)
+        click.echo(one_line(f"Recorded in {done.lock.path.name}, by {by}."))
+    for judge in sorted(done.doubters):
+        note = f"this verdict counts only once {by!r} is in the 'accept' setting"
+        click.echo(one_line(f"The judge here is {judge}, so {note}."), err=True)
     _end_with(problems)
 
 

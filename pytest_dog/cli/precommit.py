@@ -1,6 +1,5 @@
 """`dog pre-commit`."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -45,11 +44,6 @@ def pre_commit(arguments: tuple[str, ...], patterns: tuple[str, ...], **options:
     The names of files, which pre-commit adds, only tell a commit from `pre-commit run --all-files`.
     That runs every goal.
     """
-    # Nearly every object of this process lasts as long as it does. Looking among them for garbage,
-    # on the way and at the end, would be a quarter of the wait for a commit.
-    gc.set_threshold(200_000)
-    click.get_current_context().call_on_close(gc.freeze)
-
     from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
     from pytest_dog.files import work_tree
     from pytest_dog.locating import joined

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -34,14 +35,14 @@ class Sitting:
 
     def __init__(self, graphs: Graphs, ledger: Ledger) -> None:
         self.setup = graphs.setup
-        self.dockets = [Docket(run, self.setup, ledger) for run in graphs.prepared(ledger)]
+        self._graphs = graphs
         self._ledger = ledger
         self._terminal = Terminal(self.setup.project.root, Path.cwd())
 
     def decide(
         self, goal: str, ruling: Literal["pass", "fail"], reason: str, *, as_json: bool
     ) -> None:
-        (docket,) = self.dockets
+        (docket,) = self._dockets(goal)
         answer = docket.rule(goal, ruling, reason, git_name(self.setup)).answer
         if as_json:
             given = {"goal": goal, "verdict": ruling, "reason": reason, "by": answer.by}
@@ -51,7 +52,7 @@ class Sitting:
         self._warn_if_ignored()
 
     def waive(self, goal: str, quote: str, reason: str, *, as_json: bool) -> None:
-        (docket,) = self.dockets
+        (docket,) = self._dockets(goal)
         finding = docket.waive(goal, quote, reason, by := git_name(self.setup))
         if as_json:
             given = {"goal": goal, "waived": finding, "reason": reason, "by": by}
@@ -100,8 +101,7 @@ class Sitting:
         return not refused
 
     def explain(self, goal: str, *, as_json: bool) -> None:
-        (docket,) = self.dockets
-        case = docket.case(goal)
+        ((docket, case),) = self._cases(goal)
         record = case.record
         # What the store has for this anchor is not how a recorded or a person's verdict came.
         is_ours = record.source in ("judged", "store") or (record.error and case.run_id)
@@ -125,12 +125,22 @@ class Sitting:
         for turn in turns:
             click.echo(f"{turn.role}: {indented(turn.text)}")
 
+    def _dockets(self, goal: str | None) -> list[Docket]:
+        runs = self._graphs.prepared(self._ledger, goal)
+        return [Docket(run, self.setup, self._ledger) for run in runs]
+
+    @cached_property
+    def _whole(self) -> list[Docket]:
+        return self._dockets(None)
+
     def _cases(self, goal: str | None) -> list[tuple[Docket, Case]]:
-        return [
-            (docket, case)
-            for docket in self.dockets
-            for case in ([docket.case(goal)] if goal else docket.undecided())
-        ]
+        if goal is None:
+            return [(docket, case) for docket in self._whole for case in docket.undecided()]
+        (docket,) = self._dockets(goal)
+        if docket.case(goal).run_id is None:
+            # Without a run's record of it, only the whole graph can tell whether it blocks.
+            (docket,) = self._whole
+        return [(docket, docket.case(goal))]
 
     def _show(self, docket: Docket, case: Case, counter: str = "") -> None:
         click.echo(paint(counter + headline(docket.run.graph.path, case.record), "bold"))
@@ -143,7 +153,7 @@ class Sitting:
         click.echo(f"\n{evidence(case.record, self._terminal)}")
 
     def _mention_errors(self) -> None:
-        if errors := sum(len(docket.errors()) for docket in self.dockets):
+        if errors := sum(len(docket.errors()) for docket in self._whole):
             click.echo(
                 f"That leaves {counted(errors, 'goal')} without any verdict. `dog run` asks for "
                 "them, and `dog review GRAPH GOAL` lets you decide one."

@@ -10,6 +10,7 @@ from pytest_dog.settings import Settings
 from pytest_dog.store.lock import Entry, Scope, verdict_scope
 from pytest_dog.store.verdicts import Verdicts
 from pytest_dog.verdict import Anchor, Verdict
+from pytest_dog.verifiers.judges import Judge
 from pytest_dog.verifiers.question import Question
 from pytest_dog.verifiers.voting import undecided
 
@@ -49,8 +50,12 @@ class Precedents:
             imports = verifier.program and verifier.program.imports
             return entry.kind == "script" and (not imports or entry.judge == question.anchor.judge)
         judge, by = question.judge, entry.answer.by
-        accepted = judge is None or by in judge.models or by in self._settings.accept
-        return entry.kind == "model" and accepted
+        return entry.kind == "model" and (judge is None or is_accepted(by, judge, self._settings))
+
+
+def is_accepted(model: str, judge: Judge, settings: Settings) -> bool:
+    """Whether a verdict that `model` recorded counts in place of the judge's own."""
+    return model in judge.models or model in settings.accept
 
 
 def _agreed(verdicts: list[Verdict], source: Source) -> Outcome:

@@ -13,7 +13,7 @@ from msgspec import Struct
 from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
 from pytest_dog.errors import DogError
 from pytest_dog.plugin.configuration import located, setup_of
-from pytest_dog.plugin.embedded import CollectionFailed, Session
+from pytest_dog.plugin.embedded import COLLECTING, CollectionFailed, Session
 from pytest_dog.plugin.gate import Gate
 from pytest_dog.plugin.reporting import Reporting
 from pytest_dog.plugin.runner import Runner
@@ -63,11 +63,14 @@ class Calibrator(Session):
         folder = TemporaryDirectory(prefix="dog-", ignore_cleanup_errors=True)
         with redirect_stdout(output), redirect_stderr(output), folder as scratch:
             apart = [f"-ocache_dir={scratch}/pytest", f"--dog-store={scratch}/store"]
-            self.run(["--collect-only", "-qq", "--dog-rejudge", *apart, *options, *map(str, named)])
+            self.run([*COLLECTING, "--dog-rejudge", *apart, *options, *map(str, named)])
         if self._result is None or self._problems:
             why = "\n".join(self._problems or self.complaints)
             raise CollectionFailed(why or output.getvalue().strip())
         return self._result
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        Runner.of(session.config).makes_items = False
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         """A labelled file's folder is named only for its settings and `conftest.py`."""

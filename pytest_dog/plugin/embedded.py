@@ -14,7 +14,7 @@ from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
 from pytest_dog.engine.preparation import prepare
 from pytest_dog.engine.run import Run
 from pytest_dog.engine.setup import Loaded
-from pytest_dog.errors import DogError
+from pytest_dog.errors import DogError, no_such_goal
 from pytest_dog.locating import configuration, joined
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.plugin.conftests import may_hide_hooks
@@ -29,6 +29,8 @@ from pytest_dog.store.ledger import Ledger
 from pytest_dog.verifiers.subject import Check
 
 _ADDOPTS = "PYTEST_ADDOPTS"
+#: For a session that runs no test. The plugin that it leaves out ends by searching all memory.
+COLLECTING = ("--collect-only", "-qq", "-pno:unraisableexception")
 
 
 class CollectionFailed(DogError):
@@ -112,13 +114,14 @@ class Graphs(Session):
         required: bool = True,
     ) -> None:
         super().__init__()
+        self._whole = whole
         self._selected: dict[str, list[str]] = {}
         for path in paths:
             _refuse_non_graph(path)
         output, errors = io.StringIO(), io.StringIO()
         named = [str(path.absolute()) for path in paths]
         with redirect_stdout(output), redirect_stderr(errors), TemporaryDirectory() as cache:
-            arguments = ["--collect-only", "-qq", f"-ocache_dir={cache}", *options, *named]
+            arguments = [*COLLECTING, f"-ocache_dir={cache}", *options, *named]
             status = self.run(arguments, ignoring=["--dog-changed"] if whole else [])
         if self.complaints or status not in (
             pytest.ExitCode.OK,
@@ -134,6 +137,9 @@ class Graphs(Session):
             raise CollectionFailed(f"There is no *.dog.yaml in {where}. `dog init` writes one.")
         self.setup = setup_of(self._config)
         self.loaded: list[Loaded] = [each.loaded for each in self._collected.values()]
+
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        Runner.of(session.config).makes_items = not self._whole
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -151,13 +157,19 @@ class Graphs(Session):
         file = self._collected[graph].file
         return plugin_sources(file.config.pluginmanager, self.setup.project.root, file.path)
 
-    def prepared(self, ledger: Ledger) -> list[Run]:
-        """Runs with their targets captured and earlier verdicts looked up, but not started."""
+    def prepared(self, ledger: Ledger, goal: str | None = None) -> list[Run]:
+        """Runs with their targets captured and earlier verdicts looked up, but not started.
+
+        With `goal`, each of `whole` graphs holds only that goal and what it needs.
+        """
         ledger.show_life()
         capturer = self.setup.capturer(BlobFolder(self.setup.store))
         runs = []
         for path, collected in self._collected.items():
-            if selected := self._selected.get(path):
+            graph = collected.loaded.graph
+            if goal is not None and goal not in graph.goals:
+                raise no_such_goal(path, goal, graph.goals)
+            if selected := [goal or graph.root] if self._whole else self._selected.get(path):
                 run = Run(collected.submission(selected), strict=False)
                 lookup = Inheritance.of(collected.file.config).lookup
                 prepare(run, self.setup, ledger, capturer, lookup)

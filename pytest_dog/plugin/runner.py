@@ -69,6 +69,8 @@ class Runner(Part):
         super().__init__(config)
         self.graphs: dict[str, Collected] = {}
         self.has_invalid_graph = False
+        #: False for a command that wants whole graphs, and runs none.
+        self.makes_items = True
         self.is_worker = hasattr(config, "workerinput")
         self._checks: dict[str, Mapping[str, Check]] = {}
         self._composites: dict[str, list[GoalItem]] = defaultdict(list)
@@ -102,8 +104,9 @@ class Runner(Part):
         changed = Changed.existing(self.config)
         narrowed = changed.narrow(loaded, checks) if changed else None
         collected = self.graphs[name] = Collected(file, loaded, {}, narrowed)
-        for goal in changed.to_collect(loaded.graph) if changed else loaded.graph.bottom_up():
-            collected.items[goal.id] = self._item(collected, goal)
+        if self.makes_items:
+            for goal in changed.to_collect(loaded.graph) if changed else loaded.graph.bottom_up():
+                collected.items[goal.id] = self._item(collected, goal)
         return collected
 
     def _item(self, collected: Collected, goal: Goal) -> GoalItem:

@@ -48,7 +48,8 @@ class Pruner:
         self._dry_run = dry_run
         cutoff = datetime.now(UTC) - timedelta(days=days)
         self._cutoff = cutoff.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-        self._kept: list[str] = []
+        #: Newest first.
+        self._kept: dict[str, None] = {}
         self._dropped: set[str] = set()
 
     def runs(self, graph_exists: Callable[[str], bool]) -> None:
@@ -58,7 +59,7 @@ class Pruner:
             is_latest = (run.path, run.complete) not in seen and graph_exists(run.path)
             seen |= {(run.path, run.complete), (run.path, False)}
             if is_latest or run.state == "running" or run.started >= self._cutoff:
-                self._kept.append(run.run_id)
+                self._kept[run.run_id] = None
                 continue
             self._dropped.add(run.run_id)
             for table in ("goals", "events"):
@@ -70,19 +71,20 @@ class Pruner:
 
     def verdicts(self, is_wanted: Callable[[Anchor, Verdict], bool]) -> None:
         """Old verdicts go, unless they are wanted or a kept run has them. Call `runs` first."""
-        in_runs = {
-            goal.anchor
-            for run in filter(None, map(self._ledger.run, self._kept))
-            for goal in run.goals.values()
+        verdicts = dict(self._ledger.verdicts)
+        unused = {
+            anchor
+            for anchor, verdict in verdicts.items()
+            if verdict.at < self._cutoff and not is_wanted(anchor, verdict)
         }
-        kept, dropped = set(), set()
-        for anchor, verdict in self._ledger.verdicts:
-            if verdict.at >= self._cutoff or anchor in in_runs or is_wanted(anchor, verdict):
-                kept.add(anchor.key)
-            else:
-                dropped.add(anchor.key)
-                if not self._dry_run:
-                    self._ledger.verdicts.discard(anchor, verdict)
+        # Reading every run is slow. An old verdict is likeliest to be in an old one.
+        for run in reversed(self._kept):
+            if unused:
+                unused -= self._ledger.anchors(run)
+        for anchor in () if self._dry_run else unused:
+            self._ledger.verdicts.discard(anchor, verdicts[anchor])
+        dropped = {anchor.key for anchor in unused}
+        kept = {anchor.key for anchor in verdicts.keys() - unused}
         self.pruned.verdicts = len(dropped)
         self._transcripts(kept, dropped)
         self._ledger.commit()

@@ -1,6 +1,9 @@
 """Verdicts from judges that pytest-dog does not talk to: briefs out, answers in."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
@@ -27,7 +30,6 @@ class Matter(Struct, frozen=True):
     goal: str
     question: Question
     verifier: Agentic
-    has_verdict: bool
 
     @property
     def anchor(self) -> str:
@@ -52,7 +54,20 @@ class Briefing:
                 f"{id} asks for votes or controls, which one answer cannot give. Judge it with "
                 "DOG_MODEL, or decide it yourself with `dog review`."
             )
-        return Matter(id, task.question, verifier, task.question.anchor in self._run.precedents)
+        return Matter(id, task.question, verifier)
+
+    def at(self, anchor: str) -> list[Matter]:
+        """The goals that an answer with this anchor settles."""
+        return self._by_anchor.get(anchor, [])
+
+    @cached_property
+    def _by_anchor(self) -> dict[str, list[Matter]]:
+        matters = defaultdict(list)
+        for id in self._run.tasks:
+            with suppress(DogError):
+                matter = self.matter(id)
+                matters[matter.anchor].append(matter)
+        return matters
 
     def lacking(self) -> Iterator[str]:
         """The goals that have no verdict, and that no script will give one."""

@@ -11,7 +11,7 @@ from pytest_dog.engine.plan import plan
 from pytest_dog.engine.precedents import changed_parts
 from pytest_dog.engine.run import Run
 from pytest_dog.engine.setup import Setup
-from pytest_dog.errors import DogError, no_such_goal
+from pytest_dog.errors import DogError
 from pytest_dog.objects.git import git
 from pytest_dog.objects.quotes import squeeze
 from pytest_dog.record import GoalRecord
@@ -45,8 +45,6 @@ class Docket:
 
     def case(self, id: str) -> Case:
         """The last run's record, unless more is known of the goal as it is now."""
-        if id not in self.run.goals:
-            raise no_such_goal(self.run.graph.path, id, self.run.goals)
         current = self.run.goals[id]
         if id not in self._last or (current.error and id not in self._unanswered):
             return Case(current)

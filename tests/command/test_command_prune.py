@@ -72,6 +72,13 @@ def test_entries_stay_while_their_target_cannot_be_captured(project, judge):
     assert len(locked(project)) == 3
 
 
+def test_an_old_verdict_stays_while_a_kept_run_has_it(project, judge):
+    graph(project, good="Is good.")
+    project.run()
+    project.write("a.md", "Edited since.\n")
+    assert answer(project, "prune", "--older-than=0")["verdicts"] == 0
+
+
 def test_a_lock_file_is_left_alone_if_another_graph_may_use_it(project, judge):
     graph(project, "g.graph.json", two="Is good.")
     project.run("g.graph.json", "--dog-record")
