@@ -1,8 +1,6 @@
 """The `dog_*` tools. Each runs the `dog` command of its name, and returns that command's JSON."""
 
-from collections import Counter
 from contextlib import suppress
-from operator import itemgetter
 from typing import Annotated, Any
 
 import msgspec
@@ -11,12 +9,12 @@ from pydantic import Field
 from pytest_dog.errors import DogError
 from pytest_dog.goal import Goals
 from pytest_dog.goal.commands import QUIET, dog
+from pytest_dog.mcp.pages import Pages
 from pytest_dog.mcp.server import Server
-from pytest_dog.mcp.sizes import fits, page
 
 
 def add_graph_tools(server: Server, goals: Goals) -> None:
-    project = goals.project
+    project, pages = goals.project, Pages()
 
     @server.offer(read_only=True)
     def dog_validate(graph: str) -> object:
@@ -39,7 +37,7 @@ def add_graph_tools(server: Server, goals: Goals) -> None:
         report = dog(project, "wait", f"--timeout={timeout}", "--", run_id).json
         with suppress(DogError):  # Trouble with the goal's records must not hide the run.
             goals.inbox.gate_settled(report)
-        return _run_page(report)
+        return pages.of_run(report)
 
     @server.offer(read_only=True)
     def dog_status(run_id: str | None = None, after: str | None = None) -> object:
@@ -48,12 +46,13 @@ def add_graph_tools(server: Server, goals: Goals) -> None:
         A large run comes in pages, with the goals at fault first. Pass a page's `runId` and
         `after` to get the next.
         """
-        return _run_page(dog(project, "status", "--", *filter(None, [run_id])).json, after)
+        command = ("status", "--", *filter(None, [run_id]))
+        return pages.of_run(pages.held(run_id, after) or dog(project, *command).json, after)
 
     @server.offer()
     def dog_cancel(run_id: str) -> object:
         """Stop a run. The verdicts that it already has are kept."""
-        return _run_page(dog(project, "cancel", "--", run_id).json)
+        return pages.of_run(dog(project, "cancel", "--", run_id).json)
 
     @server.offer()
     def dog_brief(graph: str, goal: str | None = None, after: str | None = None) -> object:
@@ -62,10 +61,9 @@ def add_graph_tools(server: Server, goals: Goals) -> None:
         Hand each brief to a fresh sub-agent that did not write the work, then call dog_settle.
         They come in pages: pass a page's `after` to get the next.
         """
-        answer = dog(project, "brief", "--", graph, *filter(None, [goal])).json
-        # A goal that has been settled since has no brief, and then all that are left come next.
-        briefs, more = page(_after(answer["briefs"], "goal", after), itemgetter("goal"))
-        return answer | {"briefs": briefs} | more
+        command = ("brief", "--", graph, *filter(None, [goal]))
+        answer = pages.held(command, after) or dog(project, *command).json
+        return pages.of_briefs(command, answer, after)
 
     @server.offer()
     def dog_settle(graph: str, goal: str, by: str, answer: dict[str, Any] | str) -> object:
@@ -77,23 +75,3 @@ def add_graph_tools(server: Server, goals: Goals) -> None:
         stdin = answer.encode() if isinstance(answer, str) else msgspec.json.encode(answer)
         output = dog(project, "settle", f"--by={by}", "--", graph, goal, stdin=stdin)
         return output.json | ({"warning": output.stderr} if output.stderr else {})
-
-
-def _run_page(report: dict[str, Any], after: str | None = None) -> dict[str, Any]:
-    if not report["graphs"] or (not after and fits(report)):
-        return report
-    (run,) = report["graphs"]
-    goals = sorted(run["goals"].values(), key=_urgency)
-    shown, more = page(_after(goals, "id", after), itemgetter("id"))
-    counts = Counter(goal["state"] for goal in goals)
-    run = run | {"goalCounts": dict(counts), "goals": {goal["id"]: goal for goal in shown}}
-    return report | {"graphs": [run]} | more
-
-
-def _urgency(goal: dict[str, Any]) -> tuple[bool, ...]:
-    return not (goal["origin"] or goal["error"]), not goal["blocking"], goal["state"] == "success"
-
-
-def _after(items: list[dict[str, Any]], key: str, name: str | None) -> list[dict[str, Any]]:
-    names = [item[key] for item in items]
-    return items[names.index(name) + 1 :] if name in names else items

@@ -84,8 +84,12 @@ async def session(folder, goals):
         run = {"run_id": (await graph("dog_run"))["runId"]}
         await call("dog_wait, for a cold run", "dog_wait", timeout=3600, **run)
         for tool in ("dog_wait", "dog_status", "dog_cancel"):
-            assert (await call(tool, tool, **run))["state"] == "failure"
-        brief = (await graph("dog_brief", "open.dog.yaml"))["briefs"][0]
+            report = await call(tool, tool, **run)
+            assert report["state"] == "failure"
+        await call("dog_status, next page", "dog_status", after=report.get("after"), **run)
+        first = await graph("dog_brief", "open.dog.yaml")
+        await call("dog_brief, next page", "dog_brief", graph="open.dog.yaml", after=first["after"])
+        brief = first["briefs"][0]
         answer = {"anchor": brief["anchor"], "summary": "It does.", "verdict": "pass"}
         await graph("dog_settle", "open.dog.yaml", goal=brief["goal"], by="a-model", answer=answer)
         await goal("sync")
