@@ -13,8 +13,6 @@ from pytest_dog.errors import DogError
 
 #: With -P, no file in the project can stand in for a module of ours.
 DOG = (sys.executable, "-P", "-m", "pytest_dog")
-#: For a gate whose text nobody reads. pytest's list of failures takes quadratic time.
-QUIET = ("--tb=no", "-qq", "-rN")
 _MOST_PROBLEMS = 50
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pytest_dog.errors import DogError
 from pytest_dog.goal import consent, lifecycle, reminders, wording
-from pytest_dog.goal.commands import QUIET, dog
+from pytest_dog.goal.commands import dog
 from pytest_dog.goal.errors import GateRefused
 from pytest_dog.goal.owner import Owner
 from pytest_dog.goal.records import Gate, GateResult, Goal, Signal
@@ -30,7 +30,7 @@ def name_in(project: Path, graph: Path) -> str:
 def run(project: Path, gate: Gate, *, confirming: bool = False) -> GraphRun:
     # Recording would change the lock file, which is part of the standard.
     env = {"DOG_RECORD": "0", **({"DOG_REJUDGE": "0", "DOG_AUDIT": "0"} if confirming else {})}
-    code, report, _ = dog(project, "run", "--", gate.graph, "--dog-whole", *QUIET, env=env)
+    code, report, _ = dog(project, "run", "--", gate.graph, "--dog-whole", env=env)
     graphs = read_report(report)
     if len(graphs) != 1:
         raise DogError(f"The run of {gate.graph} settled no graph. See what `dog run` prints.")

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from pytest_dog.errors import DogError
 from pytest_dog.goal import Goals
-from pytest_dog.goal.commands import QUIET, dog
+from pytest_dog.goal.commands import dog
 from pytest_dog.mcp.pages import Pages
 from pytest_dog.mcp.server import Server
 
@@ -29,7 +29,7 @@ def add_graph_tools(server: Server, goals: Goals) -> None:
     @server.offer()
     def dog_run(graph: str) -> object:
         """Start judging a graph, by path or revision. Returns a runId at once: see dog_wait."""
-        return dog(project, "run", "--detach", "--", graph, *QUIET).json
+        return dog(project, "run", "--detach", "--", graph).json
 
     @server.offer(read_only=True)
     def dog_wait(run_id: str, timeout: Annotated[float, Field(ge=0, le=3600)] = 45) -> object:
