@@ -10,6 +10,7 @@ from string import Template
 
 import click
 
+from pytest_dog import GRAPH_SUFFIXES
 from pytest_dog.cli.common import echo_json
 from pytest_dog.errors import DogError, did_you_mean
 from pytest_dog.files import work_tree
@@ -27,7 +28,6 @@ _NAME_HINTS = {
 # A folder's pages are its sources if it has any, since the rest may have been built from them.
 _SOURCES = {".md", ".markdown", ".mdx", ".rst", ".adoc", ".ipynb"}
 _OTHER_PAGES = {".html", ".htm", ".txt", ".tex", ".docx", ".pdf"}
-_GRAPH_SUFFIXES = (".dog.yaml", ".dog.yml", ".dog.json")
 
 
 @click.command()
@@ -84,7 +84,7 @@ def _check(target: Path) -> None:
         neighbours = map(str, target.parent.iterdir()) if target.parent.is_dir() else ()
         hint = did_you_mean(str(target), neighbours) or " Name a file or folder that does."
         raise DogError(f"{target} does not exist.{hint}")
-    if target.name.endswith(_GRAPH_SUFFIXES):
+    if target.name.endswith(GRAPH_SUFFIXES):
         raise DogError(f"{target} is a graph already. Run it with `{_pytest_command(target)}`.")
     if printable(target.name) != target.name or "\\" in target.name:
         raise DogError(f"{target} has a backslash or an unprintable character. Rename it.")
@@ -123,12 +123,12 @@ def _write_graph(target: Path, rubric: str) -> Path:
     # A graph's id ends at the first dot, and pytest reads `[` and `::` in a path as a selection.
     stem = re.sub(r"\W+", "-", name).strip("-") or rubric
     # Graphs of one stem would share a lock file, so the other spellings count as taken too.
-    for suffix in _GRAPH_SUFFIXES:
+    for suffix in GRAPH_SUFFIXES:
         if os.path.lexists(taken := folder / f"{stem}{suffix}"):
             raise DogError(f"{taken} already exists. Edit it, or rename it and try again.")
 
     text = _fill(rubric, patterns, paged=target.suffix.lower() in (".pptx", ".pdf"))
-    graph = folder / f"{stem}{_GRAPH_SUFFIXES[0]}"
+    graph = folder / f"{stem}{GRAPH_SUFFIXES[0]}"
     with graph.open("xb") as file:
         file.write(text.encode())
     return graph

@@ -7,10 +7,9 @@ from pathlib import Path
 from pytest_dog.cache import Cache
 from pytest_dog.errors import DogError
 from pytest_dog.objects import formats
-from pytest_dog.objects.document import Document, Page
+from pytest_dog.objects.document import Document
 from pytest_dog.objects.quotes import Searchable
 from pytest_dog.objects.snapshot import Blobs, File, Snapshot
-from pytest_dog.text import NotText, decode
 
 
 class Library:
@@ -58,13 +57,11 @@ class Library:
         """An error is returned, so that a conversion that fails is not tried for every page."""
         try:
             if not formats.is_converted(path):
-                return Document((Page(decode(self._blobs.read(blob), path)),))
+                return formats.as_text(path, self._blobs.read(blob))
             key = ("document", blob, formats.converter(path))
             document = self._cache.get(key, Document)
             if document is None:
                 self._cache.put(key, document := formats.convert(path, self._blobs.read(blob)))
             return document
-        except NotText as error:
-            return DogError(f"{error} If it is not, leave it out with '!pattern'.")
         except DogError as error:
             return error

@@ -78,6 +78,21 @@ def test_a_damaged_file_is_an_error_that_names_it(project, judge, graph):
     assert "a.pdf" in result.goals["root"]["error"]
 
 
+@pytest.mark.parametrize(
+    ("name", "mend"),
+    [
+        ("a.doc", "Save it as .docx or PDF."),
+        ("a.xlsx", "Save it as CSV or PDF."),
+        ("a.bin", "leave it out with '!pattern'."),
+        ("~$a.docx", "Close that, or have git ignore ~$*."),
+    ],
+)
+def test_a_file_that_is_not_read_names_its_own_mend(project, judge, name, mend):
+    project.graph("{target: papers, instruction: pass}")
+    project.write(f"papers/{name}", b"\x06\xd0\xcf" + bytes(159))
+    assert mend in project.run().goals["root"]["error"]
+
+
 def test_a_key_in_a_document_reaches_no_model(project, judge):
     project.graph("{target: a.pdf, instruction: pass}")
     lines = ("-----BEGIN PRIVATE KEY-----", "A" * 64)

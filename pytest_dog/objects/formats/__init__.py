@@ -10,38 +10,38 @@ from functools import cache
 from importlib import import_module
 from pathlib import PurePath
 
+from msgspec import Struct
+
 from pytest_dog.errors import DogError
-from pytest_dog.objects.document import Document
+from pytest_dog.objects.document import Document, Page
+from pytest_dog.text import NotText, decode, one_line
 
 
-class _Format:
-    def __init__(
-        self, module: str, version: int, noun: str, suffixes: str, libraries: str, *, office: bool
-    ) -> None:
-        self.module = module
-        #: Raised whenever the module's output changes, so that verdicts on the old are not reused.
-        self.version = version
-        self.noun = noun
-        self.suffixes = suffixes.split()
-        self.libraries = libraries.split()
-        self.office = office
+class _Format(Struct, frozen=True):
+    module: str
+    #: Raised whenever the module's output changes, so that verdicts on the old are not reused.
+    version: int
+    noun: str
+    suffixes: str
+    libraries: str = "pillow"
 
 
 _OFFICE = "lxml pillow pypdfium2"
-_PDF = _Format("pdf", 1, "a PDF file", ".pdf", "pillow pypdfium2", office=False)
-_PPTX = _Format("pptx", 1, "a PowerPoint file", ".pptx .pptm .ppsx .potx", _OFFICE, office=True)
+_PDF = _Format("pdf", 1, "a PDF file", ".pdf", "pillow pypdfium2")
+_PPTX = _Format("pptx", 1, "a PowerPoint file", ".pptx .pptm .ppsx .potx", _OFFICE)
+_DOCX = _Format("docx", 1, "a Word file", ".docx .docm .dotx", _OFFICE)
 _FORMATS = (
-    _PDF,
-    _PPTX,
-    _Format("docx", 1, "a Word file", ".docx .docm .dotx", _OFFICE, office=True),
-    _Format("html", 1, "HTML", ".html .htm .xhtml", "pillow", office=False),
-    _Format("notebook", 1, "a notebook", ".ipynb", "pillow", office=False),
-    _Format(
-        "image", 1, "an image", ".png .jpg .jpeg .gif .webp .avif .bmp .tif .tiff .ico", "pillow",
-        office=False,
-    ),
-)  # fmt: skip
-_BY_SUFFIX = {suffix: format for format in _FORMATS for suffix in format.suffixes}
+    *(_PDF, _PPTX, _DOCX),
+    _Format("html", 1, "HTML", ".html .htm .xhtml"),
+    _Format("notebook", 1, "a notebook", ".ipynb"),
+    _Format("image", 1, "an image", ".png .jpg .jpeg .gif .webp .avif .bmp .tif .tiff .ico"),
+)
+_BY_SUFFIX = {suffix: format for format in _FORMATS for suffix in format.suffixes.split()}
+_SAVE_AS = {
+    **dict.fromkeys((".doc", ".odt", ".pages"), ".docx or PDF"),
+    **dict.fromkeys((".ppt", ".odp"), ".pptx or PDF"),
+    **dict.fromkeys((".xls", ".xlsx", ".ods", ".numbers"), "CSV or PDF"),
+}
 
 
 def is_converted(name: str) -> bool:
@@ -65,13 +65,25 @@ def convert(name: str, data: bytes) -> Document:
     return document
 
 
+def as_text(name: str, data: bytes) -> Document:
+    """What a judge is shown of a file that needs no converter."""
+    try:
+        return Document((Page(decode(data, name)),))
+    except NotText as error:
+        if better := _SAVE_AS.get(_suffix(name)):
+            raise DogError(
+                f"{name} is in a format that is not read. Save it as {better}."
+            ) from None
+        raise DogError(f"{error} If it is not, leave it out with '!pattern'.") from None
+
+
 def page_digests(name: str, data: bytes) -> list[str]:
     """A SHA-256 for each page or slide, of all that it shows but not of its position."""
     format = _BY_SUFFIX.get(_suffix(name))
     if format is not _PDF and format is not _PPTX:
         raise DogError(
-            f"`per: page` splits PDF and PowerPoint files, and {name} is neither. "
-            "Export it as PDF, use `per: section` for Markdown, or leave out `per`."
+            f"'per: page' splits PDF and PowerPoint files, and {name} is neither. "
+            "Export it as PDF, use 'per: section' for Markdown, or leave out 'per'."
         )
     with _reading(name, data, format):
         module = import_module(f"{__name__}.{format.module}_digests")
@@ -86,8 +98,8 @@ def _suffix(name: str) -> str:
 
 @cache
 def _identity(format: _Format, search_path: str | None) -> str:
-    parts = [f"{format.module} {format.version}", *map(_library, format.libraries)]
-    if format.office:
+    parts = [f"{format.module} {format.version}", *map(_library, format.libraries.split())]
+    if format in (_PPTX, _DOCX):
         from pytest_dog.objects.formats import libreoffice
 
         parts.append(libreoffice.identity())
@@ -108,6 +120,10 @@ def _library(name: str) -> str:
 def _reading(name: str, data: bytes, format: _Format) -> Iterator[None]:
     if data.startswith(b"version https://git-lfs"):
         raise DogError(f"{name} is a Git LFS pointer, not {format.noun}. Run `git lfs pull`.")
+    if format in (_PPTX, _DOCX) and PurePath(name).name[:2] == "~$" and data[:2] != b"PK":
+        raise DogError(
+            f"{name} is what Office keeps beside an open file. Close that, or have git ignore ~$*."
+        )
     try:
         yield
     except DogError:
@@ -119,8 +135,6 @@ def _reading(name: str, data: bytes, format: _Format) -> Iterator[None]:
         ) from error
     except Exception as error:
         # On a damaged file, parsers raise errors of every type.
-        from pytest_dog.text import one_line
-
         raise DogError(
             f"{name} is damaged, or is not {format.noun} ({one_line(str(error), 160)}). "
             "Save or export it again."

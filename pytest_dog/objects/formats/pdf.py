@@ -66,7 +66,8 @@ def render(name: str, pdf: pdfium.PdfDocument, label: str) -> list[Picture]:
     for index in range(len(pdf)):
         with closing(pdf[index]) as page:
             scale = (_LONGEST_EDGE - 0.5) / max(page.get_size())
-            with closing(page.render(scale=scale)) as bitmap:
+            # Pillow takes this layout of pixels as it is, and converts any other.
+            with closing(page.render(scale=scale, rev_byteorder=True, prefer_bgrx=True)) as bitmap:
                 pictures.append(image.encode(label, bitmap.to_pil(), lossless=False))
         total += len(pictures[-1].data)
         if total > MAX_PICTURE_BYTES:
