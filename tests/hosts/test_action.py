@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 from itertools import count
+from pathlib import Path
 
 import pytest
 import yaml
@@ -87,6 +88,14 @@ def test_its_state(project, job, graph, inputs, expected):
     run = job()
     assert use(run, **inputs) == expected
     assert not (run.workspace / "ran").exists()
+
+
+def test_the_manuals_steps_run(project, job):
+    committed(project, pages="a")
+    shown = (ROOT / "docs/github.md").read_text("utf-8").split("```yaml\n")[1].partition("```")[0]
+    run = job()
+    assert run.run(yaml.safe_load(shown)["steps"]), run.log
+    assert Path(run.context["steps.dog.outputs.reports"], "dog.sarif").is_file()
 
 
 def test_a_damaged_cache_costs_only_a_warning(project, job):

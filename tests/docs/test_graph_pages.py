@@ -1,0 +1,52 @@
+"""What the pages on graphs, documents, forks and dsh-dog tell a reader to type."""
+
+import json
+import shutil
+
+import pytest
+from manual import ROOT, blocks
+
+
+@pytest.mark.parametrize(
+    ("heading", "ids"),
+    [
+        ("The short form", {"substance", "phrases"}),
+        ("A copy for each file", {"style[docs/a.md]", "step[docs/install.md#linux]"}),
+        ("A shared rubric", {"guide.plain", "pages.plain[docs/a.md]"}),
+    ],
+)
+def test_the_graphs_run_with_the_ids_that_are_promised(reader, judge, heading, ids):
+    reader.write("docs/a.md", "Words.\n")
+    reader.write("docs/install.md", "# Install\n\n## Linux\n\nRun it.\n")
+    reader.graph(blocks("yaml", "graphs.md", heading)[0].text)
+    result = reader.run("g.dog.yaml")
+    assert (result.code, ids - result.goals.keys()) == (0, set()), result.output
+
+
+def test_a_first_gate_on_a_deck(project, judge, shell):
+    (install, *start), brief = (block.commands for block in blocks("sh", "documents.md"))
+    assert install.startswith("pip install")
+    shutil.copy(ROOT / "examples/deck.pptx", project.path / "talk.pptx")
+    assert "legible[talk.pptx#3]" in shell(*start, *brief)
+    assert list(project.path.glob("briefs/point*.txt"))
+    assert len(list(project.path.glob("briefs/*.jpeg"))) == 3 or not shutil.which("soffice")
+
+    shutil.copy(ROOT / "examples/deck.pptx", project.path)
+    project.graph(blocks("yaml", "documents.md")[0].text)
+    assert "3 judged" in shell("pytest g.dog.yaml")
+
+
+def test_a_fork_is_judged_from_beside_the_base(project, judge, shell):
+    project.graph("{target: a.md, instruction: avoid SLOP}", "base/g.dog.yaml")
+    project.write("base/a.md", "Fine.")
+    project.write("fork/a.md", "SLOP")
+    (command,) = blocks("sh", "github.md", "Forks")[0].commands
+    assert "../fork/a.md:1: Banned." in shell("cd base", "git init -q", command, code=1)
+
+
+def test_a_graph_of_dsh_dog_runs(project, judge, shell):
+    graph = json.loads(blocks("json", "graphs.md", "The long form")[0].text)
+    project.write("article-quality.graph.json", json.dumps(graph, indent="\t"))
+    project.write("notes.md", "Words.")
+    home = ('export HOME="$PWD/home"', "mkdir -p ~/.dsh/dog/scripts")
+    assert "judged by my-model" in shell(*home, *blocks("sh", "dsh-dog.md")[0].commands)
