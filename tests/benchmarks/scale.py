@@ -13,6 +13,7 @@ from pathlib import Path
 
 from capture import capture
 from contenders import BarePytest, Dog
+from documents import documents, install_with_extra, office, reading
 from measuring import Invalid, Targets, in_turns, machine, median, progress
 from prefixes import prefixes
 from scripted import scripted_judge
@@ -20,7 +21,7 @@ from stage import Stage
 from workloads import Workload
 
 #: Benchmarks beside this file that print their own reports, and exit 1 on a miss.
-SCRIPTS = ("commit", "goal", "mcp_tools", "viewer")
+SCRIPTS = ("commit", "goal", "mcp_tools", "reports", "viewer")
 BURNERS, BURN_SECONDS = 16, 0.4
 BURN = f"""
 import time
@@ -114,6 +115,7 @@ def commands(stage):
 
 
 PARTS = {part.__name__: part for part in (gate, budget, cores, growth, capture, commands, prefixes)}
+PARTS |= {part.__name__: part for part in (documents, office, reading)}
 
 
 def run_script(name):
@@ -135,6 +137,8 @@ def main():
     hardware, targets, reports, missed = machine(), Targets(), [], False
     for tool in () if options.no_install else (Dog, BarePytest):
         tool.install()
+    if not options.no_install and {"documents", "office"} & set(options.only):
+        install_with_extra()
     for name in options.only:
         progress(name)
         if name in SCRIPTS:

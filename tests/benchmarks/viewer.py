@@ -1,6 +1,5 @@
-"""Times the page on a run of 2,000 goals: `python tests/benchmarks/viewer.py`. Needs Chromium."""
+"""Times the page in Chromium: `python tests/benchmarks/viewer.py [GOALS,EARLIER_RUNS...]`."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -10,73 +9,113 @@ from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
 
-TESTS = Path(__file__).parents[1]
-sys.path[:0] = [str(TESTS), str(TESTS / "viewer")]
+from measuring import markdown
+from msgspec.structs import replace
+from reports import ENVIRON, PYTEST, judged_manual
 
-from browsing import Viewer, chromium  # noqa: E402
-from judge_server import JudgeServer  # noqa: E402
+from pytest_dog.store.ledger import Ledger
+from pytest_dog.verdict import now
 
-ROUNDS = 5
-PAGES = 666
-TARGET_SECONDS = 2
-GRAPH = """
-all:
-  page:
-    each: docs/*.md
-    all:
-      present: {script: file-non-empty}
-      style: {instruction: avoid zebra, dependsOn: [present]}
-"""
+sys.path.insert(0, str(Path(__file__).parents[1] / "viewer"))
+
+from browsing import Viewer, chromium
+
+ROUNDS = 3
+TARGET_GOALS, TARGET_SECONDS = 2000, 2
 
 
-def run_twice(folder):
-    """So that the page has a run to compare with."""
-    (folder / "docs").mkdir()
-    for number in range(PAGES):
-        (folder / f"docs/{number}.md").write_text(f"Page {number} {'zebra' * (number % 50 == 7)}")
-    (folder / "g.dog.yaml").write_text(GRAPH)
-    with closing(JudgeServer()) as judge:
-        env = {**os.environ, "DOG_MODEL": "scripted", "OPENAI_BASE_URL": judge.url}
-        for _ in range(2):
-            command = [sys.executable, "-m", "pytest", "-q", "--dog-html=run.html"]
-            done = subprocess.run(command, cwd=folder, env=env, capture_output=True)
-            assert done.returncode == 1, done.stdout
+def start_copy(ledger, id):
+    """Start the latest run again, and give it with its goals."""
+    run = ledger.run(ledger.runs(limit=1)[0].run_id)
+    copy = replace(run, run_id=id, started=now())
+    ledger.start_run(replace(copy, state="running", goals={}), ledger.outline(run.run_id))
+    return copy
 
 
-def steps(browser, url):
-    """The seconds to draw the graph, then to show a failure's evidence, then to find a goal."""
+def settle(ledger, run, goals):
+    for goal in goals:
+        ledger.add_goal(run.run_id, goal)
+    ledger.commit()
+
+
+def add_runs(store, count):
+    with Ledger(store) as ledger:
+        for number in range(count):
+            run = start_copy(ledger, f"copy-{number}")
+            ledger.finish_run(run)
+            settle(ledger, run, run.goals.values())
+
+
+def until(page, selector):
+    page.wait_for_function("it => document.querySelector(it)", arg=selector, timeout=120_000)
+    return time.perf_counter()
+
+
+def reading(browser, url):
+    """The seconds to draw the graph, to show a failure's evidence and history, and to search."""
     with closing(browser.new_page()) as page:
         times = [time.perf_counter()]
-
-        def until(selector):
-            page.wait_for_function("it => document.querySelector(it)", arg=selector)
-            times.append(time.perf_counter())
-
         page.goto(url)
-        until("#canvas .node.origin")
+        times.append(until(page, "#canvas .node.origin"))
         page.keyboard.press("n")
-        until("#panel blockquote")
-        page.fill("#search", "docs/600.md")
-        until('#canvas [data-key="style[docs/600.md]"]')
-        assert "2,000 goals" in page.inner_text("#head")
+        times += until(page, "#panel blockquote"), until(page, "#panel .entries")
+        page.fill("#search", "docs/30.md")
+        times.append(until(page, '#canvas [data-key="plain[docs/30.md]"]'))
     return [after - before for before, after in pairwise(times)]
 
 
-def main():
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        run_twice(folder)
-        saved, slowest = folder / "run.html", 0
-        print(f"2,000 goals, median seconds of {ROUNDS}; file {saved.stat().st_size / 1e6:.1f} MB")
-        with closing(Viewer(folder)) as viewer, chromium() as browser:
-            for label, url in (("dog view", viewer.url), ("--dog-html", saved.as_uri())):
-                rounds = [steps(browser, url) for _ in range(ROUNDS)]
-                drawn, selected, found = map(statistics.median, zip(*rounds, strict=True))
-                print(f"{label}: graph {drawn:.2f}, evidence {selected:.2f}, search {found:.2f}")
-                slowest = max(slowest, drawn + selected)
-    print(f"target: drawn, with a failure's evidence, within {TARGET_SECONDS} s")
+def following(browser, url, store):
+    """The seconds to show the end of a live run, and then to list older runs."""
+    with closing(browser.new_page()) as page, Ledger(store) as ledger:
+        run = start_copy(ledger, "live")
+        *most, last = run.goals.values()
+        settle(ledger, run, most)
+        page.goto(url)
+        until(page, '#answer [data-state="running"]')
+        ledger.finish_run(run)
+        settle(ledger, run, [last])
+        times = [time.perf_counter(), until(page, '#answer [data-state="failure"]')]
+        page.click("#side .more-rows")
+        times.append(until(page, "#side .runs li:nth-child(9)"))
+    return [after - before for before, after in pairwise(times)]
+
+
+def measured(browser, folder):
+    """The seconds of each step, in `dog view` and in the saved page."""
+    save = f"{PYTEST} --dog-html=run.html"
+    subprocess.run(save, shell=True, cwd=folder, env=ENVIRON, capture_output=True)
+    start = time.perf_counter()
+    with closing(Viewer(folder)) as viewer:
+        started = time.perf_counter() - start
+        served, saved = (
+            map(
+                statistics.median, zip(*(reading(browser, url) for _ in range(ROUNDS)), strict=True)
+            )
+            for url in (viewer.url, (folder / "run.html").as_uri())
+        )
+        return {
+            "`dog view`": [*served, started, *following(browser, viewer.url, folder / ".dog")],
+            "`--dog-html`": list(saved),
+        }
+
+
+def main(cases):
+    steps = ["graph", "evidence", "history", "search", "start", "a live run's end", "older runs"]
+    rows, slowest = [], 0
+    with chromium() as browser:
+        for goals, runs in cases:
+            with tempfile.TemporaryDirectory() as name:
+                judged_manual(Path(name), goals)
+                add_runs(Path(name, ".dog"), runs)
+                for label, seconds in measured(browser, Path(name)).items():
+                    cells = [f"{each:.2f}" for each in seconds] + [""] * (len(steps) - len(seconds))
+                    rows.append([f"{label}, {goals:,} goals, {runs:,} earlier runs", *cells])
+                    slowest = max(slowest, sum(seconds[:2]) * (goals <= TARGET_GOALS))
+    print(markdown(["seconds", *steps], rows))
+    print(f"target: {TARGET_GOALS:,} goals drawn, with evidence, within {TARGET_SECONDS} s")
     return slowest > TARGET_SECONDS
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    given = [tuple(map(int, case.split(","))) for case in sys.argv[1:]]
+    sys.exit(main(given or [(200, 1000), (2000, 50)]))

@@ -235,6 +235,17 @@ def test_the_keyboard_is_enough(project, judge, page, view):
     expect(heading).to_have_text("Summary")
 
 
+def test_on_a_phone_the_evidence_comes_into_sight(project, judge, page, view):
+    project.graph(FAILING)
+    project.run()
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.goto(view().url)
+    box(page, "short").click()
+
+    expect(page.locator("#panel blockquote").first).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
 def test_light_and_dark_follow_the_system_and_the_switch(page, view):
     page.emulate_media(color_scheme="dark")
     page.goto(view().url)

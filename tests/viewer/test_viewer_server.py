@@ -163,6 +163,18 @@ def test_goals_that_were_left_out_are_no_change(project, judge, view):
     assert scenes[2]["previous"]["id"] == runs[1]
 
 
+def test_a_cost_keeps_the_currency_that_it_was_spent_in(project, judge, view):
+    prices = "[judges.default]\nprices = {{input = 10, output = 100, currency = '{}'}}"
+    project.graph(PLAIN)
+    project.write("dog.toml", prices.format("EUR"))
+    run = project.run("--dog-html=run.html").graph["runId"]
+    project.write("dog.toml", prices.format("CHF"))
+    spent, viewer = "1 request, 100 tokens in, 10 out, 0.0020 EUR", view()
+    assert viewer.ask("run", id=run)["spent"] == spent
+    assert viewer.ask("run/goal", id=run, goal="short")["spent"] == spent
+    assert spent in (project.path / "run.html").read_text("utf-8")
+
+
 def test_a_killed_run_is_shown_as_cancelled(project, judge, view):
     project.graph("target: a.md\ninstruction: hang")
     viewer = view()

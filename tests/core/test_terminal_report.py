@@ -1,0 +1,53 @@
+"""The end of pytest's output, on narrow terminals and for many failures."""
+
+from judge_server import verdict
+
+
+def test_places_are_wrapped_whole(project, judge, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "60")
+    quotes = [f"Claim {number}." for number in range(1, 8)]
+    project.write("the first draft.md", "\n".join(quotes))
+    project.graph("target: the first draft.md\ninstruction: It is plain.")
+    judge.script(verdict("fail", "No.", [{"note": "Vague.", "quote": each} for each in quotes]))
+    project.run().pytest.stdout.fnmatch_lines(
+        [
+            "root  failure *",
+            "    the first draft.md:1, the first draft.md:2",
+            "    the first draft.md:3, the first draft.md:4",
+            "    the first draft.md:5 and 2 more",
+        ],
+        consecutive=True,
+    )
+
+
+def test_a_tree_that_is_cut_says_how_much_of_the_rest_blocks(project, judge):
+    soft = "{instruction: avoid longer, constraint: soft}"
+    goals = "".join(f"  g{number}: fail\n" for number in range(110))
+    project.graph(f"target: a.md\nall:\n  first: {{all: {{bad: fail, advice: {soft}}}}}\n{goals}")
+    output = project.run().output
+    assert "14 more goals, 14 of them blocking (-v shows all)" in output
+    assert "advisory" in output and "Banned." not in output
+    assert "Banned." in project.run("-v").output
+
+
+def test_pytest_has_no_idle_steps_to_search_for_each_failure(project, judge):
+    project.graph("target: a.md\nall: {good: pass, bad: fail}")
+    project.code("test_other.py", "def test_other(): pass")
+    project.code(
+        "conftest.py",
+        """
+        import pytest
+
+        @pytest.fixture(autouse=True)
+        def noisy():
+            yield
+            print("Torn down.")
+
+        def pytest_terminal_summary(terminalreporter):
+            steps = (f"{step.head_line} {step.when}" for step in terminalreporter.stats[""])
+            terminalreporter.line(f"Steps: {', '.join(steps)}.")
+        """,
+    )
+    output = project.run().output
+    assert "Steps: root teardown, test_other setup, test_other teardown." in output
+    assert "Torn down." in output
