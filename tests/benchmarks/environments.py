@@ -40,14 +40,14 @@ def install_python(name, *requirements):
     _once(name, requirements, install)
 
 
-def install_dog(name="pytest-dog"):
-    """From a wheel of the work tree as it is now, with no extra."""
+def install_dog(name="pytest-dog", extras=""):
+    """From a wheel of the work tree as it is now. `extras` is written as `[documents]`."""
     install_python(name, "pip")
     progress(f"Installing a new wheel in {name}")
     with tempfile.TemporaryDirectory() as folder:
         _pip(name, "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
         _pip(name, "uninstall", "--yes", "pytest-dog")
-        _pip(name, "install", *Path(folder).glob("*.whl"))
+        _pip(name, "install", *(f"{wheel}{extras}" for wheel in Path(folder).glob("*.whl")))
 
 
 def install_bare_pytest():
