@@ -41,7 +41,7 @@ def pytest_dog_judges():
 PYTEST = f"'{sys.executable}' -m pytest -q --dog-max-requests=50000"
 #: Each leaves its report in the file `out`.
 REPORTS = {
-    "none": f"{PYTEST} -p no:terminal >out".replace(" -q", ""),
+    "none": f"{PYTEST} --no-summary >out",
     "terminal": f"{PYTEST} >out",
     "terminal, `-v`": f"{PYTEST} -vv >out",
     "JSON": f"{PYTEST} --dog-json=out",
@@ -51,7 +51,12 @@ REPORTS = {
     "HTML": f"{PYTEST} --dog-html=out",
     "Mermaid": f"'{sys.executable}' -m pytest_dog graph --expand g.dog.yaml >out",
 }
-ENVIRON = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "COLUMNS": "80", "CI": ""}
+ENVIRON = os.environ | {
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    "PYTEST_PLUGINS": "pytest_dog.plugin",
+    "PYTHONDONTWRITEBYTECODE": "",
+    "COLUMNS": "80",
+}
 
 
 def judged_manual(folder, goals, failing=0.3):

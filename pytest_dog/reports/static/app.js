@@ -3,7 +3,7 @@
 
 const POLL_MILLISECONDS = 700;
 /** A large run is looked at less often, so that watching it takes little from the gate. */
-const REST_PER_WORK = 4;
+const REST_PER_WORK = 2;
 const FILTERS = {
   "All goals": null,
   Blocking: (node) => node.blocking,
@@ -218,7 +218,7 @@ addEventListener("hashchange", () => refresh());
     const isBusy = document.hidden || document.body.matches(":active");
     if (!isBusy || !app.shown.length) await refresh(true);
   } finally {
-    const rest = Math.min(10_000, REST_PER_WORK * (performance.now() - start));
+    const rest = Math.min(5000, REST_PER_WORK * (performance.now() - start));
     if (source.live) setTimeout(follow, Math.max(POLL_MILLISECONDS, rest));
   }
 })();
