@@ -8,7 +8,7 @@ from functools import partial
 from io import BytesIO
 
 from environments import install_dog, programs
-from measuring import Invalid, median
+from measuring import Invalid, in_turns
 
 WORDS = """the a of to in and that it for with as on by request server budget release customer team
 latency quarter figure result change measured rose fell because after before every region""".split()  # noqa: SIM905
@@ -97,7 +97,7 @@ def pdf(path, parts):
 
 def _documents(stage, *cases):
     """Each is a file, what makes it and what it is split by. Markdown is the yardstick."""
-    usual, costs = 2 if stage.small else 12, {}
+    usual, gates, cold = 2 if stage.small else 12, {}, {}
     for name, make, per in (("a.md", markdown, "section"), *cases):
         for parts in (usual, 10 * usual):
             (folder := stage.folder / f"{name}-{parts}").mkdir()
@@ -105,16 +105,15 @@ def _documents(stage, *cases):
             aim = f"each: {name}\nper: {per}" if per else f"target: {name}\nsample: true"
             (folder / "g.dog.yaml").write_text(f"{aim}\njudge: roomy\ninstruction: It is clear.\n")
             (folder / "dog.toml").write_text(ROOMY_JUDGE)
-            gate = partial(stage.run, folder, programs(INSTALLATION) / "pytest", "-q")
-            cold = gate(requests=parts if per else 1)
-            unchanged = median(gate() for _ in range(stage.rounds(3)))
-            costs[name, parts] = cold, unchanged
+            gates[name, parts] = partial(stage.run, folder, programs(INSTALLATION) / "pytest", "-q")
+            cold[parts] = gates[name, parts](requests=parts if per else 1)
             what = f"{name}, {parts} parts, {f'per {per}' if per else 'whole'}"
-            stage.targets.note(f"{what}, cold", _in_full(cold))
+            stage.targets.note(f"{what}, cold", _in_full(cold[parts]))
             if name != "a.md":
-                plain = costs["a.md", parts][1]
-                stage.targets.against(f"{what}, unchanged", unchanged, "Markdown", plain, 1.25)
-        stage.targets.against(f"{what}, cold", cold, f"{usual} parts", costs[name, usual][0], 10)
+                both = {each: gates[each, parts] for each in (name, "a.md")}
+                ours, plain = in_turns(stage.rounds(3), both).values()
+                stage.targets.against(f"{what}, unchanged", ours, "Markdown", plain, 1.25)
+        stage.targets.against(f"{what}, cold", cold[parts], f"{usual} parts", cold[usual], 10)
 
 
 def _in_full(cost):

@@ -26,12 +26,11 @@ def test_the_graphs_run_with_the_ids_that_are_promised(reader, judge, heading, i
 def test_a_first_gate_on_a_deck(project, judge, shell):
     (install, *start), brief = (block.commands for block in blocks("sh", "documents.md"))
     assert install.startswith("pip install")
-    shutil.copy(ROOT / "examples/deck.pptx", project.path / "talk.pptx")
-    assert "legible[talk.pptx#3]" in shell(*start, *brief)
+    shutil.copy(ROOT / "examples/deck.pptx", project.path)
+    assert "legible[deck.pptx#3]" in shell(*start, *brief)
     assert list(project.path.glob("briefs/point*.txt"))
     assert len(list(project.path.glob("briefs/*.jpeg"))) == 3 or not shutil.which("soffice")
 
-    shutil.copy(ROOT / "examples/deck.pptx", project.path)
     project.graph(blocks("yaml", "documents.md")[0].text)
     assert "3 judged" in shell("pytest g.dog.yaml")
 
