@@ -100,18 +100,22 @@ def _would_decide(
     root: Path, strays: "Strays", graphs: Sequence[str], arguments: Sequence[str]
 ) -> bool:
     """Whether a run in place could take scripts, settings or verdicts from an untracked file."""
-    from pytest_dog.locating import CONFIG_FILES
+    from pytest_dog.locating import CONFIG_FILES, configuration
     from pytest_dog.objects.listing import is_own_name
     from pytest_dog.verifiers.programs import SCRIPTS_FOLDER
 
-    if any(
-        name.endswith((*_DECIDING, *CONFIG_FILES)) for name in strays.untracked + strays.ignored
-    ):
+    loose = strays.untracked + strays.ignored
+    if any(name.endswith((*_DECIDING, *CONFIG_FILES)) for name in loose):
         return True
+    named = [*arguments, *(f"./{name}" for name in graphs)]
+    found = configuration(named, os.environ)
+    for file in filter(None, (found.file, *found.argument_files)):
+        if any(file.is_relative_to(root / name) for name in loose):
+            return True
     ignored = [name for name in strays.ignored if not any(map(is_own_name, name.split("/")))]
     if not (strays.untracked or ignored):
         return False
-    scripts = find_settings([*arguments, *(f"./{name}" for name in graphs)])[1].scripts
+    scripts = find_settings(named)[1].scripts
     # An ignored folder among the scripts holds what is installed for them, such as node_modules.
     folders = {(root / name.rpartition("/")[0]) for name in ignored}
     return any(

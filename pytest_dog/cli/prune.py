@@ -59,11 +59,11 @@ def prune(
         found += [Graphs(paths, chosen, whole=True)] if paths else []
         uses = [Relevance((each.graph for each in it.loaded), it.setup) for it in found]
         project, locks = found[-1].setup.project, uses[-1].locks
-        outdated = {path: use.outdated() for path, use in locks.items()}
+        outdated = {use: use.outdated() for use in locks}
     scopes = {scope for each in uses for scope in each.scopes}
     with Ledger(store) as ledger:
-        for path, dropped in () if dry_run else outdated.items():
-            locks[path].drop(dropped, ledger.database)
+        for use, dropped in () if dry_run else outdated.items():
+            use.drop(dropped, ledger.database)
         pruner = Pruner(ledger, days, dry_run=dry_run)
         pruner.runs(lambda graph: project.path_of(graph).exists())
         pruner.verdicts(
@@ -71,8 +71,13 @@ def prune(
         )
         pruner.files({blob for each in uses for blob in each.blobs})
     entries = [
-        {"lock": project.name_of(path), "goal": each.goal, "kind": each.kind, "by": each.answer.by}
-        for path, dropped in outdated.items()
+        {
+            "lock": project.name_of(use.lock.path),
+            "goal": each.goal,
+            "kind": each.kind,
+            "by": each.answer.by,
+        }
+        for use, dropped in outdated.items()
         for each in dropped
     ]
     pruned = pruner.pruned

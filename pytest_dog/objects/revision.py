@@ -34,6 +34,7 @@ class Revision:
         self._commit = commit
         #: The work tree of each file that it had, by absolute path.
         self._files: dict[str, Path] = {}
+        self._contents: dict[Path, bytes] = {}
         self._links: set[Path] = set()
         self._submodules: set[Path] = set()
         #: The files that git says may differ, the deleted ones among them.
@@ -108,9 +109,11 @@ class Revision:
             raise FileNotFoundError(2, "It is new", str(path))
         if (real := self._replaced.get(path)) is None:
             return path.read_bytes()
-        tree = self._files[str(real)]
-        name = real.relative_to(tree).as_posix()
-        return git(tree, "cat-file", "--filters", f"{self._commit}:{name}")
+        if real not in self._contents:
+            tree = self._files[str(real)]
+            name = real.relative_to(tree).as_posix()
+            self._contents[real] = git(tree, "cat-file", "--filters", f"{self._commit}:{name}")
+        return self._contents[real]
 
     def refuse_doubt(self, path: Path) -> None:
         for place in self._doubtful:

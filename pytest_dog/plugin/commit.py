@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from pytest_dog import NAMED_SUFFIX
 from pytest_dog.objects.git import LOCATING
-from pytest_dog.plugin import environ_key, options
+from pytest_dog.plugin import GraphFile, environ_key, options
 from pytest_dog.plugin.changed import Changed
 from pytest_dog.plugin.conftests import Conftests, installed_extensions, may_hide_hooks
 from pytest_dog.plugin.embedded import Session
@@ -38,12 +39,15 @@ class CommitGate(Session):
         super().__init__()
         self._root = root
         self._graphs = [root / graph for graph in graphs]
+        self._wanted = {path for graph in self._graphs for path in (graph, *graph.parents)}
         self._untracked = frozenset(untracked)
         self._output = io.StringIO()
         self._left_out: list[str] = []
 
     def judge(self, arguments: Sequence[str]) -> int:
-        given = [*_APART, "--dog-tracked-only", *arguments, *map(str, self._graphs)]
+        # For each file that it is given, pytest collects that file's whole folder again.
+        folder = os.path.commonpath({graph.parent for graph in self._graphs})
+        given = [*_APART, "--dog-tracked-only", *arguments, folder]
         with redirect_stdout(self._output), redirect_stderr(self._output):
             return self.run(given, ignoring=_IGNORED)
 
@@ -51,8 +55,7 @@ class CommitGate(Session):
         for name in ("pytest_dog.plugin", *installed_extensions()):
             pluginmanager.import_plugin(name)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
+    def _import_plugins(self, manager: pytest.PytestPluginManager) -> None:
         """The plugins that `addopts` names are treated as `conftest.py` is."""
 
     @pytest.hookimpl(tryfirst=True)
@@ -78,6 +81,14 @@ class CommitGate(Session):
         if changed := Changed.existing(session.config):
             changed.collects_all = False
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path) -> bool:
+        return collection_path not in self._wanted
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> GraphFile | None:
+        is_named = file_path.name.endswith(NAMED_SUFFIX)
+        return GraphFile.from_parent(parent, path=file_path) if is_named else None
+
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for path, collected in Runner.of(session.config).graphs.items():
             for name in sorted(self._untracked.intersection(collected.loaded.definition.sources)):
@@ -94,6 +105,8 @@ class CommitGate(Session):
         if code and not (problems or any(run.exit_code for run in self.runs)):
             yield indented(self._output.getvalue())
         yield from map(one_line, self._left_out)
+        if code == 10:
+            yield "Decide with `dog review`, and stage the lock file that it writes."
         answer = {0: "passed", 10: "needs a person"}.get(code, "did not pass")
         if reporting and self.runs:
             yield f"dog: {answer}: {reporting.account()}"

@@ -81,10 +81,16 @@ class Session:
         return reporting.unchanged if reporting else []
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
+    def pytest_load_initial_conftests(
+        self, early_config: pytest.Config, parser: pytest.Parser
+    ) -> None:
+        parser.prog = "dog"
+        self._import_plugins(early_config.pluginmanager)
+
+    def _import_plugins(self, manager: pytest.PytestPluginManager) -> None:
         for name in self._plugins:
             try:
-                early_config.pluginmanager.import_plugin(name, consider_entry_points=True)
+                manager.import_plugin(name, consider_entry_points=True)
                 os.environ[_ADDOPTS] += f" -p {shlex.quote(name)}"  # for xdist's workers
             except (ImportError, pytest.UsageError) as error:
                 if may_hide_hooks(error):

@@ -91,6 +91,12 @@ class LockFile:
         self.path = lock_path(graph)
         self._graph = graph
 
+    def namesake(self) -> Path | None:
+        """Another graph whose lock file would be this one."""
+        names = (_stem(self._graph) + suffix for suffix in (*GRAPH_SUFFIXES, NAMED_SUFFIX))
+        graphs = map(self._graph.with_name, names)
+        return next((each for each in graphs if each != self._graph and each.exists()), None)
+
     def read(self) -> list[Entry]:
         try:
             text = decode(self.path.read_bytes(), self.path.name)
@@ -121,11 +127,9 @@ class LockFile:
 
     def update(self, database: Database, change: Callable[[list[Entry]], Iterable[Entry]]) -> None:
         """Replace the entries, atomically, with what `change` makes of the current ones."""
-        for suffix in (*GRAPH_SUFFIXES, NAMED_SUFFIX):
-            other = self._graph.with_name(_stem(self._graph) + suffix)
-            if other != self._graph and other.exists():
-                names = f"{self._graph.name} and {other.name}"
-                raise DogError(f"{names} would share {self.path.name}. Rename one of them.")
+        if other := self.namesake():
+            names = f"{self._graph.name} and {other.name}"
+            raise DogError(f"{names} would share {self.path.name}. Rename one of them.")
         with database.exclusively("record"):
             before = self.read()
             after = set(map(msgspec.json.encode, change(before)))

@@ -267,6 +267,25 @@ def test_no_built_in_stands_in_for_checks_that_cannot_be_imported(repo, name):
     assert repo.dog("run").returncode in (3, 4)
 
 
+def test_graphs_are_found_where_pytest_would_not_look(repo, judge):
+    committed(repo)
+    for name in (".hidden/g.dog.yaml", "build/deep/g.dog.yaml", "g2.graph.json"):
+        target = "../" * name.count("/") + "a.md"
+        repo.write(name, f'{{"target": "{target}", "instruction": "fail {name}"}}')
+    repo.write("test_other.py", "import nowhere")
+    repo.git("add", ".")
+    done = repo.dog("pre-commit", "--graph=*.dog.yaml", "--graph=*.graph.json")
+    assert (done.returncode, len(judge.requests)) == (1, 3), done.stdout
+
+
+def test_a_file_of_arguments_that_is_not_committed_has_no_say(repo):
+    repo.write("pytest.ini", "[pytest]\naddopts = @more")
+    committed(repo)
+    repo.write("more", "--dog-workspace=docs")
+    done = repo.dog("pre-commit")
+    assert (done.returncode, "Cannot read addopts" in done.stderr) == (1, True)
+
+
 def test_graphs_can_be_chosen(repo):
     committed(repo)
     repo.graph("target: a.md\ninstruction: fail", "draft.dog.yaml")
