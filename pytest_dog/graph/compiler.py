@@ -1,7 +1,7 @@
 """From a graph's file to its model."""
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from pytest_dog.digests import hex_digest
@@ -68,6 +68,7 @@ def compile_graph(
     else:
         short = ShortCompiler(reader, open_file)
         short.compile(table)
+        _refuse_targets_left_behind(short.used_for_targets, project, problems)
         graph = Graph(
             id=str(table.get("id") or posixpath.basename(file).lstrip(".").partition(".")[0]),
             title=short.goals[ROOT].title,
@@ -75,17 +76,18 @@ def compile_graph(
             root=ROOT,
             goals=short.goals,
             sources=sources,
-            warnings=tuple(_left_behind(short.used_for_targets, project)),
         )
     check_structure(graph, problems)
     return graph
 
 
-def _left_behind(used: set[str], project: Project) -> Iterator[str]:
-    """A workspace outside the project is often meant as a fork, of which these are no part."""
+def _refuse_targets_left_behind(used: dict[str, int], project: Project, problems: Problems) -> None:
+    """A workspace outside the project is often a fork, whose changes to these would pass unseen."""
     if project.workspace and not project.workspace.is_relative_to(project.root):
-        for file in sorted(used):
-            yield (
-                f"{file} names targets, which stay in the project: a workspace does not move "
-                "them. To judge another checkout's files, use --dog-checkout."
+        for file, line in used.items():
+            problems.add(
+                file,
+                line,
+                "This target stays in the project, while --dog-workspace is outside it. To judge "
+                "another checkout's files, use --dog-checkout. Else name the target beside 'use'.",
             )

@@ -69,8 +69,8 @@ class _Inherited(Struct, frozen=True):
 class ShortCompiler:
     def __init__(self, reader: Reader, open_file: Callable[[str], tuple[Reader, Any]]) -> None:
         self.goals: dict[str, Goal] = {}
-        #: The used files in which a target is written.
-        self.used_for_targets: set[str] = set()
+        #: The used files in which a target is written, and on which line.
+        self.used_for_targets: dict[str, int] = {}
         self._top = _Scope(reader)
         self._problems = reader.problems
         self._open_file = open_file
@@ -103,7 +103,7 @@ class ShortCompiler:
         elif "per" in keys:
             keys["per"].problem("'per' needs 'each' beside it. Write 'each' for 'target'.")
         if (aim := each or keys.get("target")) and aim.scope is not self._top:
-            self.used_for_targets.add(aim.scope.reader.file)
+            self.used_for_targets.setdefault(aim.scope.reader.file, aim.line)
         waits = keys.get("dependsOn")
         depends_on = tuple(map(waits.scope.id, waits.value)) if waits else ()
         here = _Inherited(

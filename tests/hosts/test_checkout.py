@@ -57,9 +57,10 @@ def test_it_must_lie_apart_or_its_code_would_be_collected(project, judge, folder
     assert "which overlaps" in result.output
 
 
-def test_a_workspace_elsewhere_warns_of_the_targets_that_it_does_not_move(project, judge, fork):
+def test_a_workspace_elsewhere_refuses_the_targets_that_it_does_not_move(project, judge, fork):
     project.write("house.yaml", "{target: a.md, instruction: pass}")
     committed(project, "all: {house: {use: house.yaml}}")
     assert "--dog-checkout" not in project.run("--dog-workspace=docs").output
     result = project.run(f"--dog-workspace={fork()}")
-    assert "house.yaml names targets, which stay in the project" in result.output
+    assert result.code == 2
+    assert "house.yaml:1: This target stays in the project" in result.output
