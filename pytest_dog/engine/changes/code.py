@@ -1,7 +1,7 @@
 """Whether the scripts, checks and judges that goals name differ from those at a git revision."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ class CodeChanges:
     def __init__(self, setup: Setup, revision: Revision) -> None:
         self._setup = setup
         self._revision = revision
+        self._differs_at = cache(self._look_at)
 
     @cached_property
     def paths(self) -> set[Path]:
@@ -44,17 +45,22 @@ class CodeChanges:
         return any(self.judge_differs(other, graph) for other in (*judge.panel, judge.escalate))
 
     @cached_property
+    def _holders(self) -> set[Path]:
+        return {each for path in self.paths for each in (path, *path.parents)}
+
+    @cached_property
     def _relinked(self) -> bool:
         """Whether a link differs. Any code may have been reached through it."""
         return any(map(self._revision.is_link, self.paths))
 
     def _differs(self, places: Iterable[Path]) -> bool:
         """Whether something differs in these places, behind their links, or in their submodule."""
-        reached = {real for place in places for real in self._revision.reach(place)}
-        return self._relinked or any(
-            path.is_relative_to(place) or place.is_relative_to(path)
-            for place in reached
-            for path in self.paths
+        return self._relinked or any(map(self._differs_at, places))
+
+    def _look_at(self, place: Path) -> bool:
+        return any(
+            real in self._holders or not self.paths.isdisjoint(real.parents)
+            for real in self._revision.reach(place)
         )
 
     def _could_be_another(self, script: str, graph: Path) -> bool:

@@ -1,6 +1,7 @@
 """Whether the settings and options in a project's files differ from those at a git revision."""
 
 from collections.abc import Callable, Iterable
+from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,14 +31,21 @@ class SettingsChanges:
         self._revision = revision
         self._code = code
         self._configuration = configuration
+        self._differ_in = cache(self._folder_differs)
 
     def differ(self, graph: Path) -> bool:
         """Whether something that can change this graph's answer differs."""
-        rootdir, file = self._configuration.rootdir, self._configuration.file
-        for folder in filter(self._project.holds, {*graph.parents, rootdir, *rootdir.parents}):
-            if self._differ([folder / name for name in ("dog.toml", *CONFIG_FILES)], _decisive):
-                return True
-        if file and self._file_differs(file, options_added_by):
+        rootdir = self._configuration.rootdir
+        folders = {*graph.parents, rootdir, *rootdir.parents}
+        return self._named_files_differ or any(map(self._differ_in, folders))
+
+    def _folder_differs(self, folder: Path) -> bool:
+        files = [folder / name for name in ("dog.toml", *CONFIG_FILES)]
+        return self._project.holds(folder) and self._differ(files, _decisive)
+
+    @cached_property
+    def _named_files_differ(self) -> bool:
+        if (file := self._configuration.file) and self._file_differs(file, options_added_by):
             return True
         files = self._configuration.argument_files
         return any(self._file_differs(each, options_listed_in) for each in files)
