@@ -19,7 +19,7 @@ sys.path.insert(0, str(TESTS))
 
 from judge_server import JudgeServer  # noqa: E402
 
-ROUNDS = 11
+ROUNDS = 7
 RUBRICS = 5
 (HOOK,) = yaml.safe_load((TESTS.parent / ".pre-commit-hooks.yaml").read_text())
 HOOKS = {"dog": HOOK, "idle": HOOK | {"id": "idle", "entry": "git --version"}}
@@ -27,6 +27,7 @@ HOOKS = {"dog": HOOK, "idle": HOOK | {"id": "idle", "entry": "git --version"}}
 CASES = [
     ("nothing to judge", 40, "notes.txt", 0, 0.6),
     ("one page to judge", 300, "docs/0.md", RUBRICS, 1.5),
+    ("one page to judge", 4000, "docs/0.md", RUBRICS, 15),
 ]
 
 

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from capture import capture
+from command import many_graphs, old_store, upkeep
 from contenders import BarePytest, Dog
 from documents import documents, install_with_extra, office, reading
 from measuring import Invalid, Targets, in_turns, machine, median, progress
@@ -116,6 +117,7 @@ def commands(stage):
 
 PARTS = {part.__name__: part for part in (gate, budget, cores, growth, capture, commands, prefixes)}
 PARTS |= {part.__name__: part for part in (documents, office, reading)}
+PARTS |= {part.__name__: part for part in (upkeep, many_graphs, old_store)}
 
 
 def run_script(name):
