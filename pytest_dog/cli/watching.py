@@ -14,7 +14,7 @@ from pytest_dog.errors import DogError
 from pytest_dog.record import RunRecord
 from pytest_dog.reports.json import json_report
 from pytest_dog.reports.terminal import Terminal, totals
-from pytest_dog.reports.words import indented, usage_words
+from pytest_dog.reports.words import exit_words, indented, usage_words
 from pytest_dog.store.detached import Detached
 from pytest_dog.store.finding import existing_ledger, find_run
 from pytest_dog.text import one_line
@@ -111,8 +111,7 @@ class Watch:
             return "is starting" if sight.exit_code is None else "did not start"
         if sight.exit_code is None:
             return f"of {run.path} is running: {len(run.goals):,} of {sight.goals:,} goals settled"
-        answer = {0: "passed", 10: "needs a person"}.get(sight.exit_code, "did not pass")
-        answer = "was cancelled" if run.state == "cancelled" else answer
+        answer = "was cancelled" if run.state == "cancelled" else exit_words(sight.exit_code)
         why = f". See {self._detached.log}" if run.passed and sight.exit_code else ""
         return f"{answer}: {totals([run])}; {usage_words(run.usage)}{why}"
 

@@ -18,7 +18,7 @@ from pytest_dog.plugin.reporting import Reporting
 from pytest_dog.plugin.runner import Runner
 from pytest_dog.reports.remarks import remarks
 from pytest_dog.reports.terminal import Terminal
-from pytest_dog.reports.words import indented, state_word
+from pytest_dog.reports.words import exit_words, indented, state_word
 from pytest_dog.text import one_line
 
 _APART = (
@@ -107,7 +107,7 @@ class CommitGate(Session):
         yield from map(one_line, self._left_out)
         if code == 10:
             yield "Decide with `dog review`, and stage the lock file that it writes."
-        answer = {0: "passed", 10: "needs a person"}.get(code, "did not pass")
+        answer = exit_words(code)
         if reporting and self.runs:
             yield f"dog: {answer}: {reporting.account()}"
         else:

@@ -74,3 +74,7 @@ def usage_words(usage: Usage) -> str:
 def indented(text: str, by: str = "  ") -> str:
     """Every line starts with a mark, so that none can pass for a command to a CI host."""
     return f"\n{by}| ".join(printable(text.strip()).split("\n"))
+
+
+def exit_words(code: int) -> str:
+    return {0: "passed", 10: "needs a person"}.get(code, "did not pass")
