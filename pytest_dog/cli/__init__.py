@@ -1,6 +1,7 @@
 """The `dog` command. Each module here imports its work only when it runs, so help is quick."""
 
 import gc
+import sys
 from importlib import import_module
 from keyword import iskeyword
 from typing import Any
@@ -49,7 +50,8 @@ class _Commands(click.Group):
         try:
             return super().__call__(*args, **kwargs)
         finally:
-            gc.freeze()
+            if "pytest" not in sys.modules:  # whose plugins may count on their files being closed
+                gc.freeze()
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
