@@ -3,6 +3,7 @@
 import asyncio
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
@@ -72,14 +73,22 @@ class Executor:
         self._timeout = setup.settings.timeout
         self._send = send
         self._jobs: dict[int, tuple[asyncio.Task[None], _Meter]] = {}
+        self._inbox: deque[say.Start | say.Permit | say.Abort] = deque()
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="dog-loop", daemon=True)
         self._thread.start()
 
     def post(self, message: say.Start | say.Permit | say.Abort) -> None:
         """Safe from any thread."""
-        with suppress(RuntimeError):  # once closed
-            self._loop.call_soon_threadsafe(self._handle, message)
+        self._inbox.append(message)
+        # Waking the loop for each message of a burst has the two threads take turns at every one.
+        if len(self._inbox) == 1:
+            with suppress(RuntimeError):  # once closed
+                self._loop.call_soon_threadsafe(self._read_inbox)
+
+    def _read_inbox(self) -> None:
+        while self._inbox:
+            self._handle(self._inbox.popleft())
 
     def close(self) -> None:
         """Cancel every job, close its requests and end its processes."""

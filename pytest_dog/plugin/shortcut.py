@@ -1,7 +1,7 @@
-"""Reports a leaf that has passed without running its setup, call and teardown.
+"""Reports a goal that has passed without running its setup, call and teardown.
 
 They do nothing for it, yet take half the time of a large gate. So they are left out, but only where
-no mark, option or other plugin could tell.
+no mark, fixture, option or other plugin could tell.
 """
 
 import time
@@ -10,7 +10,7 @@ from typing import Literal
 import pytest
 
 from pytest_dog.plugin.base import Part
-from pytest_dog.plugin.items import Leaf, describe_pass
+from pytest_dog.plugin.items import GoalItem, describe_pass
 
 _STEPS: tuple[Literal["setup", "call", "teardown"], ...] = ("setup", "call", "teardown")
 
@@ -23,14 +23,14 @@ class Shortcut(Part):
     def pytest_runtest_protocol(
         self, item: pytest.Item, nextitem: pytest.Item | None
     ) -> bool | None:
-        if not (isinstance(item, Leaf) and item.record and item.record.passed):
+        if not (isinstance(item, GoalItem) and item.record and item.record.passed):
             return None
         # A file's last item has the file to tear down.
         if item.own_markers or nextitem is None or nextitem.parent is not item.parent:
             return None
-        if item.parent not in self._unobserved:
-            self._unobserved[item.parent] = _is_unobserved(item)
-        if not self._unobserved[item.parent]:
+        if (kind := (item.parent, type(item))) not in self._unobserved:
+            self._unobserved[kind] = _is_unobserved(item)
+        if not self._unobserved[kind]:
             return None
 
         hooks, nodeid, location, now = item.ihook, item.nodeid, item.location, time.time()
@@ -50,11 +50,14 @@ class Shortcut(Part):
         return True
 
 
-def _is_unobserved(item: Leaf) -> bool:
+def _is_unobserved(item: GoalItem) -> bool:
+    hooks = [f"pytest_runtest_{step}" for step in (*_STEPS, "makereport", "protocol")]
+    if isinstance(item, pytest.Function):
+        if len(set(item.fixturenames) - {"request"}) > 1:
+            return False
+        hooks += "pytest_fixture_setup", "pytest_fixture_post_finalizer", "pytest_pyfunc_call"
     observers = [
-        each.function
-        for step in (*_STEPS, "makereport", "protocol")
-        for each in getattr(item.ihook, f"pytest_runtest_{step}").get_hookimpls()
+        each.function for hook in hooks for each in getattr(item.ihook, hook).get_hookimpls()
     ]
     return (
         all(str(each.__module__).startswith(("_pytest.", "pytest_dog.")) for each in observers)

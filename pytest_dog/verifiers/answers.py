@@ -37,7 +37,7 @@ class _Submission(Struct, forbid_unknown_fields=True):
 def parse_object(text: str) -> dict[str, Any]:
     """`text` as one JSON object, with no repeated keys."""
     try:
-        value = json.loads(text, object_pairs_hook=_unrepeated, parse_constant=_no_constant)
+        value = _STRICT.decode(text)
         msgspec.json.encode(value)
     except (ValueError, RecursionError) as error:
         raise InvalidAnswer(f"It is not one JSON object ({error}).") from None
@@ -142,3 +142,6 @@ def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _no_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is no number")
+
+
+_STRICT = json.JSONDecoder(object_pairs_hook=_unrepeated, parse_constant=_no_constant)

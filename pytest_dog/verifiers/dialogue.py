@@ -17,7 +17,7 @@ from pytest_dog.verifiers.conversation import Call, Reply, cut_off
 from pytest_dog.verifiers.endpoint import Endpoint
 from pytest_dog.verifiers.prompt import Brief
 from pytest_dog.verifiers.question import Meter
-from pytest_dog.verifiers.truncation import is_a_usual_limit, is_short, least_tokens
+from pytest_dog.verifiers.truncation import is_a_usual_limit, is_short
 
 T = TypeVar("T")
 Item = dict[str, Any]
@@ -39,7 +39,7 @@ class Dialogue(ABC):
         self._meter = meter
         self._tools = tools
         self._items = [{"role": "system", "content": brief.rules}, self._opening(brief)]
-        self._least_tokens = sum(map(least_tokens, (brief.rules, brief.material, brief.task)))
+        self._texts = [brief.rules, brief.material, brief.task]
 
     async def reply(self) -> Reply:
         data, counted = await self._exchange(self._items)
@@ -53,11 +53,11 @@ class Dialogue(ABC):
 
     def answer(self, call: Call, result: str) -> None:
         self._items.append(self._result(call, result))
-        self._least_tokens += least_tokens(result)
+        self._texts.append(result)
 
     def say(self, text: str, pictures: Sequence[Picture] = ()) -> None:
         self._items.append(self._message(text, pictures))
-        self._least_tokens += least_tokens(text)
+        self._texts.append(text)
 
     @abstractmethod
     def _opening(self, brief: Brief) -> Item: ...
@@ -89,7 +89,7 @@ class Dialogue(ABC):
         return data, usage.input_tokens
 
     async def _was_truncated(self, counted: int) -> bool:
-        if is_short(counted, self._least_tokens):
+        if is_short(counted, self._texts):
             return True
         if not is_a_usual_limit(counted):
             return False

@@ -1,4 +1,4 @@
-"""Passing leaves skip pytest's empty steps only where nothing could tell."""
+"""Passing goals skip pytest's empty steps only where nothing could tell."""
 
 import gc
 import re
@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-GRAPH = "{target: a.md, all: {a: pass a, b: pass b, c: {instruction: fail, constraint: soft}}}"
+GRAPH = "{target: a.md, all: {b: {all: {a: pass}}, c: {instruction: fail, constraint: soft}}}"
 OBSERVER = "def pytest_runtest_setup(item): pass\n"
 LOG = """
 def pytest_runtest_logreport(report):
@@ -40,6 +40,21 @@ def test_a_plugin_sees_every_step(either, judge, hook):
     assert all((either.path / name).exists() for name in "abc")
 
 
+@pytest.mark.parametrize(
+    "observer",
+    [
+        "@pytest.fixture(autouse=True)\ndef seen(request): open(request.node.name, 'w').close()",
+        "def pytest_fixture_setup(request): open(request.node.name, 'w').close()",
+        "def pytest_pyfunc_call(pyfuncitem): open(pyfuncitem.name, 'w').close()",
+    ],
+)
+def test_a_composite_is_set_up_for_whoever_looks(project, judge, observer):
+    project.graph(GRAPH)
+    project.write("conftest.py", f"import pytest\n{observer}")
+    assert project.run().code == 0
+    assert (project.path / "b").exists()
+
+
 @pytest.mark.parametrize(("node", "skipped"), [("items[0]", 1), ("items[0].parent", 4)])
 def test_marks_apply(project, judge, node, skipped):
     project.graph(GRAPH)
@@ -56,3 +71,22 @@ def test_other_tests_have_the_usual_garbage_collection(project, judge):
     assert project.run("g.dog.yaml", "test_it.py").code == 0
     assert project.run("g.dog.yaml").code == 0
     assert gc.get_threshold() == usual
+
+
+@pytest.mark.parametrize("command", ["pytest", "dog"])
+def test_a_file_that_a_plugin_leaves_open_is_written(project, judge, command):
+    project.graph(GRAPH)
+    project.code(
+        "conftest.py",
+        """
+        class Log:
+            def pytest_dog_finished(self, config):
+                self.config, self.file = config, open("log.txt", "w")
+                self.file.write("finished")
+
+        def pytest_configure(config):
+            config.pluginmanager.register(Log())
+        """,
+    )
+    project.dog("run") if command == "dog" else project.run(subprocess=True)
+    assert (project.path / "log.txt").read_text() == "finished"

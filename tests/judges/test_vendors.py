@@ -1,13 +1,15 @@
 """What each common server needs of a client over Chat Completions. See docs/judges.md."""
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from judge_server import Response, failure, reply, verdict
 from openai.types.chat import ChatCompletion
 from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
 from sdk_types import assert_conforms
 from staging import FAIL, PASS, error_of, goal, goals, judges, long_text, picture, tokens
 
-from pytest_dog.verifiers.truncation import least_tokens
+from pytest_dog.verifiers.truncation import is_short, least_tokens
 
 READ = [("read_file", {"file": "a.md"})]
 NO_TOOLS = {
@@ -186,3 +188,13 @@ def test_the_check_can_be_turned_off_but_its_verdicts_are_kept_apart(project, ju
 @pytest.mark.parametrize("text", [" " * 9000, "-" * 9000, "| --- " * 900, "_" * 9000, "}\n" * 900])
 def test_text_that_packs_into_few_tokens_adds_nothing_to_the_bound(text):
     assert least_tokens(text) == 0
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(
+    st.lists(st.sampled_from(["a", "é", "語", "x" * 70, " ", "\n", "\xa0", "-", "_"]), max_size=9)
+)
+def test_the_quick_bound_never_hides_a_short_count(pieces):
+    texts = ["".join(pieces) * 500, "word " * 400]
+    least = sum(map(least_tokens, texts))
+    assert (is_short(least - 1, texts), is_short(least, texts)) == (True, False)
