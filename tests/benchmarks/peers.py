@@ -114,7 +114,7 @@ class Comparison:
         what = "an unrelated pytest run"
         self.targets.under(f"{what}: added by pytest-dog itself", ours - others, 10, "ms")
         figures = f"{others - bare:.0f} ms, to bare pytest's {bare:.0f} ms"
-        self.targets.note(f"{what}: added by its dependencies' plugins (xdist, anyio)", figures)
+        self.targets.note(f"{what}: added by its dependencies' plugin (xdist)", figures)
         if DeepEval in self.peers:
             (cost,) = in_turns(self.rounds or 3, {0: run_in(DeepEval.name)}, warm_up=True).values()
             self.targets.note(f"{what}: added by deepeval", f"{cost.seconds * 1000 - bare:,.0f} ms")

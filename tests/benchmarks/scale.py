@@ -88,15 +88,32 @@ def cores(stage):
             stage.targets.add(*row, f"{used:.2f} cores", "both cores: at least 1.6", used >= 1.6)
 
 
-def growth(stage):
+def growth(stage, options=()):
     sizes = [stage.size(2000), stage.size(20_000)]
     dogs = [Dog(stage.folder, Workload(goals), stage.judge) for goals in sizes]
+    for dog in dogs:
+        dog.options = options
     for what, run in (("cold", lambda dog: dog.cold()[0]), ("unchanged", Dog.unchanged)):
         few = median(run(dogs[0]) for _ in range(stage.rounds(3)))
         many = run(dogs[1])
-        what = f"{sizes[1]:,} goals, {what}"
+        what = " ".join([f"{sizes[1]:,} goals, {what}", *options])
         stage.targets.against(what, many, f"{sizes[0]:,} goals", few, 11)
         stage.targets.under(f"{what}: memory", many.megabytes, 500, "MB")
+
+
+def workers(stage):
+    growth(stage, ("-n", "2"))
+
+
+def observed(stage):
+    """With a plugin that looks at each test's steps, so that no goal takes the shortcut."""
+    workload = Workload(stage.size(2000))
+    dog, bare = (tool(stage.folder, workload, stage.judge) for tool in (Dog, BarePytest))
+    (dog.folder / "conftest.py").write_text("def pytest_runtest_setup(): pass")
+    dog.fill_cache()
+    costs = in_turns(stage.rounds(5), {Dog: dog.unchanged, BarePytest: bare.unchanged})
+    what = f"{workload.goals:,} goals, unchanged, beside a plugin with test hooks"
+    stage.targets.against(what, costs[Dog], "bare pytest", costs[BarePytest], 2)
 
 
 def commands(stage):
@@ -116,7 +133,7 @@ def commands(stage):
 
 
 PARTS = {part.__name__: part for part in (gate, budget, cores, growth, capture, commands, prefixes)}
-PARTS |= {part.__name__: part for part in (documents, office, reading)}
+PARTS |= {part.__name__: part for part in (workers, observed, documents, office, reading)}
 PARTS |= {part.__name__: part for part in (upkeep, many_graphs, old_store)}
 
 
