@@ -58,7 +58,9 @@ def prune(
         found = [Graphs([root], chosen, whole=True, required=False)]
         found += [Graphs(paths, chosen, whole=True)] if paths else []
         uses = [Relevance((each.graph for each in it.loaded), it.setup) for it in found]
-        project, locks = found[-1].setup.project, uses[-1].locks
+        project = found[-1].setup.project
+        # The lock files are this project's, so another checkout's files say nothing about them.
+        locks = [] if project.checkout else uses[-1].locks
         outdated = {use: use.outdated() for use in locks}
     scopes = {scope for each in uses for scope in each.scopes}
     with Ledger(store) as ledger:
@@ -92,5 +94,7 @@ def prune(
         f"{counted(pruned.runs, 'run')}, {counted(pruned.verdicts, 'verdict')} and "
         f"{counted(files, 'file')} ({pruned.bytes / MIB:,.1f} MiB)."
     )
+    if project.checkout:
+        click.echo("The targets are another checkout's, so the lock files were left alone.")
     if pruned.busy:
         click.echo("A gate is running, so the captured copies and the cache were left alone.")

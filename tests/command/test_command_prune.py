@@ -199,3 +199,13 @@ def test_a_run_with_errors_starts_no_baseline(project, judge):
     graph(project, target="missing.md", plain="avoid BAD")
     assert project.dog("baseline", "g.dog.yaml").returncode == 1
     assert locked(project) == []
+
+
+def test_another_checkout_costs_the_lock_file_nothing(project, judge, tmp_path):
+    as_reviewer(project)
+    graph(project, good="Is good.")
+    project.run("--dog-record")
+    answer(project, "review", "g.dog.yaml", "good", "--verdict=pass", "--reason=Read.")
+    (tmp_path / "a.md").write_text("Different.\n")
+    assert answer(project, "prune", f"--dog-checkout={tmp_path}")["lockEntries"] == []
+    assert locked(project) == [("model", "good"), ("person", "good")]
