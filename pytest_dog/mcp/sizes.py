@@ -8,6 +8,7 @@ import msgspec
 #: Bytes of JSON. Clients refuse a result at about 25,000 tokens, and digests take many.
 PAGE_SIZE = 30_000
 MOST_ENTRIES = 20
+MOST_DATA = 4_000
 #: The lists that grow with a gate. None is written back, so cutting one loses no record.
 _GROWING = {
     *("blockers", "openTasks", "added", "updated", "closed", "missing", "damaged"),
@@ -31,16 +32,23 @@ def _cut(content: Any) -> Any:
         return [*map(_cut, content)]
     if not isinstance(content, dict):
         return content
-    left_out = {
-        key: len(value) - MOST_ENTRIES
-        for key, value in content.items()
-        if key in _GROWING and isinstance(value, list) and len(value) > MOST_ENTRIES
-    }
-    kept = {
-        key: _cut(value[:MOST_ENTRIES] if key in left_out else value)
-        for key, value in content.items()
-    }
+    kept, left_out = {}, {}
+    for key, value in content.items():
+        if key == "data" and not fits(value, MOST_DATA):
+            # A script's own JSON can have any shape, so it is cut as text.
+            text = msgspec.json.encode(value).decode()
+            kept[key], left_out[key] = text[:MOST_DATA], len(text[MOST_DATA:])
+        elif key in _GROWING and isinstance(value, list) and len(value) > MOST_ENTRIES:
+            first = sorted(value, key=_is_labelled)[:MOST_ENTRIES]
+            kept[key], left_out[key] = _cut(first), len(value) - MOST_ENTRIES
+        else:
+            kept[key] = _cut(value)
     return kept | {"leftOut": left_out} if left_out else kept
+
+
+def _is_labelled(entry: object) -> bool:
+    """Such a finding is waived or was there before, so it is the first to be left out."""
+    return isinstance(entry, dict) and bool(entry.get("label"))
 
 
 def page(items: Iterable[T], name: Callable[[T], str]) -> tuple[list[T], dict[str, str]]:

@@ -6,6 +6,8 @@ from contextlib import asynccontextmanager
 
 from mcp import Client, StdioServerParameters
 
+from pytest_dog.mcp.sizes import shortened
+
 
 class Tools:
     def __init__(self, client):
@@ -164,6 +166,33 @@ def test_a_large_run_comes_in_pages_with_the_goals_at_fault_first(repo):
     assert (goals[100]["id"], goals[100]["leftOut"]) == ("root", {"children": 100})
     last = status["gate"]["last"]
     assert (len(last["blockers"]), last["leftOut"]) == (20, {"blockers": 80})
+
+
+def test_a_scripts_long_evidence_does_not_crowd_out_the_answer(repo):
+    (repo / "dog_scripts").mkdir()
+    (repo / "dog_scripts/lint.py").write_text(
+        "import json\n"
+        "print(json.dumps({'verdict': 'fail', 'evidence': {'errors': ['Wrong.'] * 20_000}}))"
+    )
+    (repo / "a.md").write_text("Text.\n")
+    (repo / "g.dog.yaml").write_text("{target: a.md, script: lint}")
+
+    async def session():
+        async with connect() as tools:
+            run_id = (await tools.call("dog_run", graph="g.dog.yaml"))["runId"]
+            return await tools.call("dog_wait", run_id=run_id, timeout=300)
+
+    report = asyncio.run(session())
+    assert len(json.dumps(report)) < 15_000
+    evidence = report["graphs"][0]["goals"]["root"]["evidence"]
+    assert evidence["data"].startswith('{"errors":["Wrong.",')
+    assert len(evidence["data"]) + evidence["leftOut"]["data"] == 180_012
+
+
+def test_a_cut_keeps_the_findings_that_block():
+    waived = [{"note": "Old. " * 200, "label": "waived"}] * 30
+    cut = shortened({"findings": [*waived, blocking := {"note": "New.", "label": None}]})
+    assert (cut["findings"][0], cut["leftOut"]) == (blocking, {"findings": 11})
 
 
 def test_many_briefs_come_in_pages(repo):
