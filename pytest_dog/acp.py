@@ -239,9 +239,10 @@ async def open_session(
     async with AsyncExitStack() as stack:
         # Not a pipe, which a process that the agent left running would hold open.
         log = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        arguments = [*wrapper, str(Path(program).absolute()), *command[1:]]
         spawning = acp.spawn_agent_process(
             cast(acp.Client, client),
-            *(*wrapper, str(Path(program).absolute()), *command[1:]),
+            *arguments,
             env=env,
             cwd=cwd,
             transport_kwargs={"stderr": None if show_stderr else log, "shutdown_timeout": grace},
