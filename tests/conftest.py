@@ -1,4 +1,7 @@
 import os
+import socket
+import subprocess
+import sys
 
 # pytester forgets the modules that a run in this process imported, and these are slow to import
 # or cannot be imported twice.
@@ -45,6 +48,25 @@ def judge(make_server, monkeypatch):
     monkeypatch.setenv("DOG_MODEL", "scripted")
     monkeypatch.setenv("OPENAI_BASE_URL", server.url)
     return server
+
+
+@pytest.fixture
+def socket_worker():
+    processes = []
+
+    def start(folder, environ):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            address = f"127.0.0.1:{free.getsockname()[1]}"
+        command = [sys.executable, "-u", "-m", "execnet.script.socketserver", address]
+        processes.append(subprocess.Popen(command, cwd=folder, env=environ, stdout=subprocess.PIPE))
+        while b"Entering Accept loop" not in (line := processes[-1].stdout.readline()):
+            assert line, "the worker did not start"
+        return f"--tx=socket={address}"
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.communicate()
 
 
 @pytest.fixture

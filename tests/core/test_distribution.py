@@ -2,9 +2,6 @@
 
 import os
 import shutil
-import socket
-import subprocess
-import sys
 
 import pytest
 from gates import eventually
@@ -89,25 +86,6 @@ def where(subject):
 def pytest_dog_checks():
     return {"where": where}
 """
-
-
-@pytest.fixture
-def socket_worker():
-    processes = []
-
-    def start(folder, environ):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            address = f"127.0.0.1:{free.getsockname()[1]}"
-        command = [sys.executable, "-u", "-m", "execnet.script.socketserver", address]
-        processes.append(subprocess.Popen(command, cwd=folder, env=environ, stdout=subprocess.PIPE))
-        while b"Entering Accept loop" not in (line := processes[-1].stdout.readline()):
-            assert line, "the worker did not start"
-        return f"--tx=socket={address}"
-
-    yield start
-    for process in processes:
-        process.kill()
-        process.communicate()
 
 
 def test_remote_workers_get_bytes_by_digest_and_use_their_own_keys(
