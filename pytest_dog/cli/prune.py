@@ -58,9 +58,7 @@ def prune(
         found = [Graphs([root], chosen, whole=True, required=False)]
         found += [Graphs(paths, chosen, whole=True)] if paths else []
         uses = [Relevance((each.graph for each in it.loaded), it.setup) for it in found]
-        project = found[-1].setup.project
-        # The lock files are this project's, so another checkout's files say nothing about them.
-        locks = [] if project.checkout else uses[-1].locks
+        project, locks = found[-1].setup.project, uses[-1].locks
         outdated = {use: use.outdated() for use in locks}
     scopes = {scope for each in uses for scope in each.scopes}
     with Ledger(store) as ledger:
