@@ -4,15 +4,12 @@ import os
 import ssl
 import sys
 from collections.abc import AsyncIterator, Mapping
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from msgspec import Struct
 
 from pytest_dog import __version__
-from pytest_dog.errors import DogError
-from pytest_dog.verifiers.judges import is_loopback
+from pytest_dog.verifiers.proxies import proxy_for, without_logins
 
 _CONNECT_SECONDS = 10
 _CHUNK_BYTES = 256 * 1024
@@ -39,7 +36,7 @@ class Transport:
             "content-type": "application/json",
             "user-agent": f"pytest-dog/{__version__}",
         } | {name.lower(): value for name, value in headers.items()}
-        self._proxy = _proxy_for(url)
+        self._proxy = proxy_for(url)
         # Headers are given with each request: aiohttp would show a session's to the proxy too.
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0, ssl=_trust()),
@@ -63,7 +60,6 @@ class Transport:
                 "your own, set SSL_CERT_FILE."
             ) from None
         except aiohttp.ClientHttpProxyError as error:
-            # Its text has the proxy's address, with any password.
             raise NoResponse(f"The proxy answered {error.status}. Check HTTPS_PROXY.") from None
         except aiohttp.ConnectionTimeoutError:
             raise NoResponse(f"It took no connection in {_CONNECT_SECONDS} s.") from None
@@ -72,31 +68,10 @@ class Transport:
                 f"It timed out (its request_timeout is {self._patience:g} s)."
             ) from None
         except aiohttp.ClientError as error:
-            raise NoResponse(f"Connection error: {error}") from None
+            raise NoResponse(f"Connection error: {without_logins(str(error))}") from None
 
     async def close(self) -> None:
         await self._session.close()
-
-
-def _proxy_for(url: str) -> str | None:
-    parts = urlsplit(url)
-    if is_loopback(url) or proxy_bypass(parts.netloc):
-        return None
-    proxies = getproxies()
-    if (proxy := proxies.get(parts.scheme) or proxies.get("all")) is None:
-        return None
-    proxy = proxy if "://" in proxy else f"http://{proxy}"
-    try:
-        usable = urlsplit(proxy).scheme in ("http", "https") and urlsplit(proxy).port != 0
-    except ValueError:
-        usable = False
-    if not usable:
-        # The address is left out, since it may hold a password.
-        raise DogError(
-            f"The proxy for {url} must be like http://HOST:PORT. Set {parts.scheme.upper()}_PROXY "
-            f"to such a one, or add {parts.hostname} to NO_PROXY."
-        )
-    return proxy
 
 
 def _trust() -> ssl.SSLContext | bool:

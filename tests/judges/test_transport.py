@@ -15,6 +15,8 @@ import trustme
 from judge_server import Response, verdict
 from staging import error_of, goal, goals
 
+from pytest_dog.verifiers.proxies import proxy_for
+
 HOST = "judge.invalid"
 
 
@@ -60,6 +62,8 @@ def proxy(secure, monkeypatch):
     class Tunnel(BaseHTTPRequestHandler):
         def do_CONNECT(self):
             server.asked.append((self.path, str(self.headers)))
+            if server.babbles:
+                return self.wfile.write(b"This is no proxy.\r\n\r\n")
             if self.headers["Proxy-Authorization"] != f"Basic {b64encode(b'me:right').decode()}":
                 return self.send_error(407)
             with socket.create_connection(secure.server_address) as far:
@@ -73,6 +77,7 @@ def proxy(secure, monkeypatch):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Tunnel) as server:
         server.asked, server.address = [], f"127.0.0.1:{server.server_port}"
+        server.babbles = False
         monkeypatch.setenv("OPENAI_BASE_URL", f"https://{HOST}/v1")
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -105,14 +110,39 @@ def test_a_proxy_is_not_shown_the_key(
 
 
 @pytest.mark.parametrize(
-    ("scheme", "said"), [("http", "proxy answered 407"), ("socks5", "like http://HOST:PORT")]
+    ("address", "babbles", "said"),
+    [
+        ("http://me:mistaken@{}", False, "proxy answered 407"),
+        ("http://me:mistaken@{}", True, "This is no proxy"),
+        ("socks5://me:mistaken@{}", False, "like http://HOST:PORT"),
+        ("http://me:mistaken@", False, "like http://HOST:PORT"),
+    ],
 )
-def test_a_proxys_password_is_not_shown(project, proxy, monkeypatch, scheme, said):
-    monkeypatch.setenv("HTTPS_PROXY", f"{scheme}://me:mistaken@{proxy.address}")
+def test_a_proxys_password_is_not_shown(project, proxy, monkeypatch, address, babbles, said):
+    monkeypatch.setenv("HTTPS_PROXY", address.format(proxy.address))
+    proxy.babbles = babbles
     goal(project)
     result = project.run()
     assert said in error_of(result)
     assert "mistaken" not in result.output + str(result.report)
+
+
+@pytest.mark.parametrize(
+    ("entry", "host", "is_direct"),
+    [
+        *((entry, HOST, True) for entry in ("*", "*.invalid", ".invalid", f"https://{HOST}/")),
+        *((entry, HOST, False) for entry in ("", "*.other", f"http://{HOST}", f"{HOST}:8000")),
+        ("*.invalid:8000", f"{HOST}:8000", True),
+        ("192.0.2.0/24", "192.0.2.7:8000", True),
+        ("192.0.2.0/30", "192.0.2.7:8000", False),
+        ("2001:db8::1", "[2001:db8::1]", True),
+        ("192.0.2.0/24", "[2001:db8::1]", False),
+    ],
+)
+def test_what_no_proxy_may_hold(monkeypatch, entry, host, is_direct):
+    monkeypatch.setenv("HTTPS_PROXY", "http://proxy.invalid")
+    monkeypatch.setenv("NO_PROXY", f"localhost, {entry}")
+    assert proxy_for(f"https://{host}/v1") == (None if is_direct else "http://proxy.invalid")
 
 
 def test_loopback_goes_past_the_proxy(project, judge, make_server, monkeypatch):
