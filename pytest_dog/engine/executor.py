@@ -79,7 +79,7 @@ class Executor:
         self._thread.start()
 
     def post(self, message: say.Start | say.Permit | say.Abort) -> None:
-        """Safe from any thread."""
+        """From any thread, but one at a time, or neither of two might wake the loop."""
         self._inbox.append(message)
         # Waking the loop for each message of a burst has the two threads take turns at every one.
         if len(self._inbox) == 1:
