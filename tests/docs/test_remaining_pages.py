@@ -25,7 +25,6 @@ def test_workers_on_this_machine(reader, judge, shell, monkeypatch):
     assert "3 judged" in printed
 
 
-@pytest.mark.xfail(strict=True, reason="xdist gives a remote worker no path, and the page has one")
 def test_a_worker_on_another_machine(reader, judge, shell, socket_worker, tmp_path):
     shutil.copytree(reader.path, tmp_path / "host/checkout")
     address = socket_worker(tmp_path / "host", None).removeprefix("--tx=socket=")
