@@ -30,8 +30,8 @@ class LockUse:
         self._lacks_copies = any(graph.goals[id].each for id in self._unknown)
 
     def outdated(self) -> list[Entry]:
-        if self.lock.namesake():
-            return []  # They may be for that graph.
+        if self.lock.namesake() or self._project.checkout:
+            return []  # They may be for that graph, or for the project's own files.
         return [entry for entry in self.lock.read() if not self._stays(entry)]
 
     def drop(self, entries: Iterable[Entry], database: Database) -> None:
