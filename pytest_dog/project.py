@@ -38,3 +38,10 @@ class Project(Struct, frozen=True):
         if self.checkout is None or not path.is_relative_to(self.root):
             return path
         return self.checkout / path.relative_to(self.root)
+
+    def namesake_of(self, name: str) -> str:
+        """The project's own file, if `name` is that of one in the checkout."""
+        path = self.path_of(name)
+        if self.checkout is None or not path.is_relative_to(self.checkout):
+            return name
+        return path.relative_to(self.checkout).as_posix()

@@ -4,6 +4,7 @@ import os
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pytest_dog.engine.allowances import standard_of, waiver_entry
 from pytest_dog.engine.outcome import Outcome
@@ -103,7 +104,9 @@ class Docket:
 
     def waive(self, id: str, quote: str, reason: str, by: str) -> Finding:
         """Dismiss the goal's finding that has this quote, or that alone has this part of one."""
-        record, wanted = self.case(id).record, squeeze(quote)
+        # The last run may have found the same bytes elsewhere, such as in another checkout.
+        current, wanted = self.run.goals[id], squeeze(quote)
+        record = current if current.verdict == "fail" else self.case(id).record
         quoted = {
             (finding.file, squeeze(finding.quote)): finding
             for finding in (record.evidence.findings if record.verdict == "fail" else ())
@@ -113,7 +116,8 @@ class Docket:
         meant = meant or [key for key in quoted if wanted and wanted in key[1]]
         if len(meant) != 1:
             raise _no_such_finding(id, [quoted[key] for key in meant or quoted], len(meant) > 1)
-        finding = quoted[meant[0]]
+        (file, _), finding = meant[0], quoted[meant[0]]
+        finding = replace(finding, file=self._setup.project.namesake_of(file))
         entry = waiver_entry(
             id, standard_of(record.instruction, record.script), finding, by, reason
         )

@@ -64,3 +64,23 @@ def test_a_workspace_elsewhere_refuses_the_targets_that_it_does_not_move(project
     result = project.run(f"--dog-workspace={fork()}")
     assert result.code == 2
     assert "house.yaml:1: This target stays in the project" in result.output
+
+
+def test_a_waiver_is_for_the_projects_file_and_so_outlasts_the_merge(project, judge, fork):
+    committed(project, "{target: a.md, instruction: avoid SLOP}")
+    other = fork()
+    (other / "a.md").write_text("Some SLOP.")
+    option = f"--dog-checkout={other}"
+    assert project.run(option).code == 1
+    project.dog("review", "g.dog.yaml", "root", "--waive=SLOP", "--reason=A name.", option)
+    assert project.run(option).code == 0
+    shutil.copy(other / "a.md", project.path)
+    assert project.run().code == 0
+
+
+def test_a_waiver_does_not_name_the_checkout_of_the_last_run(project, judge, fork):
+    committed(project, "{target: a.md, instruction: avoid SLOP}")
+    project.write("a.md", "Some SLOP.")
+    assert project.run(f"--dog-checkout={fork()}").code == 1
+    project.dog("review", "g.dog.yaml", "root", "--waive=SLOP", "--reason=A name.")
+    assert project.run().code == 0
