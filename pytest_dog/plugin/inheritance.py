@@ -63,7 +63,8 @@ class Recorder(Part):
             self._entries[run.path].append(entry)
 
     def pytest_dog_finished(self, run: RunRecord) -> None:
-        if run.complete:
+        # Another checkout's files do not say which entries the project's own still need.
+        if run.complete and not setup_of(self.config).project.checkout:
             anchors = (goal.anchor for goal in run.goals.values() if goal.anchor)
             self._in_use[run.path] = {(anchor.object, anchor.judgment) for anchor in anchors}
 

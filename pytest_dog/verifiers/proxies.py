@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from fnmatch import fnmatch
 from ipaddress import ip_address, ip_network
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 from pytest_dog.errors import DogError
@@ -23,14 +23,15 @@ def proxy_for(url: str) -> str | None:
     proxy = proxy if "://" in proxy else f"http://{proxy}"
     try:
         address = urlsplit(proxy)
+        unquote(address.netloc).encode("latin-1")  # as aiohttp sends a login
         usable = address.scheme in ("http", "https") and address.hostname and address.port != 0
     except ValueError:
         usable = False
     if not usable:
         # The address is left out, since it may hold a password.
         raise DogError(
-            f"The proxy for {url} must be like http://HOST:PORT. Set {parts.scheme.upper()}_PROXY "
-            f"to such a one, or add {parts.hostname} to NO_PROXY."
+            f"The proxy for {url} must be like http://HOST:PORT, with any login in Latin-1. Set "
+            f"{parts.scheme.upper()}_PROXY to such a one, or add {parts.hostname} to NO_PROXY."
         )
     return proxy
 

@@ -84,6 +84,8 @@ def _problem(kind: Kind, table: JudgeSettings) -> str | None:
         return "must name variables, such as MY_KEY, in api_key_env and headers_env; never a key."
     if any(map(_SECRET_HEADER.search, table.headers)):
         return "has a key in its headers. Put it in a variable, and name that in headers_env."
+    if not all(map(str.isprintable, (*table.headers, *table.headers.values(), *table.headers_env))):
+        return "has a line break or other control character in its headers. Take it out."
     if any(map(_OUR_SERVER_ARGS.fullmatch, table.server_args)):
         return "sets an address or key in server_args. Take it out: the server is loopback only."
     if table.gguf and table.gguf.startswith(HUB) and table.gguf.removeprefix(HUB).count("/") < 2:

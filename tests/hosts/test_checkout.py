@@ -84,3 +84,13 @@ def test_a_waiver_does_not_name_the_checkout_of_the_last_run(project, judge, for
     assert project.run(f"--dog-checkout={fork()}").code == 1
     project.dog("review", "g.dog.yaml", "root", "--waive=SLOP", "--reason=A name.")
     assert project.run().code == 0
+
+
+def test_recording_a_checkouts_verdicts_keeps_the_projects(project, judge, fork):
+    committed(project, "{target: a.md, instruction: pass}")
+    project.run("--dog-record")
+    other = fork()
+    (other / "a.md").write_text("Edited.")
+    assert project.run("--dog-record", f"--dog-checkout={other}").code == 0
+    for options in ((), (f"--dog-checkout={other}",)):
+        assert project.run("--dog-store=.dog/empty", *options).goals["root"]["source"] == "lock"

@@ -145,6 +145,7 @@ def test_a_key_that_cannot_be_sent_is_not_shown(project, judge, monkeypatch):
         {"api_key_env": "sk-made-up"},
         {"api_key": "sk-made-up"},
         {"headers": {"Authorization": "Bearer made-up"}},
+        {"headers": {"X-Note": "made-up\n"}},
         {"headers_env": {"X-Proxy": "made-up"}},
         {"base_url": "http://me:made-up@127.0.0.1:{port}/v1"},
         {"base_url": "http://127.0.0.1:{port}/v1?key=made-up"},

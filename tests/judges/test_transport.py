@@ -115,6 +115,7 @@ def test_a_proxy_is_not_shown_the_key(
         ("http://me:mistaken@{}", False, "proxy answered 407"),
         ("http://me:mistaken@{}", True, "This is no proxy"),
         ("socks5://me:mistaken@{}", False, "like http://HOST:PORT"),
+        ("http://me:mistaken%E2%82%AC@{}", False, "login in Latin-1"),
         ("http://me:mistaken@", False, "like http://HOST:PORT"),
     ],
 )
