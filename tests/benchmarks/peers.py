@@ -19,8 +19,8 @@ WORKLOADS = {"8": Workload(8, 1.0), "200": Workload(200, 0.5), "2000": Workload(
 PARTS = ("cold", "unchanged", "unrelated")
 PREFIX_WORKLOAD = WORKLOADS["200"]
 #: How many runs each figure is the median of, by goals.
-COLD_ROUNDS = {8: 3, 200: 1, 2000: 1}
-UNCHANGED_ROUNDS = {8: 3, 200: 3, 2000: 3}
+COLD_ROUNDS = {8: 5, 200: 3, 2000: 3}
+UNCHANGED_ROUNDS = {8: 5, 200: 5, 2000: 3}
 UNRELATED_ROUNDS = 30
 
 
