@@ -20,6 +20,7 @@ __version__ = "0.2.0"
 GRAPH_SUFFIXES = (".dog.yaml", ".dog.yml", ".dog.json")
 #: A graph only where it is named on the command line.
 NAMED_SUFFIX = ".graph.json"
+ALL_SUFFIXES = (*GRAPH_SUFFIXES, NAMED_SUFFIX)
 
 __all__ = [
     "Anchor",

@@ -9,6 +9,11 @@ def work_tree(start: Path) -> Path | None:
     return next((path for path in (start, *start.parents) if (path / ".git").exists()), None)
 
 
+def located(path: Path) -> Path:
+    """A path as git and the project know it: its folder is real, but it may be a link itself."""
+    return path.parent.resolve() / path.name
+
+
 def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
     """Replace `path` whole or not at all. A durable write also survives a power cut."""
     draft = path.with_name(f".{os.urandom(8).hex()}.dog-tmp")

@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from pytest_dog.errors import DogError
-from pytest_dog.files import work_tree
+from pytest_dog.files import located, work_tree
 from pytest_dog.settings import Settings
 from pytest_dog.text import decode
 
@@ -81,7 +81,7 @@ def configuration(arguments: Sequence[str], environ: Mapping[str, str]) -> Confi
     cwd = Path.cwd()
     folders = [path if path.is_dir() else path.parent for path in named_paths(arguments)]
     start = Path(os.path.commonpath(folders or [cwd]))
-    file = _located(chosen) if (chosen := given.get("--config-file")) else None
+    file = located(Path(chosen)) if (chosen := given.get("--config-file")) else None
     if file:
         rootdir, table = (file.parent, _table(file)) if file.is_file() else (start, None)
     else:
@@ -181,7 +181,7 @@ def _words(value: str | list[str], where: str, read: list[Path]) -> list[str]:
     def expanded(words: Iterable[str]) -> Iterator[str]:
         for word in words:
             if word.startswith("@"):
-                read.append(file := _located(word[1:]))
+                read.append(file := located(Path(word[1:])))
                 yield from expanded(decode(file.read_bytes(), word).splitlines())
             else:
                 yield word
@@ -190,8 +190,3 @@ def _words(value: str | list[str], where: str, read: list[Path]) -> list[str]:
         return list(expanded(shlex.split(value) if isinstance(value, str) else map(str, value)))
     except (OSError, ValueError, RecursionError) as error:
         raise DogError(f"Cannot read {where}: {error}. Mend it.") from None
-
-
-def _located(name: str) -> Path:
-    """As git knows it: its folder is real, but it may be a link itself."""
-    return Path(name).parent.resolve() / Path(name).name

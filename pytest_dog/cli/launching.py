@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 import msgspec
 
-from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
+from pytest_dog import ALL_SUFFIXES
 from pytest_dog.cli.common import echo_json, find_store
 from pytest_dog.locating import named_paths, options_in
 from pytest_dog.project import Project
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from pytest_dog.plugin.embedded import Session
 
 _REVISION = re.compile(r"(sha256:)?[0-9a-f]{4,64}")
-_SUFFIXES = (*GRAPH_SUFFIXES, NAMED_SUFFIX)
 _FROZEN = ("-p", "pytest_dog.plugin.frozen")
 
 
@@ -59,7 +58,7 @@ def detach(arguments: Sequence[str]) -> str:
     from pytest_dog.engine.run import new_run_id
 
     given = with_target(arguments)
-    files = {path for path in named_paths(given) if path.name.endswith(_SUFFIXES)}
+    files = {path for path in named_paths(given) if path.name.endswith(ALL_SUFFIXES)}
     if _FROZEN[1] not in given and (len(files) != 1 or named_paths(given)[0] not in files):
         raise click.UsageError("--detach runs one graph. Name its file, or a revision.")
     _, store = find_store(None, given)

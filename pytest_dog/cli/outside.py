@@ -10,7 +10,7 @@ from pytest_dog.engine.precedents import is_accepted
 from pytest_dog.errors import DogError, no_such_goal
 from pytest_dog.plugin.embedded import Graphs
 from pytest_dog.store.ledger import Ledger
-from pytest_dog.store.lock import Entry, LockFile
+from pytest_dog.store.lock import Entry, LockFile, verdict_scope
 from pytest_dog.text import decode
 from pytest_dog.upkeep.briefing import Briefing, Matter
 from pytest_dog.verifiers.answers import InvalidAnswer, parse_reply
@@ -117,7 +117,7 @@ def settle(
                 settled.problems.append(str(error))
         if settled.entries:
             questions = filter(None, (task.question for task in run.tasks.values()))
-            in_use = {(each.anchor.object, each.anchor.judgment) for each in questions}
+            in_use = {verdict_scope(each.anchor) for each in questions}
             settled.lock.add(ledger.database, settled.entries, in_use)
     return settled
 

@@ -44,7 +44,7 @@ def pre_commit(arguments: tuple[str, ...], patterns: tuple[str, ...], **options:
     The names of files, which pre-commit adds, only tell a commit from `pre-commit run --all-files`.
     That runs every goal.
     """
-    from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
+    from pytest_dog import ALL_SUFFIXES, GRAPH_SUFFIXES
     from pytest_dog.files import work_tree
     from pytest_dog.locating import joined
     from pytest_dog.objects.git import git_fields
@@ -59,7 +59,7 @@ def pre_commit(arguments: tuple[str, ...], patterns: tuple[str, ...], **options:
     with chdir(root):
         wanted = patterns or [f"*{suffix}" for suffix in GRAPH_SUFFIXES]
         listed = git_fields(root, "ls-files", "-z", "--", *wanted)
-        graphs = [name for name in listed if name.endswith((*GRAPH_SUFFIXES, NAMED_SUFFIX))]
+        graphs = [name for name in listed if name.endswith(ALL_SUFFIXES)]
         if patterns and not graphs:
             raise DogError(
                 f"--graph {', '.join(patterns)} names no graph that git tracks. Mend it."

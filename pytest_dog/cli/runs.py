@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from pytest_dog.cli.common import Amount, echo_json, find_store, json_option, store_option
+from pytest_dog.files import located
 from pytest_dog.text import one_line
 
 STILL_RUNNING = 124
@@ -104,7 +105,7 @@ def history(
     from pytest_dog.store.finding import existing_ledger
 
     root, folder = find_store(store, [str(graph.absolute())] if graph else [])
-    path = Project(root).name_of(graph.parent.resolve() / graph.name) if graph else None
+    path = Project(root).name_of(located(graph)) if graph else None
     kind = "revisions" if revisions else "runs"
     table = listing.Table([], [])
     if ledger := existing_ledger(folder):

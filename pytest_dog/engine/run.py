@@ -18,6 +18,7 @@ from pytest_dog.graph.model import Agentic, Combination, Goal, Graph, Not, Progr
 from pytest_dog.graph.settling import STATE_OF
 from pytest_dog.objects.snapshot import place_findings
 from pytest_dog.record import GoalOutline, GoalRecord, Role, RunRecord
+from pytest_dog.text import listed
 from pytest_dog.verdict import Anchor, Evidence, Usage, Verdict, now
 
 _NAMES_IN_A_REASON = 3
@@ -241,5 +242,4 @@ def _roles(needed: dict[str, Goal], goals: dict[str, Goal]) -> Iterator[tuple[st
 
 
 def _listed(ids: list[str] | tuple[str, ...]) -> str:
-    more = len(ids) - _NAMES_IN_A_REASON
-    return ", ".join(ids[:_NAMES_IN_A_REASON]) + (f" and {more:,} more" if more > 0 else "")
+    return listed(ids, _NAMES_IN_A_REASON)

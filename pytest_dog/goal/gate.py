@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_dog.errors import DogError
+from pytest_dog.files import located
 from pytest_dog.goal import consent, lifecycle, reminders, wording
 from pytest_dog.goal.commands import dog
 from pytest_dog.goal.errors import GateRefused
@@ -17,7 +18,7 @@ _MOST_RUNS = 3
 
 def name_in(project: Path, graph: Path) -> str:
     # The file itself may be a link: its paths start from where it is named.
-    path = (project / graph).parent.resolve() / graph.name
+    path = located(project / graph)
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for too long a name)
         raise DogError(
             f"The gate {path} is not a file. Name a graph, or have `dog init` write one."

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from pytest_dog.goal.records import GateResult, Goal, Moved, Reminder, Report, Signal, Task
-from pytest_dog.text import counted, one_line
+from pytest_dog.text import counted, listed, one_line
 
 _MOST_BLOCKERS = 10
 _MOST_EVIDENCE = 6
@@ -33,8 +33,7 @@ def labelled(label: str, items: Iterable[str]) -> list[str]:
 
 def names(items: list[str]) -> str:
     """The first few, on one line."""
-    rest = len(items) - _MOST_NAMES
-    return one_line(", ".join(items[:_MOST_NAMES]) + (f" and {rest:,} more" if rest > 0 else ""))
+    return one_line(listed(items, _MOST_NAMES))
 
 
 def moved_lines(moved: Moved) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
+from pytest_dog import ALL_SUFFIXES
 from pytest_dog.errors import DogError
 from pytest_dog.files import work_tree
 from pytest_dog.graph.model import Paths
@@ -18,7 +18,7 @@ from pytest_dog.project import Project
 from pytest_dog.text import one_line
 
 _BY_PRODUCTS = frozenset({".git", ".dog", ".xdog", ".pytest_cache", "__pycache__", ".DS_Store"})
-_OWN_SUFFIXES = (*GRAPH_SUFFIXES, NAMED_SUFFIX, ".dog.lock", ".dog-tmp")
+_OWN_SUFFIXES = (*ALL_SUFFIXES, ".dog.lock", ".dog-tmp")
 _GLOB = re.compile(r"[*?\[{]")
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
+from pytest_dog import ALL_SUFFIXES, GRAPH_SUFFIXES, NAMED_SUFFIX
 from pytest_dog.plugin import hookspecs, options
 
 if TYPE_CHECKING:
@@ -70,6 +70,10 @@ def dog(request: pytest.FixtureRequest) -> "Dog":
     from pytest_dog.plugin.fixture import Dog
 
     return Dog(request)
+
+
+def is_of_a_graph(nodeid: str) -> bool:
+    return nodeid.partition("::")[0].endswith(ALL_SUFFIXES)
 
 
 class GraphFile(pytest.Module):

@@ -10,9 +10,10 @@ from tempfile import TemporaryDirectory
 import pytest
 from msgspec import Struct
 
-from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
+from pytest_dog import ALL_SUFFIXES
 from pytest_dog.errors import DogError
-from pytest_dog.plugin.configuration import located, setup_of
+from pytest_dog.files import located
+from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.plugin.embedded import COLLECTING, CollectionFailed, Session
 from pytest_dog.plugin.gate import Gate
 from pytest_dog.plugin.reporting import Reporting
@@ -54,7 +55,7 @@ class Calibrator(Session):
     def measure(self, paths: Sequence[Path], options: Sequence[str]) -> Calibration:
         """`paths` are graphs and labelled files. Raises DogError if nothing could be asked."""
         for path in dict.fromkeys(located(path.absolute()) for path in paths):
-            if not path.name.endswith((*GRAPH_SUFFIXES, NAMED_SUFFIX, LABELS_SUFFIX)):
+            if not path.name.endswith((*ALL_SUFFIXES, LABELS_SUFFIX)):
                 raise DogError(f"{path.name} is neither a graph nor a *{LABELS_SUFFIX} file.")
             (self._labels if path.suffix == LABELS_SUFFIX else self._graphs).append(path)
         named = [*self._graphs, *(path.parent for path in self._labels)]

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import pytest
 
 from pytest_dog.engine.setup import Setup
 from pytest_dog.errors import DogError
+from pytest_dog.files import located
 from pytest_dog.locating import configured_in, project_of
 from pytest_dog.plugin import environ_key, options
 from pytest_dog.settings import load_settings, settings_in
@@ -60,11 +60,6 @@ def _judge_plugins(hooks: Any) -> set[str]:
 def merged(results: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     """The results of a hook as one mapping. The nearest `conftest.py` wins."""
     return {name: value for result in reversed(list(results)) for name, value in result.items()}
-
-
-def located(path: Path) -> Path:
-    """A graph's path as the project knows it: its folder is real, but it may be a link itself."""
-    return path.parent.resolve() / path.name
 
 
 def _make_setup(config: pytest.Config) -> Setup:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
+from pytest_dog.plugin import is_of_a_graph
 from pytest_dog.plugin.base import Part
 
 LINK = "dog_link"
@@ -36,7 +36,7 @@ class Controller(Part):
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
-        if any(map(_is_of_a_graph, ids)) and not self.config.getoption("setuponly"):
+        if any(map(is_of_a_graph, ids)) and not self.config.getoption("setuponly"):
             from pytest_dog.plugin.gate import Gate
             from pytest_dog.plugin.signals import interrupt_on_sigterm
 
@@ -48,14 +48,14 @@ class Controller(Part):
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, crashitem: str, report: Any, sched: Any) -> None:
         """A goal's item only waits, so it is not to blame for its worker's death."""
-        if _is_of_a_graph(crashitem):
+        if is_of_a_graph(crashitem):
             # The schedulers that cannot do this queue a dead worker's items again by themselves.
             with suppress(NotImplementedError):
                 sched.mark_test_pending(crashitem)
             report.outcome, report.when, report.longrepr = "passed", "setup", None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        self._has_invalid_graph |= report.failed and _is_of_a_graph(report.nodeid)
+        self._has_invalid_graph |= report.failed and is_of_a_graph(report.nodeid)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -72,7 +72,3 @@ def lock_writes(gateway: Any) -> None:
             send(*args, **kwargs)
 
     gateway._send = locked
-
-
-def _is_of_a_graph(nodeid: str) -> bool:
-    return nodeid.partition("::")[0].endswith((*GRAPH_SUFFIXES, NAMED_SUFFIX))

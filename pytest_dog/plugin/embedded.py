@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
+from pytest_dog import ALL_SUFFIXES
 from pytest_dog.engine.preparation import prepare
 from pytest_dog.engine.run import Run
 from pytest_dog.engine.setup import Loaded
@@ -186,8 +186,9 @@ class Graphs(Session):
 def _refuse_non_graph(path: Path) -> None:
     if not path.exists():
         raise CollectionFailed(f"{path} does not exist. Name a graph, or a folder of graphs.")
-    if path.is_file() and not path.name.endswith(names := (*GRAPH_SUFFIXES, NAMED_SUFFIX)):
-        raise CollectionFailed(f"{path} is no graph: a graph's name ends in {', '.join(names)}.")
+    if path.is_file() and not path.name.endswith(ALL_SUFFIXES):
+        endings = ", ".join(ALL_SUFFIXES)
+        raise CollectionFailed(f"{path} is no graph: a graph's name ends in {endings}.")
 
 
 @contextmanager

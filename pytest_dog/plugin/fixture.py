@@ -11,10 +11,11 @@ from pytest_dog.engine.plan import Task, plan
 from pytest_dog.engine.run import new_run_id
 from pytest_dog.engine.setup import Setup
 from pytest_dog.errors import DogError, no_such_goal
+from pytest_dog.files import located
 from pytest_dog.graph.model import Agentic, Goal, Graph, Paths
 from pytest_dog.objects.capture import file_of, snapshot_of
 from pytest_dog.objects.secrets import holds_private_key
-from pytest_dog.plugin.configuration import located, setup_of
+from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.plugin.items import GoalItem
 from pytest_dog.plugin.runner import Runner
 from pytest_dog.record import GoalRecord

@@ -13,7 +13,7 @@ from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.record import GoalRecord, RunRecord
 from pytest_dog.store.database import Database
-from pytest_dog.store.lock import Entry, LockFile, Subject, entry_for
+from pytest_dog.store.lock import Entry, LockFile, Scope, entry_for, verdict_scope
 from pytest_dog.verdict import Verdict
 from pytest_dog.verifiers.question import NO_JUDGE, Question
 
@@ -53,7 +53,7 @@ class Recorder(Part):
     def __init__(self, config: pytest.Config) -> None:
         super().__init__(config)
         self._entries: dict[str, list[Entry]] = defaultdict(list)
-        self._in_use: dict[str, set[Subject]] = {}
+        self._in_use: dict[str, set[Scope]] = {}
 
     def pytest_dog_settled(self, goal: GoalRecord, verdict: Verdict | None, run: RunRecord) -> None:
         if run.path and verdict and goal.anchor and goal.source not in ("lock", "review"):
@@ -66,7 +66,7 @@ class Recorder(Part):
         # Another checkout's files do not say which entries the project's own still need.
         if run.complete and not setup_of(self.config).project.checkout:
             anchors = (goal.anchor for goal in run.goals.values() if goal.anchor)
-            self._in_use[run.path] = {(anchor.object, anchor.judgment) for anchor in anchors}
+            self._in_use[run.path] = set(map(verdict_scope, anchors))
 
     def write(self) -> list[str]:
         """What went wrong, if anything."""

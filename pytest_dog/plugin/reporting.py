@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
+from pytest_dog import ALL_SUFFIXES
 from pytest_dog.files import write_output
-from pytest_dog.plugin import options
+from pytest_dog.plugin import is_of_a_graph, options
 from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.record import RunRecord
@@ -19,8 +19,6 @@ from pytest_dog.reports.terminal import Terminal, totals
 from pytest_dog.reports.words import indented, usage_words
 from pytest_dog.text import one_line
 from pytest_dog.verdict import Usage
-
-_SUFFIXES = (*GRAPH_SUFFIXES, NAMED_SUFFIX)
 
 
 class Reporting(Part):
@@ -48,7 +46,7 @@ class Reporting(Part):
         self._runs.append(run)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed and report.nodeid.endswith(_SUFFIXES):
+        if report.failed and report.nodeid.endswith(ALL_SUFFIXES):
             lines = report.longreprtext.splitlines()
             self._invalid = list(dict.fromkeys([*self._invalid, *filter(None, lines)]))
 
@@ -160,7 +158,7 @@ def _forget_idle_steps(reporter: pytest.TerminalReporter) -> None:
         steps[:] = (
             step
             for step in steps
-            if not step.nodeid.partition("::")[0].endswith(_SUFFIXES)
+            if not is_of_a_graph(step.nodeid)
             or (step.when == "teardown" and step.sections)
             or (step.duration >= 0.005 and reporter.config.option.durations is not None)
         )

@@ -14,13 +14,13 @@ from pytest_dog.engine.client import Client
 from pytest_dog.engine.messages import Cancel, Submission
 from pytest_dog.engine.setup import Loaded
 from pytest_dog.errors import DogError
+from pytest_dog.files import located
 from pytest_dog.graph.model import Goal
 from pytest_dog.graph.problems import Problems
 from pytest_dog.graph.selection import negations_above
 from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.changed import Changed
 from pytest_dog.plugin.configuration import (
-    located,
     merged,
     refuse_other_judges,
     refuse_other_settings,

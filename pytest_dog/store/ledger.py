@@ -156,9 +156,7 @@ class Ledger:
     def goals(self, run_id: str, shape: type[G], only: str | None = None) -> list[G]:
         """A run's settled goals. The fewer of a record's fields `shape` has, the quicker."""
         query = f"SELECT record FROM goals WHERE run = {_NUMBER} AND id = ifnull(?, id)"
-        rows, decode = self.database.read(query, run_id, only), msgspec.json.Decoder(shape).decode
-        with self.database.guarded():
-            return [decode(data) for (data,) in rows]
+        return self._decoded((data for (data,) in self.database.read(query, run_id, only)), shape)
 
     def is_running(self, run_id: str) -> bool:
         rows = self.database.read("SELECT process, record FROM runs WHERE id = ?", run_id)
@@ -185,7 +183,8 @@ class Ledger:
             "WHERE goals.id = ? ORDER BY latest.number DESC",
             *(path, limit, goal),
         )
-        return list(zip((row[0] for row in rows), self._goals(row[1] for row in rows), strict=True))
+        records = self._decoded((data for _, data in rows), GoalRecord)
+        return list(zip((run for run, _ in rows), records, strict=True))
 
     def anchors(self, run_id: str) -> set[Anchor]:
         return {goal.anchor for goal in self.goals(run_id, _Anchored) if goal.anchor}
@@ -219,9 +218,9 @@ class Ledger:
         with self.database.guarded():
             return msgspec.json.decode(data, type=RunRecord)
 
-    def _goals(self, rows: Iterable[bytes]) -> list[GoalRecord]:
+    def _decoded(self, rows: Iterable[bytes], shape: type[G]) -> list[G]:
         with self.database.guarded():
-            return list(map(msgspec.json.Decoder(GoalRecord).decode, rows))
+            return list(map(msgspec.json.Decoder(shape).decode, rows))
 
     def _sign_of_life(self, process: str) -> Path:
         return self.database.folder / "live" / process

@@ -8,7 +8,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
+from pytest_dog import ALL_SUFFIXES
 from pytest_dog.errors import DogError
 from pytest_dog.files import write_atomically
 from pytest_dog.store.database import Database
@@ -17,8 +17,6 @@ from pytest_dog.verdict import Anchor, Verdict
 
 FORMAT_VERSION = 1
 
-#: An anchor's object and judgment.
-Subject = tuple[str, str]
 #: What an entry is for. It applies wherever an equal scope is looked up.
 Scope = tuple[str, str, str]
 
@@ -33,10 +31,6 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     answer: Verdict
     # Every line has the version, since a union merge mixes the lines of different files.
     format: int
-
-    @property
-    def subject(self) -> Subject:
-        return self.object, self.judgment
 
     @property
     def scope(self) -> Scope:
@@ -93,7 +87,7 @@ class LockFile:
 
     def namesake(self) -> Path | None:
         """Another graph whose lock file would be this one."""
-        names = (_stem(self._graph) + suffix for suffix in (*GRAPH_SUFFIXES, NAMED_SUFFIX))
+        names = (_stem(self._graph) + suffix for suffix in ALL_SUFFIXES)
         graphs = map(self._graph.with_name, names)
         return next((each for each in graphs if each != self._graph and each.exists()), None)
 
@@ -140,12 +134,12 @@ class LockFile:
                     raise DogError(f"Cannot write {self.path.name}: {error.strerror}.") from None
 
     def add(
-        self, database: Database, entries: list[Entry], in_use: Container[Subject] | None = None
+        self, database: Database, entries: list[Entry], in_use: Container[Scope] | None = None
     ) -> None:
-        """Record verdicts in place of older ones on the same subject, for the goal or by the judge.
+        """Record verdicts in place of older ones on the same scope, for the goal or by the judge.
 
-        `in_use` holds the subjects of all the graph's goals, if those are known. Only then do the
-        goals' entries on other subjects go. Only a person's entry replaces a person's.
+        `in_use` holds the scopes of all the graph's goals, if those are known. Only then do the
+        goals' entries on other scopes go. Only a person's entry replaces a person's.
         """
 
         def merge(old: list[Entry]) -> Iterator[Entry]:
@@ -166,7 +160,7 @@ class LockFile:
                 replaced = any(
                     answers.get(r, entry.answer) != entry.answer for r in _rivalry(entry)
                 )
-                unused = in_use is not None and entry.subject not in in_use
+                unused = in_use is not None and entry.scope not in in_use
                 outdated = unused and entry.goal in recorded and entry.kind in ("model", "script")
                 if not (replaced or outdated):
                     yield entry
@@ -178,10 +172,10 @@ class LockFile:
 def _rivalry(entry: Entry) -> list[tuple[object, ...]]:
     """Entries that share one of these keys cannot both stay."""
     if entry.kind == "person":
-        return [(entry.kind, entry.subject)]
+        return [(entry.kind, entry.scope)]
     return [
-        (entry.kind, entry.subject, "for", entry.goal),
-        (entry.kind, entry.subject, "by", entry.answer.by),
+        (entry.kind, entry.scope, "for", entry.goal),
+        (entry.kind, entry.scope, "by", entry.answer.by),
     ]
 
 
