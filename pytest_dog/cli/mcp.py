@@ -1,7 +1,5 @@
 """`dog mcp`."""
 
-import gc
-
 import click
 
 from pytest_dog.cli.goal.base import agents_extra, owner_options, project_folder, service
@@ -13,14 +11,8 @@ from pytest_dog.goal import Scope
 @owner_options
 def mcp(scope: str | None) -> None:
     """Serve graphs and goals to an agent, over MCP on standard input and output."""
-    # The SDK builds hundreds of models, all for keeps. Collecting meanwhile costs a third more.
-    gc.disable()
-    try:
-        with agents_extra():
-            from pytest_dog.mcp import full_server, worker_server
-    finally:
-        gc.freeze()
-        gc.enable()
+    with agents_extra():
+        from pytest_dog.mcp import full_server, worker_server
 
     if scope is None:
         full_server(service()).run()
