@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from sysconfig import get_path
 
@@ -20,33 +21,35 @@ def imported_files(source: Path) -> list[Path]:
     while waiting:
         file = waiting.pop()
         with suppress(OSError, SyntaxError, ValueError):  # The check will fail on it, if at all.
-            tree = ast.parse(file.read_bytes())
-            used = _used_outside_fixtures(tree) if file == source else None
-            for level, module in _imports(tree, used):
+            body = ast.parse(file.read_bytes()).body
+            for level, module in _imports(body, less_fixtures=file == source):
                 new = set(_files_of(module, level, file)) - found
                 found |= new
                 waiting += new
     return sorted(found - {source})
 
 
-def _used_outside_fixtures(tree: ast.Module) -> set[str]:
-    """Takes the fixtures out of `tree`, and gives the names that the rest uses."""
-    tree.body = [
-        statement
-        for statement in tree.body
-        if not any("fixture" in ast.unparse(d) for d in getattr(statement, "decorator_list", ()))
-    ]
-    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)} | {"*"}
-
-
-def _imports(tree: ast.Module, used: set[str] | None) -> Iterator[tuple[int, list[str]]]:
+def _imports(body: list[ast.stmt], *, less_fixtures: bool) -> Iterator[tuple[int, list[str]]]:
     """The leading dots and the parts of each name that may be a module's."""
-    for node in ast.walk(tree):
+    fixtures = list(filter(_is_fixture, body)) if less_fixtures else []
+    rest = [statement for statement in body if statement not in fixtures]
+    theirs_alone = _names_in(fixtures) - _names_in(rest) if fixtures else set()
+    for node in chain.from_iterable(map(ast.walk, rest)):
         if isinstance(node, ast.Import | ast.ImportFrom):
             level, package = getattr(node, "level", 0), getattr(node, "module", None)
             for alias in node.names:
-                if used is None or (alias.asname or alias.name.partition(".")[0]) in used:
+                if (alias.asname or alias.name.partition(".")[0]) not in theirs_alone:
                     yield level, ".".join(filter(None, (package, alias.name))).split(".")
+
+
+def _is_fixture(statement: ast.stmt) -> bool:
+    decorators = getattr(statement, "decorator_list", ())
+    return any(ast.unparse(getattr(each, "func", each)).endswith("fixture") for each in decorators)
+
+
+def _names_in(statements: list[ast.stmt]) -> set[str]:
+    nodes = chain.from_iterable(map(ast.walk, statements))
+    return {node.id for node in nodes if isinstance(node, ast.Name)}
 
 
 def _files_of(parts: list[str], level: int, importer: Path) -> Iterator[Path]:

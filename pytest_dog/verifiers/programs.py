@@ -93,7 +93,7 @@ def function_digest(function: Callable[..., Any]) -> str:
 def _imports_digest(source: Path) -> str:
     from pytest_dog.verifiers.imports import imported_files
 
-    digests = sorted(map(_source_digest, imported_files(source)))
+    digests = list(map(_source_digest, imported_files(source)))
     return digest_of(digests) if digests else ""
 
 

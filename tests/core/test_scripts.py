@@ -296,6 +296,27 @@ def test_the_modules_that_a_check_imports_count(project, imported, option):
     assert project.run(option).states == {"root": "failure"}
 
 
+def test_a_module_that_is_imported_for_its_effect_counts(project):
+    project.write("rules.py", "BANNED = []")
+    project.write("more_rules.py", "import rules")
+    check = "lambda _: {'verdict': 'fail' if rules.BANNED else 'pass'}"
+    hook = f"def pytest_dog_checks(): return {{'c': {check}}}"
+    project.write("conftest.py", f"import rules, more_rules\n{hook}")
+    assert goal(project, "script: c")["verdict"] == "pass"
+    project.write("more_rules.py", "import rules; rules.BANNED.append('claim')")
+    assert goal(project, "script: c")["verdict"] == "fail"
+
+
+def test_modules_that_change_places_count(project):
+    check = "lambda _: {'verdict': 'pass' if low.N < high.N else 'fail'}"
+    hook = f"def pytest_dog_checks(): return {{'c': {check}}}"
+    project.write("conftest.py", f"import low, high\n{hook}")
+    for low, high, verdict in ((1, 20, "pass"), (20, 1, "fail")):
+        project.write("low.py", f"N = {low}")
+        project.write("high.py", f"N = {high}")
+        assert goal(project, "script: c")["verdict"] == verdict
+
+
 def test_what_only_fixtures_import_does_not_count(project):
     project.code(
         "conftest.py",
