@@ -30,6 +30,7 @@ class _Meter:
         self.transcript: list[Turn] = []
         self.permits: asyncio.Queue[str | None] = asyncio.Queue()
         self.throttled = False
+        self.aborted = False
         self.deadline: asyncio.Timeout | None = None
         self._job = job
         self._send = send
@@ -109,8 +110,11 @@ class Executor:
             case say.Permit(job, refusal) if job in self._jobs:
                 self._jobs[job][1].permits.put_nowait(refusal)
             case say.Abort():
-                for task, _ in self._jobs.values():
-                    if not task.cancelling():
+                for task, meter in self._jobs.values():
+                    # A second cancellation would cut its cleaning up short. `task.cancelling()`
+                    # cannot tell: it is also true while any inner time limit is firing.
+                    if not (meter.aborted or (meter.deadline and meter.deadline.expired())):
+                        meter.aborted = True
                         task.cancel()
 
     async def _close(self) -> None:

@@ -65,6 +65,37 @@ def test_a_signal_ends_all_work_and_still_reports(either, judge, tmp_path, monke
     assert (either.path / "out.xml").exists()
 
 
+@posix_only
+def test_a_signal_ends_a_job_whose_inner_time_limit_has_just_fired(project):
+    """As happens, by chance, to a script between two looks at its output."""
+    project.code(
+        "conftest.py",
+        """
+        import asyncio, contextlib, pathlib
+
+        async def slow(brief):
+            async with asyncio.timeout(0):
+                with contextlib.suppress(asyncio.CancelledError):
+                    await asyncio.sleep(600)
+                pathlib.Path("fired").touch()
+                try:
+                    await asyncio.sleep(600)
+                except asyncio.CancelledError:
+                    pathlib.Path("ended").touch()
+                    raise
+
+        def pytest_dog_judges():
+            return {"slow": slow}
+        """,
+    )
+    project.graph("{target: a.md, instruction: pass, judge: slow}")
+    gate = project.start()
+    eventually((project.path / "fired").exists)
+    gate.terminate()
+    output = gate.communicate(timeout=30)[0]
+    assert (gate.returncode, (project.path / "ended").exists()) == (2, True), output
+
+
 def test_exitfirst_stops_at_the_first_failure_wherever_its_item_is(either, judge):
     either.graph(
         "target: a.md\nall: {slow: hang, bad: fail, later: {instruction: x, dependsOn: bad}}"
