@@ -2,6 +2,7 @@
 
 Each archive is a project as that release left it: two gates run before the scripted judge, one of
 them recorded, with a review, a waiver and a baseline; an export; and an agent's gated goal.
+From 0.2.0 it also has a revision, and a person's reviews of built-ins, a converted page and more.
 """
 
 import json
@@ -15,12 +16,22 @@ from pytest_dog.store.ledger import Ledger
 ARCHIVES = sorted(Path(__file__).parent.glob("*.zip"))
 
 
+def opened(archive, project):
+    with ZipFile(archive) as files:
+        files.extractall(project.path)
+    project.git("init", "-q")
+    return project
+
+
 @pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.stem)
 def left(request, project, judge):
-    with ZipFile(request.param) as archive:
-        archive.extractall(project.path)
-    project.git("init", "-q")
-    yield project
+    yield opened(request.param, project)
+    assert not judge.requests
+
+
+@pytest.fixture(params=ARCHIVES[1:], ids=lambda archive: archive.stem)
+def reviewed(request, project, judge):
+    yield opened(request.param, project)
     assert not judge.requests
 
 
@@ -38,7 +49,8 @@ def test_the_lock_file(left):
     assert result.code == 0
     assert plain["known"]["known"] and plain["waived"]["state"] == "partial"
     assert (plain["reviewed"]["source"], plain["reviewed"]["by"]) == ("review", "Tester")
-    assert all(goal["inherited"] for goal in result.goals.values() if goal["kind"] == "leaf")
+    assert all(goal["inherited"] for goal in result.goals.values() if goal["instruction"])
+    assert result.goals["titled[docs/good.md]"]["source"] == "lock"
 
 
 def test_the_store(left):
@@ -62,3 +74,22 @@ def test_the_agents_goal_completes_without_a_new_consent(left):
     assert "Mend one page at a time." in said(left, "goal", "plan")
     assert "Mend the known page" in said(left, "goal", "task", "list")
     assert "completed" in said(left, "goal", "complete", "--summary=Done.")
+
+
+def test_reviews_outlast_changes_to_built_ins_and_converters(reviewed):
+    result = reviewed.run("reviewed.dog.yaml", "--dog-store=empty")
+    by_a_person = {id for id, goal in result.goals.items() if goal["source"] == "review"}
+    assert result.code == 0
+    assert by_a_person == {
+        *("length", "phrases", "present", "page", "compared", "sections[note.md#later]")
+    }
+
+
+def test_a_revision_runs_without_its_file(reviewed):
+    revision = (reviewed.path / "revision.txt").read_text().strip()
+    (run,) = json.loads(said(reviewed, "run", revision, "--json"))["graphs"]
+    assert run["digest"] == revision
+    assert {id: goal["state"] for id, goal in run["goals"].items()} == {
+        **dict.fromkeys(("root", "present", "either", "plain", "unlike"), "success"),
+        **dict.fromkeys(("short", "long"), "failure"),
+    }
