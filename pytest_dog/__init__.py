@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pytest_dog.errors import DogError
+    from pytest_dog.core.errors import DogError
+    from pytest_dog.core.record import GoalRecord, RunRecord
+    from pytest_dog.core.settlement import Settlement
+    from pytest_dog.core.verdict import Anchor, Evidence, Finding, Verdict
+    from pytest_dog.judges.prompt import Brief
     from pytest_dog.plugin.fixture import Dog
-    from pytest_dog.record import GoalRecord, RunRecord
-    from pytest_dog.settlement import Settlement
-    from pytest_dog.verdict import Anchor, Evidence, Finding, Verdict
-    from pytest_dog.verifiers.prompt import Brief
     from pytest_dog.verifiers.subject import Subject
 
 __version__ = "0.2.0"
@@ -38,12 +38,12 @@ __all__ = [
 
 # Every pytest run imports this module, so a name is loaded when it is first used.
 _HOMES = {
-    "errors": ("DogError",),
+    "core.errors": ("DogError",),
     "plugin.fixture": ("Dog",),
-    "record": ("GoalRecord", "RunRecord"),
-    "settlement": ("Settlement",),
-    "verdict": ("Anchor", "Evidence", "Finding", "Verdict"),
-    "verifiers.prompt": ("Brief",),
+    "core.record": ("GoalRecord", "RunRecord"),
+    "core.settlement": ("Settlement",),
+    "core.verdict": ("Anchor", "Evidence", "Finding", "Verdict"),
+    "judges.prompt": ("Brief",),
     "verifiers.subject": ("Subject",),
 }
 

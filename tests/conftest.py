@@ -11,11 +11,6 @@ import yaml  # noqa: F401
 from gates import Project
 from judge_server import JudgeServer
 
-import pytest_dog.engine.executor
-import pytest_dog.graph.compiler
-import pytest_dog.plugin.fixture
-import pytest_dog.verifiers.served  # noqa: F401
-
 
 @pytest.fixture(autouse=True)
 def _clean_environment(monkeypatch):

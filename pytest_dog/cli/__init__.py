@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from pytest_dog import __version__
-from pytest_dog.errors import DogError
-from pytest_dog.text import one_line, printable
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import one_line, printable
 
 # Each command's name, and the module here that defines it under that name.
 COMMANDS = {

@@ -16,11 +16,11 @@ from pytest_dog.cli.common import (
     gate_options,
     json_option,
 )
-from pytest_dog.errors import DogError
-from pytest_dog.text import counted, one_line
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import counted, one_line
 
 if TYPE_CHECKING:
-    from pytest_dog.record import RunRecord
+    from pytest_dog.core.record import RunRecord
 
 
 @click.command()
@@ -34,11 +34,11 @@ def baseline(graph: Path, add: bool, as_json: bool, **options: Any) -> None:
     They go into the graph's lock file. From then on they are counted but do not block, while any
     other failure does. Running this again only removes those that now pass, unless you give --add.
     """
+    from pytest_dog.engine.baseline import Baseline
+    from pytest_dog.engine.review import git_name
     from pytest_dog.plugin.embedded import Graphs
     from pytest_dog.store.database import Database
     from pytest_dog.store.lock import LockFile
-    from pytest_dog.upkeep.baseline import Baseline
-    from pytest_dog.upkeep.docket import git_name
 
     with exiting_if_invalid(as_json):
         setup = Graphs([graph], for_pytest(options), whole=True).setup

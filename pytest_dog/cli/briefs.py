@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from pytest_dog.cli.common import GRAPH, echo_json, for_pytest, gate_options, json_option
-from pytest_dog.text import counted, one_line, printable
+from pytest_dog.core.text import counted, one_line, printable
 
 
 @click.command()

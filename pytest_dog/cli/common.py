@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from pytest_dog.errors import DogError
-from pytest_dog.text import printable
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import printable
 
 if TYPE_CHECKING:
-    from pytest_dog.settings import Settings
+    from pytest_dog.config.settings import Settings
 
 C = TypeVar("C", bound=Callable[..., Any])
 
@@ -79,8 +79,8 @@ def find_store(option: str | None, arguments: Sequence[str] = ()) -> tuple[Path,
 
 def find_settings(arguments: Sequence[str]) -> "tuple[Path, Settings]":
     """The project, and its settings with the folders that `arguments` choose."""
-    from pytest_dog.locating import configuration, named_paths, options_in, project_of
-    from pytest_dog.settings import load_settings
+    from pytest_dog.config.pytest_config import configuration, named_paths, options_in, project_of
+    from pytest_dog.config.settings import load_settings
 
     found = configuration(arguments, os.environ)
     named = [path.resolve() for path in named_paths(arguments)]

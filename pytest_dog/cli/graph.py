@@ -22,7 +22,7 @@ from pytest_dog.cli.common import GRAPH, exiting_if_invalid, for_pytest, gate_op
 def graph(path: Path, expand: bool, direction: str, **options: Any) -> None:
     """Print a graph as a Mermaid flowchart. Nothing is judged."""
     from pytest_dog.plugin.embedded import Graphs
-    from pytest_dog.reports.mermaid import mermaid
+    from pytest_dog.viewer.mermaid import mermaid
 
     with exiting_if_invalid(as_json=False):
         (loaded,) = Graphs([path], for_pytest(options)).loaded

@@ -13,7 +13,7 @@ from pytest_dog.cli.common import (
     gate_options,
     json_option,
 )
-from pytest_dog.text import counted, one_line
+from pytest_dog.core.text import counted, one_line
 
 
 @click.command()
@@ -26,9 +26,9 @@ def validate(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     GRAPH is a file or a folder; the default is this folder. Nothing is judged. A target that is
     missing draws a warning. Exits 2 if a graph, a lock file or a setting is invalid.
     """
-    from pytest_dog.engine.plan import plan
+    from pytest_dog.planning.standard import gate_standard, target_names
+    from pytest_dog.planning.tasks import plan
     from pytest_dog.plugin.embedded import Graphs
-    from pytest_dog.upkeep.standard import gate_standard, target_names
 
     found: list[dict[str, Any]] = []
     with exiting_if_invalid(as_json):
@@ -70,7 +70,7 @@ def create(graph: Path, as_json: bool, **options: Any) -> None:
     `dog run REVISION` runs those very goals, even if the file has changed or gone since. Targets,
     context, scripts and the lock file are not frozen: each run reads them afresh.
     """
-    from pytest_dog.digests import digest_of
+    from pytest_dog.core.digests import digest_of
     from pytest_dog.plugin.embedded import Graphs
     from pytest_dog.store.ledger import Ledger
 

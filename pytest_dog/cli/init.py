@@ -12,9 +12,9 @@ import click
 
 from pytest_dog import GRAPH_SUFFIXES
 from pytest_dog.cli.common import echo_json
-from pytest_dog.errors import DogError, did_you_mean
-from pytest_dog.files import work_tree
-from pytest_dog.text import printable
+from pytest_dog.core.errors import DogError, did_you_mean
+from pytest_dog.core.files import work_tree
+from pytest_dog.core.text import printable
 
 RUBRICS = ("article", "readme", "docs-site", "deck", "incident-report", "design-doc")
 

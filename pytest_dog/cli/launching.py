@@ -13,12 +13,12 @@ import msgspec
 
 from pytest_dog import ALL_SUFFIXES
 from pytest_dog.cli.common import echo_json, find_store
-from pytest_dog.locating import named_paths, options_in
-from pytest_dog.project import Project
+from pytest_dog.config.project import Project
+from pytest_dog.config.pytest_config import named_paths, options_in
 from pytest_dog.reports.json import json_report
 from pytest_dog.store.detached import Detached, Ending
-from pytest_dog.store.finding import existing_ledger, find_revision
 from pytest_dog.store.ledger import Ledger
+from pytest_dog.store.prefixes import existing_ledger, find_revision
 
 if TYPE_CHECKING:
     from pytest_dog.plugin.embedded import Session

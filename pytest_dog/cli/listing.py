@@ -5,10 +5,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from pytest_dog.record import RunRecord
+from pytest_dog.core.record import RunRecord
+from pytest_dog.core.text import counted, one_line
 from pytest_dog.reports.words import provenance, state_word
 from pytest_dog.store.ledger import Ledger
-from pytest_dog.text import counted, one_line
 
 
 class Table(Struct):

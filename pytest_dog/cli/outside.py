@@ -6,15 +6,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from pytest_dog.engine.precedents import is_accepted
-from pytest_dog.errors import DogError, no_such_goal
+from pytest_dog.core.errors import DogError, no_such_goal
+from pytest_dog.core.text import decode
+from pytest_dog.engine.briefing import Briefing, Matter
+from pytest_dog.engine.reuse import is_accepted
+from pytest_dog.judges.prompt import Brief
 from pytest_dog.plugin.embedded import Graphs
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.lock import Entry, LockFile, verdict_scope
-from pytest_dog.text import decode
-from pytest_dog.upkeep.briefing import Briefing, Matter
 from pytest_dog.verifiers.answers import InvalidAnswer, parse_reply
-from pytest_dog.verifiers.prompt import Brief
 
 #: In a folder of briefs, the file that holds the path of their graph.
 _POINTER = "GRAPH"

@@ -5,7 +5,7 @@ from collections import Counter
 import click
 
 from pytest_dog.cli.common import PASSING_THROUGH, echo_json, exiting_if_invalid, json_option
-from pytest_dog.text import counted, one_line
+from pytest_dog.core.text import counted, one_line
 
 
 @click.command(context_settings=PASSING_THROUGH)
@@ -22,9 +22,9 @@ def plan(arguments: tuple[str, ...], verbose: bool, as_json: bool) -> None:
     """
     from pytest_dog.cli.launching import with_target
     from pytest_dog.cli.listing import Table
+    from pytest_dog.engine.forecast import Forecast
     from pytest_dog.plugin.embedded import Graphs
     from pytest_dog.store.ledger import Ledger
-    from pytest_dog.upkeep.forecast import Forecast
 
     with exiting_if_invalid(as_json):
         graphs = Graphs([], with_target(arguments))

@@ -16,10 +16,10 @@ from pytest_dog.cli.common import (
     for_pytest,
     gate_options,
 )
-from pytest_dog.errors import DogError
+from pytest_dog.core.errors import DogError
 
 if TYPE_CHECKING:
-    from pytest_dog.objects.staged import Strays
+    from pytest_dog.changes.staged import Strays
 
 #: Like pytest's own, files with these names have a say in a gate, whatever its targets are.
 _DECIDING = ("conftest.py", "dog.toml", ".dog.lock")
@@ -45,10 +45,10 @@ def pre_commit(arguments: tuple[str, ...], patterns: tuple[str, ...], **options:
     That runs every goal.
     """
     from pytest_dog import ALL_SUFFIXES, GRAPH_SUFFIXES
-    from pytest_dog.files import work_tree
-    from pytest_dog.locating import joined
-    from pytest_dog.objects.git import git_fields
-    from pytest_dog.objects.staged import checked_out, strays_in
+    from pytest_dog.capture.git import git_fields
+    from pytest_dog.changes.staged import checked_out, strays_in
+    from pytest_dog.config.pytest_config import joined
+    from pytest_dog.core.files import work_tree
     from pytest_dog.plugin.commit import CommitGate
 
     if (root := work_tree(Path.cwd())) is None:
@@ -84,7 +84,7 @@ def pre_commit(arguments: tuple[str, ...], patterns: tuple[str, ...], **options:
 
 def _revision(root: Path, files: Sequence[str]) -> str | None:
     """What to compare with, or None if files that are not staged were asked for."""
-    from pytest_dog.objects.git import git, git_fields
+    from pytest_dog.capture.git import git, git_fields
 
     ends = [os.environ.get(f"PRE_COMMIT_{end}_REF", "") for end in ("FROM", "TO")]
     if all(ends):
@@ -100,9 +100,9 @@ def _would_decide(
     root: Path, strays: "Strays", graphs: Sequence[str], arguments: Sequence[str]
 ) -> bool:
     """Whether a run in place could take scripts, settings or verdicts from an untracked file."""
-    from pytest_dog.locating import CONFIG_FILES, configuration
-    from pytest_dog.objects.listing import is_own_name
-    from pytest_dog.verifiers.programs import SCRIPTS_FOLDER
+    from pytest_dog.capture.listing import is_own_name
+    from pytest_dog.config.pytest_config import CONFIG_FILES, configuration
+    from pytest_dog.scripts.programs import SCRIPTS_FOLDER
 
     loose = strays.untracked + strays.ignored
     if any(name.endswith((*_DECIDING, *CONFIG_FILES)) for name in loose):

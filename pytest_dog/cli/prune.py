@@ -14,8 +14,8 @@ from pytest_dog.cli.common import (
     gate_options,
     json_option,
 )
-from pytest_dog.limits import MIB
-from pytest_dog.text import counted, one_line
+from pytest_dog.core.limits import MIB
+from pytest_dog.core.text import counted, one_line
 
 
 @click.command()
@@ -43,12 +43,12 @@ def prune(
     """
     from msgspec import to_builtins
 
-    from pytest_dog.engine.precedents import is_dispute
+    from pytest_dog.core.verdict import is_dispute
+    from pytest_dog.engine.relevance import Relevance
     from pytest_dog.plugin.embedded import Graphs
     from pytest_dog.store.ledger import Ledger
     from pytest_dog.store.lock import verdict_scope
     from pytest_dog.store.pruning import Pruner
-    from pytest_dog.upkeep.relevance import Relevance
 
     with exiting_if_invalid(as_json):
         root, store = find_store(options["dog_store"], [str(path.absolute()) for path in paths])

@@ -10,14 +10,14 @@ import click
 import msgspec
 
 from pytest_dog.cli.common import echo_json, exiting_if_invalid, paint
-from pytest_dog.errors import DogError
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import counted, one_line
+from pytest_dog.engine.review import Case, ReviewQueue, git_name
 from pytest_dog.plugin.embedded import Graphs
 from pytest_dog.reports.case import evidence, headline
 from pytest_dog.reports.terminal import Terminal
 from pytest_dog.reports.words import indented, usage_words
 from pytest_dog.store.ledger import Ledger
-from pytest_dog.text import counted, one_line
-from pytest_dog.upkeep.docket import Case, Docket, git_name
 
 _CHOICES = ("pass", "fail", "skip", "quit")
 
@@ -69,7 +69,7 @@ class Sitting:
         """Says whether every goal that came up could be put to the person."""
         cases = self._cases(goal)
         by = git_name(self.setup) if cases else ""
-        decided: dict[tuple[Docket, str, str], None] = {}
+        decided: dict[tuple[ReviewQueue, str, str], None] = {}
         refused = False
         for number, (docket, case) in enumerate(cases, 1):
             id = case.record.id
@@ -125,15 +125,15 @@ class Sitting:
         for turn in turns:
             click.echo(f"{turn.role}: {indented(turn.text)}")
 
-    def _dockets(self, goal: str | None) -> list[Docket]:
+    def _dockets(self, goal: str | None) -> list[ReviewQueue]:
         runs = self._graphs.prepared(self._ledger, goal)
-        return [Docket(run, self.setup, self._ledger) for run in runs]
+        return [ReviewQueue(run, self.setup, self._ledger) for run in runs]
 
     @cached_property
-    def _whole(self) -> list[Docket]:
+    def _whole(self) -> list[ReviewQueue]:
         return self._dockets(None)
 
-    def _cases(self, goal: str | None) -> list[tuple[Docket, Case]]:
+    def _cases(self, goal: str | None) -> list[tuple[ReviewQueue, Case]]:
         if goal is None:
             return [(docket, case) for docket in self._whole for case in docket.undecided()]
         (docket,) = self._dockets(goal)
@@ -142,7 +142,7 @@ class Sitting:
             (docket,) = self._whole
         return [(docket, docket.case(goal))]
 
-    def _show(self, docket: Docket, case: Case, counter: str = "") -> None:
+    def _show(self, docket: ReviewQueue, case: Case, counter: str = "") -> None:
         click.echo(paint(counter + headline(docket.run.graph.path, case.record), "bold"))
         if case.outdated:
             changed = " and ".join(case.outdated)
@@ -164,12 +164,12 @@ class Sitting:
             click.echo("It counts only in runs without --dog-ignore-lock.", err=True)
 
 
-def _as_json(docket: Docket, case: Case) -> dict[str, Any]:
+def _as_json(docket: ReviewQueue, case: Case) -> dict[str, Any]:
     where = {"path": docket.run.graph.path, "runId": case.run_id, "outdated": case.outdated}
     return {**where, **msgspec.to_builtins(case.record)}
 
 
-def _commit(dockets: list[Docket]) -> str:
+def _commit(dockets: list[ReviewQueue]) -> str:
     return f"Commit {', '.join(docket.lock.path.name for docket in dockets)} to share it."
 
 

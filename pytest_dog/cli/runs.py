@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from pytest_dog.cli.common import Amount, echo_json, find_store, json_option, store_option
-from pytest_dog.files import located
-from pytest_dog.text import one_line
+from pytest_dog.core.files import located
+from pytest_dog.core.text import one_line
 
 STILL_RUNNING = 124
 _CANCEL_SECONDS = 30
@@ -101,8 +101,8 @@ def history(
     With GRAPH, only its runs; with GOAL too, how that goal settled in each.
     """
     from pytest_dog.cli import listing
-    from pytest_dog.project import Project
-    from pytest_dog.store.finding import existing_ledger
+    from pytest_dog.config.project import Project
+    from pytest_dog.store.prefixes import existing_ledger
 
     root, folder = find_store(store, [str(graph.absolute())] if graph else [])
     path = Project(root).name_of(located(graph)) if graph else None

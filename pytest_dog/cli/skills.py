@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from pytest_dog.text import printable
+from pytest_dog.core.text import printable
 
 
 @click.group()

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from pytest_dog.cli.common import find_store, store_option
-from pytest_dog.text import one_line
+from pytest_dog.core.text import one_line
 
 
 @click.command()

@@ -10,14 +10,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog.cli.common import INVALID, echo_json, find_store, paint
-from pytest_dog.errors import DogError
-from pytest_dog.record import RunRecord
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.record import RunRecord
+from pytest_dog.core.text import one_line
 from pytest_dog.reports.json import json_report
 from pytest_dog.reports.terminal import Terminal, totals
 from pytest_dog.reports.words import exit_words, indented, usage_words
 from pytest_dog.store.detached import Detached
-from pytest_dog.store.finding import existing_ledger, find_run
-from pytest_dog.text import one_line
+from pytest_dog.store.prefixes import existing_ledger, find_run
 
 _POLL_SECONDS = 0.05
 _LOG_LINES = 40

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING
 
+from pytest_dog.capture.snapshot import Blobs
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.record import GoalRecord
 from pytest_dog.engine import messages as say
-from pytest_dog.engine.setup import Setup
-from pytest_dog.errors import DogError
-from pytest_dog.objects.snapshot import Blobs
-from pytest_dog.record import GoalRecord
+from pytest_dog.planning.setup import Setup
 from pytest_dog.verifiers.subject import Check
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Client:
         setup: Setup,
         blobs: Blobs,
         checks_at: Callable[[str], Mapping[str, Check]],
-        send: Callable[[say.ToDriver], None],
+        send: Callable[[say.ToEngine], None],
     ) -> None:
         #: By run, the goals that have been decided.
         self.goals: dict[str, dict[str, GoalRecord]] = defaultdict(dict)
@@ -35,7 +35,7 @@ class Client:
         self._blobs = blobs
         self._checks_at = checks_at
         self._executor: Executor | None = None
-        self._lent: say.Lend | None = None
+        self._lent: say.AcceptJobs | None = None
         self._drained = True
         self._lost = False
         self._closed = False
@@ -51,8 +51,8 @@ class Client:
 
     def lend(self, only: str | None = None) -> None:
         """Take jobs, until `drain`."""
-        if self._lent != say.Lend(only):
-            self._lent = say.Lend(only)
+        if self._lent != say.AcceptJobs(only):
+            self._lent = say.AcceptJobs(only)
             self.send(self._lent)
 
     def wait(self, key: str, goal: str) -> GoalRecord:

@@ -7,17 +7,17 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
+from pytest_dog.capture.documents import DocumentCache
+from pytest_dog.capture.snapshot import Blobs
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import printable
+from pytest_dog.core.verdict import Turn, Usage, Verdict
 from pytest_dog.engine import messages as say
-from pytest_dog.engine.setup import Setup
-from pytest_dog.errors import DogError
 from pytest_dog.graph.model import Agentic
-from pytest_dog.objects.library import Library
-from pytest_dog.objects.snapshot import Blobs
-from pytest_dog.text import printable
-from pytest_dog.verdict import Turn, Usage, Verdict
-from pytest_dog.verifiers.models import Models
+from pytest_dog.judges.pool import JudgePool
+from pytest_dog.planning.setup import Setup
+from pytest_dog.scripts.runner import Scripts
 from pytest_dog.verifiers.question import Question
-from pytest_dog.verifiers.scripts import Scripts
 from pytest_dog.verifiers.subject import Check
 from pytest_dog.verifiers.threads import crashed
 
@@ -25,7 +25,7 @@ _CLOSING_SECONDS = 1.5
 
 
 class _Meter:
-    def __init__(self, job: int, send: Callable[[say.ToDriver], None]) -> None:
+    def __init__(self, job: int, send: Callable[[say.ToEngine], None]) -> None:
         self.usage = Usage()
         self.transcript: list[Turn] = []
         self.permits: asyncio.Queue[str | None] = asyncio.Queue()
@@ -65,12 +65,12 @@ class Executor:
         setup: Setup,
         blobs: Blobs,
         checks_at: Callable[[str], Mapping[str, Check]],
-        send: Callable[[say.ToDriver], None],
+        send: Callable[[say.ToEngine], None],
     ) -> None:
-        library = Library(blobs, setup.cache)
+        library = DocumentCache(blobs, setup.cache)
         keyless = setup.judges.without_keys(setup.environ)
         self._scripts = Scripts(setup.project, library, keyless, checks_at)
-        self._models = Models(library, setup.environ, setup.judges, setup.cache.folder)
+        self._models = JudgePool(library, setup.environ, setup.judges, setup.cache.folder)
         self._timeout = setup.settings.timeout
         self._send = send
         self._jobs: dict[int, tuple[asyncio.Task[None], _Meter]] = {}

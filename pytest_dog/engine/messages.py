@@ -2,11 +2,11 @@
 
 from msgspec import Struct
 
-from pytest_dog.engine.edits import Edit
-from pytest_dog.engine.plan import Task
+from pytest_dog.changes.edits import Edit
+from pytest_dog.core.record import GoalRecord
+from pytest_dog.core.verdict import Turn, Usage, Verdict
 from pytest_dog.graph.model import Graph
-from pytest_dog.record import GoalRecord
-from pytest_dog.verdict import Turn, Usage, Verdict
+from pytest_dog.planning.tasks import Task
 from pytest_dog.verifiers.question import Question
 
 
@@ -39,7 +39,7 @@ class Submit(Message, frozen=True):
     submissions: tuple[Submission, ...]
 
 
-class Lend(Message, frozen=True):
+class AcceptJobs(Message, frozen=True):
     """This client will do jobs: any, or only those of one run."""
 
     only: str | None = None
@@ -103,5 +103,5 @@ class Abort(Message, frozen=True):
     """Drop every job."""
 
 
-ToDriver = Blob | Submit | Lend | Withdraw | AskPermit | Idle | Done | Cancel | Lost
+ToEngine = Blob | Submit | AcceptJobs | Withdraw | AskPermit | Idle | Done | Cancel | Lost
 ToClient = Blob | Start | Permit | Settled | Drained | Abort | Cancel | Lost

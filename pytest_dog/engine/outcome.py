@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from pytest_dog.record import Source
-from pytest_dog.verdict import Usage, Verdict
+from pytest_dog.core.record import Source
+from pytest_dog.core.verdict import Usage, Verdict
 
 
 class Outcome(Struct, frozen=True):

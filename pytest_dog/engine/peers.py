@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from pytest_dog.capture.snapshot import Blobs, shown_files
+from pytest_dog.core.record import GoalRecord
 from pytest_dog.engine import messages as say
-from pytest_dog.objects.snapshot import Blobs, shown_files
-from pytest_dog.record import GoalRecord
 
 
 class Peer:

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable
 
-from pytest_dog.engine.allowances import Allowances, waiving_in_workspace
+from pytest_dog.capture.capturer import Capturer
+from pytest_dog.core.errors import DogError
 from pytest_dog.engine.outcome import Outcome
-from pytest_dog.engine.plan import Task, plan
-from pytest_dog.engine.precedents import Precedents
+from pytest_dog.engine.reuse import VerdictLookup
 from pytest_dog.engine.run import Run
-from pytest_dog.engine.setup import Setup
-from pytest_dog.errors import DogError
-from pytest_dog.objects.capture import Capturer
+from pytest_dog.planning.setup import Setup
+from pytest_dog.planning.suppressions import Suppressions, waiving_in_workspace
+from pytest_dog.planning.tasks import Task, plan
 from pytest_dog.store.ledger import Ledger
-from pytest_dog.store.lock import Entry, LockFile
 from pytest_dog.verifiers.question import Question
 
 #: Given a question and the run's own precedents, the earlier verdict that stands.
-Lookup = Callable[[Question, Precedents], Outcome | None]
+Lookup = Callable[[Question, VerdictLookup], Outcome | None]
 
 
 def prepare(run: Run, setup: Setup, ledger: Ledger, capturer: Capturer, lookup: Lookup) -> None:
@@ -24,12 +23,12 @@ def prepare(run: Run, setup: Setup, ledger: Ledger, capturer: Capturer, lookup: 
         graph, run.coordinator.goals.values(), capturer, setup.judges
     )
     try:
-        entries = lock_entries(graph.path, setup)
+        entries = setup.lock_entries(graph.path)
     except DogError as error:
         run.tasks = dict.fromkeys(tasks, Task(error=str(error)))
         return
-    precedents = Precedents(ledger.verdicts, entries, setup.settings)
-    run.allow(Allowances(waiving_in_workspace(entries, graph.path, setup.project)))
+    precedents = VerdictLookup(ledger.verdicts, entries, setup.settings)
+    run.allow(Suppressions(waiving_in_workspace(entries, graph.path, setup.project)))
 
     def is_answered(question: Question) -> bool:
         if question.anchor not in run.precedents and (found := lookup(question, precedents)):
@@ -46,9 +45,3 @@ def prepare(run: Run, setup: Setup, ledger: Ledger, capturer: Capturer, lookup: 
         run.last_anchors = ledger.last_anchors(graph.path)
     run.tasks = tasks
     run.coordinator.faulty = {id for id, task in tasks.items() if task.error}
-
-
-def lock_entries(graph: str, setup: Setup) -> list[Entry]:
-    if setup.settings.ignore_lock or not graph:
-        return []
-    return LockFile(setup.project.path_of(graph)).read()

@@ -6,20 +6,20 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from pytest_dog.digests import digest_of
-from pytest_dog.engine.allowances import Allowances, standard_of_goal
-from pytest_dog.engine.coordinator import Coordinator, Standing
-from pytest_dog.engine.edits import labelled
+from pytest_dog.capture.snapshot import place_findings
+from pytest_dog.changes.edits import labelled
+from pytest_dog.core.digests import digest_of
+from pytest_dog.core.record import GoalOutline, GoalRecord, Role, RunRecord
+from pytest_dog.core.text import listed
+from pytest_dog.core.verdict import Anchor, Evidence, Usage, Verdict, now
+from pytest_dog.engine.graph_state import GraphState, Standing
 from pytest_dog.engine.messages import Submission
 from pytest_dog.engine.outcome import Outcome
-from pytest_dog.engine.plan import Task
-from pytest_dog.engine.precedents import changed_parts
+from pytest_dog.engine.reuse import changed_parts
 from pytest_dog.graph.model import Agentic, Combination, Goal, Graph, Not, Programmatic
 from pytest_dog.graph.settling import STATE_OF
-from pytest_dog.objects.snapshot import place_findings
-from pytest_dog.record import GoalOutline, GoalRecord, Role, RunRecord
-from pytest_dog.text import listed
-from pytest_dog.verdict import Anchor, Evidence, Usage, Verdict, now
+from pytest_dog.planning.suppressions import Suppressions, standard_of_goal
+from pytest_dog.planning.tasks import Task
 
 _NAMES_IN_A_REASON = 3
 
@@ -28,7 +28,7 @@ class Run:
     def __init__(self, submission: Submission, *, strict: bool, id: str | None = None) -> None:
         self.submission = submission
         self.graph = graph = submission.graph
-        self.coordinator = Coordinator(graph, submission.selected, strict=strict)
+        self.coordinator = GraphState(graph, submission.selected, strict=strict)
         self.tasks: dict[str, Task] = {}
         #: The earlier verdicts that answer its questions.
         self.precedents: dict[Anchor, Outcome] = {}
@@ -45,7 +45,7 @@ class Run:
         )
         self._outcomes: dict[str, Outcome] = {}
         self._roles = dict(_roles(self.coordinator.goals, graph.goals))
-        self._allowances = Allowances()
+        self._allowances = Suppressions()
         self._stopped = ""
 
     @property
@@ -55,7 +55,7 @@ class Run:
     def outline(self) -> list[GoalOutline]:
         return outline_of(self.coordinator.goals, self.graph)
 
-    def allow(self, allowances: Allowances) -> None:
+    def allow(self, allowances: Suppressions) -> None:
         if allowances:
             self._allowances = allowances
             self.coordinator.baseline = {

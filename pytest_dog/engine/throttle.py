@@ -1,6 +1,6 @@
 """The session's budget of requests and tokens, and its pace while a server throttles."""
 
-from pytest_dog.settings import Settings
+from pytest_dog.config.settings import Settings
 
 _KEPT = "The verdicts so far are kept; run again to go on"
 #: Once a pause has been over for this long, the throttling that caused it is over too.

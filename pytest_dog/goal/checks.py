@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import get_args
 
-from pytest_dog.errors import DogError, did_you_mean
-from pytest_dog.text import one_line
+from pytest_dog.core.errors import DogError, did_you_mean
+from pytest_dog.core.text import one_line
 
 MAX_TEXT = 65_536
 MAX_PLAN = 1_048_576

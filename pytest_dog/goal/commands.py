@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from pytest_dog.errors import DogError
+from pytest_dog.core.errors import DogError
 
 #: With -P, no file in the project can stand in for a module of ours.
 DOG = (sys.executable, "-P", "-m", "pytest_dog")

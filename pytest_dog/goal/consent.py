@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from pytest_dog.errors import DogError
+from pytest_dog.core.errors import DogError
 from pytest_dog.goal import lifecycle, reminders, wording
 from pytest_dog.goal.commands import dog
 from pytest_dog.goal.errors import NeedsConsent

@@ -4,8 +4,8 @@ import asyncio
 import os
 from collections.abc import Callable, Sequence
 
-from pytest_dog import acp
-from pytest_dog.errors import DogError
+from pytest_dog.core import acp
+from pytest_dog.core.errors import DogError
 from pytest_dog.goal.commands import DOG
 from pytest_dog.goal.hook import POLL_SECONDS
 from pytest_dog.goal.inbox import Prompt

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from pytest_dog.errors import DogError
+from pytest_dog.core.errors import DogError
 from pytest_dog.goal.records import GateResult, Report, Task
 
 

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from pytest_dog.errors import DogError
-from pytest_dog.files import located
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.files import located
 from pytest_dog.goal import consent, lifecycle, reminders, wording
 from pytest_dog.goal.commands import dog
 from pytest_dog.goal.errors import GateRefused

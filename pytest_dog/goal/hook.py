@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 import msgspec
 
+from pytest_dog.core.text import NotText, decode
 from pytest_dog.goal.errors import Leased
 from pytest_dog.goal.service import Goals
-from pytest_dog.text import NotText, decode
 
 POLL_SECONDS = 0.2
 

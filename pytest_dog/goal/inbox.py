@@ -3,12 +3,12 @@
 from contextlib import AbstractContextManager
 from typing import Any, Literal
 
+from pytest_dog.core.text import one_line
 from pytest_dog.goal import reminders, wording
 from pytest_dog.goal.checks import check_choice, checked_text
 from pytest_dog.goal.errors import Damaged
 from pytest_dog.goal.owner import Owner
 from pytest_dog.goal.records import Goal, Record, Report, Signal
-from pytest_dog.text import one_line
 
 OutsideSignal = Literal["turn", "task", "gate"]
 

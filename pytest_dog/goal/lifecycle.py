@@ -2,10 +2,10 @@
 
 import os
 
-from pytest_dog.errors import DogError
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import one_line
 from pytest_dog.goal import reminders
 from pytest_dog.goal.records import Answer, Event, Gate, Goal, Task, TaskWait, UserWait, now
-from pytest_dog.text import one_line
 
 
 def note(goal: Goal, what: str, detail: str = "") -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from pytest_dog.errors import DogError
+from pytest_dog.core.errors import DogError
 from pytest_dog.goal import lifecycle
 from pytest_dog.goal.checks import checked_id
 from pytest_dog.goal.records import Goal

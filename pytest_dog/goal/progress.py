@@ -5,8 +5,8 @@ Every line of a report's text is quoted or indented, so none can pass for a head
 
 import re
 
+from pytest_dog.core.text import one_line
 from pytest_dog.goal.records import Report
-from pytest_dog.text import one_line
 
 _TITLE = "# Progress"
 _HEADING = re.compile(r"## Report (\d{1,9}): (baseline|advanced|unchanged|regressed) \((\S+)\)")

@@ -4,9 +4,9 @@ Its state is part of the goal's record, so one write moves signals into a remind
 finds either the signals or the reminder.
 """
 
-from pytest_dog.errors import DogError
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import counted
 from pytest_dog.goal.records import Goal, Reminder, Signal
-from pytest_dog.text import counted
 
 DEFAULT_LIMIT = 3
 #: Past this many pending signals, only their kinds are kept.

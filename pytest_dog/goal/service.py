@@ -9,7 +9,8 @@ from typing import get_args
 
 from msgspec.structs import asdict
 
-from pytest_dog.errors import DogError
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import one_line
 from pytest_dog.goal import lifecycle
 from pytest_dog.goal.checks import MAX_PLAN, check_choice, checked_items, checked_text
 from pytest_dog.goal.errors import Conflict, Damaged
@@ -29,7 +30,6 @@ from pytest_dog.goal.records import (
 )
 from pytest_dog.goal.storage import GoalFolder, Storage, find_project
 from pytest_dog.goal.tasks import Tasks, existing
-from pytest_dog.text import one_line
 
 DEFAULT_OWNER = "default"
 MOST_OPEN_TASKS = 50

@@ -8,13 +8,13 @@ from typing import Literal, TypeVar
 
 import msgspec
 
-from pytest_dog.errors import DogError
-from pytest_dog.files import work_tree, write_atomically
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.files import work_tree, write_atomically
+from pytest_dog.core.text import NotText, decode, one_line
 from pytest_dog.goal import progress
 from pytest_dog.goal.checks import checked_id
 from pytest_dog.goal.errors import Damaged, Leased
 from pytest_dog.goal.records import Goal, Record, Registry, Report, Targets, Task, TaskList
-from pytest_dog.text import NotText, decode, one_line
 
 FORMAT = "1"
 LOCK_SECONDS = 60

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pytest_dog.errors import DogError, did_you_mean
+from pytest_dog.core.errors import DogError, did_you_mean
 from pytest_dog.goal import reminders
 from pytest_dog.goal.checks import check_choice, checked_id, checked_items, checked_text
 from pytest_dog.goal.errors import Conflict

@@ -5,9 +5,9 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from pytest_dog.errors import DogError
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import one_line
 from pytest_dog.goal.records import Blocker, GateResult, now
-from pytest_dog.text import one_line
 
 _MOST_CHARACTERS = 1_000
 

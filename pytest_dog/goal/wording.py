@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
 
+from pytest_dog.core.text import counted, listed, one_line
 from pytest_dog.goal.records import GateResult, Goal, Moved, Reminder, Report, Signal, Task
-from pytest_dog.text import counted, listed, one_line
 
 _MOST_BLOCKERS = 10
 _MOST_EVIDENCE = 6

@@ -4,8 +4,8 @@ from functools import cache
 
 from msgspec.structs import replace
 
+from pytest_dog.config.project import Project
 from pytest_dog.graph.model import Graph, Paths
-from pytest_dog.project import Project
 
 
 def aimed_at_checkout(graph: Graph, project: Project) -> Graph:

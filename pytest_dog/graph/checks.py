@@ -2,7 +2,7 @@
 
 from graphlib import CycleError, TopologicalSorter
 
-from pytest_dog import limits
+from pytest_dog.core import limits
 from pytest_dog.graph.model import Agentic, Combination, Expression, Goal, Graph, Not, Ref
 from pytest_dog.graph.problems import TOO_DEEP, Problems
 

@@ -4,8 +4,9 @@ import posixpath
 from collections.abc import Callable
 from typing import Any
 
-from pytest_dog.digests import hex_digest
-from pytest_dog.errors import DogError
+from pytest_dog.config.project import Project
+from pytest_dog.core.digests import hex_digest
+from pytest_dog.core.errors import DogError
 from pytest_dog.graph.checks import check_structure
 from pytest_dog.graph.files import read_graph_file
 from pytest_dog.graph.forms import LONG_GRAPH
@@ -15,7 +16,6 @@ from pytest_dog.graph.problems import InvalidGraph, Problems
 from pytest_dog.graph.reading import Reader
 from pytest_dog.graph.short import ROOT, ShortCompiler
 from pytest_dog.graph.source import Table, parse
-from pytest_dog.project import Project
 
 
 def compile_graph(

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from pytest_dog import limits
-from pytest_dog.errors import DogError
+from pytest_dog.core import limits
+from pytest_dog.core.errors import DogError
 from pytest_dog.graph.model import Combination, Edge, Expression, Goal, Graph, Not, Paths, Ref
 from pytest_dog.graph.problems import TOO_MANY, Problems
 

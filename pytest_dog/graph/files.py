@@ -5,14 +5,15 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from pytest_dog import __version__, limits
-from pytest_dog.cache import Cache
-from pytest_dog.digests import hex_digest
-from pytest_dog.errors import DogError
+from pytest_dog import __version__
+from pytest_dog.config.project import Project
+from pytest_dog.core import limits
+from pytest_dog.core.cache import Cache
+from pytest_dog.core.digests import hex_digest
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import decode
 from pytest_dog.graph.model import Graph
 from pytest_dog.graph.problems import Problems
-from pytest_dog.project import Project
-from pytest_dog.text import decode
 
 
 def read_graph_file(name: str, project: Project) -> str:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from pytest_dog import limits
+from pytest_dog.core import limits
 from pytest_dog.graph.forms import LONG_DEPENDENCY, LONG_EDGE, LONG_NODE, Checked, Form
 from pytest_dog.graph.model import (
     Agentic,

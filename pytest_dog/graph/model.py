@@ -41,7 +41,8 @@ class Program(Struct, frozen=True, omit_defaults=True):
     #: The file, or the place whose `conftest.py` files know the check, as named in the project.
     location: str
     digest: str
-    #: The digest of the user's modules that a check imports, if there are any.
+    #: The digest of code that a person's review does not depend on: a built-in's own, or the
+    #: user's modules that a check imports.
     imports: str = ""
 
 

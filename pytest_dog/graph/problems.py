@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from pytest_dog import limits
-from pytest_dog.errors import DogError, did_you_mean
+from pytest_dog.core import limits
+from pytest_dog.core.errors import DogError, did_you_mean
+from pytest_dog.core.text import one_line
 from pytest_dog.graph.model import Goal
-from pytest_dog.text import one_line
 
 # Finding the nearest name reads every name, so a flood of mistakes gets only the first hints.
 _MOST_HINTS = 20

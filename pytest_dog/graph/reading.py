@@ -6,11 +6,11 @@ from typing import Any, Final
 
 from pydantic_core import ErrorDetails, ValidationError
 
+from pytest_dog.config.project import Project
 from pytest_dog.graph.forms import ID_PATTERN, INNER, Checked, Form
 from pytest_dog.graph.model import Agentic, Control, Paths, Programmatic
 from pytest_dog.graph.problems import Problems
 from pytest_dog.graph.source import Row, Table
-from pytest_dog.project import Project
 
 _ANSWERS: Final = ("pass", "fail")
 _ID = re.compile(ID_PATTERN)

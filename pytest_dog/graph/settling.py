@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
+from pytest_dog.core.record import State
+from pytest_dog.core.verdict import Ruling
 from pytest_dog.graph.model import Combination, Edge, Expression, Goal, Not, Ref
-from pytest_dog.record import State
-from pytest_dog.verdict import Ruling
 
 STATE_OF: dict[Ruling, State] = {
     "pass": "success",

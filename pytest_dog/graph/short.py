@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from pytest_dog import limits
-from pytest_dog.errors import DogError
+from pytest_dog.core import limits
+from pytest_dog.core.errors import DogError
 from pytest_dog.graph.forms import SHORT_GOAL, SHORT_GRAPH
 from pytest_dog.graph.model import Combination, Edge, Expression, Goal, Not, Paths, Ref
 from pytest_dog.graph.problems import TOO_DEEP, TOO_MANY, InvalidGraph

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pytest_dog import limits
+from pytest_dog.core import limits
 from pytest_dog.graph.problems import TOO_DEEP, Problems
 
 # A level of goals or expressions takes two levels of data.

@@ -3,7 +3,7 @@
 from operator import attrgetter
 from typing import Literal
 
-from pytest_dog.errors import DogError
+from pytest_dog.core.errors import DogError
 from pytest_dog.goal import Goals
 from pytest_dog.goal.records import Progress, TaskStatus
 from pytest_dog.mcp.server import Function, Server, act

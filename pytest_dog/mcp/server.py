@@ -11,7 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from pytest_dog import __version__
-from pytest_dog.errors import DogError, did_you_mean
+from pytest_dog.core.errors import DogError, did_you_mean
 from pytest_dog.goal.errors import as_json
 from pytest_dog.mcp.sizes import shortened
 

@@ -11,16 +11,16 @@ import pytest
 from msgspec import Struct
 
 from pytest_dog import ALL_SUFFIXES
-from pytest_dog.errors import DogError
-from pytest_dog.files import located
+from pytest_dog.calibration.cases import Case, controls_of, labelled_in
+from pytest_dog.calibration.scores import Score
+from pytest_dog.calibration.trial import Trial
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.files import located
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.plugin.embedded import COLLECTING, CollectionFailed, Session
 from pytest_dog.plugin.gate import Gate
 from pytest_dog.plugin.reporting import Reporting
 from pytest_dog.plugin.runner import Runner
-from pytest_dog.upkeep.calibration.cases import Case, controls_of, labelled_in
-from pytest_dog.upkeep.calibration.scores import Score
-from pytest_dog.upkeep.calibration.trial import Trial
 from pytest_dog.verifiers.question import most_judgments
 
 LABELS_SUFFIX = ".jsonl"

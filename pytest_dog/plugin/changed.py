@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pytest_dog.engine.setup import Loaded
+from pytest_dog.config.pytest_config import configuration
 from pytest_dog.graph.model import Goal, Graph
-from pytest_dog.locating import configuration
+from pytest_dog.planning.setup import Loaded
 from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.plugin.items import GoalItem
@@ -18,7 +18,7 @@ from pytest_dog.plugin.reporting import Reporting
 from pytest_dog.verifiers.subject import Check
 
 if TYPE_CHECKING:
-    from pytest_dog.engine.changes import Changes, Narrowed
+    from pytest_dog.changes.comparison import Changes, Narrowed
 
 _OUTPUT = "dog_unchanged"
 
@@ -33,7 +33,7 @@ class Changed(Part):
 
     @cached_property
     def _changes(self) -> "Changes":
-        from pytest_dog.engine.changes import Changes
+        from pytest_dog.changes.comparison import Changes
 
         config = self.config
         read = (f"@{file}" for file in config.getoption("dog_argument_file"))

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from pytest_dog import NAMED_SUFFIX
-from pytest_dog.objects.git import LOCATING
+from pytest_dog.capture.git import LOCATING
+from pytest_dog.core.text import one_line
 from pytest_dog.plugin import GraphFile, environ_key, options
 from pytest_dog.plugin.changed import Changed
 from pytest_dog.plugin.conftests import Conftests, installed_extensions, may_hide_hooks
@@ -19,7 +20,6 @@ from pytest_dog.plugin.runner import Runner
 from pytest_dog.reports.remarks import remarks
 from pytest_dog.reports.terminal import Terminal
 from pytest_dog.reports.words import exit_words, indented, state_word
-from pytest_dog.text import one_line
 
 _APART = (
     *("--noconftest", "--assert=plain", "--capture=no", "--no-header", "-qq", "--tb=short"),

@@ -6,12 +6,12 @@ from typing import Any
 
 import pytest
 
-from pytest_dog.engine.setup import Setup
-from pytest_dog.errors import DogError
-from pytest_dog.files import located
-from pytest_dog.locating import configured_in, project_of
+from pytest_dog.config.pytest_config import configured_in, project_of
+from pytest_dog.config.settings import load_settings, settings_in
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.files import located
+from pytest_dog.planning.setup import Setup
 from pytest_dog.plugin import environ_key, options
-from pytest_dog.settings import load_settings, settings_in
 
 _setup_key = pytest.StashKey[Setup]()
 _judge_plugins_key = pytest.StashKey[set[str]]()

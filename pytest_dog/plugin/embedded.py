@@ -11,11 +11,12 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from pytest_dog import ALL_SUFFIXES
+from pytest_dog.config.pytest_config import configuration, joined
+from pytest_dog.core.errors import DogError, no_such_goal
+from pytest_dog.core.record import RunRecord
 from pytest_dog.engine.preparation import prepare
 from pytest_dog.engine.run import Run
-from pytest_dog.engine.setup import Loaded
-from pytest_dog.errors import DogError, no_such_goal
-from pytest_dog.locating import configuration, joined
+from pytest_dog.planning.setup import Loaded
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.plugin.conftests import may_hide_hooks
 from pytest_dog.plugin.inheritance import Inheritance
@@ -23,7 +24,6 @@ from pytest_dog.plugin.items import GoalItem
 from pytest_dog.plugin.reporting import Reporting
 from pytest_dog.plugin.runner import Runner
 from pytest_dog.plugin.sources import plugin_sources
-from pytest_dog.record import RunRecord
 from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.verifiers.subject import Check

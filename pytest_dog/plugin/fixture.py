@@ -5,22 +5,22 @@ from collections.abc import Mapping
 
 import pytest
 
-from pytest_dog.digests import hex_digest
+from pytest_dog.capture.capturer import file_of, snapshot_of
+from pytest_dog.capture.secrets import holds_private_key
+from pytest_dog.core.digests import hex_digest
+from pytest_dog.core.errors import DogError, no_such_goal
+from pytest_dog.core.files import located
+from pytest_dog.core.record import GoalRecord
+from pytest_dog.core.settlement import Settlement
+from pytest_dog.core.text import printable
 from pytest_dog.engine import messages as say
-from pytest_dog.engine.plan import Task, plan
 from pytest_dog.engine.run import new_run_id
-from pytest_dog.engine.setup import Setup
-from pytest_dog.errors import DogError, no_such_goal
-from pytest_dog.files import located
 from pytest_dog.graph.model import Agentic, Goal, Graph, Paths
-from pytest_dog.objects.capture import file_of, snapshot_of
-from pytest_dog.objects.secrets import holds_private_key
+from pytest_dog.planning.setup import Setup
+from pytest_dog.planning.tasks import Task, plan
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.plugin.items import GoalItem
 from pytest_dog.plugin.runner import Runner
-from pytest_dog.record import GoalRecord
-from pytest_dog.settlement import Settlement
-from pytest_dog.text import printable
 from pytest_dog.verifiers.question import pose
 
 

@@ -7,21 +7,21 @@ from typing import Any
 
 import pytest
 
+from pytest_dog.core.record import GoalRecord, RunRecord
+from pytest_dog.core.verdict import Verdict
 from pytest_dog.engine.client import Client
-from pytest_dog.engine.driver import Driver
+from pytest_dog.engine.engine import Engine
 from pytest_dog.engine.messages import Cancel
 from pytest_dog.engine.outcome import Outcome
 from pytest_dog.engine.peers import Peer
-from pytest_dog.engine.precedents import Precedents
+from pytest_dog.engine.reuse import VerdictLookup
 from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.plugin.inheritance import Inheritance, Recorder
 from pytest_dog.plugin.outcomes import Outcomes
 from pytest_dog.plugin.progress import ProgressLine
 from pytest_dog.plugin.reporting import Reporting
-from pytest_dog.record import GoalRecord, RunRecord
 from pytest_dog.store.blobs import BlobFolder
-from pytest_dog.verdict import Verdict
 from pytest_dog.verifiers.question import Question
 from pytest_dog.verifiers.subject import Check
 
@@ -33,21 +33,21 @@ class Gate(Part):
         super().__init__(config)
         self.expects_runs = False
         self.progress = ProgressLine.of(config)
-        self._driver: Driver | None = None
+        self._driver: Engine | None = None
         self._outcomes = Outcomes.of(config)
         self._reporting = Reporting.of(config)
         self._maxfail = config.option.maxfail
         self._interrupted = False
 
     @property
-    def driver(self) -> Driver:
+    def driver(self) -> Engine:
         with self._making:
             if self._driver is None:
                 setup = setup_of(self.config)
                 if setup.settings.record:
                     Recorder.of(self.config)
                 run_id = self.config.getoption("dog_run_id")
-                self._driver = Driver(setup, self, maxfail=self._maxfail, run_id=run_id)
+                self._driver = Engine(setup, self, maxfail=self._maxfail, run_id=run_id)
                 self.progress.follow(self._driver)
             return self._driver
 
@@ -62,7 +62,7 @@ class Gate(Part):
     def _inheritance(self) -> Inheritance:
         return Inheritance.of(self.config)
 
-    def lookup(self, question: Question, precedents: Precedents) -> Outcome | None:
+    def lookup(self, question: Question, precedents: VerdictLookup) -> Outcome | None:
         return self._inheritance.lookup(question, precedents)
 
     def planned(self, judgments: Counter[str]) -> None:
@@ -120,7 +120,7 @@ class Gate(Part):
             return NEEDS_HUMAN
         return pytest.ExitCode.TESTS_FAILED if codes else status
 
-    def _keep_for_last_failed(self, driver: Driver) -> None:
+    def _keep_for_last_failed(self, driver: Engine) -> None:
         """A goal that was cancelled, or whose item was never reached, has not passed."""
         plugin: Any = self.config.pluginmanager.get_plugin("lfplugin")
         for run in driver.runs.values() if plugin else ():

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
-    from pytest_dog.record import GoalRecord, RunRecord
-    from pytest_dog.verdict import Anchor, Verdict
+    from pytest_dog.core.record import GoalRecord, RunRecord
+    from pytest_dog.core.verdict import Anchor, Verdict
     from pytest_dog.verifiers.subject import Check
 
 

@@ -6,15 +6,15 @@ from contextlib import closing
 import msgspec
 import pytest
 
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.record import GoalRecord, RunRecord
+from pytest_dog.core.verdict import Verdict
 from pytest_dog.engine.outcome import Outcome
-from pytest_dog.engine.precedents import Precedents
-from pytest_dog.errors import DogError
+from pytest_dog.engine.reuse import VerdictLookup
 from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.configuration import setup_of
-from pytest_dog.record import GoalRecord, RunRecord
 from pytest_dog.store.database import Database
 from pytest_dog.store.lock import Entry, LockFile, Scope, entry_for, verdict_scope
-from pytest_dog.verdict import Verdict
 from pytest_dog.verifiers.question import NO_JUDGE, Question
 
 
@@ -22,9 +22,9 @@ class Inheritance(Part):
     def __init__(self, config: pytest.Config) -> None:
         super().__init__(config)
         self._rejudge = setup_of(config).settings.rejudge
-        self._asking: tuple[Question, Precedents] | None = None
+        self._asking: tuple[Question, VerdictLookup] | None = None
 
-    def lookup(self, question: Question, precedents: Precedents) -> Outcome | None:
+    def lookup(self, question: Question, precedents: VerdictLookup) -> Outcome | None:
         self._asking = question, precedents
         found = self.config.hook.pytest_dog_lookup(anchor=question.anchor, config=self.config)
         if isinstance(found, Outcome) or found is None:

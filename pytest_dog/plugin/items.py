@@ -7,11 +7,11 @@ from typing import Any
 import msgspec
 import pytest
 
+from pytest_dog.core.record import GoalRecord
+from pytest_dog.core.text import one_line
 from pytest_dog.graph.model import Goal, Graph
-from pytest_dog.record import GoalRecord
 from pytest_dog.reports.terminal import Terminal
 from pytest_dog.reports.words import excuse, provenance
-from pytest_dog.text import one_line
 
 _INHERITED = {"lock": "inherited, recorded", "review": "reviewed"}
 

@@ -62,7 +62,7 @@ class _Link:
 
 def serve_worker(config: pytest.Config, channel: Any) -> Callable[[bytes | None], None]:
     """Gives the callback for the worker's frames."""
-    link = _Link(channel, say.ToDriver, lambda message: Gate.of(config).driver.post(peer, message))
+    link = _Link(channel, say.ToEngine, lambda message: Gate.of(config).driver.post(peer, message))
     peer = Peer(link.send, shares_store=False)
     link.start()
     return link.receive

@@ -5,8 +5,8 @@ from typing import Any
 
 import pytest
 
+from pytest_dog.core.text import one_line
 from pytest_dog.plugin.base import Part
-from pytest_dog.text import one_line
 
 _LETTERS = {"ERROR": "E", "NEEDS_HUMAN": "?", "FAILED": "F"}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from pytest_dog.engine.driver import Driver
+from pytest_dog.engine.engine import Engine
 from pytest_dog.plugin.base import Part
 from pytest_dog.reports.words import asking_words
 
@@ -40,7 +40,7 @@ class ProgressLine(Part):
             self._allowed = False
             self._erase()
 
-    def follow(self, driver: Driver) -> None:
+    def follow(self, driver: Engine) -> None:
         if self._reporter:
             threading.Thread(
                 target=self._tick, args=[driver], name="dog-progress", daemon=True
@@ -70,7 +70,7 @@ class ProgressLine(Part):
             self._write_line(self._announcement)
             self._announcement = ""
 
-    def _tick(self, driver: Driver) -> None:
+    def _tick(self, driver: Engine) -> None:
         live = bool(self._reporter.isatty()) and self._reporter.hasmarkup
         due = time.monotonic() + (_LIVE_AFTER_SECONDS if live else _PLAIN_EVERY_SECONDS)
         while not self._stopped.wait(_TICK_SECONDS):

@@ -9,16 +9,16 @@ import pytest
 from msgspec.structs import replace
 
 from pytest_dog import ALL_SUFFIXES
-from pytest_dog.files import write_output
+from pytest_dog.core.files import write_output
+from pytest_dog.core.record import RunRecord
+from pytest_dog.core.text import one_line
+from pytest_dog.core.verdict import Usage
 from pytest_dog.plugin import is_of_a_graph, options
 from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.configuration import setup_of
-from pytest_dog.record import RunRecord
 from pytest_dog.reports.json import json_report
 from pytest_dog.reports.terminal import Terminal, totals
 from pytest_dog.reports.words import indented, usage_words
-from pytest_dog.text import one_line
-from pytest_dog.verdict import Usage
 
 
 class Reporting(Part):
@@ -69,8 +69,8 @@ class Reporting(Part):
             _forget_idle_steps(reporter)
 
     def _html(self, exit_code: int) -> bytes:
-        from pytest_dog.reports.html import html_report
-        from pytest_dog.reports.page import page
+        from pytest_dog.viewer.html import html_report
+        from pytest_dog.viewer.page import page
 
         if not self._runs:
             return page([])

@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING
 import pytest
 from msgspec import Struct
 
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.files import located
+from pytest_dog.core.settlement import Settlement
+from pytest_dog.core.text import printable
 from pytest_dog.engine.client import Client
 from pytest_dog.engine.messages import Cancel, Submission
-from pytest_dog.engine.setup import Loaded
-from pytest_dog.errors import DogError
-from pytest_dog.files import located
 from pytest_dog.graph.model import Goal
 from pytest_dog.graph.problems import Problems
 from pytest_dog.graph.selection import negations_above
+from pytest_dog.planning.setup import Loaded
 from pytest_dog.plugin.base import Part
 from pytest_dog.plugin.changed import Changed
 from pytest_dog.plugin.configuration import (
@@ -33,12 +35,10 @@ from pytest_dog.plugin.outcomes import Outcomes
 from pytest_dog.plugin.shortcut import Shortcut
 from pytest_dog.plugin.signals import interrupt_on_sigterm
 from pytest_dog.reports.terminal import Terminal
-from pytest_dog.settlement import Settlement
-from pytest_dog.text import printable
 from pytest_dog.verifiers.subject import Check
 
 if TYPE_CHECKING:
-    from pytest_dog.engine.changes import Narrowed
+    from pytest_dog.changes.comparison import Narrowed
 
 
 class Collected(Struct, frozen=True):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from pytest_dog.calibration.scores import Rate, Score
+from pytest_dog.core.text import counted, one_line
 from pytest_dog.reports.words import indented, usage_words
-from pytest_dog.text import counted, one_line
-from pytest_dog.upkeep.calibration.scores import Rate, Score
 
 _MOST_MISSES = 10
 _MOST_ERRORS = 3

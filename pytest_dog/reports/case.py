@@ -2,10 +2,10 @@
 
 from msgspec.structs import replace
 
-from pytest_dog.record import GoalRecord
+from pytest_dog.core.record import GoalRecord
+from pytest_dog.core.text import one_line
 from pytest_dog.reports.terminal import Terminal
 from pytest_dog.reports.words import excuse, state_word
-from pytest_dog.text import one_line
 
 
 def headline(path: str, goal: GoalRecord) -> str:

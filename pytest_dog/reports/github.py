@@ -6,11 +6,11 @@ from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
 
-from pytest_dog.record import GoalRecord, RunRecord
+from pytest_dog.core.record import GoalRecord, RunRecord
+from pytest_dog.core.text import counted, one_line
 from pytest_dog.reports.remarks import Remark, remarks
 from pytest_dog.reports.terminal import Terminal
 from pytest_dog.reports.words import excuse, provenance, state_word
-from pytest_dog.text import counted, one_line
 
 SUMMARY_BYTES = 1024 * 1024
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from pytest_dog.record import RunRecord
+from pytest_dog.core.record import RunRecord
 
 VERSION = 1
 

@@ -7,10 +7,10 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from pytest_dog.engine.allowances import WAIVED
-from pytest_dog.engine.edits import UNTOUCHED
-from pytest_dog.record import GoalRecord, RunRecord
-from pytest_dog.verdict import Finding
+from pytest_dog.changes.edits import UNTOUCHED
+from pytest_dog.core.record import GoalRecord, RunRecord
+from pytest_dog.core.verdict import Finding
+from pytest_dog.planning.suppressions import WAIVED
 
 #: `accepted` is what a baseline or a waiver lets stand.
 Weight = Literal["blocking", "advisory", "accepted"]

@@ -8,13 +8,13 @@ from urllib.parse import quote
 import msgspec
 
 from pytest_dog import __version__
-from pytest_dog.digests import digest_of
-from pytest_dog.objects.quotes import squeeze
-from pytest_dog.record import RunRecord
+from pytest_dog.capture.quotes import squeeze
+from pytest_dog.core.digests import digest_of
+from pytest_dog.core.record import RunRecord
+from pytest_dog.core.text import one_line
 from pytest_dog.reports.json import is_complete
 from pytest_dog.reports.remarks import Remark, remarks
 from pytest_dog.reports.words import provenance
-from pytest_dog.text import one_line
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

@@ -9,7 +9,9 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from pytest_dog.record import GoalRecord, RunRecord
+from pytest_dog.core.record import GoalRecord, RunRecord
+from pytest_dog.core.text import counted, one_line
+from pytest_dog.core.verdict import Finding
 from pytest_dog.reports.words import (
     INCOMPLETE,
     excuse,
@@ -18,8 +20,6 @@ from pytest_dog.reports.words import (
     provenance,
     state_word,
 )
-from pytest_dog.text import counted, one_line
-from pytest_dog.verdict import Finding
 
 #: Gives text in one of these styles: red, green, yellow, purple, bold, light.
 Paint = Callable[[str, str], str]

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from pytest_dog.record import GoalRecord
-from pytest_dog.text import counted, one_line, printable
-from pytest_dog.verdict import Finding, Usage
+from pytest_dog.core.record import GoalRecord
+from pytest_dog.core.text import counted, one_line, printable
+from pytest_dog.core.verdict import Finding, Usage
 
 if TYPE_CHECKING:
-    from pytest_dog.reports.history import Past
+    from pytest_dog.viewer.history import Past
 
 INCOMPLETE = "This run is not complete: goals were left out or stopped."
 

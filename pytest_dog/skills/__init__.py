@@ -3,9 +3,9 @@
 from importlib.resources import files
 from pathlib import Path
 
-from pytest_dog.errors import DogError
-from pytest_dog.files import write_atomically
-from pytest_dog.text import NotText, decode
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.files import write_atomically
+from pytest_dog.core.text import NotText, decode
 
 NAMES = ("dog-graphs", "dog-goals")
 

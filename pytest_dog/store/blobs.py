@@ -3,9 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
-from pytest_dog.digests import hex_digest
-from pytest_dog.errors import DogError
-from pytest_dog.files import write_atomically
+from pytest_dog.core.digests import hex_digest
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.files import write_atomically
 
 
 class StoreError(DogError):

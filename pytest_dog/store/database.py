@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from pytest_dog.cache import make_store_folder
-from pytest_dog.errors import DogError
+from pytest_dog.core.cache import make_store_folder
+from pytest_dog.core.errors import DogError
 from pytest_dog.store.blobs import StoreError
 from pytest_dog.store.mutex import hold
 

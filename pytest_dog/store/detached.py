@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from pytest_dog.files import write_atomically
+from pytest_dog.core.files import write_atomically
 from pytest_dog.store.mutex import hold, is_held
 
 

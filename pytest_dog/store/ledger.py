@@ -12,13 +12,13 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_dog.digests import hex_digest
+from pytest_dog.core.digests import hex_digest
+from pytest_dog.core.record import GoalOutline, GoalRecord, RunRecord
+from pytest_dog.core.verdict import Anchor, now
 from pytest_dog.graph.model import Graph
-from pytest_dog.record import GoalOutline, GoalRecord, RunRecord
 from pytest_dog.store.database import Database
 from pytest_dog.store.mutex import hold, is_held
 from pytest_dog.store.verdicts import Verdicts
-from pytest_dog.verdict import Anchor, now
 
 EventKind = Literal["queued", "running", "throttled", "requeued", "answered"]
 

@@ -9,11 +9,11 @@ import msgspec
 from msgspec import Struct
 
 from pytest_dog import ALL_SUFFIXES
-from pytest_dog.errors import DogError
-from pytest_dog.files import write_atomically
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.files import write_atomically
+from pytest_dog.core.text import decode
+from pytest_dog.core.verdict import Anchor, Verdict
 from pytest_dog.store.database import Database
-from pytest_dog.text import decode
-from pytest_dog.verdict import Anchor, Verdict
 
 FORMAT_VERSION = 1
 

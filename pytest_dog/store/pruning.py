@@ -9,12 +9,12 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from pytest_dog.cache import Cache
+from pytest_dog.core.cache import Cache
+from pytest_dog.core.verdict import Anchor, Verdict
 from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.store.detached import Detached
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.mutex import is_held
-from pytest_dog.verdict import Anchor, Verdict
 
 # A run in the background has a log for a moment before it shows a sign of life.
 _STARTING_SECONDS = 60

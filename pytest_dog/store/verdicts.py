@@ -5,9 +5,9 @@ from zlib import crc32
 
 import msgspec
 
+from pytest_dog.core.verdict import Anchor, Turn, Verdict
 from pytest_dog.store.blobs import StoreError
 from pytest_dog.store.database import Database
-from pytest_dog.verdict import Anchor, Turn, Verdict
 
 _decode = msgspec.json.Decoder(Verdict).decode
 

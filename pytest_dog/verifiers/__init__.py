@@ -1,1 +1,1 @@
-"""What gives verdicts: scripts, Python checks and model judges."""
+"""What scripts and judges share: questions, answers, threads and processes."""

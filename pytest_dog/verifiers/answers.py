@@ -9,11 +9,11 @@ from typing import Any, NoReturn, get_args
 import msgspec
 from msgspec import Struct
 
-from pytest_dog.errors import DogError
-from pytest_dog.objects.quotes import squeeze
-from pytest_dog.objects.view import View
-from pytest_dog.text import one_line
-from pytest_dog.verdict import Evidence, Finding, Ruling
+from pytest_dog.capture.quotes import squeeze
+from pytest_dog.capture.view import View
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import one_line
+from pytest_dog.core.verdict import Evidence, Finding, Ruling
 
 _FENCED = re.compile(r"```[a-zA-Z]*\s(.*)```", re.DOTALL)
 

@@ -7,15 +7,13 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from pytest_dog.digests import digest_of
+from pytest_dog.capture.snapshot import Snapshot
+from pytest_dog.config.judges import Judge
+from pytest_dog.core.digests import digest_of
+from pytest_dog.core.verdict import SCRIPT, Anchor, Turn, Usage
 from pytest_dog.graph.model import Agentic, Programmatic
-from pytest_dog.objects.snapshot import Snapshot
-from pytest_dog.verdict import Anchor, Turn, Usage
-from pytest_dog.verifiers.judges import Judge
 
 NO_JUDGE = "none"
-#: In place of a judge, in the anchor of a script's verdict.
-SCRIPT = "script"
 
 
 class Question(Struct, frozen=True):

@@ -7,15 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from pytest_dog.objects.library import Library
-from pytest_dog.objects.snapshot import Snapshot
+from pytest_dog.capture.documents import DocumentCache
+from pytest_dog.capture.snapshot import Snapshot
 
 
 class Subject:
     """The captured target of a check or script. Copies on disk are made when asked for."""
 
     def __init__(
-        self, object: Snapshot, context: Snapshot | None, args: Any, library: Library
+        self, object: Snapshot, context: Snapshot | None, args: Any, library: DocumentCache
     ) -> None:
         #: The goal's `args`, or an empty dictionary.
         self.args = {} if args is None else args

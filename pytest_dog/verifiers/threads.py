@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
-from pytest_dog.errors import DogError
+from pytest_dog.core.errors import DogError
 
 T = TypeVar("T")
 

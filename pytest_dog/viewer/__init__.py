@@ -1,1 +1,1 @@
-"""`dog view`: a read-only server for the page in `pytest_dog.reports`."""
+"""The page that shows runs: saved as a report, or served by `dog view`."""

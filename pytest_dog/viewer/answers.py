@@ -4,14 +4,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from pytest_dog.errors import DogError
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.record import RunRecord
 from pytest_dog.graph.model import Goal, Graph
-from pytest_dog.record import RunRecord
-from pytest_dog.reports.details import Details, settled_details, transcript_of, written_details
-from pytest_dog.reports.history import Spell, earlier_runs, spells
-from pytest_dog.reports.scenes import Heading, Scene, heading_of, revision_scene, run_scene
 from pytest_dog.store.ledger import Ledger, Revision
 from pytest_dog.viewer.agent import AgentGoals, agent_goals
+from pytest_dog.viewer.details import Details, settled_details, transcript_of, written_details
+from pytest_dog.viewer.history import Streak, earlier_runs, spells
+from pytest_dog.viewer.scenes import Heading, Scene, heading_of, revision_scene, run_scene
 
 
 class Missing(DogError):
@@ -71,7 +71,7 @@ class Answers:
         with self._ledger() as ledger:
             return written_details(_goal(_revision(ledger, id), goal))
 
-    def history(self, path: str, goal: str) -> list[Spell]:
+    def history(self, path: str, goal: str) -> list[Streak]:
         """Apart from a goal's details, since it takes a search through many runs."""
         with self._ledger() as ledger:
             return spells(ledger.history(path, goal))

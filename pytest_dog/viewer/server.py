@@ -11,9 +11,9 @@ from urllib.parse import parse_qsl
 
 import msgspec
 
-from pytest_dog.errors import DogError
-from pytest_dog.reports.page import page
+from pytest_dog.core.errors import DogError
 from pytest_dog.viewer.answers import Answers, Missing
+from pytest_dog.viewer.page import page
 
 # Any other name could be a site that has pointed its own DNS at this machine. The port is free,
 # since a tunnel changes it.

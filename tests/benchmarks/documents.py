@@ -89,7 +89,7 @@ def deck(path, parts):
 
 
 def pdf(path, parts):
-    from pytest_dog.objects.formats import libreoffice
+    from pytest_dog.formats import libreoffice
 
     word(source := BytesIO(), parts)
     path.write_bytes(libreoffice.to_pdf(libreoffice.find(), path.name, ".docx", source.getvalue()))

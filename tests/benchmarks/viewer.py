@@ -13,8 +13,8 @@ from measuring import markdown
 from msgspec.structs import replace
 from reports import ENVIRON, PYTEST, judged_manual
 
+from pytest_dog.core.verdict import now
 from pytest_dog.store.ledger import Ledger
-from pytest_dog.verdict import now
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "viewer"))
 

@@ -27,8 +27,9 @@ from manual import (
 )
 
 from pytest_dog.cli import main
+from pytest_dog.config.judges import JudgeSettings
+from pytest_dog.config.settings import Settings
 from pytest_dog.goal.records import Task
-from pytest_dog.settings import JudgeSettings, Settings
 
 # Links
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_dog.errors import DogError
+from pytest_dog.core.errors import DogError
 from pytest_dog.goal import Damaged, Goals, Report, progress, read_goals
 from pytest_dog.goal.checks import MAX_TEXT, checked_text
 

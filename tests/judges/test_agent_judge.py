@@ -13,7 +13,7 @@ from goal.streaming_model import streaming_model
 from staging import FAIL, PASS, error_of, goal, goals, is_running, judges, long_text, picture
 
 pytest.importorskip("acp")
-pytest.importorskip("pytest_dog.verifiers.agent")
+pytest.importorskip("pytest_dog.judges.agent")
 
 AGENT = Path(__file__).parents[1] / "goal/scripted_agent.py"
 #: Leaves a process behind, with no parent and in a session of its own, and prints its id.

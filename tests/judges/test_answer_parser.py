@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_dog.cache import Cache
-from pytest_dog.digests import hex_digest
-from pytest_dog.objects.capture import file_of, snapshot_of
-from pytest_dog.objects.library import Library
-from pytest_dog.objects.view import View
+from pytest_dog.capture.capturer import file_of, snapshot_of
+from pytest_dog.capture.documents import DocumentCache
+from pytest_dog.capture.view import View
+from pytest_dog.core.cache import Cache
+from pytest_dog.core.digests import hex_digest
 from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.verifiers.answers import InvalidAnswer, judges_answer, parse_reply
 
@@ -35,7 +35,7 @@ def read(tmp_path_factory):
     store, data = tmp_path_factory.mktemp("store"), TEXT.encode()
     (blobs := BlobFolder(store)).put(hex_digest(data), data)
     shown = snapshot_of("file", [file_of("a.md", "a.md", data)], "model")
-    view = View(Library(blobs, Cache(store)), shown, None, images=True)
+    view = View(DocumentCache(blobs, Cache(store)), shown, None, images=True)
 
     def read(content):
         try:

@@ -4,10 +4,10 @@ import pytest
 from judge_server import Response, failure, reply, verdict
 from staging import error_of, goal, judges
 
-from pytest_dog.errors import DogError
-from pytest_dog.settings import Settings
-from pytest_dog.verifiers.endpoint import Endpoint
-from pytest_dog.verifiers.judges import Judges
+from pytest_dog.config.settings import Settings
+from pytest_dog.core.errors import DogError
+from pytest_dog.judges.api.endpoint import Endpoint
+from pytest_dog.judges.registry import Judges
 
 SECRETS = {
     "OPENAI_API_KEY": "sk-made-up-default",

@@ -7,8 +7,9 @@ from openai.types.responses.response_create_params import ResponseCreateParamsNo
 from sdk_types import assert_conforms
 from staging import FAIL, PASS, called, error_of, goal, goals, judges, picture, response, said
 
-from pytest_dog.settings import JudgeSettings, Settings
-from pytest_dog.verifiers.judges import Judges
+from pytest_dog.config.judges import JudgeSettings
+from pytest_dog.config.settings import Settings
+from pytest_dog.judges.registry import Judges
 
 DRAFT = [{"type": "summary_text", "text": PASS}]
 REASONING = {"type": "reasoning", "id": "rs_1", "summary": DRAFT, "encrypted_content": "gAAA"}

@@ -10,8 +10,8 @@ import pytest
 from judge_server import DROP, by_instruction, failure, reply, verdict
 from staging import PASS, error_of, goal, goals, judges, tokens
 
+from pytest_dog.config.settings import Settings
 from pytest_dog.engine.throttle import Throttle
-from pytest_dog.settings import Settings
 
 
 def test_with_a_third_throttled_or_dropped_500_goals_settle_once_each(either, judge):

@@ -15,7 +15,7 @@ import trustme
 from judge_server import Response, verdict
 from staging import error_of, goal, goals
 
-from pytest_dog.verifiers.proxies import proxy_for
+from pytest_dog.judges.api.proxies import proxy_for
 
 HOST = "judge.invalid"
 

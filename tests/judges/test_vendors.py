@@ -9,7 +9,7 @@ from openai.types.chat.completion_create_params import CompletionCreateParamsNon
 from sdk_types import assert_conforms
 from staging import FAIL, PASS, error_of, goal, goals, judges, long_text, picture, tokens
 
-from pytest_dog.verifiers.truncation import is_short, least_tokens
+from pytest_dog.judges.api.truncation import is_short, least_tokens
 
 READ = [("read_file", {"file": "a.md"})]
 NO_TOOLS = {

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from pytest_dog.record import GoalRecord, RunRecord
-from pytest_dog.reports.html import html_report
+from pytest_dog.core.record import GoalRecord, RunRecord
+from pytest_dog.viewer.html import html_report
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
 

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import click
 
 from pytest_dog.cli.common import echo_json, json_option
-from pytest_dog.errors import DogError
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import printable
 from pytest_dog.goal import Goals, errors
-from pytest_dog.text import printable
 
 CONFLICT = 3
 

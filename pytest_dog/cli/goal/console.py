@@ -9,8 +9,8 @@ from concurrent.futures import Future
 
 import click
 
-from pytest_dog.acp import Listener, Option, Permission
-from pytest_dog.text import one_line, printable
+from pytest_dog.core.acp import Listener, Option, Permission
+from pytest_dog.core.text import one_line, printable
 
 
 class Console(Listener):

@@ -9,11 +9,11 @@ import click
 from pytest_dog.cli.common import Amount
 from pytest_dog.cli.goal import show
 from pytest_dog.cli.goal.base import Answer, agents_extra, answers, owner_options, say, service
+from pytest_dog.core.text import one_line
 from pytest_dog.goal import Goals, Stalled
 from pytest_dog.goal.hook import folder_of, on_stop
 from pytest_dog.goal.inbox import OutsideSignal
 from pytest_dog.goal.reminders import DEFAULT_LIMIT
-from pytest_dog.text import one_line
 
 _TOOL_KINDS = ["read", "search", "edit", "move", "delete", "execute", "fetch", "other", "all"]
 

@@ -6,8 +6,8 @@ import click
 
 from pytest_dog.cli.goal import show
 from pytest_dog.cli.goal.base import Answer, answers, project_folder
+from pytest_dog.core.text import counted
 from pytest_dog.goal import Goal, Goals, wording
-from pytest_dog.text import counted
 
 
 def _state(goal: Goal) -> Answer:

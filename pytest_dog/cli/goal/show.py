@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from pytest_dog.core.text import counted, one_line
 from pytest_dog.goal import wording
 from pytest_dog.goal.records import Goal, Status, Synced, Task, UserWait
 from pytest_dog.goal.service import DEFAULT_OWNER
-from pytest_dog.text import counted, one_line
 
 
 def state(goal: Goal) -> Iterator[str]:

@@ -6,11 +6,11 @@ import click
 
 from pytest_dog.cli.goal import show
 from pytest_dog.cli.goal.base import Answer, answers, owner_options
-from pytest_dog.errors import DogError
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import decode
 from pytest_dog.goal import Goals, wording
 from pytest_dog.goal.checks import MAX_PLAN
 from pytest_dog.goal.records import Progress, TaskStatus
-from pytest_dog.text import decode
 
 _STATUS = click.Choice(get_args(TaskStatus))
 _expected_version = click.option(

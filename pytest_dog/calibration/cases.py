@@ -1,0 +1,98 @@
+"""Cases with known answers: a graph's controls, or the lines of a labelled file."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from pytest_dog.capture.capturer import file_of, snapshot_of
+from pytest_dog.capture.secrets import holds_private_key
+from pytest_dog.capture.snapshot import BlobSink, Snapshot
+from pytest_dog.core.digests import hex_digest
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import decode
+from pytest_dog.graph.model import Agentic, Graph, Paths
+from pytest_dog.planning.setup import Setup
+from pytest_dog.planning.tasks import KnownAnswer, plan
+from pytest_dog.verifiers.question import pose
+
+
+class Case(Struct, frozen=True):
+    #: The goal that it is a control of, or its place in the labelled file.
+    source: str
+    known: KnownAnswer
+
+
+class _Label(Struct, frozen=True):
+    instruction: Annotated[str, Meta(pattern=r"\S")]
+    expected: Literal["pass", "fail"]
+    file: str | None = None
+    text: str | None = None
+    context: str | None = None
+
+
+def controls_of(graph: Graph, setup: Setup, blobs: BlobSink) -> Iterator[Case]:
+    """The copies that `each` made of a goal share their controls, which count once."""
+    written = {
+        goal.copy_of or goal.id: goal
+        for goal in graph.goals.values()
+        if isinstance(goal.verifier, Agentic) and goal.verifier.controls
+    }
+    tasks = plan(graph, written.values(), setup.capturer(blobs), setup.judges)
+    for id, goal in written.items():
+        if error := tasks[goal.id].error:
+            raise DogError(f"{graph.path}::{id}: {error}")
+        yield from (Case(f"{graph.path}::{id}", known) for known in tasks[goal.id].controls)
+
+
+def labelled_in(path: Path, setup: Setup, blobs: BlobSink) -> Iterator[Case]:
+    """Raises DogError at the end, with every line that is wrong."""
+    setup = setup.reaching(path.parent)
+    capturer, problems = setup.capturer(blobs), []
+
+    def captured(name: str) -> Snapshot:
+        return capturer.capture(
+            Paths(setup.project.name_of(path.parent), (name,)), "model", frozenset()
+        )
+
+    for number, line in enumerate(decode(path.read_bytes(), path.name).split("\n"), 1):
+        if not line.strip():
+            continue
+        place = f"{path.name}:{number}"
+        try:
+            label = msgspec.json.decode(line, type=_Label)
+            if bool(label.file) == bool(label.text):
+                raise DogError("Give either 'file' or 'text'.")
+            shown = (
+                _renamed(captured(label.file)) if label.file else _of_text(str(label.text), blobs)
+            )
+            context = captured(label.context) if label.context else None
+        except msgspec.DecodeError as error:
+            shape = '{"instruction": "...", "file": "...", "expected": "pass" or "fail"}'
+            problems.append(f"{place}: {str(error).replace('$.', '')}. Write it as {shape}.")
+        except DogError as error:
+            problems.append(f"{place}: {error}")
+        else:
+            verifier = Agentic(label.instruction.strip())
+            question = pose(verifier, shown, context, setup.judges.get(None))
+            yield Case(place, KnownAnswer(label.expected, label.file or "text", question))
+    if problems:
+        raise DogError("\n".join(problems))
+
+
+def _renamed(snapshot: Snapshot) -> Snapshot:
+    """A name such as `bad.md` would give the answer away."""
+    if snapshot.kind != "file":
+        return snapshot
+    name = "text" + Path(snapshot.name).suffix
+    return snapshot_of("file", [replace(snapshot.files[0], name=name)], "model")
+
+
+def _of_text(text: str, blobs: BlobSink) -> Snapshot:
+    if holds_private_key(data := text.encode()):
+        raise DogError("The text holds a private key, so no model is shown it. Take it out.")
+    blobs.put(hex_digest(data), data)
+    return snapshot_of("file", [file_of("text", "text", data)], "model")

@@ -1,0 +1,67 @@
+"""Reads captured files: as documents, or into private copies on disk."""
+
+import threading
+from functools import lru_cache
+from pathlib import Path
+
+from pytest_dog import formats
+from pytest_dog.capture.quotes import Searchable
+from pytest_dog.capture.snapshot import Blobs, File, Snapshot
+from pytest_dog.core.cache import Cache
+from pytest_dog.core.errors import DogError
+from pytest_dog.formats.document import Document
+
+
+class DocumentCache:
+    """Converts each file once, and holds few in memory. Threads can share it."""
+
+    def __init__(self, blobs: Blobs, cache: Cache) -> None:
+        self._blobs = blobs
+        self._cache = cache
+        self._whole = lru_cache(maxsize=32)(self._read)
+        self._locks = [threading.Lock() for _ in range(64)]
+        self.searchable = lru_cache(maxsize=32)(Searchable)
+
+    def document(self, file: File) -> Document:
+        # The pages of a deck are asked for together, and wait here for one conversion.
+        with self._locks[hash(file.blob) % len(self._locks)]:
+            whole = self._whole(file.blob, file.path)
+        if isinstance(whole, DogError):
+            raise DogError(str(whole))
+        return whole if file.page is None else Document((whole.pages[file.page - 1],), None)
+
+    def write_object(self, snapshot: Snapshot, folder: Path) -> Path:
+        """Copy an object into `folder`, and give the path that a verifier is told.
+
+        A folder's own name is no part of its digest, so the copy does not have it.
+        """
+        folder = self.write_files(snapshot, folder / "target")
+        if snapshot.kind == "folder":
+            return folder
+        return folder / (snapshot.name + (".txt" if snapshot.kind == "page" else ""))
+
+    def write_files(self, snapshot: Snapshot, folder: Path) -> Path:
+        """Copy a snapshot's files into `folder`. A page or a slide is written as its text."""
+        folder.mkdir(parents=True)
+        for file in snapshot.files:
+            path = folder / file.name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if file.page is None:
+                path.write_bytes(self._blobs.read(file.blob))
+            else:
+                text = self.document(file).pages[0].text
+                path.with_name(f"{path.name}.txt").write_bytes(text.encode())
+        return folder
+
+    def _read(self, blob: str, path: str) -> Document | DogError:
+        """An error is returned, so that a conversion that fails is not tried for every page."""
+        try:
+            if not formats.is_converted(path):
+                return formats.as_text(path, self._blobs.read(blob))
+            key = ("document", blob, formats.converter(path))
+            document = self._cache.get(key, Document)
+            if document is None:
+                self._cache.put(key, document := formats.convert(path, self._blobs.read(blob)))
+            return document
+        except DogError as error:
+            return error

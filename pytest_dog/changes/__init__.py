@@ -1,0 +1,1 @@
+"""Compares two revisions of a project."""

@@ -1,0 +1,81 @@
+"""Whether the scripts, checks and judges that goals name differ from those at a git revision."""
+
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+from pytest_dog.changes.revision import Revision
+from pytest_dog.config.judges import Judge
+from pytest_dog.graph.model import Program
+from pytest_dog.judges.registry import DEFAULT
+from pytest_dog.planning.setup import Setup
+from pytest_dog.scripts.programs import SCRIPTS_FOLDER, source_file
+from pytest_dog.verifiers.imports import imported_files
+from pytest_dog.verifiers.subject import Check
+
+
+class CodeChanges:
+    def __init__(self, setup: Setup, revision: Revision) -> None:
+        self._setup = setup
+        self._revision = revision
+        self._differs_at = cache(self._look_at)
+
+    @cached_property
+    def paths(self) -> set[Path]:
+        """Where code may differ. What git ignores, such as installed packages, does not count."""
+        untracked = () if self._setup.settings.tracked_only else self._revision.untracked
+        return self._revision.edited.union(untracked)
+
+    def script_differs(self, name: str, program: Program, check: Check | None, graph: Path) -> bool:
+        if program.kind == "file":
+            differs = self._differs([self._setup.project.path_of(program.location).parent])
+        else:
+            differs = self._python_differs(check, graph)
+            if check and program.imports:
+                differs = differs or self._differs(imported_files(source_file(check)))
+        return differs or self._could_be_another(name, graph)
+
+    def judge_differs(self, judge: Judge | None, graph: Path) -> bool:
+        if judge is None:
+            return False
+        settings, function = self._setup.settings, self._setup.judges.functions.get(judge.name)
+        in_settings = judge.name in settings.judges or (judge.name == DEFAULT and settings.model)
+        if (function or not in_settings) and self._python_differs(function, graph):
+            return True
+        return any(self.judge_differs(other, graph) for other in (*judge.panel, judge.escalate))
+
+    @cached_property
+    def _holders(self) -> set[Path]:
+        return {each for path in self.paths for each in (path, *path.parents)}
+
+    @cached_property
+    def _relinked(self) -> bool:
+        """Whether a link differs. Any code may have been reached through it."""
+        return any(map(self._revision.is_link, self.paths))
+
+    def _differs(self, places: Iterable[Path]) -> bool:
+        """Whether something differs in these places, behind their links, or in their submodule."""
+        return self._relinked or any(map(self._differs_at, places))
+
+    def _look_at(self, place: Path) -> bool:
+        return any(
+            real in self._holders or not self.paths.isdisjoint(real.parents)
+            for real in self._revision.reach(place)
+        )
+
+    def _could_be_another(self, script: str, graph: Path) -> bool:
+        """Whether the name may have meant another program, before a file came or went."""
+        chosen = self._setup.settings.scripts
+        folders = [Path(chosen)] if chosen else [each / SCRIPTS_FOLDER for each in graph.parents]
+        homes = {folder.resolve() for folder in folders}
+        return any(
+            script in (path.name, path.stem)
+            and (path.parent in homes or path.parent.name == SCRIPTS_FOLDER)
+            for path in self.paths
+        ) or any(not self.paths.isdisjoint((home, *home.parents)) for home in homes)
+
+    def _python_differs(self, function: Callable[..., Any] | None, graph: Path) -> bool:
+        """Whether its module differs, or a `conftest.py` that may give its name a meaning."""
+        places = [folder / "conftest.py" for folder in graph.parents]
+        return self._differs([*places, source_file(function)] if function else places)

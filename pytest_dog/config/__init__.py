@@ -1,0 +1,1 @@
+"""The options and settings, and where a project's files are."""

@@ -1,0 +1,194 @@
+"""A judge's table of settings: its form, its checks and its defaults."""
+
+import re
+from collections import Counter
+from pathlib import Path, PurePath
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from pytest_dog.core import limits
+from pytest_dog.core.errors import DogError
+
+Positive = Annotated[int, Meta(ge=1)]
+Seconds = Annotated[float, Meta(gt=0, le=limits.VERIFIER_SECONDS)]
+Price = Annotated[float, Meta(ge=0)]
+ToolKind = Literal["read", "search", "edit", "delete", "move", "execute", "fetch", "think", "other"]
+
+#: What a judge's `gguf` starts with if it is on the Hugging Face hub.
+HUB = "hf://"
+
+
+class Prices(Struct, frozen=True, forbid_unknown_fields=True):
+    """For a million tokens."""
+
+    input: Price
+    output: Price
+    cached: Price | None = None
+    currency: str = "USD"
+
+
+class JudgeSettings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A `[judges.NAME]` table. It names where a key is, and never holds one."""
+
+    model: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    api: Literal["chat", "responses"] | None = None
+    #: More fields for every request's body.
+    body: dict[str, Any] = {}
+    headers: dict[str, str] = {}
+    #: Headers whose values are secret, and the variables that hold them.
+    headers_env: dict[str, str] = {}
+    tools: bool = True
+    images: bool = True
+    #: The most text to put in a first message, in bytes.
+    inline_limit: Positive = 64 * 1024
+    #: False for a server whose count of a prompt's tokens is not to be believed.
+    check_truncation: bool = True
+    request_timeout: Seconds = 300
+    #: The most judgments that one process asks of this judge at once.
+    concurrency: Positive | None = None
+    prices: Prices | None = None
+    panel: tuple[str, ...] = ()
+    escalate: str | None = None
+    #: A model for llama-server: a file, or `hf://OWNER/REPOSITORY/FILE`.
+    gguf: str | None = None
+    server_args: tuple[str, ...] = ()
+    #: A coding agent that speaks the Agent Client Protocol.
+    command: tuple[str, ...] = ()
+    #: The kinds of tool call that the agent is given permission for.
+    allow: tuple[ToolKind, ...] = ()
+
+    def found_from(self, base: Path) -> "JudgeSettings":
+        """With the paths of its model and its program made absolute."""
+        gguf, command = self.gguf, self.command
+        if gguf and not gguf.startswith(HUB):
+            gguf = str(base / Path(gguf).expanduser())
+        if command and Path(command[0]).name != command[0]:
+            command = (str(base / Path(command[0]).expanduser()), *command[1:])
+        return msgspec.structs.replace(self, gguf=gguf, command=command)
+
+
+Kind = Literal["model", "local", "agent", "panel", "python"]
+
+
+class Judge(Struct, frozen=True, omit_defaults=True):
+    name: str
+    kind: Kind
+    #: Whom its verdicts are credited to.
+    label: str
+    #: The judge's part of an anchor.
+    identity: str
+    settings: JudgeSettings = JudgeSettings()
+    panel: tuple["Judge", ...] = ()
+    escalate: "Judge | None" = None
+
+    @property
+    def models(self) -> set[str]:
+        """The names under which a recorded verdict counts as this judge's."""
+        return {self.label} | (self.escalate.models if self.escalate else set())
+
+    def judgments(self, votes: int) -> Counter[str]:
+        """The most judgments that one question can take, by who gives them."""
+        own = Counter({} if self.panel else {self.label: votes})
+        others = (*self.panel, *filter(None, [self.escalate]))
+        return sum((other.judgments(votes) for other in others), own)
+
+
+LOCAL = "local"
+LOCAL_MODEL = f"{HUB}unsloth/Qwen3-4B-Instruct-2507-GGUF/Qwen3-4B-Instruct-2507-Q4_K_M.gguf"
+OPENAI_KEY = "OPENAI_API_KEY"
+
+_AGENTS_AT_ONCE = 4
+_RESPONSES_HOSTS = (
+    ".api.openai.com",
+    ".openai.azure.com",
+    ".cognitiveservices.azure.com",
+    ".services.ai.azure.com",
+)
+_OF_ONE_JUDGE = {"model", "images", "inline_limit", "concurrency", "escalate"}
+_OF_AN_API = _OF_ONE_JUDGE | {"api", "body", "tools", "check_truncation", "request_timeout"}
+_SETTINGS: dict[Kind, set[str]] = {
+    "model": _OF_AN_API | {"base_url", "api_key_env", "headers", "headers_env", "prices"},
+    "local": _OF_AN_API | {"gguf", "server_args", "prices"},
+    "agent": _OF_ONE_JUDGE | {"command", "allow", "api_key_env"},
+    "panel": {"panel", "escalate"},
+}
+_MARKS: dict[Kind, str] = {"panel": "panel", "agent": "command", "local": "gguf", "model": "model"}
+# Keys mix cases, or have hyphens; the names of variables do not.
+_VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*|[a-z_]+")
+_SECRET_HEADER = re.compile(r"authorization|api-?key", re.IGNORECASE)
+_OUR_SERVER_ARGS = re.compile(r"--(host|port|api[-_]key([-_]file)?|api[-_]prefix)(=.*)?")
+_DEFAULTS = JudgeSettings()
+
+
+def kind_of(table: JudgeSettings) -> Kind | None:
+    return next((kind for kind, key in _MARKS.items() if getattr(table, key)), None)
+
+
+def completed(name: str, table: JudgeSettings, default_url: str) -> tuple[Kind, JudgeSettings]:
+    if name == LOCAL and kind_of(table) is None and table.base_url is None:
+        table = replace(table, gguf=LOCAL_MODEL)
+    if (kind := kind_of(table)) is None:
+        raise DogError(f"The judge {name!r} needs 'model', 'gguf', 'command' or 'panel'. Add one.")
+    if problem := _problem(kind, table):
+        raise DogError(f"The judge {name!r} {problem}")
+    if kind == "model":
+        if table.base_url is None:
+            key = table.api_key_env or OPENAI_KEY
+            table = replace(table, base_url=default_url, api_key_env=key)
+        is_openai = f".{_host(name, str(table.base_url))}".endswith(_RESPONSES_HOSTS)
+        table = replace(table, api=table.api or ("responses" if is_openai else "chat"))
+    elif kind == "local":
+        unset = table.request_timeout == _DEFAULTS.request_timeout
+        table = replace(
+            table,
+            model=table.model or PurePath(str(table.gguf)).name.removesuffix(".gguf"),
+            api=table.api or "chat",
+            images=table.images and not {"--mmproj", "-mm"}.isdisjoint(table.server_args),
+            concurrency=table.concurrency or 1,
+            # Without a GPU one request can take minutes, and sending it again is no quicker.
+            request_timeout=limits.VERIFIER_SECONDS if unset else table.request_timeout,
+        )
+    elif kind == "agent":
+        model = table.model or PurePath(table.command[0]).stem
+        table = replace(table, model=model, concurrency=table.concurrency or _AGENTS_AT_ONCE)
+    return kind, table
+
+
+def _problem(kind: Kind, table: JudgeSettings) -> str | None:
+    """No value is repeated, since one may be a key."""
+    for key in table.__struct_fields__:
+        if key not in _SETTINGS[kind] and getattr(table, key) != getattr(_DEFAULTS, key):
+            return f"has {_MARKS[kind]!r}, so {key!r} does not apply. Take one of them out."
+    variables = filter(None, (table.api_key_env, *table.headers_env.values()))
+    if not all(map(_VARIABLE.fullmatch, variables)):
+        return "must name variables, such as MY_KEY, in api_key_env and headers_env; never a key."
+    if any(map(_SECRET_HEADER.search, table.headers)):
+        return "has a key in its headers. Put it in a variable, and name that in headers_env."
+    if not all(map(str.isprintable, (*table.headers, *table.headers.values(), *table.headers_env))):
+        return "has a line break or other control character in its headers. Take it out."
+    if any(map(_OUR_SERVER_ARGS.fullmatch, table.server_args)):
+        return "sets an address or key in server_args. Take it out: the server is loopback only."
+    if table.gguf and table.gguf.startswith(HUB) and table.gguf.removeprefix(HUB).count("/") < 2:
+        return f"needs a gguf like {HUB}OWNER/REPOSITORY/FILE. Add the file's name."
+    return None
+
+
+def _host(judge: str, url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.port != 0
+    except ValueError:
+        usable = False
+    if not (usable and parts.hostname) or "@" in parts.netloc or parts.query:
+        # The address is left out, since it may hold a key.
+        raise DogError(
+            f"The address of the judge {judge!r} (its base_url, else OPENAI_BASE_URL) must be like "
+            "https://HOST/v1, with no password or query. Keys go in environment variables."
+        )
+    return parts.hostname

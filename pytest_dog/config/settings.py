@@ -1,0 +1,113 @@
+"""Settings: from flags, then `DOG_*` variables, then `dog.toml` or `[tool.dog]`."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from pytest_dog.config.judges import JudgeSettings, Positive, Seconds
+from pytest_dog.core import limits
+from pytest_dog.core.errors import DogError, did_you_mean
+from pytest_dog.core.text import decode
+
+S = TypeVar("S", bound=Struct)
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    model: str | None = None
+    judge: str | None = None
+    #: Other models whose recorded verdicts count.
+    accept: tuple[str, ...] = ()
+    judges: dict[str, JudgeSettings] = {}
+    concurrency: Positive = 16
+    timeout: Seconds = limits.VERIFIER_SECONDS
+    max_requests: Annotated[int, Meta(ge=0)] = 5000
+    max_tokens: Annotated[int, Meta(ge=0)] | None = None
+    audit: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    strict: bool = False
+    offline: bool = False
+    rejudge: bool = False
+    record: bool = False
+    ignore_lock: bool = False
+    tracked_only: bool = False
+    store: str | None = None
+    scripts: str | None = None
+    workspace: str | None = None
+    checkout: str | None = None
+
+
+_PATHS = ("store", "scripts", "workspace", "checkout")
+
+
+def load_settings(
+    flags: Mapping[str, Any], environ: Mapping[str, str], cwd: Path, folders: list[Path]
+) -> Settings:
+    """The first of `folders` that has settings is read. Paths come out absolute."""
+    values: dict[str, Any] = {}
+
+    def take(table: Mapping[str, Any], where: str, base: Path) -> None:
+        checked = convert(table, Settings, where)
+        for key in table:
+            value = getattr(checked, key)
+            if key == "judges":
+                value = {name: judge.found_from(base) for name, judge in value.items()}
+            values[key] = str((base / value).resolve()) if key in _PATHS and value else value
+
+    if found := next(filter(None, map(settings_in, folders)), None):
+        file, table = found
+        for name, judge in (
+            tables if isinstance(tables := table.get("judges"), dict) else {}
+        ).items():
+            convert(judge, JudgeSettings, f"{file.name}, judge {name!r}")
+        take(table, file.name, file.parent)
+    for key in Settings.__struct_fields__:
+        variable = f"DOG_{key.upper()}"
+        if text := environ.get(variable, "").strip():
+            listed = [name.strip() for name in text.split(",")]
+            _choose(values, key)
+            take({key: listed if key == "accept" else text}, variable, cwd)
+    for key in Settings.__struct_fields__:
+        if flags.get(key) is not None:
+            _choose(values, key)
+            take({key: flags[key]}, f"--dog-{key.replace('_', '-')}", cwd)
+    return Settings(**values)
+
+
+def convert(table: object, type: type[S], where: str) -> S:
+    """`table` as a `type`, or an error that says what is wrong `where`."""
+    for key in table if isinstance(table, Mapping) else ():
+        if key not in type.__struct_fields__:
+            hint = did_you_mean(key, type.__struct_fields__)
+            known = f" The settings are: {', '.join(type.__struct_fields__)}."
+            raise DogError(f"{where}: unknown setting {key!r}.{hint or known}")
+    try:
+        return msgspec.convert(table, type, strict=False)
+    except msgspec.ValidationError as error:
+        raise DogError(f"{where}: {str(error).replace('$.', '')}. Change the value.") from None
+
+
+def _choose(values: dict[str, Any], key: str) -> None:
+    """A model that is named in a stronger place replaces the judge chosen in a weaker one."""
+    if key == "model":
+        values.pop("judge", None)
+
+
+def settings_in(folder: Path) -> tuple[Path, dict[str, Any]] | None:
+    for name in ("dog.toml", "pyproject.toml"):
+        path = folder / name
+        if not path.is_file():
+            continue
+        try:
+            table = tomllib.loads(decode(path.read_bytes(), name))
+        except (OSError, tomllib.TOMLDecodeError) as error:
+            raise DogError(f"Cannot read {name}: {error}. Mend the file.") from None
+        if isinstance(tools := table.get("tool"), dict) and "dog" in tools:
+            if not isinstance(tools["dog"], dict):
+                raise DogError(f"{name}: 'tool.dog' must be a table. Write it as [tool.dog].")
+            return path, tools["dog"]
+        if name == "dog.toml":
+            return path, table
+    return None

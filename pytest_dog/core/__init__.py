@@ -1,0 +1,1 @@
+"""Verdicts, records, errors and the small helpers that every package uses."""

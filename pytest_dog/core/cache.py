@@ -1,0 +1,49 @@
+"""Results that can be worked out again, kept in the store to save the time."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from pytest_dog.core.digests import digest_of, hex_digest
+from pytest_dog.core.files import write_atomically
+
+T = TypeVar("T")
+
+_OWN_NAMES = ("cache", "objects", "ledger.", "live", ".")
+
+
+def make_store_folder(folder: Path) -> None:
+    """Create the store's folder and have git ignore it, unless someone else's files are in it."""
+    ignore = folder / ".gitignore"
+    if not ignore.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        names = [path.name for path in folder.iterdir()]
+        if ".git" not in names and all(name.startswith(_OWN_NAMES) for name in names):
+            write_atomically(ignore, b"*\n", durable=False)
+
+
+class Cache:
+    """An entry that is damaged or cannot be written is simply missing."""
+
+    def __init__(self, store: Path) -> None:
+        self.folder = store / "cache"
+
+    def get(self, key: object, type: type[T]) -> T | None:
+        with suppress(OSError, msgspec.DecodeError):
+            checksum, _, data = self._path(key).read_bytes().partition(b"\n")
+            if checksum == hex_digest(data).encode():
+                return msgspec.json.decode(data, type=type)
+        return None
+
+    def put(self, key: object, value: object) -> None:
+        data = msgspec.json.encode(value)
+        with suppress(OSError):
+            make_store_folder(self.folder.parent)
+            self.folder.mkdir(exist_ok=True)
+            checksum = hex_digest(data).encode()
+            write_atomically(self._path(key), checksum + b"\n" + data, durable=False)
+
+    def _path(self, key: object) -> Path:
+        return self.folder / digest_of(key).removeprefix("sha256:")

@@ -1,0 +1,118 @@
+"""The record of a run. The ledger keeps it, and every report is a view of it."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+
+from pytest_dog.core.verdict import Anchor, Evidence, Ruling, Usage, Verdict
+
+#: From worst to best, which is also how the strings compare.
+State = Literal["cancelled", "failure", "needs_human", "partial", "success"]
+Source = Literal["judged", "store", "lock", "review", "plugin"]
+#: How a goal counts in its parent, where that is not the plain way.
+Role = Literal["soft", "tolerable", "degrade", "substitute"]
+
+
+class GoalRecord(Struct, frozen=True, kw_only=True, rename="camel"):
+    """How one goal settled, and why."""
+
+    id: str
+    title: str | None = None
+    kind: Literal["leaf", "composite"]
+    state: State
+    #: Its own verifier's answer; for a composite, its assertion's.
+    verdict: Ruling | None = None
+    inherited: bool = False
+    #: Whether it is a reason that the gate did not pass.
+    blocking: bool = False
+    #: Whether the reason starts here, rather than in a blocking child.
+    origin: bool = False
+    #: For a blocking goal, its ancestors from its parent up to the top goal.
+    trail: tuple[str, ...] = ()
+    #: Whether its failure is in the baseline.
+    known: bool = False
+    source: Source | None = None
+    by: str | None = None
+    at: str | None = None
+    error: str | None = None
+    reason: str = ""
+    #: Why it was judged again: the parts of the anchor that differ from its last run's.
+    changed: tuple[str, ...] = ()
+    #: When its verifier started, in seconds since the epoch.
+    started: float | None = None
+    seconds: float = 0.0
+    evidence: Evidence = Evidence()
+    votes: tuple[Verdict, ...] = ()
+    #: What the verifier could not be shown.
+    gaps: tuple[str, ...] = ()
+    read: float = 1.0
+    anchor: Anchor | None = None
+    usage: Usage = Usage()
+    instruction: str | None = None
+    script: str | None = None
+    target: str | None = None
+    #: Where the goal is written.
+    file: str = ""
+    line: int = 1
+    #: A composite's outermost operator: `all`, `any`, `not`, `atLeast N` or `each`.
+    rule: str | None = None
+    role: Role | None = None
+    children: tuple[str, ...] = ()
+    depends_on: tuple[str, ...] = ()
+    #: Whether `--dog-changed` left out some of its children, or its assertion.
+    narrowed: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return self.state >= "partial" and not self.blocking
+
+
+class GoalOutline(Struct, frozen=True, omit_defaults=True, rename="camel", gc=False):
+    """A goal's place in its run, known before it settles."""
+
+    id: str
+    title: str | None = None
+    rule: str | None = None
+    role: Role | None = None
+    children: tuple[str, ...] = ()
+    depends_on: tuple[str, ...] = ()
+
+
+class RunRecord(Struct, frozen=True, kw_only=True, rename="camel"):
+    """One run of one graph."""
+
+    id: str
+    title: str | None = None
+    path: str
+    digest: str
+    run_id: str
+    #: The worst of the top goals' states.
+    state: State | Literal["running"] = "running"
+    #: The gate's answer.
+    passed: bool = False
+    #: False if goals were left out or stopped.
+    complete: bool = False
+    started: str
+    finished: str | None = None
+    #: The selected goals that have no selected ancestor.
+    tops: tuple[str, ...] = ()
+    #: What went wrong with the run as a whole, such as a store that cannot be written.
+    error: str | None = None
+    usage: Usage = Usage()
+    #: Children come before their parents.
+    goals: dict[str, GoalRecord] = {}
+
+    @property
+    def exit_code(self) -> int:
+        if self.passed:
+            return 0
+        errors = self.error or any(goal.error for goal in self.goals.values())
+        only_people_can_tell = self.state == "needs_human" and all(
+            self.goals[top].passed or self.goals[top].state == "needs_human" for top in self.tops
+        )
+        return 10 if only_people_can_tell and not errors else 1
+
+    def origins(self) -> Iterator[GoalRecord]:
+        """The blocking goals whose own evidence or error explains the gate's answer."""
+        return (goal for goal in self.goals.values() if goal.origin)

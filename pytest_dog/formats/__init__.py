@@ -1,0 +1,141 @@
+"""Turning files that are not plain text into what a judge is shown.
+
+This module is on the path of every gate, so each format's module is imported only to convert.
+"""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
+from pathlib import PurePath
+
+from msgspec import Struct
+
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import NotText, decode, one_line
+from pytest_dog.formats.document import Document, Page
+
+
+class _Format(Struct, frozen=True):
+    module: str
+    #: Raised whenever the module's output changes, so that verdicts on the old are not reused.
+    version: int
+    noun: str
+    suffixes: str
+    libraries: str = "pillow"
+
+
+_OFFICE = "lxml pillow pypdfium2"
+_PDF = _Format("pdf", 1, "a PDF file", ".pdf", "pillow pypdfium2")
+_PPTX = _Format("pptx", 1, "a PowerPoint file", ".pptx .pptm .ppsx .potx", _OFFICE)
+_DOCX = _Format("docx", 1, "a Word file", ".docx .docm .dotx", _OFFICE)
+_FORMATS = (
+    *(_PDF, _PPTX, _DOCX),
+    _Format("html", 1, "HTML", ".html .htm .xhtml"),
+    _Format("notebook", 1, "a notebook", ".ipynb"),
+    _Format("image", 1, "an image", ".png .jpg .jpeg .gif .webp .avif .bmp .tif .tiff .ico"),
+)
+_BY_SUFFIX = {suffix: format for format in _FORMATS for suffix in format.suffixes.split()}
+_SAVE_AS = {
+    **dict.fromkeys((".doc", ".odt", ".pages"), ".docx or PDF"),
+    **dict.fromkeys((".ppt", ".odp"), ".pptx or PDF"),
+    **dict.fromkeys((".xls", ".xlsx", ".ods", ".numbers"), "CSV or PDF"),
+}
+
+
+def is_converted(name: str) -> bool:
+    """Whether a file of this name needs a converter. Any other is plain text."""
+    return _suffix(name) in _BY_SUFFIX
+
+
+def converter(name: str) -> str:
+    """The identity of all that decides what `convert` makes of a file of this name."""
+    return _identity(_BY_SUFFIX[_suffix(name)], os.environ.get("PATH"))
+
+
+def convert(name: str, data: bytes) -> Document:
+    """What a judge is shown of the file. Safe to call from many threads.
+
+    `name` picks the format and is named in errors; the result does not hold it.
+    """
+    format = _BY_SUFFIX[_suffix(name)]
+    with _reading(name, data, format):
+        document: Document = import_module(f"{__name__}.{format.module}").convert(name, data)
+    return document
+
+
+def as_text(name: str, data: bytes) -> Document:
+    """What a judge is shown of a file that needs no converter."""
+    try:
+        return Document((Page(decode(data, name)),))
+    except NotText as error:
+        if better := _SAVE_AS.get(_suffix(name)):
+            raise DogError(
+                f"{name} is in a format that is not read. Save it as {better}."
+            ) from None
+        raise DogError(f"{error} If it is not, leave it out with '!pattern'.") from None
+
+
+def page_digests(name: str, data: bytes) -> list[str]:
+    """A SHA-256 for each page or slide, of all that it shows but not of its position."""
+    format = _BY_SUFFIX.get(_suffix(name))
+    if format is not _PDF and format is not _PPTX:
+        raise DogError(
+            f"'per: page' splits PDF and PowerPoint files, and {name} is neither. "
+            "Export it as PDF, use 'per: section' for Markdown, or leave out 'per'."
+        )
+    with _reading(name, data, format):
+        module = import_module(f"{__name__}.{format.module}_digests")
+        digests: list[str] = module.page_digests(name, data)
+    return digests
+
+
+@cache
+def _suffix(name: str) -> str:
+    return PurePath(name).suffix.lower()
+
+
+@cache
+def _identity(format: _Format, search_path: str | None) -> str:
+    parts = [f"{format.module} {format.version}", *map(_library, format.libraries.split())]
+    if format in (_PPTX, _DOCX):
+        from pytest_dog.formats import libreoffice
+
+        parts.append(libreoffice.identity())
+    return ", ".join(parts)
+
+
+@cache
+def _library(name: str) -> str:
+    from importlib import metadata
+
+    try:
+        return f"{name} {metadata.version(name)}"
+    except metadata.PackageNotFoundError:
+        return f"no {name}"
+
+
+@contextmanager
+def _reading(name: str, data: bytes, format: _Format) -> Iterator[None]:
+    if data.startswith(b"version https://git-lfs"):
+        raise DogError(f"{name} is a Git LFS pointer, not {format.noun}. Run `git lfs pull`.")
+    if format in (_PPTX, _DOCX) and PurePath(name).name[:2] == "~$" and data[:2] != b"PK":
+        raise DogError(
+            f"{name} is what Office keeps beside an open file. Close that, or have git ignore ~$*."
+        )
+    try:
+        yield
+    except DogError:
+        raise
+    except ImportError as error:
+        raise DogError(
+            f"Reading {name} needs the `documents` extra ({error}). "
+            "Install pytest-dog again with it, as pytest-dog[documents]."
+        ) from error
+    except Exception as error:
+        # On a damaged file, parsers raise errors of every type.
+        raise DogError(
+            f"{name} is damaged, or is not {format.noun} ({one_line(str(error), 160)}). "
+            "Save or export it again."
+        ) from error

@@ -1,0 +1,95 @@
+"""Word: all of the text, on the pages that LibreOffice lays it out on.
+
+A Word file has no pages. So the copy that is rendered gets a bookmark at the start of every
+paragraph and table row, and the PDF says which page each one fell on.
+"""
+
+from copy import deepcopy
+
+from lxml import etree
+
+from pytest_dog.formats import libreoffice, rendering
+from pytest_dog.formats.document import Document
+from pytest_dog.formats.docx_text import Reader, blocks
+from pytest_dog.formats.draft import Draft
+from pytest_dog.formats.package import Element, Package, Part, attribute, find_all, local
+
+_FIRST_BOOKMARK_ID = 1_000_000
+
+
+def convert(name: str, data: bytes) -> Document:
+    document = Package(name, data).main("document")
+    if not (program := libreoffice.find()):
+        whole = Draft()
+        _read(Reader(document, rendered=False), document, [whole], {})
+        whole.gaps.append("Pages and layout are not shown, as LibreOffice is not installed.")
+        return Document((whole.page(),), unit=None)
+
+    # Rendering changes the trees, so it gets its own.
+    copy = Package(name, data)
+    for number, block in enumerate(blocks(copy.main("document").xml)):
+        _bookmark(block, number)
+    rendered = rendering.render(program, copy, ".docx", "the page")
+    drafts = [Draft() for _ in rendered.pages]
+    for draft, page in zip(drafts, rendered.pages, strict=True):
+        draft.include(page)
+    _read(Reader(document, rendered=True), document, drafts, rendered.bookmarks)
+    return Document(tuple(draft.page() for draft in drafts), "page")
+
+
+def _read(reader: Reader, document: Part, pages: list[Draft], bookmarks: dict[str, int]) -> None:
+    margins: set[str] = set()
+    page = 0
+    section_start = last_row = None
+    for number, block in enumerate(blocks(document.xml)):
+        page = max(0, bookmarks.get(f"dog{number}", page))
+        draft = reader.draft = pages[page]
+        section_start = section_start or draft
+        text = reader.block(document, block)
+        row = (block.getparent(), page) if local(block) == "tr" else None
+        if row and row == last_row:
+            draft.blocks[-1] += f"\n{text}"
+        else:
+            draft.write(text)
+        last_row = row
+        for section in find_all(block, "pPr/sectPr"):
+            reader.draft, section_start = section_start or draft, None
+            _read_margins(reader, document, section, margins)
+    reader.draft = section_start or pages[page]
+    for section in find_all(document.xml, "body/sectPr"):
+        _read_margins(reader, document, section, margins)
+
+
+def _read_margins(reader: Reader, document: Part, section: Element, seen: set[str]) -> None:
+    """Write each header and footer once, on the first page of the section that brings it in."""
+    for reference in section.iterchildren("{*}headerReference", "{*}footerReference"):
+        part = document.follow(attribute(reference, "id"))
+        if part and part.path not in seen:
+            seen.add(part.path)
+            label = local(reference).removesuffix("Reference")
+            where = {"first": " of the first page", "even": " of even pages"}
+            label += where.get(attribute(reference, "type"), "")
+            reader.draft.write(reader.story(part, part.xml), label)
+
+
+def _bookmark(block: Element, number: int) -> None:
+    """Mark the block's first content, which may come after a page break."""
+    namespace = f"{{{etree.QName(block).namespace}}}"
+    names = ("t", "drawing", "pict", "object")
+    content = next(block.iter(*(namespace + name for name in names), "{*}oMath"), None)
+    if content is None:
+        content = next(block.iter(namespace + "r"), None)
+    if content is None:
+        return
+    place = content
+    while (parent := place.getparent()) is not None and parent.tag != namespace + "p":
+        place = parent
+    if place.tag == namespace + "r" and place.find(namespace + "br") is not None:
+        earlier = list(content.itersiblings(preceding=True))[::-1]
+        if content.getparent() is place and any(local(child) == "br" for child in earlier):
+            place.addprevious(before := place.makeelement(place.tag))
+            before.extend(deepcopy(child) if local(child) == "rPr" else child for child in earlier)
+    identity = {namespace + "id": str(_FIRST_BOOKMARK_ID + number)}
+    start = {**identity, namespace + "name": f"dog{number}"}
+    place.addprevious(place.makeelement(namespace + "bookmarkStart", start))
+    place.addprevious(place.makeelement(namespace + "bookmarkEnd", identity))

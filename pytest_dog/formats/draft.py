@@ -1,0 +1,49 @@
+"""A page in the making."""
+
+from pytest_dog.formats.document import Page, Picture
+
+
+class Draft:
+    def __init__(self) -> None:
+        self.blocks: list[str] = []
+        self.pictures: list[Picture] = []
+        self.gaps: list[str] = []
+        self._labels: dict[bytes, str] = {}
+
+    def write(self, text: str, label: str = "") -> None:
+        """Add a block of text, under a label that says what it is. Blank text adds nothing."""
+        if text.strip():
+            self.blocks.append(f"[{label}]\n{text.rstrip()}" if label else text.rstrip())
+
+    def show(self, data: bytes) -> str:
+        """Add an embedded picture, or a gap if it cannot be read. Returns its label."""
+        if data not in self._labels:
+            label = self._labels[data] = f"picture {len(self._labels) + 1}"
+            try:
+                from pytest_dog.formats import image
+
+                page = image.read(label, data)
+            except ImportError:
+                self.gaps.append("Pictures are not shown: they need the `documents` extra.")
+            except Exception as error:  # One bad picture does not make the document unreadable.
+                self.gaps.append(f"{label.capitalize()} is not shown: {error}.")
+            else:
+                self.include(page)
+        return self._labels[data]
+
+    def include(self, page: Page) -> None:
+        self.pictures += page.pictures
+        self.gaps += page.gaps
+
+    def page(self) -> Page:
+        return Page("\n\n".join(self.blocks), tuple(self.pictures), tuple(dict.fromkeys(self.gaps)))
+
+
+def tag(kind: str, description: str | None = None) -> str:
+    """What stands in the text for something that is not text."""
+    words = " ".join((description or "").split())
+    return f"[{kind}: {words}]" if words else f"[{kind}]"
+
+
+def row(cells: list[str]) -> str:
+    return "| " + " | ".join(" ".join(cell.split()) for cell in cells) + " |"

@@ -1,0 +1,131 @@
+"""PowerPoint: a page for each slide, with its notes and a picture of it."""
+
+from pytest_dog.core.errors import DogError
+from pytest_dog.formats import drawing, libreoffice, pdf, rendering
+from pytest_dog.formats.document import Document
+from pytest_dog.formats.draft import Draft, tag
+from pytest_dog.formats.package import (
+    Element,
+    Package,
+    Part,
+    attribute,
+    children,
+    find,
+    find_all,
+    first_within,
+    local,
+    slides,
+)
+
+_ROLES = {
+    "title": "title",
+    "ctrTitle": "title",
+    "subTitle": "subtitle",
+    "hdr": "header",
+    "ftr": "footer",
+    "dt": "footer",
+    "sldNum": "footer",
+}
+_NO = ("0", "false")
+
+
+def convert(name: str, data: bytes) -> Document:
+    package = Package(name, data)
+    parts = slides(package)
+    pdf.check_length(name, len(parts))
+    program = libreoffice.find()
+    drafts = [_Slide(slide, rendered=program is not None).read() for slide in parts]
+    if program and parts:
+        for slide in parts:
+            slide.xml.attrib.pop("show", "")
+        pages = rendering.render(program, package, ".pptx", "the slide").pages
+        if len(pages) != len(drafts):
+            raise DogError(
+                f"LibreOffice made {len(pages)} pages of the {len(drafts)} slides of {name}. "
+                "Export it as PDF and judge that."
+            )
+        for draft, page in zip(drafts, pages, strict=True):
+            draft.include(page)
+    return Document(tuple(draft.page() for draft in drafts), "slide")
+
+
+class _Slide:
+    def __init__(self, slide: Part, *, rendered: bool) -> None:
+        self._slide = slide
+        self._rendered = rendered
+        self._draft = Draft()
+
+    def read(self) -> Draft:
+        slide, draft = self._slide, self._draft
+        if slide.xml.get("show") in _NO:
+            draft.write(tag("hidden slide", "the slide show skips it"))
+        draft.blocks += self._shapes(slide, _tree(slide))
+        template: Part | None = slide
+        for kind in ("slideLayout", "slideMaster"):
+            shows_it = template and template.xml.get("showMasterSp") not in _NO
+            if template := template.first(kind) if template and shows_it else None:
+                fixed = [shape for shape in _tree(template) if _placeholder(shape) is None]
+                draft.write("\n".join(self._shapes(template, fixed)), "from the template")
+        for notes in slide.all("notesSlide"):
+            shapes = [shape for shape in _tree(notes) if _placeholder(shape) not in _ROLES]
+            draft.write("\n".join(self._shapes(notes, shapes)), "speaker notes")
+        for comments in slide.all("comments"):
+            for comment in comments.xml.iter("{*}text", "{*}txBody"):
+                draft.write(drawing.paragraphs(comments, comment) or comment.text or "", "comment")
+        if first_within(slide.xml, "anim", "animEffect", "animMotion", "set") is not None:
+            draft.gaps.append("Animations are not played: what appears in turn is shown at once.")
+        if not self._rendered:
+            draft.gaps.append("The slide's layout is not shown, as LibreOffice is not installed.")
+            for fill in find_all(slide.xml, "cSld/bg/bgPr/blipFill/blip"):
+                draft.write(self._picture(slide, fill, "the background"))
+        return draft
+
+    def _shapes(self, part: Part, shapes: list[Element]) -> list[str]:
+        texts = (self._shape(part, shape) for shape in shapes)
+        return [text for text in texts if text.strip()]
+
+    def _shape(self, part: Part, shape: Element) -> str:
+        kind = local(shape)
+        properties = first_within(shape, "cNvPr")
+        alt = drawing.alt_text(properties)
+        lines = []
+        if kind == "grpSp":
+            lines = [alt and tag("group", alt), *self._shapes(part, list(children(shape)))]
+        elif kind == "graphicFrame":
+            for content in find_all(shape, "graphic/graphicData"):
+                lines.append(drawing.graphic(part, content, alt, self._draft))
+        elif kind == "contentPart":
+            self._draft.gaps.append("Handwriting is not read.")
+        elif kind in ("sp", "pic", "cxnSp"):
+            text = drawing.paragraphs(part, find(shape, "txBody"))
+            if text and (role := _ROLES.get(_placeholder(shape) or "")):
+                text = f"{tag(role)} {text}"
+            source = first_within(shape, "blip")
+            if first_within(shape, "videoFile", "audioFile", "wavAudioFile", "media") is not None:
+                self._draft.gaps.append("A video or sound is not played.")
+                lines.append(tag("video or sound", alt))
+            elif kind == "pic" or (source is not None and not text):
+                lines.append(self._picture(part, source, alt))
+            elif alt:
+                lines.append(tag("shape", alt))
+            lines.append(text)
+        else:
+            return ""
+        if address := part.address(attribute(find(properties, "hlinkClick"), "id")):
+            lines.append(tag("link", address))
+        text = "\n".join(filter(None, lines))
+        is_hidden = attribute(properties, "hidden") in ("1", "true")
+        return tag("hidden shape", text) if text and is_hidden else text
+
+    def _picture(self, part: Part, source: Element | None, alt: str) -> str:
+        is_on_picture = self._rendered and local(part.xml) != "notes"
+        return drawing.picture(part, source, alt, self._draft, rendered=is_on_picture)
+
+
+def _tree(part: Part) -> list[Element]:
+    return [shape for tree in find_all(part.xml, "cSld/spTree") for shape in children(tree)]
+
+
+def _placeholder(shape: Element) -> str | None:
+    placeholder = shape.find("*/{*}nvPr/{*}ph")
+    return None if placeholder is None else placeholder.get("type", "body")

@@ -1,0 +1,177 @@
+"""A coding agent as a judge: a fresh session for each judgment, in a private copy of the object."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack, closing
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from pytest_dog.config.judges import Judge
+from pytest_dog.core import acp
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import one_line
+from pytest_dog.core.verdict import Turn, Usage, Verdict
+from pytest_dog.formats.document import Picture
+from pytest_dog.graph.model import Agentic
+from pytest_dog.judges.api.keys import read_key, redacted
+from pytest_dog.judges.conversation import Call, Reply, cut_off
+from pytest_dog.judges.judging import converse
+from pytest_dog.judges.prompt import REPLY_IN_JSON, Brief, write_brief
+from pytest_dog.judges.tools import ReadTracker
+from pytest_dog.verifiers.processes import reaper
+from pytest_dog.verifiers.question import Meter
+from pytest_dog.verifiers.subject import Subject
+from pytest_dog.verifiers.threads import in_thread
+
+# These would lead the agent's git, or its `dog`, back to the real project.
+_OF_THE_PROJECT = ("GIT_", "DOG_")
+# Short enough that a run which is stopped can end its agents before it exits.
+_GRACE_SECONDS = 0.4
+
+
+class Agent:
+    """`keyless` is `environ` without any judge's key. The agent gets that, and its own key."""
+
+    def __init__(
+        self, judge: Judge, environ: Mapping[str, str], keyless: Mapping[str, str]
+    ) -> None:
+        self._judge = judge
+        self._environ = {k: v for k, v in keyless.items() if not k.startswith(_OF_THE_PROJECT)}
+        self._key = read_key(judge.settings.api_key_env, environ)
+        if variable := judge.settings.api_key_env:
+            if not self._key:
+                raise DogError(f"The judge {judge.label} needs a key. Set {variable}.")
+            self._environ[variable] = self._key
+        #: Why it is not started again.
+        self._stopped: str | None = None
+
+    async def judge(
+        self, subject: Subject, reading: ReadTracker, verifier: Agentic, meter: Meter
+    ) -> Verdict:
+        if self._stopped:
+            raise DogError(self._stopped)
+        try:
+            with closing(subject):
+                return await self._judge_copy(subject, reading, verifier, meter)
+        except DogError as error:
+            raise DogError(redacted(str(error), [self._key])) from None
+
+    async def _judge_copy(
+        self, subject: Subject, reading: ReadTracker, verifier: Agentic, meter: Meter
+    ) -> Verdict:
+        settings, folder = self._judge.settings, subject.scratch
+        brief = self._brief(reading, verifier, await in_thread(lambda: _places(subject)))
+        warden = _Warden(settings.allow, folder, meter.transcript, self._key)
+        # It starts above the copy, so that it takes no judged file for settings of its own.
+        environ = {**self._environ, "PWD": str(folder)}
+        async with AsyncExitStack() as stack:
+            try:
+                opening = acp.open_session(
+                    settings.command,
+                    folder,
+                    warden,
+                    env=environ,
+                    grace=_GRACE_SECONDS,
+                    wrapper=reaper(),
+                )
+                session = await stack.enter_async_context(opening)
+            except DogError as error:
+                self._stopped = self._stopped or redacted(str(error), [self._key])
+                raise DogError(self._stopped) from None
+            turns = _Turns(session, brief, meter, f"The judge {self._judge.label}", self._key)
+            return await converse(
+                turns, reading, meter.transcript, sample=verifier.sample, by=self._judge.label
+            )
+
+    def _brief(self, reading: ReadTracker, verifier: Agentic, places: str) -> Brief:
+        """What an agent reads by itself cannot be seen from here, so only the brief counts."""
+        view, limit = reading.view, self._judge.settings.inline_limit
+        object_fits, context_fits = (
+            sum(exhibit.size for exhibit in exhibits) <= limit
+            for exhibits in (view.object, view.context)
+        )
+        if not (object_fits or verifier.sample):
+            raise DogError(
+                f"The object is too large to show to {self._judge.label}, and what an agent reads "
+                "by itself cannot be checked. Judge its parts with 'each', allow a pass on a part "
+                "with 'sample: true', or raise the judge's inline_limit."
+            )
+        brief = write_brief(
+            reading,
+            verifier.instruction,
+            sample=verifier.sample,
+            limit=None if object_fits and context_fits else limit,
+            ending=f"{places}\n\n{REPLY_IN_JSON}",
+        )
+        if object_fits:
+            return brief
+        start, _ = reading.use("read_file", {"file": view.object[0].name})
+        return replace(brief, material=f"{brief.material}\n\nIt starts:\n\n{start}")
+
+
+def _places(subject: Subject) -> str:
+    context = ", and of the context in context/" if subject.context else ""
+    return (
+        f"Your working folder has a private copy of the object at "
+        f"{subject.path.relative_to(subject.scratch).as_posix()}{context}. You may read, build, "
+        "run or render it there with your own tools; look nowhere else. If you are refused a tool "
+        "that the instruction needs, say inconclusive. Quote only the object as it was given, "
+        "never a command's output, and name its files as they are named below."
+    )
+
+
+class _Turns:
+    """A Conversation. The agent uses its own tools within a turn, so no call ever comes out."""
+
+    def __init__(
+        self, session: acp.Session, brief: Brief, meter: Meter, who: str, key: str
+    ) -> None:
+        self._session = session
+        self._meter = meter
+        self._who = who
+        self._key = key
+        self.say(str(brief), brief.pictures)
+
+    async def reply(self) -> Reply:
+        if self._pictures and not self._session.takes_pictures:
+            raise DogError(f"{self._who} takes no pictures. Set its images = false.")
+        await self._meter.permit()
+        self._meter.usage += Usage(requests=1)
+        turn = await self._session.prompt(self._text, self._pictures)
+        if turn.stop_reason != "end_turn":
+            raise cut_off(self._who, turn.stop_reason)
+        return Reply(redacted(turn.reply, [self._key]), ())
+
+    def answer(self, call: Call, result: str) -> None:
+        self.say(result)
+
+    def say(self, text: str, pictures: Sequence[Picture] = ()) -> None:
+        self._text = text
+        self._pictures = [(each.label, each.media_type, each.data) for each in pictures]
+
+
+class _Warden(acp.Listener):
+    """Permits a call of an allowed kind, once, unless it names a path outside the copy."""
+
+    def __init__(
+        self, allow: Sequence[str], folder: Path, transcript: list[Turn], key: str
+    ) -> None:
+        self._allow = allow
+        self._folder = folder
+        self._transcript = transcript
+        self._key = key
+
+    def called(self, title: str) -> None:
+        self._transcript.append(Turn("judge", self._shown(title)))
+
+    async def permit(self, request: acp.Permission) -> acp.Option | None:
+        paths = (Path(os.path.realpath(self._folder / path)) for path in request.paths)
+        inside = all(path.is_relative_to(self._folder) for path in paths)
+        option = request.option("allow_once") if inside and request.kind in self._allow else None
+        said = f"{'Allowed' if option else 'Refused'} ({request.kind}): {request.title}"
+        self._transcript.append(Turn("dog", self._shown(said)))
+        return option
+
+    def _shown(self, text: str) -> str:
+        return one_line(redacted(text, [self._key]), 300)

@@ -1,0 +1,1 @@
+"""Judges that are reached over HTTP."""

@@ -1,0 +1,105 @@
+"""A conversation over the Responses API. The server is asked to keep nothing."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from pytest_dog.formats.document import Picture
+from pytest_dog.judges.api.dialogue import Dialogue, Item, TokenDetails, data_url
+from pytest_dog.judges.conversation import Call, Reply
+from pytest_dog.judges.prompt import Brief
+from pytest_dog.judges.tools import TOOLS
+
+# This API requires `strict`, and strict tools can have no optional arguments.
+_TOOLS = [{"type": "function", **tool, "strict": False} for tool in TOOLS]
+
+
+class _Part(Struct):
+    type: str
+    text: str = ""
+    refusal: str = ""
+
+
+class _Message(Struct):
+    content: list[_Part]
+    phase: str | None = None
+
+
+class _FunctionCall(Struct):
+    call_id: str
+    name: str
+    arguments: str
+
+
+class _Incomplete(Struct):
+    reason: str | None = None
+
+
+class _Usage(Struct):
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    input_tokens_details: TokenDetails | None = None
+
+
+class _Response(Struct):
+    output: list[dict[str, Any]]
+    status: str | None = None
+    incomplete_details: _Incomplete | None = None
+
+
+class Responses(Dialogue):
+    path = "/responses"
+
+    def _opening(self, brief: Brief) -> Item:
+        shared = _parts(brief.material, brief.pictures)
+        # Only the models that take these options take breakpoints, and they need one to share.
+        if "prompt_cache_options" in self._endpoint.settings.body:
+            shared[-1]["prompt_cache_breakpoint"] = {"mode": "explicit"}
+        return {"role": "user", "content": [*shared, *_parts(f"\n\n{brief.task}", ())]}
+
+    def _message(self, text: str, pictures: Sequence[Picture]) -> Item:
+        return {"role": "user", "content": _parts(text, pictures)}
+
+    def _result(self, call: Call, result: str) -> Item:
+        return {"type": "function_call_output", "call_id": call.id, "output": result}
+
+    def _body(self, items: list[Item]) -> Item:
+        return {"input": items, "store": False, **({"tools": _TOOLS} if self._tools else {})}
+
+    def _tokens(self, data: Item) -> tuple[int | None, TokenDetails | None, int | None]:
+        usage = self._read(data.get("usage") or {}, _Usage)
+        return usage.input_tokens, usage.input_tokens_details, usage.output_tokens
+
+    def _take(self, data: Item) -> Reply:
+        response = self._read(data, _Response)
+        if response.incomplete_details and response.incomplete_details.reason:
+            raise self._cut_off(response.incomplete_details.reason)
+        for status in (response.status, *(item.get("status") for item in response.output)):
+            if status not in (None, "completed"):
+                raise self._cut_off(str(status))
+        text, calls = "", []
+        for item in response.output:
+            if item.get("type") == "function_call":
+                call = self._read(item, _FunctionCall)
+                calls.append(Call(call.call_id, call.name, call.arguments))
+            elif item.get("type") == "message":
+                text += self._said(self._read(item, _Message))
+        self._items += response.output
+        return Reply(text, tuple(calls))
+
+    def _said(self, message: _Message) -> str:
+        """Commentary, like reasoning, may hold a draft, and is no answer."""
+        for part in message.content:
+            if part.type == "refusal":
+                raise self._refused(part.refusal)
+        final = () if message.phase == "commentary" else message.content
+        return "".join(part.text for part in final if part.type == "output_text")
+
+
+def _parts(text: str, pictures: Sequence[Picture]) -> list[Item]:
+    parts = [{"type": "input_text", "text": text}]
+    for picture in pictures:
+        parts.append({"type": "input_text", "text": picture.label})
+        parts.append({"type": "input_image", "image_url": data_url(picture), "detail": "auto"})
+    return parts

@@ -1,0 +1,110 @@
+"""One judgment: a judge reads, answers, and mends an answer that cannot be accepted."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import counted, one_line
+from pytest_dog.core.verdict import Turn, Verdict, now
+from pytest_dog.formats.document import Picture
+from pytest_dog.judges.conversation import Call, Conversation
+from pytest_dog.judges.tools import SUBMIT, ReadTracker
+from pytest_dog.verifiers.answers import InvalidAnswer, judges_answer, parse_object, parse_reply
+
+REPAIRS = 2
+_MOST_ROUNDS = 64
+
+
+class Unread(InvalidAnswer):
+    """A verdict by a judge that has not been shown enough of the object for it."""
+
+
+def accept(answer: Mapping[str, Any], reading: ReadTracker, *, sample: bool, by: str) -> Verdict:
+    """The verdict in a judge's answer. Every kind of model judge's answer comes through here."""
+    view = reading.view
+    ruling, evidence = judges_answer(answer, view)
+    share = reading.share
+    if ruling == "pass" and (share == 0 or (share < 1 and not sample)):
+        raise Unread(
+            f"A pass needs all of the object to be read. Still unread: {reading.unread()}."
+        )
+    return Verdict(ruling, evidence, by, now(), gaps=view.gaps, read=share)
+
+
+async def converse(
+    conversation: Conversation,
+    reading: ReadTracker,
+    transcript: list[Turn],
+    *,
+    sample: bool,
+    by: str,
+) -> Verdict:
+    invalid, has_looked = 0, False
+    for _ in range(_MOST_ROUNDS):
+        reply = await conversation.reply()
+        if reply.text.strip():
+            transcript.append(Turn("judge", reply.text))
+        transcript += (Turn("judge", f"{call.tool}({call.arguments})") for call in reply.calls)
+        if any(call.tool != SUBMIT for call in reply.calls):
+            _use_tools(reply.calls, conversation, reading, transcript)
+            has_looked = True
+            continue
+        try:
+            answers = [parse_object(call.arguments) for call in reply.calls]
+            if any(answer != answers[0] for answer in answers):
+                raise InvalidAnswer("It holds more than one verdict.")
+            answer = answers[0] if answers else parse_reply(reply.text)
+            verdict = accept(answer, reading, sample=sample, by=by)
+            # Even a fail would be a guess, as when a server ignores the tools.
+            if verdict.read == 0 and not has_looked:
+                raise Unread("None of the object has been read. Use the tools to read it.")
+            return verdict
+        except InvalidAnswer as problem:
+            invalid += 1
+            if invalid > REPAIRS:
+                raise _gave_up(problem, by, reply.text) from None
+            repair = f"That answer was not accepted. {problem} Give your whole verdict again."
+        transcript.append(Turn("dog", repair))
+        for call in reply.calls:
+            conversation.answer(call, repair)
+        if not reply.calls:
+            conversation.say(repair)
+    raise DogError(
+        f"The judge {by} gave no verdict in {_MOST_ROUNDS} rounds. Judge smaller parts with 'each'."
+    )
+
+
+def _use_tools(
+    calls: tuple[Call, ...],
+    conversation: Conversation,
+    reading: ReadTracker,
+    transcript: list[Turn],
+) -> None:
+    pictures: list[Picture] = []
+    for call in calls:
+        try:
+            if call.tool == SUBMIT:
+                raise InvalidAnswer("Read the other results first, then call this alone.")
+            result, shown = reading.use(call.tool, parse_object(call.arguments.strip() or "{}"))
+            pictures += shown
+            told = counted(len(shown), "picture") if shown else counted(len(result), "character")
+            transcript.append(Turn("dog", f"{call.tool} gave {told}."))
+        except InvalidAnswer as problem:
+            result = str(problem)
+            transcript.append(Turn("dog", result))
+        conversation.answer(call, result)
+    if pictures:
+        conversation.say("The pictures that you asked for:", pictures)
+
+
+def _gave_up(problem: InvalidAnswer, by: str, text: str) -> DogError:
+    if isinstance(problem, Unread):
+        return DogError(
+            f"The judge {by} answered without reading all of the object. {problem} Judge its files "
+            "or parts with 'each', or allow a pass on a part with 'sample: true'."
+        )
+    last = f' Its last reply began: "{one_line(text, 120)}".' if text.strip() else ""
+    return DogError(
+        f"The judge {by} gave no usable answer in {REPAIRS + 1} tries. {problem}{last} Run again, "
+        "or choose a stronger judge."
+    )

@@ -1,0 +1,158 @@
+"""This process's share in a llama-server. The first that needs one starts it for all."""
+
+import asyncio
+import http.client
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+
+from filelock import FileLock
+from msgspec.structs import replace
+
+from pytest_dog.config.judges import Judge
+from pytest_dog.core.digests import digest_of
+from pytest_dog.core.errors import DogError
+from pytest_dog.judges.api.endpoint import Endpoint
+from pytest_dog.judges.local import keeper
+from pytest_dog.judges.local.keeper import POLL_SECONDS, ServerDir
+from pytest_dog.judges.local.weights import model_file
+from pytest_dog.verifiers.threads import in_thread
+
+_HOST = "127.0.0.1"
+_KEY = "LLAMA_API_KEY"
+# Enough for an object at the default inline_limit, and an answer.
+_CONTEXT_TOKENS = 24_576
+# A small model can repeat itself until its context is full.
+_REPLY_TOKENS = 4096
+_LOADING_SECONDS = 600
+_ENDING_SECONDS = 1.2
+_LOG_TAIL_LINES = 8
+# Ctrl-C must not reach the keeper: another run may be using its server.
+_OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+
+
+class LocalServer:
+    """`environ` holds no judge's key. Processes that give the same `folder` share a server."""
+
+    def __init__(self, judge: Judge, environ: Mapping[str, str], folder: Path) -> None:
+        self._judge = judge
+        self._environ = environ
+        name = digest_of(socket.gethostname(), judge.settings.gguf, self._options())[-16:]
+        self._kennel = ServerDir(folder / f"llama-{name}")
+        lease = self._kennel.folder / f"{secrets.token_hex(8)}.lease"
+        self._lease = FileLock(lease, thread_local=False)
+        self._left = threading.Event()
+
+    async def start(self) -> Endpoint:
+        settings = self._judge.settings
+        program = shutil.which("llama-server", path=self._environ.get("PATH"))
+        if program is None:
+            raise DogError(
+                f"The judge {self._judge.name!r} needs llama-server on PATH. Install llama.cpp, "
+                "for example with Homebrew, winget or conda."
+            )
+        model = await model_file(str(settings.gguf), self._environ)
+        command = [program, "--model", str(model), *self._options()]
+        try:
+            port, key = await in_thread(lambda: self._join(command))
+        except DogError:
+            self._lease.release()
+            raise
+        settings = replace(settings, base_url=f"http://{_HOST}:{port}/v1", api_key_env=_KEY)
+        return Endpoint(replace(self._judge, settings=settings), {_KEY: key})
+
+    def check_alive(self) -> None:
+        with self._kennel.door():
+            if self._kennel.is_kept():
+                return
+        lines = self._kennel.log.read_bytes().decode(errors="replace").strip().splitlines()
+        raise DogError(
+            f"llama-server ended. Check the gguf and server_args of the judge "
+            f"{self._judge.name!r}, and that there is memory enough. Its log, {self._kennel.log}, "
+            "ends:\n" + "\n".join(lines[-_LOG_TAIL_LINES:])
+        )
+
+    async def close(self) -> None:
+        """Give up the lease. If it was the last, the server has ended when this returns."""
+        self._left.set()
+        if not self._lease.is_locked:
+            return
+        self._lease.release()
+        deadline = time.monotonic() + _ENDING_SECONDS
+        while time.monotonic() < deadline:
+            with self._kennel.door():
+                if self._kennel.is_leased() or not self._kennel.is_kept():
+                    return
+            await asyncio.sleep(POLL_SECONDS)
+
+    def _options(self) -> list[str]:
+        slots = self._judge.settings.concurrency or 1
+        return [
+            *("--parallel", str(slots), "--ctx-size", str(slots * _CONTEXT_TOKENS), "--jinja"),
+            *("--n-predict", str(_REPLY_TOKENS)),
+            *self._judge.settings.server_args,
+        ]
+
+    def _join(self, command: list[str]) -> tuple[int, str]:
+        kennel = self._kennel
+        try:
+            kennel.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with kennel.door():
+                self._lease.acquire()
+                if self._left.is_set():
+                    self._lease.release()
+                    raise DogError("The run has ended.")
+                if not kennel.is_kept():
+                    self._launch(command)
+                address = kennel.address.read_text() if kennel.address.exists() else ""
+        except OSError as error:
+            raise DogError(f"Cannot start llama-server: {error}. Mend that.") from None
+        port, _, key = address.partition(" ")
+        deadline = time.monotonic() + _LOADING_SECONDS
+        while not self._left.wait(POLL_SECONDS) and time.monotonic() < deadline:
+            self.check_alive()
+            if port and _is_healthy(int(port)):
+                return int(port), key
+        raise DogError(f"llama-server was not ready in {_LOADING_SECONDS} s. See {kennel.log}.")
+
+    def _launch(self, command: list[str]) -> None:
+        with socket.create_server((_HOST, 0)) as probe:
+            port = probe.getsockname()[1]
+        # Without a key, any program or web page on this machine could use the server.
+        key = secrets.token_hex(16)
+        self._kennel.address.write_text(f"{port} {key}")
+        # The user's own LLAMA_* variables could change verdicts without changing their anchors.
+        environ = {k: v for k, v in self._environ.items() if not k.startswith("LLAMA_")}
+        with self._kennel.log.open("wb") as log:
+            process = subprocess.Popen(
+                [
+                    *(sys.executable, "-P", "-m", keeper.__name__, self._kennel.folder),
+                    *(*command, "--host", _HOST, "--port", str(port)),
+                ],
+                env={**environ, _KEY: key, "LLAMA_ARG_CACHE_RAM": "1024"},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                start_new_session=True,
+                creationflags=_OWN_GROUP,
+            )
+        assert process.stdout is not None
+        with process.stdout:
+            process.stdout.readline()
+        threading.Thread(target=process.wait, name="dog-keeper", daemon=True).start()
+
+
+def _is_healthy(port: int) -> bool:
+    try:
+        with closing(http.client.HTTPConnection(_HOST, port, timeout=5)) as connection:
+            connection.request("GET", "/health")
+            return connection.getresponse().status == http.client.OK
+    except (OSError, http.client.HTTPException):
+        return False

@@ -1,0 +1,158 @@
+"""Who the judges are. Nothing here contacts one."""
+
+import ipaddress
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path, PurePath
+from typing import Any
+from urllib.parse import urlsplit
+
+from msgspec.structs import replace
+
+from pytest_dog.config.judges import (
+    HUB,
+    LOCAL,
+    OPENAI_KEY,
+    Judge,
+    JudgeSettings,
+    completed,
+    kind_of,
+)
+from pytest_dog.config.settings import Settings, convert
+from pytest_dog.core import limits
+from pytest_dog.core.digests import digest_of, hex_digest
+from pytest_dog.core.errors import DogError, did_you_mean
+from pytest_dog.scripts.programs import function_digest
+
+#: Raise this with any change to what judges are told, so that old verdicts are not inherited.
+PROMPT_VERSION = 1
+DEFAULT = "default"
+
+_OPENAI_SECRETS = (OPENAI_KEY, "OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS", "OPENAI_WEBHOOK_SECRET")
+
+
+class Judges:
+    """The judges of the settings and of plugins. Raises DogError if one is wrongly described."""
+
+    def __init__(
+        self, settings: Settings, registered: Mapping[str, Any], environ: Mapping[str, str]
+    ) -> None:
+        self._default_url = default_url(environ)
+        self.functions: dict[str, Callable[..., Any]] = {
+            name: judge
+            for name, judge in registered.items()
+            if callable(judge) and name not in settings.judges
+        }
+        self._tables = {
+            name: convert(table, JudgeSettings, f"pytest_dog_judges, judge {name!r}")
+            for name, table in registered.items()
+            if not callable(table)
+        } | settings.judges
+        if settings.model and DEFAULT not in self.functions:
+            table = self._tables.get(DEFAULT, JudgeSettings())
+            self._tables[DEFAULT] = _with_model(table, settings.model)
+        if LOCAL not in self.functions:
+            self._tables.setdefault(LOCAL, JudgeSettings())
+        currencies = {table.prices.currency for table in self._tables.values() if table.prices}
+        if len(currencies) > 1:
+            listed = " and ".join(sorted(currencies))
+            raise DogError(f"The judges' prices are in {listed}. Give them in one currency.")
+        self.currency = next(iter(currencies), "USD")
+        self.names = [*self._tables, *self.functions]
+        self._chosen = settings.judge or (DEFAULT if DEFAULT in self.names else None)
+        self._resolved: dict[str, Judge] = {}
+        for name in filter(None, (*settings.judges, self._chosen)):
+            self.get(name)
+
+    def get(self, name: str | None) -> Judge | None:
+        """The judge for a goal that names this one, or none."""
+        name = name or self._chosen
+        return self._resolve(name, ()) if name else None
+
+    def of_model(self, model: str) -> Judge:
+        """The judge that `--dog-model` would give."""
+        table = _with_model(self._tables.get(DEFAULT, JudgeSettings()), model)
+        return self._described(f"--model {model}", table, ())
+
+    def without_keys(self, environ: Mapping[str, str]) -> dict[str, str]:
+        """`environ` without the variables that hold any judge's key."""
+        secret = {
+            variable
+            for table in self._tables.values()
+            for variable in (table.api_key_env, *table.headers_env.values())
+            if variable
+        } | set(_OPENAI_SECRETS)
+        return {name: value for name, value in environ.items() if name not in secret}
+
+    def unknown(self, name: str) -> str:
+        hint = did_you_mean(name, self.names) or f" Add [judges.{name}] to dog.toml."
+        return f"Unknown judge {name!r}.{hint}"
+
+    def _resolve(self, name: str, callers: tuple[str, ...]) -> Judge:
+        if name in callers:
+            raise DogError(f"These judges call on each other: {' -> '.join((*callers, name))}.")
+        if name not in self._resolved:
+            if name not in self.names:
+                raise DogError(self.unknown(name))
+            self._resolved[name] = self._build(name, (*callers, name))
+        return self._resolved[name]
+
+    def _build(self, name: str, callers: tuple[str, ...]) -> Judge:
+        if name in self.functions:
+            digest = digest_of(function_digest(self.functions[name]), PROMPT_VERSION)
+            return Judge(name, "python", name, f"python {name} #{digest[-16:]}")
+        return self._described(name, self._tables[name], callers)
+
+    def _described(self, name: str, table: JudgeSettings, callers: tuple[str, ...]) -> Judge:
+        kind, table = completed(name, table, self._default_url)
+        panel = tuple(self._resolve(member, callers) for member in table.panel)
+        escalate = self._resolve(table.escalate, callers) if table.escalate else None
+        label = table.model or f"panel({', '.join(member.label for member in panel)})"
+        where = f" at {_endpoint(table.base_url)}" if table.base_url else ""
+        digest = digest_of(
+            PROMPT_VERSION,
+            [table.api, table.body, table.tools, table.images, table.inline_limit],
+            [table.check_truncation, table.gguf and _weights(table.gguf), table.server_args],
+            [PurePath(*table.command[:1]).name, table.command[1:], sorted(table.allow)],
+            [member.identity for member in panel],
+            escalate and escalate.identity,
+        )
+        identity = f"{kind} {label}{where} #{digest[-16:]}"
+        return Judge(name, kind, label, identity, table, panel, escalate)
+
+
+def _with_model(table: JudgeSettings, model: str) -> JudgeSettings:
+    """A model's name must not end up as the label of an agent, or of another model's file."""
+    return replace(table if kind_of(table) in ("model", None) else JudgeSettings(), model=model)
+
+
+def default_url(environ: Mapping[str, str]) -> str:
+    return environ.get("OPENAI_BASE_URL", "").strip() or "https://api.openai.com/v1"
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _endpoint(url: str) -> str:
+    """The endpoint as anchors know it. A local server gets another port each time it starts."""
+    parts = urlsplit(url)
+    host = "localhost" if is_loopback(url) else parts.netloc.lower()
+    return f"{parts.scheme}://{host}{parts.path.rstrip('/')}"
+
+
+def _weights(gguf: str) -> str:
+    """A model as anchors know it. A file is too large to read for each run, but for its ends."""
+    if gguf.startswith(HUB):
+        return gguf
+    try:
+        with Path(gguf).open("rb") as file:
+            start, size = file.read(limits.MIB), file.seek(0, os.SEEK_END)
+            file.seek(max(0, size - limits.MIB))
+            return f"{size} {hex_digest(start + file.read())}"
+    except OSError:
+        return "missing"

@@ -1,1 +1,0 @@
-"""What is judged: finding files, capturing them, and showing them to a judge."""

@@ -1,0 +1,1 @@
+"""Turns a graph into questions about captured files. It asks no verifier."""

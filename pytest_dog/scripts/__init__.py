@@ -1,0 +1,1 @@
+"""Verifiers that are programs: scripts, Python checks and the built-ins."""

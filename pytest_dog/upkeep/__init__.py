@@ -1,1 +1,0 @@
-"""The work around a gate: briefs, reviews, baselines, forecasts, calibration and exchange."""

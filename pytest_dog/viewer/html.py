@@ -1,0 +1,69 @@
+"""A session's runs, saved in the page that `dog view` serves without them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.record import GoalOutline, GoalRecord, RunRecord
+from pytest_dog.core.verdict import Turn
+from pytest_dog.store.ledger import Event, Ledger
+from pytest_dog.viewer.details import Details, settled_details, transcript_of
+from pytest_dog.viewer.history import Past, Streak, earlier_runs, spells
+from pytest_dog.viewer.page import page
+from pytest_dog.viewer.scenes import Scene, by_goal, run_scene
+
+_EARLIER_RUNS = 10
+
+
+class Saved(Struct, frozen=True):
+    """A run with all that the page would ask a server about it."""
+
+    scene: Scene
+    #: Both are in the order of the scene's nodes.
+    details: list[Details]
+    histories: list[list[Streak]]
+
+
+def html_report(runs: Sequence[RunRecord], store: Path, exit_code: int) -> bytes:
+    """The runs that did not pass come first. A broken store costs only what it alone knows."""
+    saved = [_saved(run, store) for run in sorted(runs, key=lambda run: run.passed)]
+    if exit_code and all(run.passed for run in runs):
+        for each in saved:
+            each.scene.notes.append(
+                f"pytest exited with {exit_code}, for another reason than this."
+            )
+    return page(saved)
+
+
+def _saved(run: RunRecord, store: Path) -> Saved:
+    events: list[Event] = []
+    transcripts: dict[str, list[Turn]] = {}
+    records: dict[str, list[tuple[str, GoalRecord | Past]]] = {
+        id: [(run.run_id, goal)] for id, goal in run.goals.items()
+    }
+    previous = None
+    with suppress(DogError), Ledger(store, read_only=True) as ledger:
+        events = ledger.events(run.run_id)
+        transcripts = {id: transcript_of(goal, run, ledger) for id, goal in run.goals.items()}
+        for earlier in earlier_runs(ledger, run, _EARLIER_RUNS):
+            previous = previous or ledger.run(earlier)
+            for past in ledger.goals(earlier, Past):
+                if past.id in records:
+                    records[past.id].append((earlier, past))
+
+    outline = [
+        GoalOutline(id, goal.title, goal.rule, goal.role, goal.children, goal.depends_on)
+        for id, goal in run.goals.items()
+    ]
+    steps = by_goal(events)
+    return Saved(
+        run_scene(run, outline, events, previous),
+        [
+            settled_details(goal, steps[id], transcripts.get(id, ()))
+            for id, goal in run.goals.items()
+        ],
+        [spells(each) if len(each) > 1 else [] for each in records.values()],
+    )

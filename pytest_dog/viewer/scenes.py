@@ -1,0 +1,199 @@
+"""A run or a revision as the page draws it: a little about every goal."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pytest_dog.core.record import GoalOutline, GoalRecord, RunRecord
+from pytest_dog.core.text import one_line
+from pytest_dog.core.verdict import Usage
+from pytest_dog.engine.reuse import changed_parts
+from pytest_dog.engine.run import outline_of
+from pytest_dog.graph.model import Graph
+from pytest_dog.reports.words import INCOMPLETE, excuse, state_word, usage_words
+from pytest_dog.store.ledger import Event
+from pytest_dog.viewer.redaction import headline, reason_of
+
+_LONGEST_REASON = 240
+_SOURCES = {"store": "inherited", "plugin": "inherited", "lock": "recorded", "review": "reviewed"}
+_ROLES = {
+    "soft": "advisory",
+    "tolerable": "tolerable",
+    "degrade": "has a stand-in",
+    "substitute": "a stand-in",
+}
+_AFTER_EVENT = {"requeued": "queued", "throttled": "running"}
+
+
+class Node(Struct, frozen=True, omit_defaults=True, rename="camel", gc=False):
+    id: str
+    #: A settled goal's state, or error. Before that: waiting, queued, running or answered. In a
+    #: revision: written.
+    state: str
+    title: str | None = None
+    rule: str | None = None
+    children: tuple[str, ...] = ()
+    depends_on: tuple[str, ...] = ()
+    #: How it counts in its parent, or why it is not held against the gate.
+    role: str | None = None
+    #: Where its verdict came from, unless it was given in this run.
+    source: str | None = None
+    blocking: bool = False
+    origin: bool = False
+    #: Whether `--dog-changed` left out some of it.
+    narrowed: bool = False
+    reason: str = ""
+    #: In seconds since the epoch.
+    queued: float | None = None
+    started: float | None = None
+    ended: float | None = None
+
+
+class Heading(Struct, frozen=True):
+    """A run in a list."""
+
+    id: str
+    path: str
+    digest: str
+    #: Named like the goal's state that it is drawn as.
+    state: str
+    answer: str
+    started: str
+    finished: str | None
+
+
+class Change(Struct, frozen=True):
+    """A goal that differs from the run before. A side is None if the goal was not in that run."""
+
+    id: str
+    before: str | None
+    after: str | None
+    #: The parts of its anchor that differ.
+    parts: tuple[str, ...] = ()
+
+
+class Scene(Struct, frozen=True, kw_only=True):
+    title: str
+    path: str
+    digest: str
+    #: Children come before their parents.
+    nodes: list[Node]
+    run: Heading | None = None
+    notes: list[str] = []
+    spent: str = ""
+    previous: Heading | None = None
+    changes: list[Change] = []
+
+
+def heading_of(run: RunRecord) -> Heading:
+    """A run at `needs_human` must come with its goals, which tell an error from a doubt."""
+    if run.state in ("running", "cancelled"):
+        state, answer = str(run.state), str(run.state)
+    elif run.passed:
+        state, answer = "partial" if run.state == "partial" else "success", "passed"
+    elif run.exit_code == 10:
+        state, answer = "needs_human", "needs a person"
+    else:
+        state, answer = "failure", "did not pass"
+    return Heading(run.run_id, run.path, run.digest, state, answer, run.started, run.finished)
+
+
+def run_scene(
+    run: RunRecord,
+    outline: Sequence[GoalOutline],
+    events: Iterable[Event],
+    previous: RunRecord | None,
+) -> Scene:
+    """`run` holds the goals that have settled, and `outline` all of them."""
+    steps = by_goal(events)
+    return Scene(
+        title=one_line(run.title or run.id),
+        path=run.path,
+        digest=run.digest,
+        nodes=[_node(place, run, steps[place.id]) for place in outline],
+        run=heading_of(run),
+        notes=list(_notes(run)),
+        spent=spending(sum((goal.usage for goal in run.goals.values()), Usage())),
+        previous=heading_of(previous) if previous else None,
+        changes=list(_changes(previous, run)) if previous else [],
+    )
+
+
+def revision_scene(digest: str, graph: Graph) -> Scene:
+    outline = outline_of({goal.id: goal for goal in graph.bottom_up()}, graph)
+    return Scene(
+        title=one_line(graph.title or graph.id),
+        path=graph.path,
+        digest=digest,
+        nodes=[_placed(place, "written") for place in outline],
+        notes=list(graph.warnings),
+    )
+
+
+def by_goal(events: Iterable[Event]) -> defaultdict[str, list[Event]]:
+    steps = defaultdict(list)
+    for event in events:
+        steps[event.goal].append(event)
+    return steps
+
+
+def spending(usage: Usage) -> str:
+    return usage_words(usage) if usage.requests else ""
+
+
+def _notes(run: RunRecord) -> Iterator[str]:
+    if run.error:
+        yield headline(run.error)
+    if run.state != "running" and not run.complete:
+        yield INCOMPLETE
+
+
+def _placed(place: GoalOutline, state: str) -> Node:
+    title, role = place.title and one_line(place.title), _ROLES.get(place.role or "")
+    return Node(place.id, state, title, place.rule, place.children, place.depends_on, role)
+
+
+def _node(place: GoalOutline, run: RunRecord, events: list[Event]) -> Node:
+    first = {event.kind: event.at for event in reversed(events)}
+    latest = _AFTER_EVENT.get(events[-1].kind, events[-1].kind) if events else "waiting"
+    node = replace(
+        _placed(place, latest if run.state == "running" else "cancelled"),
+        queued=first.get("queued"),
+        started=first.get("running"),
+        ended=next((event.at for event in reversed(events) if event.kind == "answered"), None),
+    )
+    if (goal := run.goals.get(place.id)) is None:
+        return node
+    return replace(
+        node,
+        state=state_word(goal),
+        role=_standing(goal),
+        source=_SOURCES.get(goal.source or ""),
+        blocking=goal.blocking,
+        origin=goal.origin,
+        narrowed=goal.narrowed,
+        reason=one_line(reason_of(goal), _LONGEST_REASON),
+    )
+
+
+def _standing(goal: GoalRecord) -> str | None:
+    if goal.state not in ("failure", "needs_human") or goal.blocking:
+        return _ROLES[goal.role] if goal.role in ("soft", "substitute") else None
+    return "degraded" if goal.role == "degrade" and not goal.known else excuse(goal)
+
+
+def _changes(before: RunRecord, after: RunRecord) -> Iterator[Change]:
+    for id, goal in after.goals.items():
+        if (old := before.goals.get(id)) is None:
+            if before.complete:
+                yield Change(id, None, state_word(goal))
+            continue
+        differs = old.anchor != goal.anchor
+        parts = changed_parts(old.anchor, goal.anchor) if goal.anchor and differs else ()
+        if parts or state_word(old) != state_word(goal):
+            yield Change(id, state_word(old), state_word(goal), parts)
+    if after.complete:
+        gone = (old for id, old in before.goals.items() if id not in after.goals)
+        yield from (Change(old.id, state_word(old), None) for old in gone)

@@ -1,0 +1,205 @@
+"""`dog init`, through the command line."""
+
+import json
+import os
+import shlex
+from pathlib import Path
+
+import pytest
+import yaml
+from click.testing import CliRunner
+
+from pytest_dog.capture.listing import Lister
+from pytest_dog.cli import main
+from pytest_dog.cli.init import RUBRICS
+from pytest_dog.config.project import Project
+from pytest_dog.graph.compiler import compile_graph
+from pytest_dog.graph.problems import Problems
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX file names")
+
+
+@pytest.fixture(autouse=True)
+def project(pytester):
+    return pytester.path
+
+
+def make(*names):
+    for name in names:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text("# A title\n\nSome words.\n")
+
+
+def init(*args):
+    result = CliRunner().invoke(main, ["init", "--json", *args], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)
+
+
+def refusal(*args):
+    before = set(Path().rglob("*"))
+    result = CliRunner().invoke(main, ["init", *args], catch_exceptions=False)
+    assert result.exit_code != 0
+    assert set(Path().rglob("*")) == before
+    return result.stderr
+
+
+def graph(written):
+    return yaml.safe_load(Path(written["graph"]).read_bytes())
+
+
+def judged_files(written):
+    """The files that the graph's root means, once the graph has been found valid."""
+    project, problems = Project(Path.cwd()), Problems()
+    root = compile_graph(written["graph"], project, problems).goals["root"]
+    assert problems.found == []
+    listing = Lister(project, [], tracked_only=False).find(root.target)
+    return [project.name_of(file) for file in listing.files]
+
+
+def test_it_says_what_it_wrote_and_ends_with_the_next_command():
+    make("post.md")
+    lines = CliRunner().invoke(main, ["init", "post.md"]).stdout.splitlines()
+    assert lines[0] == "Wrote post.dog.yaml for post.md, from the article rubric."
+    assert lines[-1].strip() == "pytest post.dog.yaml"
+
+
+def test_the_graph_goes_beside_its_target():
+    make("blog/post.md")
+    written = init("blog/post.md")
+    assert written == {
+        "graph": "blog/post.dog.yaml",
+        "target": "blog/post.md",
+        "rubric": "article",
+        "next": f"pytest {Path('blog/post.dog.yaml')}",
+    }
+    assert graph(written)["target"] == "post.md"
+
+
+@pytest.mark.parametrize(
+    ("name", "rubric"),
+    [
+        ("README", "readme"),
+        ("incidents/Readme.rst", "readme"),
+        ("2026-03-01_Post-Mortem.docx", "incident-report"),
+        ("incidents/disk-full.md", "incident-report"),
+        ("rfc0042.md", "design-doc"),
+        ("adr/0001-use-sqlite.md", "design-doc"),
+        ("design.PPTX", "deck"),
+        ("design-slides.pdf", "deck"),
+        ("paper.pdf", "article"),
+        ("special-orcas.md", "article"),
+    ],
+)
+def test_the_rubric_follows_the_name_and_kind(name, rubric):
+    make(name)
+    assert init(name)["rubric"] == rubric
+
+
+@pytest.mark.parametrize("rubric", RUBRICS)
+def test_any_rubric_can_be_chosen_and_is_a_valid_graph(rubric):
+    make("notes.org")
+    written = init("notes.org", "--rubric", rubric)
+    assert (written["rubric"], judged_files(written)) == (rubric, ["notes.org"])
+
+
+@pytest.mark.parametrize(("name", "part"), [("slides.pdf", "page"), ("slides.md", "section")])
+def test_a_deck_is_split_as_its_format_allows(name, part):
+    make(name)
+    assert graph(init(name))["all"]["slides"]["per"] == part
+
+
+@pytest.mark.parametrize(
+    ("files", "args", "target"),
+    [
+        (["README.adoc", "README.md", "docs/a.md"], [], "README.md"),
+        (["docs/a.md"], [], "docs"),
+        (["README.md", "docs/a.md"], ["--rubric", "docs-site"], "docs"),
+    ],
+)
+def test_without_a_target_it_takes_the_readme_or_the_docs(files, args, target):
+    make(*files)
+    assert init(*args)["target"] == target
+
+
+@pytest.mark.parametrize(
+    ("files", "pages"),
+    [
+        (["a.md", "logo.png", "_build/a.html", ".cache/b.rst"], "docs/**/*.md"),
+        (["a.md", "api/b.rst"], ["docs/**/*.md", "docs/**/*.rst"]),
+        (["index.html", "site.css"], "docs/**/*.html"),
+    ],
+)
+def test_a_folder_is_judged_by_the_kinds_of_page_it_holds(files, pages):
+    make(*(f"docs/{name}" for name in files))
+    written = init("docs/")
+    assert (written["graph"], written["rubric"]) == ("docs.dog.yaml", "docs-site")
+    assert graph(written)["all"]["pages"]["each"] == pages
+
+
+def test_the_graph_for_the_working_folder_stays_inside_it(project):
+    make("a.md")
+    written = init(".")
+    assert Path(written["graph"]).resolve().parent == project.resolve()
+    assert judged_files(written) == ["a.md"]
+
+
+@pytest.mark.parametrize("name", ["post.dog.yaml", "post.dog.yml", "post.dog.json"])
+def test_it_never_overwrites(name):
+    make("post.md")
+    Path(name).write_text("mine")
+    assert f"{name} already exists" in refusal("post.md")
+    assert Path(name).read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        ([], "There is no README or docs folder here. Name the file"),
+        (["--rubric", "deck"], "Name the file or folder"),
+        (["psot.md"], "Did you mean 'post.md'?"),
+        (["gone/away.txt"], "does not exist"),
+        (["post.md", "--rubric", "poem"], "design-doc"),
+        (["art/logo.png"], "No rubric is meant for .png files"),
+        (["art"], "art holds no pages"),
+        (["art", "--rubric", "deck"], "Name the deck's own file"),
+        (["old.dog.yaml"], "pytest old.dog.yaml"),
+    ],
+)
+def test_a_refusal_names_the_mend_and_writes_nothing(args, message):
+    make("post.md", "art/logo.png", "old.dog.yaml")
+    assert message in refusal(*args)
+
+
+@posix_only
+def test_a_name_cannot_drive_the_terminal():
+    make("a\x1b[2J.md")
+    assert r"a\x1b[2J.md has a backslash or an unprintable character" in refusal("a\x1b[2J.md")
+
+
+@posix_only
+@pytest.mark.parametrize(
+    "name",
+    ["no", "404", "a: b #c.md", 'it\'s "$part".md', "été 日本.md", "v[12].md", "!v1.md", "*.md"],
+)
+def test_an_odd_name_survives_yaml_globs_and_the_shell(name):
+    make(f"my notes/{name}", "my notes/v1.md")
+    written = init(f"my notes/{name}")
+    assert judged_files(written) == [f"my notes/{name}"]
+    assert shlex.split(written["next"]) == ["pytest", written["graph"]]
+
+
+@pytest.mark.parametrize("folder", ["docs [old]", "{a,b}", "!docs", "~"])
+def test_an_odd_folder_name_is_no_glob(folder):
+    make(f"{folder}/page.md", "a/page.md")
+    assert judged_files(init(folder)) == [f"{folder}/page.md"]
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("folder", "command"),
+    [("-x", "pytest ./-x/a.dog.yaml"), ("v[2]", "cd 'v[2]' && pytest a.dog.yaml")],
+)
+def test_the_next_command_is_one_that_pytest_accepts(folder, command):
+    make(f"{folder}/a.md")
+    assert init(f"./{folder}/a.md")["next"] == command
