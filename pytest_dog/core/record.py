@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from pytest_dog.core.verdict import Anchor, Evidence, Ruling, Usage, Verdict
+from pytest_dog.core.verdict import Anchor, Evidence, Finding, Lookup, Ruling, Usage, Verdict
 
 #: From worst to best, which is also how the strings compare.
 State = Literal["cancelled", "failure", "needs_human", "partial", "success"]
@@ -30,8 +30,12 @@ class GoalRecord(Struct, frozen=True, kw_only=True, rename="camel"):
     origin: bool = False
     #: For a blocking goal, its ancestors from its parent up to the top goal.
     trail: tuple[str, ...] = ()
-    #: Whether its failure is in the baseline.
+    #: Whether its failure is excused by the baseline.
     known: bool = False
+    #: The baseline's findings in its object that have since been mended.
+    mended: tuple[Finding, ...] = ()
+    #: The waivers of its findings: `by` gave each, and its summary says why.
+    waivers: tuple[Verdict, ...] = ()
     source: Source | None = None
     by: str | None = None
     at: str | None = None
@@ -39,6 +43,10 @@ class GoalRecord(Struct, frozen=True, kw_only=True, rename="camel"):
     reason: str = ""
     #: Why it was judged again: the parts of the anchor that differ from its last run's.
     changed: tuple[str, ...] = ()
+    #: If only the context differs, the lookup whose result has changed.
+    changed_lookup: Lookup | None = None
+    #: What its judge looked up in the context.
+    lookups: tuple[Lookup, ...] = ()
     #: When its verifier started, in seconds since the epoch.
     started: float | None = None
     seconds: float = 0.0
@@ -99,6 +107,8 @@ class RunRecord(Struct, frozen=True, kw_only=True, rename="camel"):
     tops: tuple[str, ...] = ()
     #: What went wrong with the run as a whole, such as a store that cannot be written.
     error: str | None = None
+    #: What its reader should know or do, such as renew a baseline. None of it fails the gate.
+    notices: tuple[str, ...] = ()
     usage: Usage = Usage()
     #: Children come before their parents.
     goals: dict[str, GoalRecord] = {}

@@ -15,6 +15,9 @@ SCRIPT = "script"
 #: Who a dispute is credited to.
 AUDIT = "audit"
 
+#: A finding's labels. The first two excuse it.
+KNOWN, WAIVED, UNTOUCHED = "known", "waived", "not in this change"
+
 
 class Finding(Struct, frozen=True, gc=False):
     """One observation, and where it was made.
@@ -29,8 +32,10 @@ class Finding(Struct, frozen=True, gc=False):
     line: int | None = None
     #: Such as "slide 3", in files that have no lines.
     page: str | None = None
-    #: What a person's or a run's record adds about it, such as "waived".
+    #: What a run adds about it: `KNOWN`, `WAIVED` or `UNTOUCHED`.
     label: str | None = None
+    #: The text that should replace the quote. An empty one deletes it.
+    fix: str | None = None
 
     @property
     def place(self) -> str:
@@ -44,6 +49,29 @@ class Evidence(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
     #: A script's evidence, as it gave it.
     data: Any = None
+
+
+class Lookup(Struct, frozen=True, omit_defaults=True):
+    """One call of a judge's tool on a context that it was not shown. It holds no result."""
+
+    tool: str
+    arguments: dict[str, Any]
+    #: Of the result, in a form that does not change when text only moves.
+    digest: str
+
+    def __str__(self) -> str:
+        given = (f"{name}={value!r}" for name, value in self.arguments.items())
+        return f"{self.tool}({', '.join(given)})"
+
+
+class Trace(Struct, frozen=True, omit_defaults=True):
+    """All that a judge learned of a context. Its verdict stands while these results do."""
+
+    #: The digest of the object alone, without the context.
+    object: str
+    lookups: tuple[Lookup, ...]
+    #: The context's files that the results came from, as the judge knows them.
+    files: tuple[str, ...] = ()
 
 
 class Verdict(Struct, frozen=True, omit_defaults=True):
@@ -60,6 +88,8 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     gaps: tuple[str, ...] = ()
     #: The share of the object that the judge was shown.
     read: float = 1.0
+    #: Without one, the verdict depends on all of the context.
+    trace: Trace | None = None
 
     def to_json(self) -> str:
         """What `pytest_dog_lookup` can return later."""

@@ -15,7 +15,7 @@ from pytest_dog.graph.model import Agentic, Graph, Paths, Program, Programmatic
 from pytest_dog.planning.ignored import Unfiltered, rules_ignoring
 from pytest_dog.planning.setup import Loaded, Setup
 from pytest_dog.scripts.programs import Programs
-from pytest_dog.store.lock import Entry
+from pytest_dog.store.lock import Entry, line_of
 from pytest_dog.verifiers.subject import Check
 
 # Every other setting counts, so that a new one is covered from the start.
@@ -92,7 +92,7 @@ def _users_code(program: Program) -> Program:
 
 
 def _entries(entries: Iterable[Entry]) -> str:
-    return digest_of(sorted(set(map(msgspec.json.encode, entries))))
+    return digest_of(sorted(set(map(line_of, entries))))
 
 
 def _contents(wanted: set[Paths], setup: Setup, own: frozenset[Path]) -> dict[str, str]:

@@ -72,6 +72,11 @@ def entry_for(
     )
 
 
+def line_of(entry: Entry) -> bytes:
+    """Entries from before findings had fixes keep their bytes, or they would conflict in merges."""
+    return msgspec.json.encode(entry).replace(b',"fix":null', b"")
+
+
 def lock_path(graph: Path) -> Path:
     return graph.with_name(f"{_stem(graph)}.dog.lock")
 
@@ -126,8 +131,8 @@ class LockFile:
             raise DogError(f"{names} would share {self.path.name}. Rename one of them.")
         with database.exclusively("record"):
             before = self.read()
-            after = set(map(msgspec.json.encode, change(before)))
-            if sorted(after) != list(map(msgspec.json.encode, before)):
+            after = set(map(line_of, change(before)))
+            if sorted(after) != list(map(line_of, before)):
                 try:
                     write_atomically(self.path, b"".join(line + b"\n" for line in sorted(after)))
                 except OSError as error:
