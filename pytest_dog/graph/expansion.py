@@ -7,7 +7,17 @@ from msgspec.structs import replace
 
 from pytest_dog.core import limits
 from pytest_dog.core.errors import DogError
-from pytest_dog.graph.model import Combination, Edge, Expression, Goal, Graph, Not, Paths, Ref
+from pytest_dog.graph.model import (
+    Combination,
+    Edge,
+    Expression,
+    Goal,
+    Graph,
+    Not,
+    Paths,
+    Ref,
+    copy_id,
+)
 from pytest_dog.graph.problems import TOO_MANY, Problems
 
 #: Gives the target of every copy of a goal, or raises DogError.
@@ -60,7 +70,7 @@ class _Expansion:
             return
         copies = []
         for match in self._targets[goal.id]:
-            suffix = f"{suffixes[-1]}[{match}]"
+            suffix = copy_id(suffixes[-1], match)
             self._copy(replace(goal, soft=False, each=None, per=None), (*suffixes, suffix), match)
             copies.append(goal.id + suffix)
         self.goals[id] = Goal(

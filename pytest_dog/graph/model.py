@@ -156,6 +156,16 @@ class Graph(Struct, frozen=True, omit_defaults=True, kw_only=True):
         return list(ordered.values())
 
 
+def copy_id(id: str, target: Paths) -> str:
+    """The id of the copy that `each` makes of a goal for one target."""
+    return f"{id}[{target}]"
+
+
+def written_id(id: str) -> str:
+    """The id of the goal as written: a copy's original, and for any other goal its own."""
+    return id.partition("[")[0]
+
+
 def references(expression: Expression | None, negated: bool = False) -> Iterator[tuple[str, bool]]:
     """Each id in an expression, and whether there is a `not` above it."""
     match expression:

@@ -12,6 +12,7 @@ from pytest_dog.capture.quotes import squeeze
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import one_line
+from pytest_dog.graph.model import written_id
 from pytest_dog.reports.json import is_complete
 from pytest_dog.reports.remarks import Remark, remarks
 from pytest_dog.reports.words import provenance
@@ -41,7 +42,7 @@ def sarif_report(
             )
             continue
         # The copies that `each` made share the rule of the goal as it is written.
-        rule = f"{remark.run.path}/{remark.goal.id.partition('[')[0]}"
+        rule = f"{remark.run.path}/{written_id(remark.goal.id)}"
         if rule not in rules:
             rules[rule] = _rule(rule, remark)
         identity = digest_of(rule, remark.file, squeeze(remark.finding.quote or remark.goal.id))
@@ -65,7 +66,7 @@ def sarif_report(
 
 def _rule(id: str, remark: Remark) -> dict[str, Any]:
     goal = remark.goal
-    name = goal.id.partition("[")[0]
+    name = written_id(goal.id)
     standard = goal.instruction or (f"The script {goal.script} passes." if goal.script else name)
     return {
         "id": id,
