@@ -20,7 +20,7 @@ from pytest_dog.core.cache import Cache
 from pytest_dog.core.digests import digest_of, hex_digest
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import NotText, decode, printable
-from pytest_dog.formats.sections import Section, split_sections
+from pytest_dog.formats.sections import TOP, Section, split_sections
 from pytest_dog.graph.model import Agentic, Graph, Paths
 
 #: Who an object is for. A model is shown no secrets, and cannot judge what is not there.
@@ -28,6 +28,8 @@ Reader = Literal["model", "script"]
 
 
 class _Read(Struct, frozen=True, gc=False):
+    """A file that has been read. A secret one is stored only once a script needs it."""
+
     file: File
     secret: bool
     stored: bool
@@ -51,7 +53,7 @@ class Capturer:
         self._snapshots: dict[tuple[Paths, Reader, frozenset[Path]], Snapshot | DogError] = {}
 
     def own_files(self, graph: Graph) -> frozenset[Path]:
-        """A graph's used files and controls, which its folders and globs leave out."""
+        """The graph's source files and controls, which its folders and globs leave out."""
         controls = {
             control.paths
             for goal in graph.goals.values()
@@ -65,7 +67,7 @@ class Capturer:
         return frozenset((*own, *map(self._project.judged, own)))
 
     def matches(self, each: Paths, per: str | None, own: frozenset[Path]) -> list[Paths]:
-        """The target of every copy."""
+        """One target for each file that `each` finds, or for each of its pages or sections."""
         listing = self._lister.find(each, own)
         self._refuse_missing(listing, each)
         base = self._project.path_of(each.base)
@@ -81,6 +83,7 @@ class Capturer:
         return found
 
     def capture(self, paths: Paths, reader: Reader, own: frozenset[Path]) -> Snapshot:
+        """Raises DogError if any of `paths` cannot be given to `reader`."""
         key = paths, reader, own
         if key not in self._snapshots:
             try:
@@ -103,7 +106,9 @@ class Capturer:
         for path in listing.files:
             read = self._read(path, keep_secret=reader == "script")
             if reader == "script" or not read.secret:
-                files.append(replace(read.file, name=_composed(path.as_posix().removeprefix(root))))
+                # macOS decomposes accented names, and lock files travel between systems.
+                name = unicodedata.normalize("NFC", path.as_posix().removeprefix(root))
+                files.append(replace(read.file, name=name))
             elif path in listing.named:
                 raise DogError(
                     f"{read.file.path} holds secrets or a private key, so no model is shown it. "
@@ -128,10 +133,8 @@ class Capturer:
         if read is None or (keep_secret and not read.stored):
             data = self._bytes(path)
             file = file_of(path.name, self._name(path), data)
-            real_name = path.resolve().name if path.is_symlink() else path.name
-            secret = (
-                is_secret_name(path.name) or is_secret_name(real_name) or holds_private_key(data)
-            )
+            names = (path.name, path.resolve().name) if path.is_symlink() else (path.name,)
+            secret = any(map(is_secret_name, names)) or holds_private_key(data)
             read = self._reads[path] = _Read(file, secret, stored=keep_secret or not secret)
             if read.stored and self._blobs:
                 self._blobs.put(file.blob, data)
@@ -170,11 +173,10 @@ class Capturer:
         key = ("sections", whole.content, __version__)
         sections = self._cache.get(key, list[Section])
         if sections is None:
-            # A blank file still gets a copy of the goal, or it would pass unseen.
-            sections = split_sections(decode(data, whole.path)) or [Section("_top", 1, "")]
-            self._cache.put(key, sections)
+            self._cache.put(key, sections := split_sections(decode(data, whole.path)))
         parts: dict[str | int, File] = {}
-        for section in sections:
+        # A blank file still gets a copy of the goal, or it would pass unseen.
+        for section in sections or [Section(TOP, 1, "")]:
             text = section.text.encode()
             file = replace(file_of(whole.name, whole.path, text), first_line=section.first_line)
             parts[section.slug] = file
@@ -247,8 +249,3 @@ def _is_plain(data: bytes) -> bool:
     """Whether decoding `data` would change nothing, as for nearly every file."""
     start = data[:4]
     return start.isascii() and b"\0" not in start and b"\r" not in data
-
-
-def _composed(name: str) -> str:
-    # macOS spells accented names in another way, and lock files travel between systems.
-    return unicodedata.normalize("NFC", name)

@@ -13,16 +13,20 @@ CONTEXT_PREFIX = "context:"
 
 
 class BlobSink(Protocol):
+    """Keeps bytes under their digest."""
+
     def put(self, digest: str, data: bytes) -> None: ...
 
 
 class Blobs(BlobSink, Protocol):
-    """Bytes by their digest."""
+    """Gives back the bytes that it was given."""
 
     def read(self, digest: str) -> bytes: ...
 
 
 class File(Struct, frozen=True, gc=False, omit_defaults=True):
+    """One captured file, or one section or page of it. `blob` is the digest of its bytes."""
+
     #: What a verifier knows it as: its base name, or its path within the object.
     name: str
     #: Its name in the project.
@@ -42,6 +46,8 @@ class File(Struct, frozen=True, gc=False, omit_defaults=True):
 
 
 class Snapshot(Struct, frozen=True, omit_defaults=True):
+    """A captured target. Equal digests mean that a verifier would be given the same."""
+
     kind: Literal["file", "section", "page", "folder", "missing"]
     digest: str
     files: tuple[File, ...]
@@ -54,10 +60,8 @@ class Snapshot(Struct, frozen=True, omit_defaults=True):
 
 
 def place_findings(evidence: Evidence, object: Snapshot, context: Snapshot | None) -> Evidence:
-    """`evidence` with its findings moved from what a verifier saw to where that is now."""
-    if not evidence.findings:
-        return evidence
-    files = dict(shown_files(object, context))
+    """`evidence` with its findings moved from the verifier's names and lines to the project's."""
+    files = dict(shown_files(object, context)) if evidence.findings else {}
 
     def place(finding: Finding) -> Finding:
         file = files.get(finding.file or "")

@@ -3,12 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
-
-if TYPE_CHECKING:
-    from markdown_it.token import Token
 
 TOP = "_top"
 _FRONT_MATTER = re.compile(
@@ -17,8 +13,9 @@ _FRONT_MATTER = re.compile(
 
 
 class Section(Struct, frozen=True):
+    """A heading and its body, which start at line `first_line` of the file, counted from 1."""
+
     slug: str
-    #: The line of the file, counted from 1, at which `text` starts.
     first_line: int
     text: str
 
@@ -44,7 +41,8 @@ def split_sections(text: str) -> list[Section]:
     for index, token in enumerate(tokens):
         if token.type == "heading_open" and token.map:
             # Quoted and listed headings split nothing, but GitHub counts them as repeats.
-            slug = slugs.add(_title(inlines.parseInline(tokens[index + 1].content, references)))
+            parts = inlines.parseInline(tokens[index + 1].content, references)[0].children or ()
+            slug = slugs.add("".join(p.content for p in parts if p.type in ("text", "code_inline")))
             if token.level == 0:
                 headings.append((token.map[0], token.map[1], slug))
 
@@ -59,11 +57,6 @@ def split_sections(text: str) -> list[Section]:
             sections.append(Section(slug, first + 1, "\n".join(lines[first : last + 1])))
         start = end
     return sections
-
-
-def _title(tokens: "list[Token]") -> str:
-    children = tokens[0].children or ()
-    return "".join(child.content for child in children if child.type in ("text", "code_inline"))
 
 
 class _Slugs:
