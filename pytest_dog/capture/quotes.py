@@ -9,13 +9,15 @@ _PLAIN_MARKS = str.maketrans("‘’‚‛‹›“”„‟«»", "''''''\"\"\"
 
 
 def squeeze(text: str) -> str:
-    """What is compared of a text."""
+    """The form in which quotes are compared: no white space, and plain quotation marks."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).translate(_PLAIN_MARKS)
     return "".join(text.split())
 
 
 class Searchable:
+    """A text prepared once, so that many quotes can be found in it."""
+
     def __init__(self, text: str) -> None:
         lines = [squeeze(line) for line in text.split("\n")]
         self._text = "".join(lines)

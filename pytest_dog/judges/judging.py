@@ -1,4 +1,4 @@
-"""One judgment: a judge reads, answers, and mends an answer that cannot be accepted."""
+"""One judgment: the loop in which a judge uses its tools, answers and repairs its answer."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,26 +19,25 @@ class Unread(InvalidAnswer):
     """A verdict by a judge that has not been shown enough of the object for it."""
 
 
-def accept(answer: Mapping[str, Any], reading: ReadTracker, *, sample: bool, by: str) -> Verdict:
+def accept(answer: Mapping[str, Any], tracker: ReadTracker, *, sample: bool, by: str) -> Verdict:
     """The verdict in a judge's answer. Every kind of model judge's answer comes through here."""
-    view = reading.view
-    ruling, evidence = judges_answer(answer, view)
-    share = reading.share
+    ruling, evidence = judges_answer(answer, tracker.view)
+    share = tracker.share
     if ruling == "pass" and (share == 0 or (share < 1 and not sample)):
-        raise Unread(
-            f"A pass needs all of the object to be read. Still unread: {reading.unread()}."
-        )
-    return Verdict(ruling, evidence, by, now(), gaps=view.gaps, read=share)
+        unread = tracker.unread()
+        raise Unread(f"A pass needs all of the object to be read. Still unread: {unread}.")
+    return Verdict(ruling, evidence, by, now(), gaps=tracker.view.gaps, read=share)
 
 
 async def converse(
     conversation: Conversation,
-    reading: ReadTracker,
+    tracker: ReadTracker,
     transcript: list[Turn],
     *,
     sample: bool,
     by: str,
 ) -> Verdict:
+    """Answer the judge's tool calls, and send back bad answers, until it gives a verdict."""
     invalid, has_looked = 0, False
     for _ in range(_MOST_ROUNDS):
         reply = await conversation.reply()
@@ -46,7 +45,7 @@ async def converse(
             transcript.append(Turn("judge", reply.text))
         transcript += (Turn("judge", f"{call.tool}({call.arguments})") for call in reply.calls)
         if any(call.tool != SUBMIT for call in reply.calls):
-            _use_tools(reply.calls, conversation, reading, transcript)
+            _use_tools(reply.calls, conversation, tracker, transcript)
             has_looked = True
             continue
         try:
@@ -54,7 +53,7 @@ async def converse(
             if any(answer != answers[0] for answer in answers):
                 raise InvalidAnswer("It holds more than one verdict.")
             answer = answers[0] if answers else parse_reply(reply.text)
-            verdict = accept(answer, reading, sample=sample, by=by)
+            verdict = accept(answer, tracker, sample=sample, by=by)
             # Even a fail would be a guess, as when a server ignores the tools.
             if verdict.read == 0 and not has_looked:
                 raise Unread("None of the object has been read. Use the tools to read it.")
@@ -77,7 +76,7 @@ async def converse(
 def _use_tools(
     calls: tuple[Call, ...],
     conversation: Conversation,
-    reading: ReadTracker,
+    tracker: ReadTracker,
     transcript: list[Turn],
 ) -> None:
     pictures: list[Picture] = []
@@ -85,7 +84,7 @@ def _use_tools(
         try:
             if call.tool == SUBMIT:
                 raise InvalidAnswer("Read the other results first, then call this alone.")
-            result, shown = reading.use(call.tool, parse_object(call.arguments.strip() or "{}"))
+            result, shown = tracker.use(call.tool, parse_object(call.arguments.strip() or "{}"))
             pictures += shown
             told = counted(len(shown), "picture") if shown else counted(len(result), "character")
             transcript.append(Turn("dog", f"{call.tool} gave {told}."))

@@ -1,4 +1,4 @@
-"""What a model judge is told. Raise PROMPT_VERSION in judges.py with any change here."""
+"""What a model judge is told. Raise PROMPT_VERSION with any change here."""
 
 from collections.abc import Iterator
 
@@ -61,39 +61,39 @@ class Brief(Struct, frozen=True):
 
 
 def write_brief(
-    reading: ReadTracker, instruction: str, *, sample: bool, limit: int | None, ending: str
+    tracker: ReadTracker, instruction: str, *, sample: bool, limit: int | None, ending: str
 ) -> Brief:
-    """The brief shows what fits in `limit` bytes, and a map of the rest for the judge's tools."""
-    view = reading.view
+    """The brief shows what fits in `limit` bytes, and a list of the rest for the judge's tools."""
+    view = tracker.view
     pictures: list[Picture] = []
     what = _KINDS.get(view.kind, counted(len(view.object), "file"))
-    blocks = [f"The OBJECT is {what}.", *_present(reading, view.object, limit, pictures)]
+    blocks = [f"The OBJECT is {what}.", *_present(tracker, view.object, limit, pictures)]
     if view.context:
-        blocks += ["CONTEXT, to consult only:", *_present(reading, view.context, limit, pictures)]
+        blocks += ["CONTEXT, to consult only:", *_present(tracker, view.context, limit, pictures)]
     if view.gaps:
         blocks.append(_gaps(view))
     task = f"INSTRUCTION:\n{instruction}"
-    if sample and reading.share < 1:
+    if sample and tracker.share < 1:
         task += "\n\nFor this instruction you may pass the object on a fair sample of it."
     return Brief(f"{RULES}\n\n{ending}", "\n\n".join(blocks), tuple(pictures), task)
 
 
 def _present(
-    reading: ReadTracker, exhibits: list[ShownFile], limit: int | None, pictures: list[Picture]
+    tracker: ReadTracker, files: list[ShownFile], limit: int | None, pictures: list[Picture]
 ) -> Iterator[str]:
-    if limit is not None and sum(exhibit.size for exhibit in exhibits) > limit:
+    if limit is not None and sum(file.size for file in files) > limit:
         yield "It is too large to show here. Read it with your tools, several parts at a time."
-        yield reading.map_of(exhibits)
+        yield tracker.list_files(files)
         return
-    count = len(pictures) + sum(exhibit.picture_count for exhibit in exhibits)
+    count = len(pictures) + sum(file.picture_count for file in files)
     attach = limit is None or count <= _MOST_INLINE_PICTURES
-    for exhibit in exhibits:
-        yield reading.show_text(exhibit)
+    for file in files:
+        yield tracker.show_text(file)
         if attach:
-            pictures += reading.show_pictures(exhibit)
-        if exhibit.picture_count:
+            pictures += tracker.show_pictures(file)
+        if file.picture_count:
             how = "attached below" if attach else "to look at with view_picture"
-            yield f"{exhibit.name} has {counted(exhibit.picture_count, 'picture')}, {how}."
+            yield f"{file.name} has {counted(file.picture_count, 'picture')}, {how}."
 
 
 def _gaps(view: View) -> str:

@@ -1,4 +1,4 @@
-"""A judge's read-only tools, and the account of what it has been shown."""
+"""A judge's read-only tools, and the record of what it has been shown."""
 
 import json
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from pytest_dog.capture.view import ShownFile, View
 from pytest_dog.core.digests import hex_digest
-from pytest_dog.core.text import counted, one_line
+from pytest_dog.core.text import counted, listed, one_line
 from pytest_dog.formats.document import Picture
 from pytest_dog.verifiers.answers import InvalidAnswer
 
@@ -49,82 +49,76 @@ TOOLS = [
 
 
 class ReadTracker:
-    """One judge's reading of a view."""
+    """Shows a view to one judge, and records which parts and pictures it has been shown."""
 
     def __init__(self, view: View) -> None:
         self.view = view
         self._seen: set[tuple[str, str, int]] = set()
 
-    def show_text(self, exhibit: ShownFile) -> str:
-        self._seen.update(piece for piece in _pieces(exhibit) if piece[1] == "part")
-        return _fenced(exhibit.name, exhibit.text())
+    def show_text(self, file: ShownFile) -> str:
+        self._seen.update(piece for piece in _pieces(file) if piece[1] == "part")
+        return _fenced(file.name, file.text())
 
-    def show_pictures(self, exhibit: ShownFile) -> list[Picture]:
-        return [self._picture(exhibit, number + 1) for number in range(exhibit.picture_count)]
+    def show_pictures(self, file: ShownFile) -> list[Picture]:
+        return [self._picture(file, number + 1) for number in range(file.picture_count)]
 
-    def map_of(self, exhibits: list[ShownFile], page: int = 1) -> str:
+    def list_files(self, files: list[ShownFile], page: int = 1) -> str:
         start = (page - 1) * _FILES_A_LISTING
         lines = [
-            f"{exhibit.name}: {counted(exhibit.portions, 'part')}"
-            + (f", {counted(exhibit.picture_count, 'picture')}" if exhibit.picture_count else "")
-            for exhibit in exhibits[start : start + _FILES_A_LISTING]
+            f"{file.name}: {counted(file.part_count, 'part')}"
+            + (f", {counted(file.picture_count, 'picture')}" if file.picture_count else "")
+            for file in files[start : start + _FILES_A_LISTING]
         ]
-        more = len(exhibits) - start - len(lines)
-        rest = (
-            f"\n{counted(more, 'more file')}: see list_files, page {page + 1}." if more > 0 else ""
-        )
-        return _fenced("list of files", "\n".join(lines)) + rest
+        more = len(files) - start - len(lines)
+        rest = f"\n{counted(more, 'more file')}: see list_files, page {page + 1}."
+        return _fenced("list of files", "\n".join(lines)) + (rest if more > 0 else "")
 
     @property
     def share(self) -> float:
         """How much of the object has been shown, by its parts and pictures."""
-        pieces = [piece for exhibit in self.view.object for piece in _pieces(exhibit)]
+        pieces = [piece for file in self.view.object for piece in _pieces(file)]
         return sum(piece in self._seen for piece in pieces) / len(pieces)
 
     @property
     def has_seen_everything(self) -> bool:
-        """All of the context too."""
-        return all(self._seen.issuperset(_pieces(each)) for each in self.view.exhibits.values())
+        """Whether it has been shown all of the object and all of the context."""
+        return all(self._seen.issuperset(_pieces(each)) for each in self.view.files.values())
 
     def unread(self) -> str:
-        pieces = (piece for exhibit in self.view.object for piece in _pieces(exhibit))
-        first = islice((piece for piece in pieces if piece not in self._seen), 11)
-        listed = [f"{name} {kind} {number}" for name, kind, number in first]
-        return ", ".join(listed[:10]) + (" and more" if listed[10:] else "")
+        pieces = (piece for file in self.view.object for piece in _pieces(file))
+        return listed([" ".join(map(str, each)) for each in pieces if each not in self._seen], 10)
 
     def use(self, tool: str, arguments: dict[str, Any]) -> tuple[str, list[Picture]]:
         """A tool's result. Raises InvalidAnswer for a call that cannot be answered."""
         if tool == "list_files":
-            exhibits = list(self.view.exhibits.values())
-            pages = -(-len(exhibits) // _FILES_A_LISTING)
-            return self.map_of(exhibits, _number(arguments, "page", pages)), []
+            files = list(self.view.files.values())
+            pages = -(-len(files) // _FILES_A_LISTING)
+            return self.list_files(files, _number(arguments, "page", pages)), []
         if tool == "search":
             return self._search(arguments.get("text")), []
         if tool == "read_file":
-            exhibit = self._exhibit(arguments)
-            part = _number(arguments, "part", exhibit.portions)
-            self._seen.add((exhibit.name, "part", part))
-            title = f"{exhibit.name}, part {part} of {exhibit.portions}"
-            return _fenced(title, exhibit.portion(part)), []
+            file = self._file(arguments)
+            part = _number(arguments, "part", file.part_count)
+            self._seen.add((file.name, "part", part))
+            title = f"{file.name}, part {part} of {file.part_count}"
+            return _fenced(title, file.part(part)), []
         if tool == "view_picture":
-            exhibit = self._exhibit(arguments)
-            picture = self._picture(exhibit, _number(arguments, "number", exhibit.picture_count))
+            file = self._file(arguments)
+            picture = self._picture(file, _number(arguments, "number", file.picture_count))
             return "The picture is in the next message.", [picture]
         raise InvalidAnswer(f"The tools are: {', '.join(tool['name'] for tool in TOOLS)}.")
 
-    def _picture(self, exhibit: ShownFile, number: int) -> Picture:
-        self._seen.add((exhibit.name, "picture", number))
-        picture = exhibit.pictures()[number - 1]
-        return replace(
-            picture, label=one_line(f"Picture {number} of {exhibit.name}, {picture.label}")
-        )
+    def _picture(self, file: ShownFile, number: int) -> Picture:
+        self._seen.add((file.name, "picture", number))
+        picture = file.pictures()[number - 1]
+        return replace(picture, label=one_line(f"Picture {number} of {file.name}, {picture.label}"))
 
-    def _exhibit(self, arguments: dict[str, Any]) -> ShownFile:
+    def _file(self, arguments: dict[str, Any]) -> ShownFile:
         name = arguments.get("file")
-        exhibit = self.view.named(name if isinstance(name, str) else None)
-        if exhibit is None:
+        file = self.view.named(name if isinstance(name, str) else None)
+        if file is None:
             raise InvalidAnswer("There is no such file. Give a name that list_files gives.")
-        return exhibit
+        return file
 
     def _search(self, text: object) -> str:
         if not isinstance(text, str) or not text:
@@ -134,20 +128,18 @@ class ReadTracker:
         return _fenced("matches", "\n".join(matches[:_MOST_MATCHES])) + more if matches else "None."
 
     def _matches(self, text: str) -> Iterator[str]:
-        for exhibit in self.view.exhibits.values():
-            for part in range(1, exhibit.portions + 1):
-                for line in exhibit.portion(part).split("\n"):
+        for file in self.view.files.values():
+            for part in range(1, file.part_count + 1):
+                for line in file.part(part).split("\n"):
                     if (at := line.lower().find(text)) >= 0:
-                        excerpt = ("…" if at > 100 else "") + one_line(
-                            line[max(0, at - 100) :], 300
-                        )
-                        yield f"{exhibit.name}, part {part}: {excerpt}"
+                        excerpt = one_line(line[max(0, at - 100) :], 300)
+                        yield f"{file.name}, part {part}: {'…' if at > 100 else ''}{excerpt}"
 
 
-def _pieces(exhibit: ShownFile) -> Iterator[tuple[str, str, int]]:
-    for kind, count in (("part", exhibit.portions), ("picture", exhibit.picture_count)):
+def _pieces(file: ShownFile) -> Iterator[tuple[str, str, int]]:
+    for kind, count in (("part", file.part_count), ("picture", file.picture_count)):
         for number in range(1, count + 1):
-            yield exhibit.name, kind, number
+            yield file.name, kind, number
 
 
 def _number(arguments: dict[str, Any], key: str, most: int) -> int:

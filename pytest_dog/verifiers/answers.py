@@ -1,4 +1,4 @@
-"""Strict reading of what verifiers answer. What is not plainly a verdict is none."""
+"""Parses what verifiers answer, strictly: anything but a clear verdict is refused."""
 
 import json
 import re
@@ -19,10 +19,12 @@ _FENCED = re.compile(r"```[a-zA-Z]*\s(.*)```", re.DOTALL)
 
 
 class InvalidAnswer(DogError):
-    """The message tells the verifier what to mend."""
+    """An answer or tool call that cannot be used. The message tells the verifier why."""
 
 
 class _Claim(Struct):
+    """A finding as a judge gives it, before its quote has been checked."""
+
     note: str
     quote: str | None = None
     file: str | None = None
@@ -47,7 +49,7 @@ def parse_object(text: str) -> dict[str, Any]:
 
 
 def parse_reply(content: str) -> dict[str, Any]:
-    """The JSON object that is a reply's whole content, but for a fence or closed thoughts."""
+    """The JSON object that is all of a reply, apart from a code fence or a <think> block."""
     text = content.strip()
     if text.startswith("<think>"):
         _, closed, text = text.partition("</think>")
@@ -60,7 +62,7 @@ def parse_reply(content: str) -> dict[str, Any]:
 def judges_answer(answer: Mapping[str, Any], view: View) -> tuple[Ruling, Evidence]:
     """A judge's answer, with each quote found in what the judge was shown."""
     data = None
-    if answer.keys() == {"verdict", "evidence"}:
+    if answer.keys() == {"verdict", "evidence"}:  # The form that scripts and dsh-dog use.
         evidence = answer["evidence"]
         if isinstance(evidence, dict) and evidence.keys() & {"summary", "findings"}:
             shown = {key: evidence[key] for key in ("summary", "findings") if key in evidence}
@@ -89,12 +91,9 @@ def scripts_answer(answer: object, only_file: str | None) -> tuple[Ruling, Evide
         raise InvalidAnswer(f"Its evidence is not JSON ({error}).") from None
     shown = data if isinstance(data, dict) else {"summary": data}
     summary, listed = shown.get("summary"), shown.get("findings")
-    findings = (
-        [_scripts_finding(each, only_file) for each in listed] if isinstance(listed, list) else []
-    )
-    return answer["verdict"], Evidence(
-        summary if isinstance(summary, str) else "", tuple(findings), data
-    )
+    given = listed if isinstance(listed, list) else []
+    findings = tuple(_scripts_finding(each, only_file) for each in given)
+    return answer["verdict"], Evidence(summary if isinstance(summary, str) else "", findings, data)
 
 
 def _scripts_finding(given: Any, only_file: str | None) -> Finding:
@@ -116,11 +115,11 @@ def _located(claims: list[_Claim], view: View) -> tuple[Finding, ...]:
     repeats = Counter[tuple[str, str | None]]()
     for claim in claims:
         if not (claim.quote and squeeze(claim.quote)):
-            exhibit = view.named(claim.file)
-            if claim.file and exhibit is None and len(view.object) > 1:
+            file = view.named(claim.file)
+            if claim.file and file is None and len(view.object) > 1:
                 raise InvalidAnswer(f"There is no file {one_line(claim.file, 200)!r}.")
-            exhibit = exhibit or view.named(None)
-            findings.append(Finding(claim.note, file=exhibit.name if exhibit else None))
+            file = file or view.named(None)
+            findings.append(Finding(claim.note, file=file.name if file else None))
         elif place := view.locate(claim.quote, claim.file, repeats[claim.quote, claim.file]):
             repeats[claim.quote, claim.file] += 1
             findings.append(Finding(claim.note, claim.quote, place.name, place.line, place.page))
