@@ -1,4 +1,4 @@
-"""What git says of a work tree."""
+"""Runs git."""
 
 import os
 from pathlib import Path

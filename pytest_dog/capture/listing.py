@@ -23,6 +23,8 @@ _GLOB = re.compile(r"[*?\[{]")
 
 
 class Listing(Struct, frozen=True):
+    """The files that some paths stand for, sorted, and what was asked for in vain."""
+
     #: The folder that the files' names are relative to.
     root: Path
     files: list[Path]
@@ -35,7 +37,7 @@ class Listing(Struct, frozen=True):
 
 
 class Lister:
-    """Lists files as they were when it first looked."""
+    """Expands folders and globs. Each folder is read once, so all goals see the same files."""
 
     def __init__(self, project: Project, own: Iterable[Path], *, tracked_only: bool) -> None:
         self._project = project
@@ -132,8 +134,8 @@ class Lister:
         if tree is None:
             return frozenset()
         ignored = self._git_list(tree, "--ignored", "--directory")
-        # The list cannot tell whether the folder is ignored itself. It has a folder all of whose
-        # files are, and lacks an ignored one that holds a tracked file.
+        # A folder that is itself ignored was named on purpose, so all of it counts. Only
+        # check-ignore can tell: ls-files also lists a folder that merely holds ignored files.
         inside = f"{folder}{os.sep}"
         may_be = any(
             path.startswith(inside) or inside.startswith(path + os.sep) for path in ignored

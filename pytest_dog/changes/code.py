@@ -10,12 +10,14 @@ from pytest_dog.config.judges import Judge
 from pytest_dog.graph.model import Program
 from pytest_dog.judges.registry import DEFAULT
 from pytest_dog.planning.setup import Setup
-from pytest_dog.scripts.programs import SCRIPTS_FOLDER, source_file
-from pytest_dog.verifiers.imports import imported_files
+from pytest_dog.scripts.programs import SCRIPTS_FOLDER
+from pytest_dog.verifiers.sources import imported_files, source_file
 from pytest_dog.verifiers.subject import Check
 
 
 class CodeChanges:
+    """Errs towards "differs": a name may have meant other code before."""
+
     def __init__(self, setup: Setup, revision: Revision) -> None:
         self._setup = setup
         self._revision = revision

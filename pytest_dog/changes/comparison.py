@@ -1,4 +1,4 @@
-"""Which goals are asked something else than they were at a git revision.
+"""Which goals ask their verifier another question than they did at a git revision.
 
 Where the past cannot be known or read, a goal counts as changed.
 """
@@ -35,6 +35,8 @@ from pytest_dog.verifiers.subject import Check
 
 
 class Narrowed(Struct, frozen=True):
+    """The part of a graph that must run, and what the change did to each file that it reads."""
+
     graph: Graph
     edits: dict[str, Edit]
 
@@ -69,7 +71,7 @@ class _Side(Struct, frozen=True):
 
 
 class Changes:
-    """Raises DogError if `ref` is no revision."""
+    """Compares graphs with the revision `ref`. Raises DogError if there is no such revision."""
 
     def __init__(self, setup: Setup, ref: str, configuration: Configuration) -> None:
         self._setup = setup
@@ -88,8 +90,8 @@ class Changes:
         now = _Side(loaded.graph, self._lister, self._capturer, own)
         try:
             then = self._earlier(loaded.definition)
-            changed, known = self._asked_otherwise(now, then, checks), set[str]()
-            for entry, goals in self._relocked(now.graph):
+            changed, known = self._changed_goals(now, then, checks), set[str]()
+            for entry, goals in self._lock_changes(now.graph):
                 (known if entry.kind == "baseline" else changed).update(goals)
             graph = narrowed(now.graph, then.graph, changed, known)
         except DogError:
@@ -119,7 +121,7 @@ class Changes:
         graph = expand(aimed_at_checkout(definition, self._project), matches)
         return _Side(graph, self._past_lister, self._past, own)
 
-    def _asked_otherwise(self, now: _Side, then: _Side, checks: Mapping[str, Check]) -> set[str]:
+    def _changed_goals(self, now: _Side, then: _Side, checks: Mapping[str, Check]) -> set[str]:
         graph, is_same = self._project.path_of(now.graph.path), self._revision.is_same
 
         @cache
@@ -175,7 +177,7 @@ class Changes:
         goals = now.graph.goals.items()
         return {id for id, goal in goals if is_changed(goal, then.graph.goals.get(id))}
 
-    def _relocked(self, graph: Graph) -> list[tuple[Entry, set[str]]]:
+    def _lock_changes(self, graph: Graph) -> list[tuple[Entry, set[str]]]:
         """The lock entries that were added or removed, each with the goals that it applies to."""
         lock = LockFile(self._project.path_of(graph.path))
         if self._setup.settings.ignore_lock or self._revision.is_same(lock.path):

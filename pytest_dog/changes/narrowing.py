@@ -1,9 +1,8 @@
 """The part of a graph that says whether a change makes it fail. Pure functions.
 
-A composite's state is the least of its conditions and its assertion. Where all that is asked of it
-is to pass, a condition that the change cannot sway is no better or worse than it was, so it is left
-out. Beneath `any`, `atLeast`, `not` or a stand-in, exact states are needed, so nothing that counts
-is left out there.
+A composite's state is the worst of its conditions and its assertion. Under `all`, a condition that
+the change does not affect cannot have got worse, so it is left out. Beneath `any`, `atLeast`, `not`
+or a stand-in, a sibling's state decides whether a failure blocks, so all that counts is kept.
 """
 
 from collections.abc import Iterator, Set
@@ -21,13 +20,13 @@ def narrowed(
 ) -> Graph | None:
     """`graph` less what is not needed, or None if nothing is.
 
-    `changed` holds the goals whose own verifier is asked something else than it was `before`.
-    `in_full` holds those whose state counts in another way, and so is needed exactly.
+    `changed` holds the goals whose verifier gets another question than it did `before`.
+    `in_full` holds those that must be run whole, such as one that left the baseline.
     """
     ordered = graph.bottom_up()
     conditions = {goal.id: _conditions(goal) for goal in ordered if goal.completion}
     new: dict[str, set[Expression]] = {}
-    swayed = {*changed, *in_full}
+    affected = {*changed, *in_full}
     for goal in ordered:
         old = before.goals.get(goal.id) if before else None
         are = conditions.get(goal.id, {})
@@ -35,8 +34,8 @@ def narrowed(
         were = are if alike else _conditions(old) if old else {}
         new[goal.id] = {each for each, edges in are.items() if were.get(each) != edges}
         lost_assertion = old is not None and old.verifier is not None and goal.verifier is None
-        if were != are or lost_assertion or any(_holds(e, swayed) for e in are.values()):
-            swayed.add(goal.id)
+        if were != are or lost_assertion or any(_holds(e, affected) for e in are.values()):
+            affected.add(goal.id)
 
     exact = set(in_full)
     wanted: dict[str, list[Expression]] = {}
@@ -44,7 +43,7 @@ def narrowed(
         wanted[goal.id] = []
         for condition, edges in conditions.get(goal.id, {}).items():
             whole = goal.id in exact or condition in new[goal.id]
-            if whole or _holds(edges, swayed):
+            if whole or _holds(edges, affected):
                 wanted[goal.id].append(condition)
                 if whole or not isinstance(condition, Ref) or len(edges) > 1:
                     exact.update(edge.child for edge in edges)

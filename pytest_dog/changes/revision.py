@@ -17,7 +17,7 @@ _LINK, _SUBMODULE = "120000", "160000"
 
 
 class Revision:
-    """Only the files that differ are read from git."""
+    """A commit's files, by their paths in the work tree. Git is asked only for edited ones."""
 
     def __init__(self, project: Project, ref: str) -> None:
         if work_tree(project.root) != project.root:
@@ -144,7 +144,7 @@ class Revision:
 
 
 class PastLister(Lister):
-    """It mends the walks of the `present` lister, so that none is made twice."""
+    """Lists a revision's files: those of `present`, less the new ones and plus the deleted."""
 
     def __init__(self, project: Project, present: Lister, revision: Revision) -> None:
         super().__init__(project, (), tracked_only=False)
@@ -171,6 +171,8 @@ class PastLister(Lister):
 
 
 class PastCapturer(Capturer):
+    """Works out the digests that objects had at a revision."""
+
     def __init__(self, project: Project, lister: Lister, cache: Cache, revision: Revision) -> None:
         super().__init__(project, lister, cache, None)
         self._revision = revision

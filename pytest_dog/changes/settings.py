@@ -24,6 +24,8 @@ _DECISIVE = (
 
 
 class SettingsChanges:
+    """Compares what the files mean, so that an edit to another tool's table costs nothing."""
+
     def __init__(
         self, project: Project, revision: Revision, code: CodeChanges, configuration: Configuration
     ) -> None:

@@ -1,4 +1,4 @@
-"""Turns a graph on another checkout's files, and leaves the standard that it sets where it is."""
+"""Read a graph's targets from another checkout; its context and scripts stay local."""
 
 from functools import cache
 

@@ -35,15 +35,17 @@ _STDERR_SHOWN = 4000
 
 
 class Scripts:
+    """Answers questions whose verifier is a program. Anything but a verdict raises DogError."""
+
     def __init__(
         self,
         project: Project,
-        library: DocumentCache,
+        documents: DocumentCache,
         environ: Mapping[str, str],
         checks_at: Callable[[str], Mapping[str, Check]],
     ) -> None:
         self._project = project
-        self._library = library
+        self._documents = documents
         self._environ = {key: value for key, value in environ.items() if key != "DOG_CONTEXT"}
         self._checks_at = checks_at
         self._folders: dict[Path, tuple[str, dict[Path, int | None]]] = {}
@@ -52,31 +54,31 @@ class Scripts:
         name, program = verifier.script, verifier.program
         assert program is not None
         args = json.loads(json.dumps(verifier.args))
-        with closing(Subject(question.object, question.context, args, self._library)) as subject:
-            said = ""
+        with closing(Subject(question.object, question.context, args, self._documents)) as subject:
+            printed = ""
             try:
                 answer: object
                 if program.kind == "file":
-                    output, said = await self._run_file(name, program, subject, meter)
+                    output, printed = await self._run_file(name, program, subject, meter)
                     answer = parse_object(output)
                 else:
                     known = (
                         self._checks_at(program.location) if program.kind == "check" else BUILT_INS
                     )
                     answer = await in_thread(lambda: known[name](subject))
-                ruling, evidence = scripts_answer(answer, question.object.name or None)
+                verdict, evidence = scripts_answer(answer, question.object.name or None)
             except InvalidAnswer as problem:
                 raise DogError(
-                    f"The script {name} gave no verdict. {problem} It must give {_SHAPE}.{said}"
+                    f"The script {name} gave no verdict. {problem} It must give {_SHAPE}.{printed}"
                 ) from None
             if evidence.findings:
                 evidence = await in_thread(lambda: self._placed(evidence, question, subject))
-        return Verdict(ruling, evidence, name, now())
+        return Verdict(verdict, evidence, name, now())
 
     async def _run_file(
         self, name: str, program: Program, subject: Subject, meter: Meter
     ) -> tuple[str, str]:
-        """Its output, and words on all that it printed for an error to end with."""
+        """The script's stdout, and a summary of all its output to append to an error."""
         script = self._project.path_of(program.location)
         self._check_unchanged(script, program)
         path, context = await in_thread(lambda: (subject.path, subject.context))
@@ -102,17 +104,17 @@ class Scripts:
             errors = "…" + errors[-_STDERR_SHOWN:]
         if errors:
             meter.transcript.append(Turn("script", errors))
-        said = f"\nIts stderr:\n{errors}" if errors else ""
+        printed = f"\nIts stderr:\n{errors}" if errors else ""
         if status != 0:
             raise DogError(
                 f"The script {name} ended with status {status}. It must exit with 0, also to fail "
-                f"a goal.{said}"
+                f"a goal.{printed}"
             )
         try:
             output = decode(logs[0].read_bytes(), "What it printed")
         except NotText as error:
             raise InvalidAnswer(str(error)) from None
-        return output, f"\nIt printed: {one_line(output, 300) or 'nothing'}{said}"
+        return output, f"\nIt printed: {one_line(output, 300) or 'nothing'}{printed}"
 
     def _command(self, script: Path) -> list[str]:
         if script.suffix == ".py":
@@ -140,19 +142,19 @@ class Scripts:
             )
 
     def _placed(self, evidence: Evidence, question: Question, subject: Subject) -> Evidence:
-        """With files under their names, not their copies' paths, and a line for each quote."""
+        """Name files as the object does, not by their copies' paths, and find quotes' lines."""
         files = {file.name: file for file in question.object.files}
 
         @cache
-        def exhibit(name: str) -> ShownFile:
-            return ShownFile(self._library, name, files[name], images=False)
+        def shown(name: str) -> ShownFile:
+            return ShownFile(self._documents, name, files[name], images=False)
 
         def placed(finding: Finding) -> Finding:
             name = finding.file and subject.name_of(finding.file)
             finding = replace(finding, file=name)
             if finding.quote and not finding.line and name in files:
                 with suppress(DogError, StopIteration):
-                    place = next(exhibit(name).places_of(finding.quote))
+                    place = next(shown(name).places_of(finding.quote))
                     return replace(finding, line=place.line, page=finding.page or place.page)
             return finding
 

@@ -9,13 +9,14 @@ from typing import Any
 
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.snapshot import Snapshot
+from pytest_dog.formats.document import Page
 
 
 class Subject:
     """The captured target of a check or script. Copies on disk are made when asked for."""
 
     def __init__(
-        self, object: Snapshot, context: Snapshot | None, args: Any, library: DocumentCache
+        self, object: Snapshot, context: Snapshot | None, args: Any, documents: DocumentCache
     ) -> None:
         #: The goal's `args`, or an empty dictionary.
         self.args = {} if args is None else args
@@ -25,20 +26,20 @@ class Subject:
         self.kind = object.kind
         self._object = object
         self._context = context
-        self._library = library
+        self._documents = documents
         self._cleanup = ExitStack()
 
     @cached_property
     def path(self) -> Path:
         """A private copy: a file, a folder, or nothing on disk if the target is missing."""
-        return self._library.write_object(self._object, self.scratch)
+        return self._documents.write_object(self._object, self.scratch)
 
     @cached_property
     def context(self) -> Path | None:
         """A folder with private copies of the goal's context."""
         if self._context is None:
             return None
-        return self._library.write_files(self._context, self.scratch / "context")
+        return self._documents.write_files(self._context, self.scratch / "context")
 
     @cached_property
     def scratch(self) -> Path:
@@ -47,15 +48,17 @@ class Subject:
         return Path(self._cleanup.enter_context(folder)).resolve()
 
     def texts(self) -> Iterator[tuple[dict[str, str], str]]:
-        """The text of each file, or of each page of a document, after the keys that place a
-        finding in it: `file`, and `page` if it has pages."""
+        """`(place, text)` for each file, or each page of one. `place` has `file` and `page`."""
+        return ((place, page.text) for place, page in self.pages())
+
+    def pages(self) -> Iterator[tuple[dict[str, str], Page]]:
         for file in self._object.files:
-            document = self._library.document(file)
+            document = self._documents.document(file)
             for number, page in enumerate(document.pages, 1):
                 place = {"file": file.name}
                 if document.unit != "line":
                     place["page"] = f"{document.unit} {number}" if document.unit else ""
-                yield place, page.text
+                yield place, page
 
     def name_of(self, file: str) -> str:
         """The name of the captured file that a path into the private copy leads to."""

@@ -1,4 +1,4 @@
-"""Blocking work that can be abandoned."""
+"""Runs blocking work in threads that can be abandoned."""
 
 import asyncio
 import threading
