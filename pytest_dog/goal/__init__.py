@@ -4,23 +4,22 @@ This package keeps records and sends reminders. It runs no model and judges noth
 it starts nothing. Begin with `Goals`.
 """
 
-from pytest_dog.goal.errors import Conflict, Damaged, GateRefused, Leased, NeedsConsent
-from pytest_dog.goal.records import Goal, Report, Snapshot, Status, Task, TaskWait, UserWait
-from pytest_dog.goal.reminders import Stalled
+from pytest_dog.goal.errors import Conflict, Damaged, GateRefused, Leased, NeedsConsent, Stalled
+from pytest_dog.goal.records import AgentGoal, Overview, Report, Status, Task, TaskWait, UserWait
 from pytest_dog.goal.service import Goals, read_goals
 from pytest_dog.goal.tasks import Scope
 
 __all__ = [
+    "AgentGoal",
     "Conflict",
     "Damaged",
     "GateRefused",
-    "Goal",
     "Goals",
     "Leased",
     "NeedsConsent",
+    "Overview",
     "Report",
     "Scope",
-    "Snapshot",
     "Stalled",
     "Status",
     "Task",
@@ -28,3 +27,5 @@ __all__ = [
     "UserWait",
     "read_goals",
 ]
+
+Snapshot = Overview

@@ -17,6 +17,8 @@ _MOST_PROBLEMS = 50
 
 
 class Output(NamedTuple):
+    """What a command that printed JSON left behind."""
+
     code: int
     json: dict[str, Any]
     stderr: str

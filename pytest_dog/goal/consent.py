@@ -1,4 +1,4 @@
-"""Keeping a goal's author from moving the bar unseen: by its standard, or by deleting a page."""
+"""Noticing that a gate is no longer the one that the user accepted."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -7,42 +7,44 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.goal import lifecycle, reminders, wording
 from pytest_dog.goal.commands import dog
 from pytest_dog.goal.errors import NeedsConsent
-from pytest_dog.goal.owner import Change, Owner
+from pytest_dog.goal.owner import Owner, Transaction
 from pytest_dog.goal.records import Moved
 
 
-class Bar(NamedTuple):
+class CurrentGate(NamedTuple):
+    """A gate as `dog validate` finds it now."""
+
     #: Digests of all that decides the gate, other than the work that it judges.
     standard: dict[str, str]
     #: The files that it judges.
     targets: list[str]
 
 
-def read_bar(project: Path, graph: str) -> Bar:
+def read_standard(project: Path, graph: str) -> CurrentGate:
     match dog(project, "validate", "--", graph):
         case 0, {"graphs": [{"standard": dict(standard), "targets": list(targets)}]}, _:
-            return Bar(standard, targets)
+            return CurrentGate(standard, targets)
     raise DogError(f"{graph} is not one valid graph. See what `dog validate` prints for it.")
 
 
 def give(owner: Owner) -> Moved:
     goal = owner.required()
-    bar = read_bar(owner.project, lifecycle.gate_of(goal).graph)
+    current = read_standard(owner.project, lifecycle.gate_of(goal).graph)
     with owner.change(goal.id) as change:
-        moved = _compare(change, bar)
+        moved = _compare(change, current)
         if moved.changed:
-            lifecycle.gate_of(change.goal).standard = bar.standard
+            lifecycle.gate_of(change.goal).standard = current.standard
             lifecycle.note(change.goal, "consented", wording.names(moved.changed + moved.missing))
             reminders.user_acted(change.goal, "consented")
             change.save()
-        change.folder.write_targets(bar.targets)
+        change.folder.write_targets(current.targets)
     return moved
 
 
 def require(owner: Owner, goal_id: str, graph: str) -> None:
-    bar = read_bar(owner.project, graph)
+    current = read_standard(owner.project, graph)
     with owner.change(goal_id) as change:
-        moved = _compare(change, bar)
+        moved = _compare(change, current)
     if moved.changed:
         lines = [
             f"The goal is not complete: what decides {graph} has changed since the user "
@@ -53,16 +55,16 @@ def require(owner: Owner, goal_id: str, graph: str) -> None:
         raise NeedsConsent("\n".join(lines), moved.changed, moved.missing)
 
 
-def _compare(change: Change, bar: Bar) -> Moved:
+def _compare(change: Transaction, current: CurrentGate) -> Moved:
     gate = lifecycle.gate_of(change.goal)
     changed = [
         part
-        for part in {**gate.standard, **bar.standard}
-        if gate.standard.get(part) != bar.standard.get(part)
+        for part in {**gate.standard, **current.standard}
+        if gate.standard.get(part) != current.standard.get(part)
         and not (part == "recorded" and gate.allow_recorded)
     ]
     accepted = change.folder.read_targets()
     if accepted is None:
-        change.folder.write_targets(accepted := bar.targets)
-    missing = sorted({*accepted} - {*bar.targets})
+        change.folder.write_targets(accepted := current.targets)
+    missing = sorted({*accepted} - {*current.targets})
     return Moved([*changed, "targets"] if missing else changed, missing)

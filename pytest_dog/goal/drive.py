@@ -9,7 +9,7 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.goal.commands import DOG
 from pytest_dog.goal.hook import POLL_SECONDS
 from pytest_dog.goal.inbox import Prompt
-from pytest_dog.goal.records import Goal
+from pytest_dog.goal.records import AgentGoal
 from pytest_dog.goal.service import Goals
 from pytest_dog.goal.storage import GoalFolder
 
@@ -23,8 +23,8 @@ async def drive(
     pass_env: Sequence[str] = (),
     show_stderr: bool = False,
     on_prompt: Callable[[Prompt], None],
-    on_idle: Callable[[Goal], None],
-) -> Goal:
+    on_idle: Callable[[AgentGoal], None],
+) -> AgentGoal:
     """Keep the agent at the current goal, and return the goal once it is completed or cleared.
 
     The session stays open through waits and pauses; `on_idle` hears of each once. Raises Stalled

@@ -25,6 +25,10 @@ class Leased(DogError):
     """Another live process already does this job for the owner."""
 
 
+class Stalled(DogError):
+    """The agent was reminded as often as allowed and wrote no report."""
+
+
 class GateRefused(DogError):
     """The gate did not pass, so the goal is not complete."""
 

@@ -14,6 +14,8 @@ POLL_SECONDS = 0.2
 
 
 class _StopEvent(msgspec.Struct):
+    """The fields that we use of what a host sends to a Stop hook."""
+
     cwd: str | None = None
 
 

@@ -4,11 +4,11 @@ from contextlib import AbstractContextManager
 from typing import Any, Literal
 
 from pytest_dog.core.text import one_line
-from pytest_dog.goal import reminders, wording
-from pytest_dog.goal.checks import check_choice, checked_text
+from pytest_dog.goal import gate, reminders, wording
 from pytest_dog.goal.errors import Damaged
 from pytest_dog.goal.owner import Owner
-from pytest_dog.goal.records import Goal, Record, Report, Signal
+from pytest_dog.goal.records import AgentGoal, Record, Report, Signal
+from pytest_dog.goal.validation import check_choice, checked_text
 
 OutsideSignal = Literal["turn", "task", "gate"]
 
@@ -21,6 +21,8 @@ class Prompt(Record):
 
 
 class Inbox:
+    """The signals and reminders of an owner's current goal. None is lost in a crash."""
+
     def __init__(self, owner: Owner) -> None:
         self._owner = owner
 
@@ -31,7 +33,7 @@ class Inbox:
         self._owner.required()
         return self._owner.storage.lease(self._owner.name, job, seconds)
 
-    def signal(self, kind: OutsideSignal, subject: str = "") -> Goal:
+    def signal(self, kind: OutsideSignal, subject: str = "") -> AgentGoal:
         """Note that something happened. A finished goal ignores it."""
         check_choice(kind, OutsideSignal, "signal")
         signal = Signal(kind, checked_text(subject, "subject", required=False, limit=256))
@@ -41,11 +43,9 @@ class Inbox:
 
     def gate_settled(self, report: dict[str, Any]) -> None:
         """Take in a run's JSON report. If it is the gate's, its evidence goes into reminders."""
-        from pytest_dog.goal.gate import record_report
+        gate.record_report(self._owner, report)
 
-        record_report(self._owner, report)
-
-    def start(self) -> Goal:
+    def start(self) -> AgentGoal:
         """Note that the user started an agent, whose count of reminders begins at zero."""
         with self._owner.change() as change:
             reminders.user_acted(change.goal, "started")

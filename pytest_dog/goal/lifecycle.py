@@ -5,20 +5,29 @@ import os
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line
 from pytest_dog.goal import reminders
-from pytest_dog.goal.records import Answer, Event, Gate, Goal, Task, TaskWait, UserWait, now
+from pytest_dog.goal.records import (
+    AgentGoal,
+    Answer,
+    Gate,
+    Task,
+    TaskWait,
+    Transition,
+    UserWait,
+    now,
+)
 
 
-def note(goal: Goal, what: str, detail: str = "") -> None:
-    goal.events.append(Event(now(), what, detail))
+def note(goal: AgentGoal, what: str, detail: str = "") -> None:
+    goal.events.append(Transition(now(), what, detail))
 
 
-def gate_of(goal: Goal) -> Gate:
+def gate_of(goal: AgentGoal) -> Gate:
     if goal.gate is None:
         raise DogError("The goal has no gate. One is named with `dog goal create --gate GRAPH`.")
     return goal.gate
 
 
-def check_unfinished(goal: Goal) -> None:
+def check_unfinished(goal: AgentGoal) -> None:
     if goal.finished:
         raise DogError(
             f"The goal {goal.id} is {goal.state}, so its records no longer change. "
@@ -26,7 +35,7 @@ def check_unfinished(goal: Goal) -> None:
         )
 
 
-def check_no_question(goal: Goal) -> None:
+def check_no_question(goal: AgentGoal) -> None:
     if isinstance(goal.wait, UserWait):
         raise DogError(
             f"The goal waits for the user to answer: {one_line(goal.wait.question, 200)}\n"
@@ -34,7 +43,7 @@ def check_no_question(goal: Goal) -> None:
         )
 
 
-def wait_for_user(goal: Goal, question: str) -> None:
+def wait_for_user(goal: AgentGoal, question: str) -> None:
     check_no_question(goal)
     # Random, so that an answer meant for another goal's question never fits this one.
     wait = UserWait(f"q-{os.urandom(3).hex()}", question)
@@ -42,7 +51,7 @@ def wait_for_user(goal: Goal, question: str) -> None:
     note(goal, "asked", question)
 
 
-def wait_for_tasks(goal: Goal, tasks: list[Task]) -> None:
+def wait_for_tasks(goal: AgentGoal, tasks: list[Task]) -> None:
     check_no_question(goal)
     if not tasks:
         raise DogError("A wait needs a question for the user, or the tasks that workers are on.")
@@ -59,7 +68,7 @@ def wait_for_tasks(goal: Goal, tasks: list[Task]) -> None:
     note(goal, "waiting", ", ".join(wait.tasks))
 
 
-def answer(goal: Goal, question_id: str, text: str) -> None:
+def answer(goal: AgentGoal, question_id: str, text: str) -> None:
     if not isinstance(goal.wait, UserWait):
         raise DogError("The goal has no open question. `dog goal status` shows where it stands.")
     if question_id != goal.wait.id:
@@ -73,7 +82,7 @@ def answer(goal: Goal, question_id: str, text: str) -> None:
     reminders.user_acted(goal, "answered")
 
 
-def activate(goal: Goal) -> None:
+def activate(goal: AgentGoal) -> None:
     check_no_question(goal)
     if goal.wait is not None:
         _set_wait(goal, None)
@@ -82,13 +91,13 @@ def activate(goal: Goal) -> None:
         raise DogError("The goal is paused. Only the user's `dog goal resume` ends a pause.")
 
 
-def pause(goal: Goal, reason: str) -> None:
+def pause(goal: AgentGoal, reason: str) -> None:
     if goal.state != "paused":
         goal.state = "paused"
         note(goal, "paused", reason)
 
 
-def resume(goal: Goal) -> None:
+def resume(goal: AgentGoal) -> None:
     if goal.state != "paused":
         check_no_question(goal)
         raise DogError(f"The goal is {goal.state}, not paused, so there is nothing to resume.")
@@ -97,25 +106,25 @@ def resume(goal: Goal) -> None:
     reminders.user_acted(goal, "resumed")
 
 
-def complete(goal: Goal, summary: str) -> None:
+def complete(goal: AgentGoal, summary: str) -> None:
     check_no_question(goal)
     goal.state, goal.summary = "completed", summary
     _finish(goal)
 
 
-def clear(goal: Goal) -> None:
+def clear(goal: AgentGoal) -> None:
     goal.state = "cleared"
     _finish(goal)
 
 
-def _finish(goal: Goal) -> None:
+def _finish(goal: AgentGoal) -> None:
     goal.wait = None
     goal.scopes = {}
     reminders.forget(goal)
     note(goal, goal.state)
 
 
-def _set_wait(goal: Goal, wait: UserWait | TaskWait | None) -> None:
+def _set_wait(goal: AgentGoal, wait: UserWait | TaskWait | None) -> None:
     if wait is not None:
         # The agent chose to wait on what it knows now; only later changes are news to it.
         reminders.forget(goal)

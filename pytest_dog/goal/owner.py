@@ -8,15 +8,15 @@ import msgspec
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.goal import lifecycle
-from pytest_dog.goal.checks import checked_id
-from pytest_dog.goal.records import Goal
+from pytest_dog.goal.records import AgentGoal
 from pytest_dog.goal.storage import GoalFolder, Storage
+from pytest_dog.goal.validation import checked_id
 
 
-class Change:
+class Transaction:
     """A goal while its owner's lock is held."""
 
-    def __init__(self, goal: Goal, folder: GoalFolder) -> None:
+    def __init__(self, goal: AgentGoal, folder: GoalFolder) -> None:
         self.goal = goal
         self.folder = folder
         self._saved = msgspec.json.encode(goal)
@@ -30,17 +30,19 @@ class Change:
 
 
 class Owner:
+    """Finds an owner's current goal. Reading needs no lock; `change` takes it."""
+
     def __init__(self, project: Path, name: str) -> None:
         self.name = checked_id(name, "an owner")
         self.project = project
         self.storage = Storage(project)
 
-    def current(self) -> Goal | None:
+    def current(self) -> AgentGoal | None:
         history = self.storage.read_registry(self.name).history
         goal = self.storage.folder(history[-1]).read_goal() if history else None
         return None if goal is None or goal.state == "cleared" else goal
 
-    def required(self) -> Goal:
+    def required(self) -> AgentGoal:
         if goal := self.current():
             return goal
         raise DogError(
@@ -52,7 +54,9 @@ class Owner:
         return self.storage.folder(self.required().id)
 
     @contextmanager
-    def change(self, goal_id: str | None = None, *, finished: bool = False) -> Iterator[Change]:
+    def change(
+        self, goal_id: str | None = None, *, finished: bool = False
+    ) -> Iterator[Transaction]:
         """Lock the current goal, and save it unless the block raises.
 
         It must be `goal_id`, if that is given, and may be completed only if `finished` says so.
@@ -65,6 +69,6 @@ class Owner:
                 raise DogError(f"The goal {goal_id} was replaced by {goal.id} in the meantime.")
             if not finished:
                 lifecycle.check_unfinished(goal)
-            change = Change(goal, self.storage.folder(goal.id))
+            change = Transaction(goal, self.storage.folder(goal.id))
             yield change
             change.save()

@@ -45,6 +45,8 @@ def parse(text: str) -> list[Report]:
 
 
 class _Draft:
+    """A report whose lines are still being read."""
+
     def __init__(self, heading: re.Match[str]) -> None:
         self._heading = heading
         self._summary: list[str] = []

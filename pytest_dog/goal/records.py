@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-State = Literal["active", "waiting", "paused", "completed", "cleared"]
+AgentState = Literal["active", "waiting", "paused", "completed", "cleared"]
 TaskStatus = Literal["pending", "in_progress", "blocked", "completed", "cancelled"]
-Progress = Literal["baseline", "advanced", "unchanged", "regressed"]
+Trend = Literal["baseline", "advanced", "unchanged", "regressed"]
 #: `user` stands for the user's answer, consent or resume, and for starting a driver.
 SignalKind = Literal["turn", "task", "gate", "user"]
 
@@ -21,6 +21,8 @@ class Record(Struct, rename="camel", forbid_unknown_fields=True):
 
 
 class Task(Record):
+    """A piece of the work, kept in a file of its own. Each write raises `version`."""
+
     id: str
     title: str
     status: TaskStatus = "pending"
@@ -36,14 +38,18 @@ class Task(Record):
 
 
 class TaskList(Record):
+    """The tasks that could be read."""
+
     tasks: list[Task]
     #: One sentence for each file that could not be read.
     damaged: list[str]
 
 
 class Report(Record):
+    """The agent's assessment of one round, against the report before."""
+
     version: int
-    progress: Progress
+    progress: Trend
     at: str
     summary: str
     completed: list[str] = []
@@ -53,32 +59,42 @@ class Report(Record):
 
 
 class UserWait(Record, tag_field="on", tag="user"):
+    """A question that only the user's answer ends."""
+
     id: str
     question: str
 
 
 class TaskWait(Record, tag_field="on", tag="tasks"):
+    """A wait for workers to change these tasks."""
+
     tasks: list[str]
 
 
 class Answer(Record):
+    """The user's reply to a question."""
+
     id: str
     question: str
     text: str
 
 
 class Signal(Record):
+    """Something that happened, of which the agent should hear."""
+
     kind: SignalKind
     subject: str = ""
 
 
 class Reminder(Record):
+    """Signals that were sent together. It is sent again until it is acknowledged."""
+
     id: str
     signals: list[Signal]
 
 
 class Reminders(Record):
-    """The coalescer's state."""
+    """The signals not yet sent, and the reminder not yet acknowledged."""
 
     pending: list[Signal] = []
     outstanding: Reminder | None = None
@@ -98,6 +114,8 @@ class Blocker(Record):
 
 
 class GateResult(Record):
+    """The answer of one run of the gate."""
+
     passed: bool
     state: str
     run_id: str
@@ -106,6 +124,8 @@ class GateResult(Record):
 
 
 class Gate(Record):
+    """The graph that must pass before the goal completes."""
+
     #: Relative to the project.
     graph: str
     #: A digest for each part of what decides the gate, as the user last accepted it.
@@ -129,25 +149,29 @@ class Moved(Record):
     missing: list[str]
 
 
-class Event(Record):
+class Transition(Record):
+    """One entry in a goal's history."""
+
     at: str
     what: str
     detail: str = ""
 
 
-class Goal(Record):
+class AgentGoal(Record):
+    """An outcome that an agent works towards, as `goal.json` holds it."""
+
     id: str
     owner: str
     outcome: str
     criteria: list[str] = []
-    state: State = "active"
+    state: AgentState = "active"
     #: A pause keeps the wait, and a resume goes back to it.
     wait: UserWait | TaskWait | None = None
     gate: Gate | None = None
     #: What the agent said on completing.
     summary: str | None = None
     answers: list[Answer] = []
-    events: list[Event] = []
+    events: list[Transition] = []
     reminders: Reminders = field(default_factory=Reminders)
     #: For the digest of each scope's token: its tasks, and who had each when it was granted.
     scopes: dict[str, dict[str, str | None]] = {}
@@ -162,8 +186,8 @@ class Goal(Record):
         return self.wait.tasks if isinstance(self.wait, TaskWait) else []
 
 
-class Status(Goal, kw_only=True):
-    """A goal with a digest of its other records, small enough to show to a model."""
+class Status(AgentGoal, kw_only=True):
+    """A goal with a summary of its other records, small enough to show to a model."""
 
     folder: str
     has_plan: bool
@@ -176,10 +200,10 @@ class Status(Goal, kw_only=True):
     damaged: list[str]
 
 
-class Snapshot(Record):
+class Overview(Record):
     """All of one goal's records."""
 
-    goal: Goal
+    goal: AgentGoal
     current: bool
     plan: str
     tasks: list[Task]
@@ -194,11 +218,15 @@ class Registry(Record):
 
 
 class Grant(Record):
+    """A scope's token, which is shown only once, and the tasks that it opens."""
+
     token: str
     tasks: list[Task]
 
 
 class Synced(Record):
+    """The gate's answer, and the ids of the tasks that changed because of it."""
+
     gate: GateResult
     added: list[str] = []
     updated: list[str] = []

@@ -1,23 +1,19 @@
-"""The coalescer, without I/O: any number of signals in, one reminder out at a time.
+"""Turns any number of signals into one reminder at a time, without I/O.
 
 Its state is part of the goal's record, so one write moves signals into a reminder, and a crash
 finds either the signals or the reminder.
 """
 
-from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import counted
-from pytest_dog.goal.records import Goal, Reminder, Signal
+from pytest_dog.goal.errors import Stalled
+from pytest_dog.goal.records import AgentGoal, Reminder, Signal
 
 DEFAULT_LIMIT = 3
 #: Past this many pending signals, only their kinds are kept.
 MAX_SUBJECTS = 20
 
 
-class Stalled(DogError):
-    """The agent was reminded as often as allowed and wrote no report."""
-
-
-def add(goal: Goal, signal: Signal) -> None:
+def add(goal: AgentGoal, signal: Signal) -> None:
     pending = goal.reminders.pending
     if goal.finished or signal in pending:
         return
@@ -27,16 +23,16 @@ def add(goal: Goal, signal: Signal) -> None:
         pending.append(signal)
 
 
-def user_acted(goal: Goal, what: str) -> None:
+def user_acted(goal: AgentGoal, what: str) -> None:
     goal.reminders.unanswered = 0
     add(goal, Signal("user", what))
 
 
-def forget(goal: Goal) -> None:
+def forget(goal: AgentGoal) -> None:
     goal.reminders.pending, goal.reminders.outstanding = [], None
 
 
-def is_due(goal: Goal) -> bool:
+def is_due(goal: AgentGoal) -> bool:
     state = goal.reminders
     signals = state.pending + (state.outstanding.signals if state.outstanding else [])
     if goal.state == "waiting" and goal.awaited:
@@ -44,7 +40,7 @@ def is_due(goal: Goal) -> bool:
     return goal.state == "active" and bool(signals)
 
 
-def take(goal: Goal, report_version: int, limit: int) -> Reminder | None:
+def take(goal: AgentGoal, report_version: int, limit: int) -> Reminder | None:
     """The reminder to send now. It is the same one until it is acknowledged."""
     if not is_due(goal):
         return None
@@ -65,7 +61,7 @@ def take(goal: Goal, report_version: int, limit: int) -> Reminder | None:
     return state.outstanding
 
 
-def acknowledge(goal: Goal, reminder_id: str) -> None:
+def acknowledge(goal: AgentGoal, reminder_id: str) -> None:
     outstanding = goal.reminders.outstanding
     if outstanding is not None and outstanding.id == reminder_id:
         goal.reminders.outstanding = None

@@ -11,25 +11,27 @@ from msgspec.structs import asdict
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line
-from pytest_dog.goal import lifecycle
-from pytest_dog.goal.checks import MAX_PLAN, check_choice, checked_items, checked_text
+from pytest_dog.goal import consent, lifecycle
 from pytest_dog.goal.errors import Conflict, Damaged
+from pytest_dog.goal.gate import name_in, require_pass
 from pytest_dog.goal.inbox import Inbox
 from pytest_dog.goal.owner import Owner
 from pytest_dog.goal.records import (
+    AgentGoal,
     Gate,
-    Goal,
     Moved,
-    Progress,
+    Overview,
     Report,
-    Snapshot,
     Status,
     Synced,
     TaskStatus,
+    Trend,
     now,
 )
 from pytest_dog.goal.storage import GoalFolder, Storage, find_project
+from pytest_dog.goal.sync import sync
 from pytest_dog.goal.tasks import Tasks, existing
+from pytest_dog.goal.validation import MAX_PLAN, check_choice, checked_items, checked_text
 
 DEFAULT_OWNER = "default"
 MOST_OPEN_TASKS = 50
@@ -56,23 +58,20 @@ class Goals:
         *,
         gate: str | os.PathLike[str] | None = None,
         allow_recorded: bool = False,
-    ) -> Goal:
+    ) -> AgentGoal:
         """Start a goal, unless one is unfinished. A relative `gate` starts from the project.
 
         With `allow_recorded`, models' and scripts' verdicts may be recorded without consent.
         """
-        goal = Goal(
+        goal = AgentGoal(
             id=f"{time.strftime('%Y%m%d', time.gmtime())}-{os.urandom(4).hex()}",
             owner=self.owner,
             outcome=checked_text(outcome, "outcome"),
             criteria=checked_items(criteria, "criterion"),
         )
         if gate is not None:
-            from pytest_dog.goal.consent import read_bar
-            from pytest_dog.goal.gate import name_in
-
             graph = name_in(self.project, Path(gate))
-            standard, targets = read_bar(self.project, graph)
+            standard, targets = consent.read_standard(self.project, graph)
             goal.gate = Gate(graph, standard, allow_recorded)
         elif allow_recorded:
             raise DogError("Recorded verdicts belong to a gate. Name one with --gate GRAPH.")
@@ -95,7 +94,7 @@ class Goals:
             storage.write_registry(self.owner, registry)
         return goal
 
-    def current(self) -> Goal | None:
+    def current(self) -> AgentGoal | None:
         return self._owner.current()
 
     def folder(self) -> Path:
@@ -106,7 +105,7 @@ class Goals:
         goal = self.current()
         return None if goal is None else _status(goal, self._owner.storage.folder(goal.id))
 
-    def history(self) -> list[Goal]:
+    def history(self) -> list[AgentGoal]:
         """The owner's goals, oldest first."""
         storage = self._owner.storage
         folders = map(storage.folder, storage.read_registry(self.owner).history)
@@ -127,7 +126,7 @@ class Goals:
     def report(
         self,
         expected_version: int,
-        progress: Progress,
+        progress: Trend,
         summary: str,
         *,
         completed: Sequence[str] = (),
@@ -136,7 +135,7 @@ class Goals:
         next_steps: Sequence[str] = (),
     ) -> Report:
         """Add a report. Raises Conflict unless exactly `expected_version` reports came before."""
-        check_choice(progress, Progress, "progress")
+        check_choice(progress, Trend, "progress")
         report = Report(
             expected_version + 1,
             progress,
@@ -163,7 +162,7 @@ class Goals:
             change.folder.append_report(report)
         return report
 
-    def wait_for_user(self, question: str) -> Goal:
+    def wait_for_user(self, question: str) -> AgentGoal:
         """Stop reminders until the user answers. The question's id is in the result's `wait`."""
         with self._owner.change() as change:
             lifecycle.wait_for_user(change.goal, checked_text(question, "question"))
@@ -176,42 +175,40 @@ class Goals:
             lifecycle.wait_for_tasks(change.goal, tasks)
             return _status(change.goal, change.folder)
 
-    def answer(self, question_id: str, text: str) -> Goal:
+    def answer(self, question_id: str, text: str) -> AgentGoal:
         with self._owner.change() as change:
             lifecycle.answer(change.goal, question_id, checked_text(text, "answer"))
         return change.goal
 
-    def activate(self) -> Goal:
+    def activate(self) -> AgentGoal:
         """End a wait for tasks."""
         with self._owner.change() as change:
             lifecycle.activate(change.goal)
         return change.goal
 
-    def pause(self, reason: str = "") -> Goal:
+    def pause(self, reason: str = "") -> AgentGoal:
         with self._owner.change() as change:
             lifecycle.pause(change.goal, checked_text(reason, "reason", required=False))
         return change.goal
 
-    def resume(self) -> Goal:
+    def resume(self) -> AgentGoal:
         with self._owner.change() as change:
             lifecycle.resume(change.goal)
         return change.goal
 
-    def complete(self, summary: str) -> Goal:
+    def complete(self, summary: str) -> AgentGoal:
         """Finish the goal. With a gate, raises GateRefused or NeedsConsent unless it may."""
         summary = checked_text(summary, "summary")
         goal = self._owner.required()
         lifecycle.check_unfinished(goal)
         lifecycle.check_no_question(goal)
         if goal.gate is not None:
-            from pytest_dog.goal.gate import require_pass
-
             require_pass(self._owner, goal.id, goal.gate)
         with self._owner.change(goal.id) as change:
             lifecycle.complete(change.goal, summary)
         return change.goal
 
-    def clear(self, *, only_if_completed: bool = False) -> Goal:
+    def clear(self, *, only_if_completed: bool = False) -> AgentGoal:
         """Leave the owner without a current goal. Its files and its place in history stay."""
         with self._owner.change(finished=True) as change:
             if only_if_completed and not change.goal.finished:
@@ -221,24 +218,20 @@ class Goals:
 
     def consent(self) -> Moved:
         """Accept the gate as it is now. Returns what had changed."""
-        from pytest_dog.goal.consent import give
-
-        return give(self._owner)
+        return consent.give(self._owner)
 
     def sync(self) -> Synced:
         """Run the gate; open a task for each goal that blocks it, and close those that do not."""
-        from pytest_dog.goal.sync import sync
-
         return sync(self._owner)
 
 
-def read_goals(project: str | os.PathLike[str] = ".") -> tuple[list[Snapshot], list[str]]:
+def read_goals(project: str | os.PathLike[str] = ".") -> tuple[list[Overview], list[str]]:
     """Every owner's goals, newest first, and a sentence for each that could not be read.
 
     It writes nothing and takes no lock.
     """
     storage = Storage(find_project(Path(project)))
-    snapshots: list[Snapshot] = []
+    overviews: list[Overview] = []
     unreadable: list[str] = []
     for owner in storage.owners():
         try:
@@ -251,39 +244,39 @@ def read_goals(project: str | os.PathLike[str] = ".") -> tuple[list[Snapshot], l
                 folder = storage.folder(goal_id)
                 if goal := folder.read_goal():
                     current = goal_id == history[-1] and goal.state != "cleared"
-                    snapshots.append(_snapshot(goal, folder, current))
+                    overviews.append(_overview(goal, folder, current))
             except DogError as error:
                 unreadable.append(str(error))
-    snapshots.sort(key=lambda it: it.goal.events[0].at if it.goal.events else "", reverse=True)
-    return snapshots, unreadable
+    overviews.sort(key=lambda it: it.goal.events[0].at if it.goal.events else "", reverse=True)
+    return overviews, unreadable
 
 
-def _snapshot(goal: Goal, folder: GoalFolder, current: bool) -> Snapshot:
+def _overview(goal: AgentGoal, folder: GoalFolder, current: bool) -> Overview:
     found = folder.read_tasks()
-    snapshot = Snapshot(goal, current, "", found.tasks, [], found.damaged)
+    overview = Overview(goal, current, "", found.tasks, [], found.damaged)
     try:
-        snapshot.plan = folder.read_plan()
+        overview.plan = folder.read_plan()
     except Damaged as error:
-        snapshot.damaged.append(str(error))
+        overview.damaged.append(str(error))
     try:
-        snapshot.reports = folder.read_reports()
+        overview.reports = folder.read_reports()
     except Damaged as error:
-        snapshot.damaged.append(str(error))
-    return snapshot
+        overview.damaged.append(str(error))
+    return overview
 
 
-def _status(goal: Goal, folder: GoalFolder) -> Status:
-    snapshot = _snapshot(goal, folder, current=True)
-    counts = Counter(task.status for task in snapshot.tasks)
+def _status(goal: AgentGoal, folder: GoalFolder) -> Status:
+    overview = _overview(goal, folder, current=True)
+    counts = Counter(task.status for task in overview.tasks)
     awaited = set(goal.awaited)
-    open_tasks = [task for task in snapshot.tasks if task.open]
+    open_tasks = [task for task in overview.tasks if task.open]
     return Status(
         **asdict(goal),
         folder=str(folder.path),
-        has_plan=bool(snapshot.plan),
+        has_plan=bool(overview.plan),
         task_counts={status: counts[status] for status in get_args(TaskStatus)},
         open_tasks=sorted(open_tasks, key=lambda task: task.id not in awaited)[:MOST_OPEN_TASKS],
-        report_version=len(snapshot.reports),
-        last_report=snapshot.reports[-1] if snapshot.reports else None,
-        damaged=snapshot.damaged,
+        report_version=len(overview.reports),
+        last_report=overview.reports[-1] if overview.reports else None,
+        damaged=overview.damaged,
     )

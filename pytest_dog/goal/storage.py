@@ -12,9 +12,9 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import work_tree, write_atomically
 from pytest_dog.core.text import NotText, decode, one_line
 from pytest_dog.goal import progress
-from pytest_dog.goal.checks import checked_id
 from pytest_dog.goal.errors import Damaged, Leased
-from pytest_dog.goal.records import Goal, Record, Registry, Report, Targets, Task, TaskList
+from pytest_dog.goal.records import AgentGoal, Record, Registry, Report, Targets, Task, TaskList
+from pytest_dog.goal.validation import checked_id
 
 FORMAT = "1"
 LOCK_SECONDS = 60
@@ -81,10 +81,10 @@ class GoalFolder:
         # changes are news, also those made while it was not running.
         self._signalled = path / ".signalled"
 
-    def read_goal(self) -> Goal | None:
-        return _read(self.path / "goal.json", Goal)
+    def read_goal(self) -> AgentGoal | None:
+        return _read(self.path / "goal.json", AgentGoal)
 
-    def write_goal(self, goal: Goal) -> None:
+    def write_goal(self, goal: AgentGoal) -> None:
         _write(self.path / "goal.json", _encode(goal))
 
     def read_targets(self) -> list[str] | None:
@@ -233,7 +233,7 @@ class Storage:
 
 @contextmanager
 def _held(path: Path, seconds: float, busy: DogError) -> Iterator[None]:
-    from filelock import FileLock, Timeout
+    from filelock import FileLock, Timeout  # Slow to import, and readers need no lock.
 
     lock = FileLock(path, timeout=seconds)
     with _writing(path):

@@ -5,10 +5,10 @@ from hashlib import sha256
 
 from msgspec.structs import replace
 
+from pytest_dog.core.record import RunRecord
 from pytest_dog.goal import gate, lifecycle, tasks
 from pytest_dog.goal.owner import Owner
 from pytest_dog.goal.records import Blocker, Synced, Task
-from pytest_dog.goal.verdicts import GraphRun
 
 #: Starts each line of a task's evidence that the gate gave. All other lines are left alone.
 MARK = "gate: "
@@ -18,7 +18,7 @@ def sync(owner: Owner) -> Synced:
     goal = owner.required()
     lifecycle.check_unfinished(goal)
     graph = gate.run(owner.project, lifecycle.gate_of(goal))
-    result = graph.result()
+    result = gate.result_of(graph)
     with owner.change(goal.id) as change:
         gate.record(change.goal, result)
         found = change.folder.read_tasks()
@@ -58,7 +58,7 @@ def _blocking(task: Task, blocker: Blocker) -> Task:
     return replace(task, status=status, evidence=_evidence(task, blocker.evidence))
 
 
-def _closed(graph: GraphRun, others: list[Task]) -> list[Task]:
+def _closed(graph: RunRecord, others: list[Task]) -> list[Task]:
     """The gate's open tasks among `others` that this run shows to be done with."""
     goals = {task_id(name): settled for name, settled in graph.goals.items()}
     closed = []

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 
@@ -9,11 +10,11 @@ from msgspec.structs import replace
 
 from pytest_dog.core.errors import DogError, did_you_mean
 from pytest_dog.goal import reminders
-from pytest_dog.goal.checks import check_choice, checked_id, checked_items, checked_text
 from pytest_dog.goal.errors import Conflict
-from pytest_dog.goal.owner import Change, Owner
-from pytest_dog.goal.records import Goal, Grant, Signal, Task, TaskList, TaskStatus
+from pytest_dog.goal.owner import Owner, Transaction
+from pytest_dog.goal.records import AgentGoal, Grant, Signal, Task, TaskList, TaskStatus
 from pytest_dog.goal.storage import GoalFolder, Storage, find_project
+from pytest_dog.goal.validation import check_choice, checked_id, checked_items, checked_text
 
 
 class Tasks:
@@ -145,7 +146,7 @@ class Scope:
             old = _at_version(change.folder, task_id, expected_version)
             return _rewrite(change, old, _edited(old, status, summary, evidence))
 
-    def _granted(self, goal: Goal | None) -> dict[str, Task]:
+    def _granted(self, goal: AgentGoal | None) -> dict[str, Task]:
         if goal is None or self._key not in goal.scopes:
             raise _ended()
         assignees = goal.scopes[self._key]
@@ -154,7 +155,7 @@ class Scope:
             raise _ended()
         return tasks
 
-    def _one(self, goal: Goal | None, task_id: str) -> Task:
+    def _one(self, goal: AgentGoal | None, task_id: str) -> Task:
         tasks = self._granted(goal)
         if task_id not in tasks:
             raise DogError(f"This scope covers only these tasks: {', '.join(tasks)}.")
@@ -168,7 +169,7 @@ def existing(folder: GoalFolder, task_id: str, *, suggest: bool = True) -> Task:
     raise DogError(f"There is no task {task_id!r}.{hint or ' List the tasks to see their ids.'}")
 
 
-def write(change: Change, tasks: Sequence[Task]) -> None:
+def write(change: Transaction, tasks: Sequence[Task]) -> None:
     """Signal, then write: a crash between the two costs a needless reminder, never a lost one."""
     for task in tasks:
         reminders.add(change.goal, Signal("task", task.id))
@@ -177,7 +178,7 @@ def write(change: Change, tasks: Sequence[Task]) -> None:
         change.folder.write_task(task)
 
 
-def _rewrite(change: Change, old: Task, edited: Task) -> Task:
+def _rewrite(change: Transaction, old: Task, edited: Task) -> Task:
     if edited.assignee != old.assignee:
         scopes = change.goal.scopes
         change.goal.scopes = {key: tasks for key, tasks in scopes.items() if old.id not in tasks}
@@ -249,8 +250,6 @@ def _check_dependencies(folder: GoalFolder, task: Task) -> None:
 
 
 def _digest(token: str) -> str:
-    from hashlib import sha256
-
     return sha256(token.encode(errors="replace")).hexdigest()
 
 

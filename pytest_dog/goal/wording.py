@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from pytest_dog.core.text import counted, listed, one_line
-from pytest_dog.goal.records import GateResult, Goal, Moved, Reminder, Report, Signal, Task
+from pytest_dog.goal.records import AgentGoal, GateResult, Moved, Reminder, Report, Signal, Task
 
 _MOST_BLOCKERS = 10
 _MOST_EVIDENCE = 6
@@ -68,7 +68,7 @@ def blocker_lines(result: GateResult) -> list[str]:
     return lines
 
 
-def goal_lines(goal: Goal) -> list[str]:
+def goal_lines(goal: AgentGoal) -> list[str]:
     lines = labelled("Outcome", [goal.outcome]) + labelled("Criterion", goal.criteria)
     if gate := goal.gate:
         if gate.last is None:
@@ -83,7 +83,7 @@ def goal_lines(goal: Goal) -> list[str]:
 
 
 def reminder_text(
-    goal: Goal, reminder: Reminder, reports: list[Report], awaited: list[Task]
+    goal: AgentGoal, reminder: Reminder, reports: list[Report], awaited: list[Task]
 ) -> str:
     """A prompt that is enough for an agent that remembers nothing."""
     causes = "; ".join(map(_cause, reminder.signals))

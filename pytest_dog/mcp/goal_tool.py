@@ -1,13 +1,15 @@
-"""The `goal` tool, for the agent that owns the goal."""
+"""The `goal` tool, in full for the agent that owns the goal, and cut down for a worker."""
 
+import inspect
+from collections.abc import Mapping
 from operator import attrgetter
-from typing import Literal
+from typing import Any, Literal
 
 from pytest_dog.core.errors import DogError
-from pytest_dog.goal import Goals
-from pytest_dog.goal.records import Progress, TaskStatus
-from pytest_dog.mcp.server import Function, Server, act
-from pytest_dog.mcp.sizes import page
+from pytest_dog.goal import Goals, Scope
+from pytest_dog.goal.records import TaskStatus, Trend
+from pytest_dog.mcp.pages import page
+from pytest_dog.mcp.server import Function, ToolServer
 
 Action = Literal[
     "create",
@@ -30,7 +32,7 @@ Action = Literal[
 MOST_TASKS = 200
 
 
-def add_goal_tool(server: Server, goals: Goals) -> None:
+def add_goal_tool(server: ToolServer, goals: Goals) -> None:
     actions = _actions(goals)
 
     @server.offer()
@@ -41,7 +43,7 @@ def add_goal_tool(server: Server, goals: Goals) -> None:
         gate: str | None = None,
         plan: str | None = None,
         expected_version: int | None = None,
-        progress: Progress | None = None,
+        progress: Trend | None = None,
         summary: str | None = None,
         completed: list[str] | None = None,
         evidence: list[str] | None = None,
@@ -77,11 +79,33 @@ def add_goal_tool(server: Server, goals: Goals) -> None:
         - complete(summary): runs the gate, if any, and is refused with evidence unless it passes.
         - clear: put away a completed goal. history: earlier goals.
         """
-        arguments = {name: value for name, value in locals().items() if name not in _NO_ARGUMENT}
-        return act(actions, action, arguments)
+        return _act(actions, locals())
 
 
-_NO_ARGUMENT = ("action", "actions")
+def add_worker_tool(server: ToolServer, scope: Scope) -> None:
+    actions: dict[str, Function] = {
+        "task_list": scope.list,
+        "task_get": scope.get,
+        "task_update": scope.update,
+    }
+
+    @server.offer()
+    def goal(
+        action: Literal["task_list", "task_get", "task_update"],
+        task_id: str | None = None,
+        expected_version: int | None = None,
+        status: TaskStatus | None = None,
+        summary: str | None = None,
+        evidence: list[str] | None = None,
+    ) -> object:
+        """Read and update the tasks that were given to you.
+
+        - task_list: your tasks, each with its version.
+        - task_get(task_id)
+        - task_update(task_id, expected_version, status?, summary?, evidence?): say what you did
+          and what shows it. A conflict changes nothing and returns the current task.
+        """
+        return _act(actions, locals())
 
 
 def _actions(goals: Goals) -> dict[str, Function]:
@@ -122,3 +146,25 @@ def _actions(goals: Goals) -> dict[str, Function]:
         # Clearing and creating anew would get around a pause, a question or the gate.
         "clear": lambda: goals.clear(only_if_completed=True),
     }
+
+
+def _act(actions: Mapping[str, Function], variables: Mapping[str, Any]) -> object:
+    """Call the action that a tool's `locals()` name, with the arguments that were given."""
+    arguments = {name: value for name, value in variables.items() if name != "actions"}
+    action = arguments.pop("action")
+    takes = inspect.signature(actions[action]).parameters
+    # Some models fill every field of a schema, with an empty value for those they do not mean.
+    given = {
+        name: value
+        for name, value in arguments.items()
+        if value is not None and (name in takes or value)
+    }
+    missing = [name for name, it in takes.items() if it.default is it.empty and name not in given]
+    if missing:
+        raise DogError(f"The action {action} needs: {', '.join(missing)}.")
+    if extra := [name for name in given if name not in takes]:
+        raise DogError(
+            f"The action {action} does not take {', '.join(extra)}. "
+            f"It takes: {', '.join(takes) or 'nothing else'}."
+        )
+    return actions[action](**given)

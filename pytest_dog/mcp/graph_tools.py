@@ -10,10 +10,10 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.goal import Goals
 from pytest_dog.goal.commands import dog
 from pytest_dog.mcp.pages import Pages
-from pytest_dog.mcp.server import Server
+from pytest_dog.mcp.server import ToolServer
 
 
-def add_graph_tools(server: Server, goals: Goals) -> None:
+def add_graph_tools(server: ToolServer, goals: Goals) -> None:
     project, pages = goals.project, Pages()
 
     @server.offer(read_only=True)

@@ -1,13 +1,69 @@
-"""Runs and briefs, a page at a time."""
+"""Keeping a result small enough for a model to read, and saying what was left out."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypeVar
 
-from pytest_dog.mcp.sizes import fits, page
+import msgspec
 
+#: Bytes of JSON. Clients refuse a result at about 25,000 tokens, and digests take many.
+PAGE_SIZE = 30_000
+MOST_ENTRIES = 20
+MOST_DATA = 4_000
+#: The lists that grow with a gate. None is written back, so cutting one loses no record.
+_GROWING = {
+    *("blockers", "openTasks", "added", "updated", "closed", "missing", "damaged"),
+    *("children", "findings", "targets", "warnings", "problems"),
+}
+
+T = TypeVar("T")
 Json = dict[str, Any]
+
+
+def fits(content: object, size: int = PAGE_SIZE) -> bool:
+    return len(msgspec.json.encode(content)) <= size
+
+
+def shortened(content: Any) -> Any:
+    """JSON that is large with its long lists cut, each beside a count under `leftOut`."""
+    return content if fits(content, PAGE_SIZE // 2) else _cut(content)
+
+
+def _cut(content: Any) -> Any:
+    if isinstance(content, list):
+        return [*map(_cut, content)]
+    if not isinstance(content, dict):
+        return content
+    kept, left_out = {}, {}
+    for key, value in content.items():
+        if key == "data" and not fits(value, MOST_DATA):
+            # A script's own JSON can have any shape, so it is cut as text.
+            text = msgspec.json.encode(value).decode()
+            kept[key], left_out[key] = text[:MOST_DATA], len(text[MOST_DATA:])
+        elif key in _GROWING and isinstance(value, list) and len(value) > MOST_ENTRIES:
+            first = sorted(value, key=_is_labelled)[:MOST_ENTRIES]
+            kept[key], left_out[key] = _cut(first), len(value) - MOST_ENTRIES
+        else:
+            kept[key] = _cut(value)
+    return kept | {"leftOut": left_out} if left_out else kept
+
+
+def _is_labelled(entry: object) -> bool:
+    """Such a finding is waived or was there before, so it is the first to be left out."""
+    return isinstance(entry, dict) and bool(entry.get("label"))
+
+
+def page(items: Iterable[T], name: Callable[[T], str]) -> tuple[list[T], dict[str, str]]:
+    """The first items that fit, or the very first; and the `after` that gets the next, if any."""
+    taken: list[T] = []
+    size = 0
+    for item in items:
+        size += len(msgspec.json.encode(shortened(item)))
+        if taken and size > PAGE_SIZE:
+            return taken, {"after": name(taken[-1])}
+        taken.append(item)
+    return taken, {}
 
 
 class Pages:
@@ -21,7 +77,7 @@ class Pages:
         return self._held.get(key) if after else None
 
     def of_run(self, report: Json, after: str | None = None) -> Json:
-        """Its key is the run's id."""
+        """A page of a run's report, which is then held under the run's id."""
         if not report["graphs"] or (not after and fits(report)):
             return report
         self._held = {report["runId"]: report}

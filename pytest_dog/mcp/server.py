@@ -1,7 +1,7 @@
 """How our functions become tools: records go out as JSON, and refusals as errors with the mend."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
@@ -13,12 +13,14 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pytest_dog import __version__
 from pytest_dog.core.errors import DogError, did_you_mean
 from pytest_dog.goal.errors import as_json
-from pytest_dog.mcp.sizes import shortened
+from pytest_dog.mcp.pages import shortened
 
 Function = Callable[..., object]
 
 
-class Server(MCPServer[None]):
+class ToolServer(MCPServer[None]):
+    """An MCP server whose tools refuse unknown arguments, and answer in JSON."""
+
     def __init__(self, instructions: str) -> None:
         super().__init__("dog", instructions=instructions, version=__version__, log_level="WARNING")
         self._parameters: dict[str, list[str]] = {}
@@ -52,26 +54,6 @@ class Server(MCPServer[None]):
                 if key not in known:
                     raise ToolError(f"{name} has no argument {key!r}.{did_you_mean(key, known)}")
         return await super().call_tool(name, arguments, *rest, **more)
-
-
-def act(actions: Mapping[str, Function], action: str, arguments: Mapping[str, object]) -> object:
-    """Call an action with the arguments that were given, which must be the ones it takes."""
-    takes = inspect.signature(actions[action]).parameters
-    # Some models fill every field of a schema, with an empty value for those they do not mean.
-    given = {
-        name: value
-        for name, value in arguments.items()
-        if value is not None and (name in takes or value)
-    }
-    missing = [name for name, it in takes.items() if it.default is it.empty and name not in given]
-    if missing:
-        raise DogError(f"The action {action} needs: {', '.join(missing)}.")
-    if extra := [name for name in given if name not in takes]:
-        raise DogError(
-            f"The action {action} does not take {', '.join(extra)}. "
-            f"It takes: {', '.join(takes) or 'nothing else'}."
-        )
-    return actions[action](**given)
 
 
 def _result(record: object, *, is_error: bool = False) -> CallToolResult:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.goal import Damaged, Goals, Report, progress, read_goals
-from pytest_dog.goal.checks import MAX_TEXT, checked_text
+from pytest_dog.goal.validation import MAX_TEXT, checked_text
 
 BASELINE = ("report", "--expected-version", "0", "--progress", "baseline", "--summary", "Empty")
 

@@ -1,4 +1,4 @@
-"""Ways to move the bar that touch neither the graph nor its scripts."""
+"""Ways to weaken a gate that touch neither the graph nor its scripts."""
 
 import subprocess
 import sys
@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from pytest_dog.goal import GateRefused, Goals, NeedsConsent
-from pytest_dog.goal.consent import read_bar
+from pytest_dog.goal.consent import read_standard
 
 LOOKUP = "def pytest_dog_lookup():\n    return None\n"
 
@@ -26,7 +26,7 @@ def moved(repo):
     seen = []
 
     def moved():
-        seen.append(read_bar(repo, "g.dog.yaml").standard)
+        seen.append(read_standard(repo, "g.dog.yaml").standard)
         return [part for part, digest in seen[-1].items() if digest != seen[-2:][0][part]]
 
     return moved

@@ -16,7 +16,7 @@ CONFLICT = 3
 
 F = TypeVar("F", bound=Callable[..., Any])
 #: What a command prints with --json, and the lines that it prints without.
-Answer = tuple[object, Iterable[str]]
+Printed = tuple[object, Iterable[str]]
 
 
 def owner_options(function: F) -> F:
@@ -43,7 +43,7 @@ def service(folder: str | None = None) -> Goals:
     return Goals(project_folder(folder), click.get_current_context().meta.get("dog.owner"))
 
 
-def answers(function: Callable[..., Answer]) -> Callable[..., None]:
+def prints(function: Callable[..., Printed]) -> Callable[..., None]:
     """Give a command the service and --json, print its answer, and exit 3 on a conflict."""
 
     @wraps(function)

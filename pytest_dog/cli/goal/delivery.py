@@ -8,7 +8,7 @@ import click
 
 from pytest_dog.cli.common import Amount
 from pytest_dog.cli.goal import show
-from pytest_dog.cli.goal.base import Answer, agents_extra, answers, owner_options, say, service
+from pytest_dog.cli.goal.base import Printed, agents_extra, owner_options, prints, say, service
 from pytest_dog.core.text import one_line
 from pytest_dog.goal import Goals, Stalled
 from pytest_dog.goal.hook import folder_of, on_stop
@@ -30,18 +30,19 @@ _max_reminders = click.option(
 @click.command()
 @click.argument("kind", type=click.Choice(get_args(OutsideSignal)))
 @click.argument("subject", default="")
-@answers
-def signal(goals: Goals, kind: OutsideSignal, subject: str) -> Answer:
+@prints
+def signal(goals: Goals, kind: OutsideSignal, subject: str) -> Printed:
     """Say that a turn ended, a task (SUBJECT) changed or the gate settled."""
     return goals.inbox.signal(kind, subject).reminders, []
 
 
 class _Hook(click.Command):
+    """Exits 1 on bad usage, because a host takes click's 2 to mean that the agent must go on."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as error:
-            # To a host, a usage error's exit code of 2 means "keep the agent going".
             raise click.ClickException(error.format_message()) from None
 
 

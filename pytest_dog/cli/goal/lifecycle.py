@@ -5,12 +5,12 @@ from pathlib import Path
 import click
 
 from pytest_dog.cli.goal import show
-from pytest_dog.cli.goal.base import Answer, answers, project_folder
+from pytest_dog.cli.goal.base import Printed, prints, project_folder
 from pytest_dog.core.text import counted
-from pytest_dog.goal import Goal, Goals, wording
+from pytest_dog.goal import AgentGoal, Goals, wording
 
 
-def _state(goal: Goal) -> Answer:
+def _state(goal: AgentGoal) -> Printed:
     return goal, show.state(goal)
 
 
@@ -23,18 +23,18 @@ def _state(goal: Goal) -> Answer:
     is_flag=True,
     help="Let the agent record models' and scripts' verdicts without your consent.",
 )
-@answers
+@prints
 def create(
     goals: Goals, outcome: str, criteria: tuple[str, ...], gate: str | None, allow_recorded: bool
-) -> Answer:
+) -> Printed:
     """Start a goal. An unfinished one is never replaced."""
     graph = None if gate is None else Path(project_folder(), gate).absolute()
     return _state(goals.create(outcome, criteria, gate=graph, allow_recorded=allow_recorded))
 
 
 @click.command()
-@answers
-def status(goals: Goals) -> Answer:
+@prints
+def status(goals: Goals) -> Printed:
     """Show the current goal, its last report and its open tasks."""
     if found := goals.status():
         return found, show.status(found)
@@ -42,8 +42,8 @@ def status(goals: Goals) -> Answer:
 
 
 @click.command()
-@answers
-def history(goals: Goals) -> Answer:
+@prints
+def history(goals: Goals) -> Printed:
     """List the owner's goals, oldest first."""
     found = goals.history()
     return found, show.history(found)
@@ -52,8 +52,8 @@ def history(goals: Goals) -> Answer:
 @click.command()
 @click.option("--question", help="A concrete question for the user.")
 @click.option("--task", "tasks", metavar="ID", multiple=True, help="A worker's open task. Repeat.")
-@answers
-def wait(goals: Goals, question: str | None, tasks: tuple[str, ...]) -> Answer:
+@prints
+def wait(goals: Goals, question: str | None, tasks: tuple[str, ...]) -> Printed:
     """Wait for the user's answer, or for workers' tasks."""
     if (question is None) != bool(tasks):
         raise click.UsageError("Give either --question TEXT or --task ID.")
@@ -66,38 +66,38 @@ def wait(goals: Goals, question: str | None, tasks: tuple[str, ...]) -> Answer:
 @click.command()
 @click.argument("question_id")
 @click.argument("text")
-@answers
-def answer(goals: Goals, question_id: str, text: str) -> Answer:
+@prints
+def answer(goals: Goals, question_id: str, text: str) -> Printed:
     """Answer the agent's question. For the user only."""
     return _state(goals.answer(question_id, text))
 
 
 @click.command()
-@answers
-def activate(goals: Goals) -> Answer:
+@prints
+def activate(goals: Goals) -> Printed:
     """End a wait for tasks."""
     return _state(goals.activate())
 
 
 @click.command()
 @click.option("--reason", default="", help="Why, for whoever resumes it.")
-@answers
-def pause(goals: Goals, reason: str) -> Answer:
+@prints
+def pause(goals: Goals, reason: str) -> Printed:
     """Stop reminders and watching, and nothing else."""
     return _state(goals.pause(reason))
 
 
 @click.command()
-@answers
-def resume(goals: Goals) -> Answer:
+@prints
+def resume(goals: Goals) -> Printed:
     """End a pause. For the user only."""
     return _state(goals.resume())
 
 
 @click.command()
 @click.option("--summary", required=True, help="What was achieved, and what shows it.")
-@answers
-def complete(goals: Goals, summary: str) -> Answer:
+@prints
+def complete(goals: Goals, summary: str) -> Printed:
     """Finish the goal. If it has a gate, that is run and must pass."""
     goal = goals.complete(summary)
     lines = list(show.state(goal))
@@ -107,8 +107,8 @@ def complete(goals: Goals, summary: str) -> Answer:
 
 
 @click.command()
-@answers
-def consent(goals: Goals) -> Answer:
+@prints
+def consent(goals: Goals) -> Printed:
     """Accept a gate that has changed. For the user only."""
     moved = goals.consent()
     title = "Accepted the gate as it is now." if moved.changed else "The gate is unchanged."
@@ -116,8 +116,8 @@ def consent(goals: Goals) -> Answer:
 
 
 @click.command()
-@answers
-def clear(goals: Goals) -> Answer:
+@prints
+def clear(goals: Goals) -> Printed:
     """Drop the current goal. Its files and history stay."""
     return _state(goals.clear())
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from pytest_dog.core.text import counted, one_line
 from pytest_dog.goal import wording
-from pytest_dog.goal.records import Goal, Status, Synced, Task, UserWait
+from pytest_dog.goal.records import AgentGoal, Status, Synced, Task, UserWait
 from pytest_dog.goal.service import DEFAULT_OWNER
 
 
-def state(goal: Goal) -> Iterator[str]:
+def state(goal: AgentGoal) -> Iterator[str]:
     """Where the goal stands, and what would move it on."""
     yield f"Goal {goal.id} is {goal.state}."
     if isinstance(goal.wait, UserWait):
@@ -56,7 +56,7 @@ def task(it: Task) -> Iterator[str]:
     yield from wording.labelled("  evidence", it.evidence)
 
 
-def history(goals: list[Goal]) -> Iterator[str]:
+def history(goals: list[AgentGoal]) -> Iterator[str]:
     for goal in goals:
         yield f"{goal.id}  {goal.state}  {one_line(goal.outcome, 100)}"
         for event in goal.events:
@@ -75,5 +75,5 @@ def synced(it: Synced) -> Iterator[str]:
     yield from it.damaged
 
 
-def _owner_flag(goal: Goal) -> str:
+def _owner_flag(goal: AgentGoal) -> str:
     return "" if goal.owner == DEFAULT_OWNER else f" --owner {goal.owner}"

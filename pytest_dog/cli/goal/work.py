@@ -5,12 +5,12 @@ from typing import Any, BinaryIO, get_args
 import click
 
 from pytest_dog.cli.goal import show
-from pytest_dog.cli.goal.base import Answer, answers, owner_options
+from pytest_dog.cli.goal.base import Printed, owner_options, prints
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import decode
 from pytest_dog.goal import Goals, wording
-from pytest_dog.goal.checks import MAX_PLAN
-from pytest_dog.goal.records import Progress, TaskStatus
+from pytest_dog.goal.records import TaskStatus, Trend
+from pytest_dog.goal.validation import MAX_PLAN
 
 _STATUS = click.Choice(get_args(TaskStatus))
 _expected_version = click.option(
@@ -21,8 +21,8 @@ _expected_version = click.option(
 @click.command()
 @click.argument("text", required=False)
 @click.option("--file", type=click.File("rb"), help="Take the plan from a file, or - for stdin.")
-@answers
-def plan(goals: Goals, text: str | None, file: BinaryIO | None) -> Answer:
+@prints
+def plan(goals: Goals, text: str | None, file: BinaryIO | None) -> Printed:
     """Show the plan, or replace it with TEXT."""
     if file is not None:
         if text is not None:
@@ -39,14 +39,14 @@ def plan(goals: Goals, text: str | None, file: BinaryIO | None) -> Answer:
 
 @click.command()
 @_expected_version
-@click.option("--progress", type=click.Choice(get_args(Progress)), required=True)
+@click.option("--progress", type=click.Choice(get_args(Trend)), required=True)
 @click.option("--summary", required=True, help="Where the work stands against the last report.")
 @click.option("--completed", multiple=True, help="Something finished this round. Repeat.")
 @click.option("--evidence", multiple=True, help="What shows it. Repeat.")
 @click.option("--blocker", "blockers", multiple=True, help="What is in the way. Repeat.")
 @click.option("--next", "next_steps", multiple=True, help="A next step. Repeat.")
-@answers
-def report(goals: Goals, **fields: Any) -> Answer:
+@prints
+def report(goals: Goals, **fields: Any) -> Printed:
     """Add a progress report. The first is the baseline, and expects version 0."""
     written = goals.report(**fields)
     return written, wording.report_lines(written)
@@ -64,8 +64,8 @@ def task() -> None:
 @click.option("--summary", default="")
 @click.option("--assignee", metavar="NAME", help="The worker who has it.")
 @click.option("--depends-on", metavar="ID", multiple=True, help="A task that comes first. Repeat.")
-@answers
-def add(goals: Goals, **fields: Any) -> Answer:
+@prints
+def add(goals: Goals, **fields: Any) -> Printed:
     """Add a pending task."""
     added = goals.tasks.add(**fields)
     return added, show.task(added)
@@ -80,8 +80,8 @@ def add(goals: Goals, **fields: Any) -> Answer:
 @click.option("--title")
 @click.option("--assignee", metavar="NAME", help="The worker who has it; '' for nobody.")
 @click.option("--depends-on", metavar="ID", multiple=True, help="As --evidence, for dependencies.")
-@answers
-def update(goals: Goals, **fields: Any) -> Answer:
+@prints
+def update(goals: Goals, **fields: Any) -> Printed:
     """Change the given fields. On a conflict, show the current task and exit 3."""
     for name in ("evidence", "depends_on"):
         fields[name] = list(filter(None, fields[name])) if fields[name] else None
@@ -91,8 +91,8 @@ def update(goals: Goals, **fields: Any) -> Answer:
 
 @task.command("list")
 @click.option("--status", type=_STATUS, help="Only tasks with this status.")
-@answers
-def list_tasks(goals: Goals, status: TaskStatus | None) -> Answer:
+@prints
+def list_tasks(goals: Goals, status: TaskStatus | None) -> Printed:
     """List the tasks, and name damaged files."""
     found = goals.tasks.list(status)
     return found, [*show.tasks(found.tasks), *found.damaged] or ["No tasks."]
@@ -100,8 +100,8 @@ def list_tasks(goals: Goals, status: TaskStatus | None) -> Answer:
 
 @task.command("show")
 @click.argument("task_id", metavar="ID")
-@answers
-def show_task(goals: Goals, task_id: str) -> Answer:
+@prints
+def show_task(goals: Goals, task_id: str) -> Printed:
     """Show one task, with its summary and evidence."""
     found = goals.tasks.get(task_id)
     return found, show.task(found)
@@ -110,16 +110,16 @@ def show_task(goals: Goals, task_id: str) -> Answer:
 @click.command()
 @click.argument("tasks", metavar="TASK...", nargs=-1, required=True)
 @click.option("--to", metavar="NAME", help="First assign the tasks to this worker.")
-@answers
-def grant(goals: Goals, tasks: tuple[str, ...], to: str | None) -> Answer:
+@prints
+def grant(goals: Goals, tasks: tuple[str, ...], to: str | None) -> Printed:
     """Print a token with which `dog mcp --scope TOKEN` offers only these tasks."""
     granted = goals.tasks.grant(tasks, to=to)
     return granted, [granted.token]
 
 
 @click.command()
-@answers
-def sync(goals: Goals) -> Answer:
+@prints
+def sync(goals: Goals) -> Printed:
     """Run the gate, and keep a task for each goal that blocks it."""
     synced = goals.sync()
     return synced, show.synced(synced)

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from mcp import Client, StdioServerParameters
 
-from pytest_dog.mcp.sizes import shortened
+from pytest_dog.mcp.pages import shortened
 
 
 class Tools:
