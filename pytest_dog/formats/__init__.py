@@ -18,6 +18,8 @@ from pytest_dog.formats.document import Document, Page
 
 
 class _Format(Struct, frozen=True):
+    """A kind of file, and the module of this package that converts it."""
+
     module: str
     #: Raised whenever the module's output changes, so that verdicts on the old are not reused.
     version: int
@@ -60,7 +62,7 @@ def convert(name: str, data: bytes) -> Document:
     `name` picks the format and is named in errors; the result does not hold it.
     """
     format = _BY_SUFFIX[_suffix(name)]
-    with _reading(name, data, format):
+    with _explaining_errors(name, data, format):
         document: Document = import_module(f"{__name__}.{format.module}").convert(name, data)
     return document
 
@@ -85,7 +87,7 @@ def page_digests(name: str, data: bytes) -> list[str]:
             f"'per: page' splits PDF and PowerPoint files, and {name} is neither. "
             "Export it as PDF, use 'per: section' for Markdown, or leave out 'per'."
         )
-    with _reading(name, data, format):
+    with _explaining_errors(name, data, format):
         module = import_module(f"{__name__}.{format.module}_digests")
         digests: list[str] = module.page_digests(name, data)
     return digests
@@ -117,7 +119,7 @@ def _library(name: str) -> str:
 
 
 @contextmanager
-def _reading(name: str, data: bytes, format: _Format) -> Iterator[None]:
+def _explaining_errors(name: str, data: bytes, format: _Format) -> Iterator[None]:
     if data.startswith(b"version https://git-lfs"):
         raise DogError(f"{name} is a Git LFS pointer, not {format.noun}. Run `git lfs pull`.")
     if format in (_PPTX, _DOCX) and PurePath(name).name[:2] == "~$" and data[:2] != b"PK":

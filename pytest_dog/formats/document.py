@@ -14,6 +14,8 @@ class Picture(Struct, frozen=True):
 
 
 class Page(Struct, frozen=True):
+    """A page, slide or cell, or all of a file that has none."""
+
     text: str
     pictures: tuple[Picture, ...] = ()
     #: What this page holds that could not be shown, as sentences for the judge and the report.
@@ -21,6 +23,8 @@ class Page(Struct, frozen=True):
 
 
 class Document(Struct, frozen=True):
+    """A file's pages, in order."""
+
     pages: tuple[Page, ...]
     #: How findings are placed: by line of the saved file, by page, slide or cell, or not at all.
     unit: Literal["line", "page", "slide", "cell"] | None = "line"

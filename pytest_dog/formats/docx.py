@@ -10,7 +10,7 @@ from lxml import etree
 
 from pytest_dog.formats import libreoffice, rendering
 from pytest_dog.formats.document import Document
-from pytest_dog.formats.docx_text import Reader, blocks
+from pytest_dog.formats.docx_text import WordReader, blocks
 from pytest_dog.formats.draft import Draft
 from pytest_dog.formats.package import Element, Package, Part, attribute, find_all, local
 
@@ -21,7 +21,7 @@ def convert(name: str, data: bytes) -> Document:
     document = Package(name, data).main("document")
     if not (program := libreoffice.find()):
         whole = Draft()
-        _read(Reader(document, rendered=False), document, [whole], {})
+        _read(WordReader(document, rendered=False), document, [whole], {})
         whole.gaps.append("Pages and layout are not shown, as LibreOffice is not installed.")
         return Document((whole.page(),), unit=None)
 
@@ -29,20 +29,18 @@ def convert(name: str, data: bytes) -> Document:
     copy = Package(name, data)
     for number, block in enumerate(blocks(copy.main("document").xml)):
         _bookmark(block, number)
-    rendered = rendering.render(program, copy, ".docx", "the page")
-    drafts = [Draft() for _ in rendered.pages]
-    for draft, page in zip(drafts, rendered.pages, strict=True):
-        draft.include(page)
-    _read(Reader(document, rendered=True), document, drafts, rendered.bookmarks)
+    pages, bookmarks = rendering.render(program, copy, ".docx")
+    drafts = [Draft(page.pictures, page.gaps) for page in pages]
+    _read(WordReader(document, rendered=True), document, drafts, bookmarks)
     return Document(tuple(draft.page() for draft in drafts), "page")
 
 
-def _read(reader: Reader, document: Part, pages: list[Draft], bookmarks: dict[str, int]) -> None:
+def _read(reader: WordReader, document: Part, pages: list[Draft], marks: dict[str, int]) -> None:
     margins: set[str] = set()
     page = 0
     section_start = last_row = None
     for number, block in enumerate(blocks(document.xml)):
-        page = max(0, bookmarks.get(f"dog{number}", page))
+        page = max(0, marks.get(f"dog{number}", page))
         draft = reader.draft = pages[page]
         section_start = section_start or draft
         text = reader.block(document, block)
@@ -60,7 +58,7 @@ def _read(reader: Reader, document: Part, pages: list[Draft], bookmarks: dict[st
         _read_margins(reader, document, section, margins)
 
 
-def _read_margins(reader: Reader, document: Part, section: Element, seen: set[str]) -> None:
+def _read_margins(reader: WordReader, document: Part, section: Element, seen: set[str]) -> None:
     """Write each header and footer once, on the first page of the section that brings it in."""
     for reference in section.iterchildren("{*}headerReference", "{*}footerReference"):
         part = document.follow(attribute(reference, "id"))

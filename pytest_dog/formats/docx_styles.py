@@ -11,6 +11,8 @@ _ROMAN = (
 
 
 class Styles:
+    """One document's styles, and how far each of its lists has counted."""
+
     def __init__(self, document: Part) -> None:
         self._styles = _index(document.first("styles"), "style", "styleId")
         self._lists = _index(document.first("numbering"), "num", "numId")

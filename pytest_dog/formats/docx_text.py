@@ -1,7 +1,9 @@
-"""The text of Word's paragraphs and tables, with all that hangs from them."""
+"""The text of Word's paragraphs and tables, with their notes, comments and drawings."""
 
 import re
 from collections.abc import Iterator
+
+from msgspec import Struct
 
 from pytest_dog.formats import drawing
 from pytest_dog.formats.docx_styles import Styles
@@ -25,13 +27,14 @@ _LINK_FIELD = re.compile(r'\s*HYPERLINK\s+"([^"]+)"')
 _PAGE_NUMBER = "‹page number›"
 
 
-class _Field:
-    def __init__(self) -> None:
-        self.code = ""
-        self.has_result = False
+class _Field(Struct):
+    """A field whose end has not been reached."""
+
+    code: str = ""
+    has_result: bool = False
 
 
-class Reader:
+class WordReader:
     """Reads a document once, in order. Pictures and gaps go to whichever `draft` is set."""
 
     def __init__(self, document: Part, *, rendered: bool) -> None:

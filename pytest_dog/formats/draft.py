@@ -1,13 +1,17 @@
-"""A page in the making."""
+"""What every converter writes with."""
+
+from collections.abc import Iterable
 
 from pytest_dog.formats.document import Page, Picture
 
 
 class Draft:
-    def __init__(self) -> None:
+    """Collects the text, pictures and gaps of one page."""
+
+    def __init__(self, pictures: Iterable[Picture] = (), gaps: Iterable[str] = ()) -> None:
         self.blocks: list[str] = []
-        self.pictures: list[Picture] = []
-        self.gaps: list[str] = []
+        self.pictures = list(pictures)
+        self.gaps = list(gaps)
         self._labels: dict[bytes, str] = {}
 
     def write(self, text: str, label: str = "") -> None:

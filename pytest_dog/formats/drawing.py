@@ -5,15 +5,7 @@ from collections import Counter
 from datetime import date, timedelta
 
 from pytest_dog.formats.draft import Draft, row, tag
-from pytest_dog.formats.package import (
-    Element,
-    Part,
-    attribute,
-    children,
-    find,
-    find_all,
-    local,
-)
+from pytest_dog.formats.package import Element, Part, attribute, children, find, find_all, local
 
 _DIMENSIONS = ("cat", "val", "xVal", "yVal", "bubbleSize")
 _EQUATION_PARTS = {

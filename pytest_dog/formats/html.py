@@ -6,6 +6,7 @@ from collections import Counter
 from contextlib import suppress
 from html.parser import HTMLParser
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog.core.text import decode
@@ -90,16 +91,19 @@ def _read(source: str, draft: Draft) -> list[str]:
     return lines
 
 
-class _Element:
-    def __init__(self, name: str, *, hidden: bool) -> None:
-        self.name = name
-        self.hidden = hidden
-        self.closing_mark = ""
-        #: In a numbered list, the number of the next item.
-        self.number: int | None = None
+class _Element(Struct):
+    """An element whose end has not been reached."""
+
+    name: str
+    hidden: bool
+    closing_mark: str = ""
+    #: In a numbered list, the number of the next item.
+    number: int | None = None
 
 
 class _Reader(HTMLParser):
+    """Writes each piece of visible text to the line that it has in the source."""
+
     def __init__(self, draft: Draft, lines: int) -> None:
         super().__init__()
         self.lines: list[list[str]] = [[] for _ in range(lines)]

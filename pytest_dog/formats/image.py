@@ -16,6 +16,8 @@ _READERS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "ICO")
 
 
 class TooLarge(ValueError):
+    """The picture has too many pixels to be decoded."""
+
     def __init__(self) -> None:
         super().__init__(f"it has more than {MAX_PIXELS // 1_000_000} megapixels")
 

@@ -61,7 +61,7 @@ def identity() -> str:
 
 
 def to_pdf(program: Path, name: str, suffix: str, data: bytes) -> bytes:
-    """Print `data` in a profile of its own. A failure may pass, so it is an error, not a gap."""
+    """Print `data` in a profile of its own. A failure raises, so that it is not cached."""
     with _SLOTS, TemporaryDirectory(prefix="dog-", ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch)
         (source := folder / f"document{suffix}").write_bytes(data)

@@ -5,6 +5,7 @@ Names are matched without their namespace, which differs between the format's tw
 
 import posixpath
 from collections.abc import Iterator
+from functools import cached_property
 from io import BytesIO
 from typing import TypeAlias
 from urllib.parse import unquote
@@ -24,6 +25,8 @@ _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 
 
 class Link(Struct, frozen=True):
+    """What the format calls a relationship: a reference from one part to something else."""
+
     kind: str
     #: A part's path, or an address if the link is external.
     target: str
@@ -31,6 +34,8 @@ class Link(Struct, frozen=True):
 
 
 class Package:
+    """An opened archive. It refuses one that is encrypted or past the limits."""
+
     def __init__(self, name: str, data: bytes) -> None:
         self.name = name
         if data.startswith(_COMPOUND_FILE):
@@ -51,7 +56,7 @@ class Package:
         self._parsed = 0
 
     def main(self, root: str) -> "Part":
-        """The part that all others hang from, whose root element must be `root`."""
+        """The part that links to all others, whose root element must be `root`."""
         part = self.part("").first("officeDocument")
         if part is None or local(part.xml) != root:
             raise ValueError(f"it holds no {root}")
@@ -81,11 +86,12 @@ class Package:
 
 
 class Part:
+    """A part of the archive. Its XML is parsed once, so changes to the tree are kept."""
+
     def __init__(self, package: Package, path: str) -> None:
         self.package = package
         self.path = path
         self.tree: Element | None = None
-        self._links: dict[str, Link] | None = None
 
     @property
     def data(self) -> bytes:
@@ -96,12 +102,6 @@ class Part:
         if self.tree is None:
             self.tree = self.package.parse(self.path)
         return self.tree
-
-    @property
-    def links(self) -> dict[str, Link]:
-        if self._links is None:
-            self._links = dict(self._read_links())
-        return self._links
 
     def follow(self, link_id: str | None) -> "Part | None":
         link = self.links.get(link_id or "")
@@ -120,7 +120,9 @@ class Part:
         link = self.links.get(link_id or "")
         return link.target if link and link.external else ""
 
-    def _read_links(self) -> Iterator[tuple[str, Link]]:
+    @cached_property
+    def links(self) -> dict[str, Link]:
+        links = {}
         folder, name = posixpath.split(self.path)
         path = posixpath.join(folder, "_rels", f"{name}.rels")
         for element in self.package.part(path).xml if path in self.package.entries else ():
@@ -129,7 +131,8 @@ class Part:
                 target = posixpath.normpath(posixpath.join("/", folder, target))[1:].lower()
                 target = target if target in self.package.entries else unquote(target).lower()
             kind = element.get("Type", "").rpartition("/")[2]
-            yield element.get("Id", ""), Link(kind, target, external)
+            links[element.get("Id", "")] = Link(kind, target, external)
+        return links
 
 
 def local(element: Element) -> str:

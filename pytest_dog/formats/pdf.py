@@ -108,9 +108,7 @@ def destinations(pdf: pdfium.PdfDocument) -> dict[str, int]:
 
 
 def _read(pdf: pdfium.PdfDocument, index: int, picture: Picture, gaps: list[str]) -> Page:
-    draft = Draft()
-    draft.pictures.append(picture)
-    draft.gaps += gaps
+    draft = Draft([picture], gaps)
     with closing(pdf[index]) as page, closing(page.get_textpage()) as layer:
         # PDFium drops the line break after a hyphen and marks the place.
         text = layer.get_text_range(errors="replace").replace("\r\n", "\n").replace("\0", "\ufffd")

@@ -48,7 +48,7 @@ def page_digests(name: str, data: bytes) -> list[str]:
     # PDFium shows files that pdfminer cannot follow. Any edit to one changes all its digests.
     with suppress(Exception):
         document = PDFDocument(PDFParser(BytesIO(data)))
-        digests = _Digests(document)
+        digests = _PageDigests(document)
         found = [_hash([gaps, digests.of_page(page)]) for page in PDFPage.create_pages(document)]
         if len(found) == count:
             return found
@@ -60,7 +60,9 @@ def _hash(value: object) -> str:
     return sha256(ascii(value).encode()).hexdigest()
 
 
-class _Digests:
+class _PageDigests:
+    """Hashes the pages of one file, and each object that they share only once."""
+
     def __init__(self, document: PDFDocument) -> None:
         self._known: dict[int, str] = {}
         self._fonts = PDFResourceManager()

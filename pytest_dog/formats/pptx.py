@@ -38,7 +38,7 @@ def convert(name: str, data: bytes) -> Document:
     if program and parts:
         for slide in parts:
             slide.xml.attrib.pop("show", "")
-        pages = rendering.render(program, package, ".pptx", "the slide").pages
+        pages, _ = rendering.render(program, package, ".pptx")
         if len(pages) != len(drafts):
             raise DogError(
                 f"LibreOffice made {len(pages)} pages of the {len(drafts)} slides of {name}. "
@@ -50,6 +50,8 @@ def convert(name: str, data: bytes) -> Document:
 
 
 class _Slide:
+    """Reads one slide, with its template, notes and comments."""
+
     def __init__(self, slide: Part, *, rendered: bool) -> None:
         self._slide = slide
         self._rendered = rendered

@@ -25,7 +25,7 @@ _NUMBERED = {
 def page_digests(name: str, data: bytes) -> list[str]:
     package = Package(name, data)
     deck = package.main("presentation")
-    digests = _Digests(deck)
+    digests = _SlideDigests(deck)
     settings = (find(deck.xml, name) for name in ("sldSz", "defaultTextStyle"))
     shared = _hash([digests.of_xml(deck, setting) for setting in settings if setting is not None])
     return [_hash([shared, digests.of_part(slide)]) for slide in slides(package)]
@@ -42,7 +42,9 @@ def _placeholder_rank(part: Part, index: str) -> str:
     return str(indexes.index(index)) if index in indexes else ""
 
 
-class _Digests:
+class _SlideDigests:
+    """Hashes the parts of one deck, each only once."""
+
     def __init__(self, deck: Part) -> None:
         self._known: dict[str, str] = {}
         self._table_styles = {

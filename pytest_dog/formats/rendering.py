@@ -6,7 +6,6 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from lxml import etree
-from msgspec import Struct
 
 from pytest_dog.formats import libreoffice, pdf
 from pytest_dog.formats.document import Page
@@ -24,14 +23,9 @@ _REPLACED_FONT = (
 _NESTED = ("aFChunk", "package", "oleObject", "vbaProject")
 
 
-class Rendering(Struct, frozen=True):
-    pages: list[Page]
-    #: The index of the page that each bookmark is on.
-    bookmarks: dict[str, int]
-
-
-def render(program: Path, package: Package, suffix: str, label: str) -> Rendering:
-    """Render the package with all changes made to its trees, to which this adds its own."""
+def render(program: Path, package: Package, suffix: str) -> tuple[list[Page], dict[str, int]]:
+    """The pages, and the index of each bookmark's page. This changes the package's XML trees."""
+    label = "the slide" if suffix == ".pptx" else "the page"
     printed = libreoffice.to_pdf(program, package.name, suffix, _sealed(package))
     wanted = _wanted_fonts(package)
     pages = []
@@ -39,7 +33,7 @@ def render(program: Path, package: Package, suffix: str, label: str) -> Renderin
         for index, picture in enumerate(pdf.render(package.name, opened, label)):
             is_true = all(_plain(font).startswith(wanted) for font in pdf.fonts(opened, index))
             pages.append(Page("", (picture,), () if is_true else (_REPLACED_FONT,)))
-        return Rendering(pages, pdf.destinations(opened))
+        return pages, pdf.destinations(opened)
 
 
 def _wanted_fonts(package: Package) -> tuple[str, ...]:
