@@ -122,7 +122,7 @@ def _write_graph(target: Path, rubric: str) -> Path:
 
     # A graph's id ends at the first dot, and pytest reads `[` and `::` in a path as a selection.
     stem = re.sub(r"\W+", "-", name).strip("-") or rubric
-    # Graphs of one stem would share a lock file, so the other spellings count as taken too.
+    # Graphs of one stem would share a lock file, so every graph suffix counts as taken.
     for suffix in GRAPH_SUFFIXES:
         if os.path.lexists(taken := folder / f"{stem}{suffix}"):
             raise DogError(f"{taken} already exists. Edit it, or rename it and try again.")

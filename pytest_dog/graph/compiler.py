@@ -8,14 +8,13 @@ from pytest_dog.config.project import Project
 from pytest_dog.core.digests import hex_digest
 from pytest_dog.core.errors import DogError
 from pytest_dog.graph.checks import check_structure
-from pytest_dog.graph.files import read_graph_file
-from pytest_dog.graph.forms import LONG_GRAPH
+from pytest_dog.graph.forms import LongGraph
 from pytest_dog.graph.long import LongCompiler
 from pytest_dog.graph.model import Graph
 from pytest_dog.graph.problems import InvalidGraph, Problems
-from pytest_dog.graph.reading import Reader
+from pytest_dog.graph.reader import FormReader
 from pytest_dog.graph.short import ROOT, ShortCompiler
-from pytest_dog.graph.source import Table, parse
+from pytest_dog.graph.source import Table, parse, read_graph_file
 
 
 def compile_graph(
@@ -29,16 +28,16 @@ def compile_graph(
     It is valid only if nothing was added to `problems`.
     """
     sources: dict[str, str] = {}
-    opened: dict[str, tuple[Reader, Any]] = {}
+    opened: dict[str, tuple[FormReader, Any]] = {}
 
-    def open_file(name: str) -> tuple[Reader, Any]:
+    def open_file(name: str) -> tuple[FormReader, Any]:
         if name not in opened:
             text = read(name, project)
             sources[name] = hex_digest(text.encode())
             base = posixpath.dirname(name) or "."
             if name == file and project.workspace is not None:
                 base = project.name_of(project.workspace)
-            opened[name] = Reader(name, base, project, problems), parse(text, name, problems)
+            opened[name] = FormReader(name, base, project, problems), parse(text, name, problems)
         return opened[name]
 
     try:
@@ -51,16 +50,16 @@ def compile_graph(
         raise problems.fatal(file, 1, "A graph is a mapping. Start with 'target' and 'all'.")
 
     if "schemaVersion" in table or "nodes" in table:
-        form, _ = reader.check(LONG_GRAPH, table, table.line)
+        form, _ = reader.check(LongGraph, table, table.line)
         if form is None:
             raise InvalidGraph(problems.found)
         long = LongCompiler(reader, table)
         long.compile()
         graph = Graph(
-            id=form["id"],
-            title=form.get("title"),
+            id=form.id,
+            title=form.title,
             path=file,
-            root=form["root"],
+            root=form.root,
             goals=long.goals,
             sources=sources,
             warnings=tuple(long.warnings),
@@ -82,7 +81,7 @@ def compile_graph(
 
 
 def _refuse_targets_left_behind(used: dict[str, int], project: Project, problems: Problems) -> None:
-    """A workspace outside the project is often a fork, whose changes to these would pass unseen."""
+    """A used file's targets stay in the project, so an outside workspace's would go unjudged."""
     if project.workspace and not project.workspace.is_relative_to(project.root):
         for file, line in used.items():
             problems.add(

@@ -31,6 +31,8 @@ def expand(graph: Graph, matches: Matcher) -> Graph:
 
 
 class _Expansion:
+    """Builds `goals`: the written goals, with each `each` turned into a group of copies."""
+
     def __init__(self, graph: Graph, matches: Matcher) -> None:
         self._written = graph.goals
         self._targets: dict[str, list[Paths]] = {}
@@ -110,7 +112,7 @@ class _Expansion:
             self._waiting.append((id, suffixes))
 
     def _resolve(self, written: tuple[str, ...], suffixes: tuple[str, ...]) -> tuple[str, ...]:
-        """A goal means its namesake in the nearest copy; from outside, it means all its copies."""
+        """An id means that goal in the nearest copy; from outside, it means all its copies."""
         resolved: list[str] = []
         for id in written:
             meanings = (self._meanings.get((id, suffix)) for suffix in reversed(suffixes))

@@ -1,4 +1,4 @@
-"""Reading graph files, and remembering what they compiled to."""
+"""Loads a graph from the cache, or compiles it if its files have changed."""
 
 import os
 from contextlib import suppress
@@ -7,32 +7,16 @@ from pathlib import Path
 
 from pytest_dog import __version__
 from pytest_dog.config.project import Project
-from pytest_dog.core import limits
 from pytest_dog.core.cache import Cache
 from pytest_dog.core.digests import hex_digest
 from pytest_dog.core.errors import DogError
-from pytest_dog.core.text import decode
 from pytest_dog.graph.model import Graph
 from pytest_dog.graph.problems import Problems
-
-
-def read_graph_file(name: str, project: Project) -> str:
-    path = project.path_of(name)
-    if "\0" in name or not project.holds(Path(os.path.realpath(path))):
-        raise DogError(f"{name} leaves the project. Move the file into it.")
-    try:
-        with path.open("rb") as file:
-            data = file.read(limits.GRAPH_FILE_BYTES + 1)
-    except OSError as error:
-        raise DogError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
-    if len(data) > limits.GRAPH_FILE_BYTES:
-        most = limits.GRAPH_FILE_BYTES // limits.MIB
-        raise DogError(f"{name} passes the limit of {most} MiB for a graph file. Split it.")
-    return decode(data, name)
+from pytest_dog.graph.source import read_graph_file
 
 
 def load_definition(name: str, project: Project, cache: Cache, problems: Problems) -> Graph:
-    """Compile a graph, unless it is unchanged: that also spares importing the compiler."""
+    """Compile a graph, unless it is unchanged: that also spares importing pydantic and PyYAML."""
     workspace = project.workspace and project.name_of(project.workspace)
     key = ("graph", name, workspace, _compiler_version())
     graph = cache.get(key, Graph)

@@ -1,221 +1,171 @@
-"""The two file forms as people write them. The JSON Schema is generated from these.
+"""The two file forms as people write them. `dog schema` is generated from these models.
 
-They are pydantic's core schemas, not its models: to import and build those takes five times as
-long, and nothing can start until a graph is read.
+Children, nodes and edges skip validation here. The compilers check each by itself, so that a
+mistake in one hides nothing in the others.
 """
 
 import json
-from collections.abc import Mapping
-from functools import cached_property
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from pydantic_core import CoreSchema, SchemaValidator
-from pydantic_core import core_schema as core
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SkipValidation,
+    StrictInt,
+    StringConstraints,
+    TypeAdapter,
+)
+from pydantic.alias_generators import to_camel
+from pydantic.json_schema import GenerateJsonSchema
 
 from pytest_dog.graph.source import typed
 
 ID_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._:-]{0,127}$"
 
-#: A mapping that fits its form. It has only the keys that were written.
-Checked = dict[str, Any]
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
 
 
-class Form:
-    """The keys that one kind of mapping may have."""
-
-    def __init__(self, name: str, about: str, keys: Mapping[str, core.TypedDictField]) -> None:
-        self.keys = keys
-        self.reference = core.definition_reference_schema(name)
-        self.schema = core.typed_dict_schema(
-            dict(keys), extra_behavior="forbid", ref=name, metadata=_described(about)
-        )
-
-    @cached_property
-    def validator(self) -> SchemaValidator:
-        inner = {INNER[key] for key in self.keys if key in INNER}
-        # A verifier holds controls in its turn.
-        definitions: list[CoreSchema] = [form.schema for form in {self, CONTROLS, *inner}]
-        return SchemaValidator(core.definitions_schema(self.reference, definitions))
-
-
-def _described(about: str) -> dict[str, Any]:
-    return {"pydantic_js_updates": {"description": about}} if about else {}
-
-
-def _required(schema: CoreSchema, about: str = "") -> core.TypedDictField:
-    return core.typed_dict_field(schema, required=True, metadata=_described(about))
-
-
-def _optional(schema: CoreSchema, about: str = "", *, null: bool = True) -> core.TypedDictField:
-    schema = core.nullable_schema(schema) if null else schema
-    return core.typed_dict_field(schema, required=False, metadata=_described(about))
-
-
-def _one_of(*words: object) -> CoreSchema:
-    return core.literal_schema(list(words))
-
-
-def _later(*choices: CoreSchema) -> CoreSchema:
-    """A member that is checked by itself, so that a mistake in it hides nothing in the others."""
-    return core.no_info_plain_validator_function(
-        lambda value: value, json_schema_input_schema=core.union_schema(list(choices))
-    )
-
-
-def _arguments(value: Any) -> Any:
+def _json(value: Any) -> Any:
     json.dumps(value := typed(value), allow_nan=False)
     return value
 
 
-_STRING = core.str_schema()
-_ID = core.str_schema(pattern=ID_PATTERN)
-_TEXT = core.str_schema(strip_whitespace=True, min_length=1)
-_TEXTS = core.no_info_before_validator_function(
-    lambda value: [value] if isinstance(value, str) else value,
-    core.list_schema(_TEXT),
-    json_schema_input_schema=core.union_schema([_TEXT, core.list_schema(_TEXT)]),
-)
-_COUNT = core.no_info_before_validator_function(typed, core.int_schema(strict=True))
-_ARGUMENTS = core.no_info_before_validator_function(_arguments, core.any_schema())
-_FAILURE = _one_of("fatal", "tolerable", "degrade")
-_CONSTRAINT = _one_of("hard", "soft")
-_CHILDREN = core.dict_schema(
-    values_schema=_later(core.definition_reference_schema("ShortGoal"), _STRING)
-)
-_EXPRESSION = core.definition_reference_schema("LongExpression")
+Id = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Texts = Annotated[list[Text], BeforeValidator(_listed, json_schema_input_type=Text | list[Text])]
+Count = Annotated[StrictInt, BeforeValidator(typed)]
+Votes = Annotated[StrictInt, Field(ge=1), BeforeValidator(typed)]
+Arguments = Annotated[Any, BeforeValidator(_json)]
+Failure = Literal["fatal", "tolerable", "degrade"]
+Constraint = Literal["hard", "soft"]
+Children = dict[str, SkipValidation["ShortGoal | str"]]
 
-CONTROLS = Form(
-    "Controls",
-    "Files with known answers. A judge that gets one wrong is not believed.",
-    {
-        "pass": _optional(_TEXTS, "Files that meet the instruction.", null=False),
-        "fail": _optional(_TEXTS, "Files that do not.", null=False),
-    },
-)
-_VERIFIER_KEYS = {
-    "instruction": _optional(_TEXT, "The standard that a model judges by."),
-    "script": _optional(_TEXT, "A script, Python check or built-in."),
-    "args": _optional(_ARGUMENTS, "The script's arguments."),
-    "context": _optional(_TEXTS, "Files to consult, but not to judge."),
-    "judge": _optional(_TEXT, "The name of a judge in the settings."),
-    "votes": _optional(_COUNT, "The most judgments to take a majority of."),
-    "controls": _optional(CONTROLS.reference),
-    "sample": _optional(core.bool_schema(), "Allow a pass on part of a large object.", null=False),
-}
 
-SHORT_GOAL = Form(
-    "ShortGoal",
-    "A goal. Its children inherit its target, context, judge and votes.",
-    {
-        **_VERIFIER_KEYS,
-        "title": _optional(_STRING, "For people; it changes no verdict."),
-        "target": _optional(_TEXTS, "Files, folders or globs, judged as one object."),
-        "all": _optional(_CHILDREN, "Children that must all pass."),
-        "any": _optional(_CHILDREN, "Children of which one must pass."),
-        "not": _optional(_CHILDREN, "One child that must fail."),
-        "atLeast": _optional(_COUNT, "How many of `of` must pass."),
-        "of": _optional(_CHILDREN, "The children that `atLeast` counts."),
-        "failure": _optional(_FAILURE, "What its failure does to its parent."),
-        "degradeTo": _optional(_TEXT, "The sibling that stands in if it fails."),
-        "constraint": _optional(_CONSTRAINT, "A soft goal only advises.", null=False),
-        "dependsOn": _optional(_TEXTS, "Goals that settle before this one starts.", null=False),
-        "each": _optional(_TEXTS, "Make a copy of this goal for each file."),
-        "per": _optional(_one_of("section", "page"), "With `each`: for each part."),
-        "use": _optional(_TEXT, "A graph file whose root becomes this goal."),
-    },
-)
-SHORT_GRAPH = Form(
-    "ShortGraph",
-    "The short form. The top mapping is the goal `root`.",
-    {
-        **SHORT_GOAL.keys,
-        "$schema": _optional(_STRING),
-        "id": _optional(_ID, "By default, the file's name up to the first dot."),
-    },
-)
+def _key(name: str, _field: object = None) -> str:
+    return to_camel(name.removesuffix("_"))
 
-LONG_VERIFIER = Form(
-    "LongVerifier",
-    "What answers a goal.",
-    {**_VERIFIER_KEYS, "mode": _required(_one_of("agentic", "programmatic"))},
-)
-LONG_EXPRESSION = Form(
-    "LongExpression",
-    "How a composite's children combine.",
-    {
-        "op": _required(_one_of("ref", "all", "any", "atLeast", "not")),
-        "id": _optional(_STRING),
-        "items": _optional(core.list_schema(_EXPRESSION)),
-        "item": _optional(_EXPRESSION),
-        "count": _optional(_COUNT),
-    },
-)
-LONG_NODE = Form(
-    "LongNode",
-    "A goal.",
-    {
-        "kind": _required(_one_of("leaf", "composite")),
-        "title": _optional(_STRING),
-        "constraint": _required(_CONSTRAINT),
-        "target": _optional(_TEXTS),
-        "verifier": _optional(LONG_VERIFIER.reference),
-        "completion": _optional(_EXPRESSION),
-    },
-)
-LONG_EDGE = Form(
-    "LongEdge",
-    "How a child counts for a parent.",
-    {
-        "parent": _required(_STRING),
-        "child": _required(_STRING),
-        "required": _required(core.bool_schema()),
-        "failure": _required(_FAILURE),
-        "degradeTo": _optional(_STRING),
-    },
-)
-LONG_DEPENDENCY = Form(
-    "LongDependency",
-    "One goal waits for another to settle.",
-    {
-        "source": _required(_STRING, "The goal that waits."),
-        "target": _required(_STRING),
-        "data": _optional(core.any_schema(), null=False),
-    },
-)
-LONG_GRAPH = Form(
-    "LongGraph",
-    "The long form: DoG protocol 0.9.",
-    {
-        "$schema": _optional(_STRING),
-        "schemaVersion": _required(_one_of("0.9", 0.9)),
-        "id": _required(_ID),
-        "title": _optional(_STRING),
-        "root": _required(_STRING),
-        "nodes": _required(core.dict_schema(values_schema=_later(LONG_NODE.reference))),
-        "contains": _optional(core.list_schema(_later(LONG_EDGE.reference)), null=False),
-        "dependsOn": _optional(core.list_schema(_later(LONG_DEPENDENCY.reference)), null=False),
-    },
-)
 
-#: The form of what is under a key, where that is checked together with the mapping around it.
-INNER = {
-    "controls": CONTROLS,
-    "verifier": LONG_VERIFIER,
-    **dict.fromkeys(("completion", "items", "item"), LONG_EXPRESSION),
-}
+class Form(BaseModel):
+    """One kind of mapping in a graph file. It takes no other keys than its fields."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, alias_generator=_key, field_title_generator=_key
+    )
+
+    def written(self) -> dict[str, Any]:
+        """The values of the keys that the file gives, null ones too."""
+        fields = type(self).model_fields
+        return {str(fields[name].alias): getattr(self, name) for name in self.model_fields_set}
+
+
+class Controls(Form):
+    """Files with known answers. A judge that gets one wrong is not believed."""
+
+    pass_: Texts = Field([], description="Files that meet the instruction.")
+    fail: Texts = Field([], description="Files that do not.")
+
+
+class VerifierForm(Form):
+    """The keys of a verifier, which are the same in both forms."""
+
+    instruction: Text | None = Field(None, description="The standard that a model judges by.")
+    script: Text | None = Field(None, description="A script, Python check or built-in.")
+    args: Arguments = Field(None, description="The script's arguments.")
+    context: Texts | None = Field(None, description="Files to consult, but not to judge.")
+    judge: Text | None = Field(None, description="The name of a judge in the settings.")
+    votes: Votes | None = Field(None, description="The most judgments to take a majority of.")
+    controls: Controls | None = None
+    sample: bool = Field(False, description="Allow a pass on part of a large object.")
+
+
+class ShortGoal(VerifierForm):
+    """A goal. Its children inherit its target, context, judge and votes."""
+
+    title: str | None = Field(None, description="For people; it changes no verdict.")
+    target: Texts | None = Field(None, description="Files, folders or globs, judged as one object.")
+    all: Children | None = Field(None, description="Children that must all pass.")
+    any: Children | None = Field(None, description="Children of which one must pass.")
+    not_: Children | None = Field(None, description="One child that must fail.")
+    at_least: Count | None = Field(None, description="How many of `of` must pass.")
+    of: Children | None = Field(None, description="The children that `atLeast` counts.")
+    failure: Failure | None = Field(None, description="What its failure does to its parent.")
+    degrade_to: Text | None = Field(None, description="The sibling that stands in if it fails.")
+    constraint: Constraint = Field("hard", description="A soft goal only advises.")
+    depends_on: Texts = Field([], description="Goals that settle before this one starts.")
+    each: Texts | None = Field(None, description="Make a copy of this goal for each file.")
+    per: Literal["section", "page"] | None = Field(None, description="With `each`: for each part.")
+    use: Text | None = Field(None, description="A graph file whose root becomes this goal.")
+
+
+class ShortGraph(ShortGoal):
+    """The short form. The top mapping is the goal `root`."""
+
+    schema_: str | None = Field(None, alias="$schema")
+    id: Id | None = Field(None, description="By default, the file's name up to the first dot.")
+
+
+class LongVerifier(VerifierForm):
+    """What answers a goal."""
+
+    mode: Literal["agentic", "programmatic"]
+
+
+class LongExpression(Form):
+    """How a composite's children combine."""
+
+    op: Literal["ref", "all", "any", "atLeast", "not"]
+    id: str | None = None
+    items: list["LongExpression"] | None = None
+    item: "LongExpression | None" = None
+    count: Count | None = None
+
+
+class LongNode(Form):
+    """A goal."""
+
+    kind: Literal["leaf", "composite"]
+    title: str | None = None
+    constraint: Constraint
+    target: Texts | None = None
+    verifier: LongVerifier | None = None
+    completion: LongExpression | None = None
+
+
+class LongEdge(Form):
+    """How a child counts for a parent."""
+
+    parent: str
+    child: str
+    required: bool
+    failure: Failure
+    degrade_to: str | None = None
+
+
+class LongDependency(Form):
+    """One goal waits for another to settle."""
+
+    source: str = Field(description="The goal that waits.")
+    target: str
+    data: Any = None
+
+
+class LongGraph(Form):
+    """The long form: DoG protocol 0.9."""
+
+    schema_: str | None = Field(None, alias="$schema")
+    schema_version: Literal["0.9", 0.9]  # type: ignore[valid-type]
+    id: Id
+    title: str | None = None
+    root: str
+    nodes: dict[str, SkipValidation[LongNode]]
+    contains: list[SkipValidation[LongEdge]] = []
+    depends_on: list[SkipValidation[LongDependency]] = []
 
 
 def json_schema() -> dict[str, Any]:
-    from pydantic.json_schema import GenerateJsonSchema
-
-    forms = (
-        *(CONTROLS, SHORT_GOAL, SHORT_GRAPH),
-        *(LONG_VERIFIER, LONG_EXPRESSION, LONG_NODE, LONG_EDGE, LONG_DEPENDENCY, LONG_GRAPH),
-    )
-    either = core.union_schema([SHORT_GRAPH.reference, LONG_GRAPH.reference])
-    whole = core.definitions_schema(either, [form.schema for form in forms])
-    return {
-        "$schema": GenerateJsonSchema.schema_dialect,
-        "title": "A pytest-dog graph",
-        **GenerateJsonSchema().generate(whole),
-    }
+    either = TypeAdapter[Form](ShortGraph | LongGraph).json_schema()
+    return {"$schema": GenerateJsonSchema.schema_dialect, "title": "A pytest-dog graph", **either}

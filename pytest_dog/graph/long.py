@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import TypeVar
 
 from pytest_dog.core import limits
-from pytest_dog.graph.forms import LONG_DEPENDENCY, LONG_EDGE, LONG_NODE, Checked, Form
+from pytest_dog.graph.forms import LongDependency, LongEdge, LongExpression, LongNode, LongVerifier
 from pytest_dog.graph.model import (
     Agentic,
     Combination,
@@ -17,8 +18,10 @@ from pytest_dog.graph.model import (
     Ref,
 )
 from pytest_dog.graph.problems import TOO_DEEP, TOO_MANY, Problem
-from pytest_dog.graph.reading import Reader, lines_of
+from pytest_dog.graph.reader import FormReader, lines_of
 from pytest_dog.graph.source import Table
+
+_Entry = TypeVar("_Entry", LongEdge, LongDependency)
 
 _OPERANDS = {
     "ref": {"id"},
@@ -30,8 +33,9 @@ _OPERANDS = {
 
 
 class LongCompiler:
-    def __init__(self, reader: Reader, table: Table) -> None:
-        """`table` fits the long form, but its nodes and edges are still to be checked."""
+    """Fills `goals` and `warnings` from a table whose top level fits `LongGraph`."""
+
+    def __init__(self, reader: FormReader, table: Table) -> None:
         self.goals: dict[str, Goal] = {}
         self.warnings: list[str] = []
         self._reader = reader
@@ -47,12 +51,12 @@ class LongCompiler:
         if len(nodes) > limits.GOALS:
             raise self._problems.fatal(self._reader.file, nodes.line, TOO_MANY)
         self._are_known(self._table, "root")
-        for edge, table in self._entries("contains", LONG_EDGE):
+        for edge, table in self._entries("contains", LongEdge):
             self._contain(edge, table)
-        for dependency, table in self._entries("dependsOn", LONG_DEPENDENCY):
+        for dependency, table in self._entries("dependsOn", LongDependency):
             if self._are_known(table, "source", "target"):
-                self._dependencies[dependency["source"]].append(dependency["target"])
-                self._lines[dependency["source"]]["dependsOn"] = table.line
+                self._dependencies[dependency.source].append(dependency.target)
+                self._lines[dependency.source]["dependsOn"] = table.line
         for id, table in nodes.items():
             self.goals[id] = self._goal(id, table, nodes.lines[id])
         if (root := self.goals.get(top)) and root.soft:
@@ -71,7 +75,7 @@ class LongCompiler:
                     )
                     self.warnings.append(str(Problem(child.file, child.line, message)))
 
-    def _entries(self, key: str, form: Form) -> Iterator[tuple[Checked, Table]]:
+    def _entries(self, key: str, form: type[_Entry]) -> Iterator[tuple[_Entry, Table]]:
         row = self._table.get(key)
         for index, table in enumerate(row if isinstance(row, list) else ()):
             entry, _ = self._reader.check(form, table, self._table[key].lines[index])
@@ -88,44 +92,43 @@ class LongCompiler:
             self._reader.problem(table.lines[key], f"Unknown goal {table[key]!r}.{hint}")
         return not unknown
 
-    def _contain(self, edge: Checked, table: Table) -> None:
-        parent, child, substitute = edge["parent"], edge["child"], edge.get("degradeTo")
+    def _contain(self, edge: LongEdge, table: Table) -> None:
+        parent, child, substitute = edge.parent, edge.child, edge.degrade_to
         if not self._are_known(table, "parent", "child"):
             self._problems.unreadable |= {parent, child}
         elif child in self._edges[parent]:
             message = f"{parent!r} contains {child!r} twice. Remove one edge."
             self._reader.problem(table.line, message)
         else:
-            self._edges[parent][child] = Edge(child, edge["required"], edge["failure"], substitute)
-            if edge["failure"] == "degrade" or substitute:
+            self._edges[parent][child] = Edge(child, edge.required, edge.failure, substitute)
+            if edge.failure == "degrade" or substitute:
                 self._lines[child]["degradeTo"] = table.lines.get("degradeTo", table.line)
 
     def _goal(self, id: str, table: Table, line: int) -> Goal:
         reader = self._reader
         reader.check_id(id, line)
-        node, whole = reader.check(LONG_NODE, table, line)
+        node, whole = reader.check(LongNode, table, line)
         edges = tuple(self._edges.pop(id, {}).values())
         if not whole:
             self._problems.unreadable.add(id)
         if node is None:
             return Goal(id=id, file=reader.file, line=line, edges=edges)
-        node = _filled(node)
         if whole:
             self._check_kind(id, node, bool(edges), line)
         lines = self._lines.pop(id, {}) | lines_of(table, "completion")
         verifier, context, completion = None, None, None
-        if "verifier" in node:
-            verifier, context = self._verifier(_filled(node["verifier"]), table["verifier"])
+        if node.verifier:
+            verifier, context = self._verifier(node.verifier, table["verifier"])
             lines |= lines_of(table["verifier"], "script", "judge")
-        if "completion" in node:
-            completion = self._expression(node["completion"], table["completion"])
+        if node.completion:
+            completion = self._expression(node.completion, table["completion"])
         return Goal(
             id=id,
-            title=node.get("title"),
+            title=node.title,
             file=reader.file,
             line=line,
-            soft=node["constraint"] == "soft",
-            target=reader.paths(node.get("target"), table.lines.get("target", line)),
+            soft=node.constraint == "soft",
+            target=reader.paths(node.target, table.lines.get("target", line)),
             context=context,
             verifier=verifier,
             completion=completion,
@@ -134,53 +137,43 @@ class LongCompiler:
             lines=lines,
         )
 
-    def _check_kind(self, id: str, node: Checked, has_children: bool, line: int) -> None:
-        leaf, verifier, completion = (
-            node["kind"] == "leaf",
-            "verifier" in node,
-            "completion" in node,
-        )
+    def _check_kind(self, id: str, node: LongNode, has_children: bool, line: int) -> None:
+        leaf, verifier, completion = node.kind == "leaf", node.verifier, node.completion
         for wrong, message in (
             (leaf and not verifier, "is a leaf with no verifier. Add one."),
             (leaf and (completion or has_children), "has children. Make it a composite."),
             (not leaf and not completion, "is a composite with no completion. Add one."),
-            (verifier and "target" not in node, "has a verifier but no target. Add one."),
+            (verifier and node.target is None, "has a verifier but no target. Add one."),
         ):
             if wrong:
                 self._reader.problem(line, f"{id!r} {message}")
 
     def _verifier(
-        self, keys: Checked, table: Table
+        self, form: LongVerifier, table: Table
     ) -> tuple[Agentic | Programmatic | None, Paths | None]:
-        needed = "instruction" if keys["mode"] == "agentic" else "script"
-        if needed not in keys:
-            self._reader.problem(table.line, f"A verifier of mode {keys['mode']} needs {needed!r}.")
+        needed = "instruction" if form.mode == "agentic" else "script"
+        if getattr(form, needed) is None:
+            self._reader.problem(table.line, f"A verifier of mode {form.mode} needs {needed!r}.")
         return (
-            self._reader.verifier(keys, table.lines, keys.get("judge"), keys.get("votes")),
-            self._reader.paths(keys.get("context"), table.lines.get("context", table.line)),
+            self._reader.verifier(form, table.lines, form.judge, form.votes),
+            self._reader.paths(form.context, table.lines.get("context", table.line)),
         )
 
-    def _expression(self, checked: Checked, table: Table, depth: int = 1) -> Expression:
+    def _expression(self, form: LongExpression, table: Table, depth: int = 1) -> Expression:
         if depth > limits.NESTING:
             raise self._problems.fatal(self._reader.file, table.line, TOO_DEEP)
-        keys = _filled(checked)
-        op = keys.pop("op")
-        if keys.keys() != _OPERANDS[op]:
+        op = form.op
+        if {key for key, value in form if value is not None} != {"op", *_OPERANDS[op]}:
             listed = " and ".join(map(repr, sorted(_OPERANDS[op])))
             self._reader.problem(table.line, f"The op {op!r} takes {listed}, and no more.")
-        if op == "ref" and "id" in keys:
-            return Ref(keys["id"])
-        if op == "not" and "item" in keys:
-            return Not(self._expression(keys["item"], table["item"], depth + 1))
+        if op == "ref" and form.id is not None:
+            return Ref(form.id)
+        if op == "not" and form.item:
+            return Not(self._expression(form.item, table["item"], depth + 1))
         items = tuple(
             self._expression(item, table["items"][index], depth + 1)
-            for index, item in enumerate(keys.get("items", ()))
+            for index, item in enumerate(form.items or ())
         )
         if op == "atLeast":
-            return Combination("atLeast", items, keys.get("count", 1))
+            return Combination("atLeast", items, 1 if form.count is None else form.count)
         return Combination("any" if op == "any" else "all", items)
-
-
-def _filled(keys: Checked) -> Checked:
-    """In this form, a key that is null is one that is not there."""
-    return {key: value for key, value in keys.items() if value is not None}

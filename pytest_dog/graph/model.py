@@ -1,4 +1,7 @@
-"""The one model that both file forms compile to."""
+"""The one model that both file forms compile to.
+
+A stored revision is known by a digest of its encoding, which holds these names and this order.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
@@ -22,11 +25,15 @@ class Paths(Struct, frozen=True, omit_defaults=True):
 
 
 class Control(Struct, frozen=True):
+    """A file on which the judge must give a known answer."""
+
     expected: Literal["pass", "fail"]
     paths: Paths
 
 
 class Agentic(Struct, frozen=True, omit_defaults=True, tag=True):
+    """A verifier that asks a judge."""
+
     instruction: str
     judge: str | None = None
     votes: int = 1
@@ -47,20 +54,28 @@ class Program(Struct, frozen=True, omit_defaults=True):
 
 
 class Programmatic(Struct, frozen=True, omit_defaults=True, tag=True):
+    """A verifier that runs a script. `program` is set once its name has been looked up."""
+
     script: str
     args: Any = None
     program: Program | None = None
 
 
 class Ref(Struct, frozen=True, tag=True):
+    """A child, in an expression."""
+
     id: str
 
 
 class Not(Struct, frozen=True, tag=True):
+    """Swaps passing and failing."""
+
     item: "Expression"
 
 
 class Combination(Struct, frozen=True, omit_defaults=True, tag=True):
+    """Passes if all, any or `count` of its items do."""
+
     op: Literal["all", "any", "atLeast"]
     items: tuple["Expression", ...]
     count: int = 1
@@ -70,6 +85,8 @@ Expression = Ref | Not | Combination
 
 
 class Edge(Struct, frozen=True, omit_defaults=True):
+    """How a child counts for its parent."""
+
     child: str
     required: bool = True
     failure: Literal["fatal", "tolerable", "degrade"] = "fatal"
@@ -77,6 +94,8 @@ class Edge(Struct, frozen=True, omit_defaults=True):
 
 
 class Goal(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """A leaf has a verifier. A composite has edges and a completion, and may have one too."""
+
     id: str
     title: str | None = None
     #: Where it is written.
@@ -114,6 +133,8 @@ class Goal(Struct, frozen=True, omit_defaults=True, kw_only=True):
 
 
 class Graph(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """Goals by id. In a valid graph all are beneath the root, and none waits for itself."""
+
     id: str
     title: str | None = None
     #: Its file, as named in the project.

@@ -17,6 +17,8 @@ TOO_MANY = f"This passes the limit of {limits.GOALS:,} goals. Split the graph."
 
 
 class Problem(Struct, frozen=True, order=True):
+    """One mistake in a graph file. The message names its mend."""
+
     file: str
     line: int
     message: str
@@ -26,6 +28,8 @@ class Problem(Struct, frozen=True, order=True):
 
 
 class InvalidGraph(DogError):
+    """Lists every problem once, in the order of files and lines."""
+
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = sorted(set(problems))
         super().__init__("\n".join(map(str, self.problems)))

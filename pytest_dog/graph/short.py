@@ -9,30 +9,27 @@ from msgspec import Struct
 
 from pytest_dog.core import limits
 from pytest_dog.core.errors import DogError
-from pytest_dog.graph.forms import SHORT_GOAL, SHORT_GRAPH
+from pytest_dog.graph.forms import ShortGoal, ShortGraph
 from pytest_dog.graph.model import Combination, Edge, Expression, Goal, Not, Paths, Ref
 from pytest_dog.graph.problems import TOO_DEEP, TOO_MANY, InvalidGraph
-from pytest_dog.graph.reading import Reader
+from pytest_dog.graph.reader import FormReader
 from pytest_dog.graph.source import Table
 
 ROOT = "root"
 
 _GROUPS = ("all", "any", "not", "of")
-# A key given beside `use` replaces these keys of the used file, as well as its namesake.
-_RIVALS = (
-    {"all", "any", "not", "of"},
-    {"instruction", "script"},
-    {"target", "each"},
-)
+# A key beside `use` replaces its alternatives in the used file too, and their companions.
+_ALTERNATIVES = (set(_GROUPS), {"instruction", "script"}, {"target", "each"})
 _COMPANIONS = {"of": "atLeast", "script": "args", "each": "per"}
 
 
 class _Scope(Struct, frozen=True):
     """A file, and what the ids written in it mean."""
 
-    reader: Reader
+    reader: FormReader
     prefix: str = ""
     root: str = ROOT
+    #: The chain of files whose `use` led here.
     users: tuple[str, ...] = ()
 
     def id(self, written: str) -> str:
@@ -55,6 +52,8 @@ class _Key(Struct, frozen=True):
 
 
 class _Inherited(Struct, frozen=True):
+    """What a goal hands down to its children."""
+
     target: Paths | None = None
     context: Paths | None = None
     judge: str | None = None
@@ -67,7 +66,11 @@ class _Inherited(Struct, frozen=True):
 
 
 class ShortCompiler:
-    def __init__(self, reader: Reader, open_file: Callable[[str], tuple[Reader, Any]]) -> None:
+    """Fills `goals` from the top mapping of a file, and from the files that it uses."""
+
+    def __init__(
+        self, reader: FormReader, open_file: Callable[[str], tuple[FormReader, Any]]
+    ) -> None:
         self.goals: dict[str, Goal] = {}
         #: The used files in which a target is written, and on which line.
         self.used_for_targets: dict[str, int] = {}
@@ -94,7 +97,7 @@ class ShortCompiler:
             raise self._problems.fatal(file, line, TOO_MANY)
         self._places[id] = f"{file}:{line}"
         keys = self._keys(id, raw, line, scope, top=id == ROOT)
-        values = {name: key.value for name, key in keys.items()}
+        form = ShortGoal.model_construct(**{name: key.value for name, key in keys.items()})
         if each := keys.get("each"):
             if "target" in keys:
                 each.problem("'each' gives every copy its target. Remove 'target'.")
@@ -102,26 +105,24 @@ class ShortCompiler:
                 each.problem("'each' cannot be under 'not'. Move the 'not' inside the 'each'.")
         elif "per" in keys:
             keys["per"].problem("'per' needs 'each' beside it. Write 'each' for 'target'.")
-        if (aim := each or keys.get("target")) and aim.scope is not self._top:
-            self.used_for_targets.setdefault(aim.scope.reader.file, aim.line)
+        if (named := each or keys.get("target")) and named.scope is not self._top:
+            self.used_for_targets.setdefault(named.scope.reader.file, named.line)
         waits = keys.get("dependsOn")
         depends_on = tuple(map(waits.scope.id, waits.value)) if waits else ()
         here = _Inherited(
             target=keys["target"].paths() if "target" in keys else None if each else above.target,
             context=keys["context"].paths() if "context" in keys else above.context,
-            judge=values.get("judge", above.judge),
-            votes=values.get("votes", above.votes),
+            judge=form.judge or above.judge,
+            votes=form.votes or above.votes,
             dependencies=above.dependencies + depends_on,
             may_lack_target=above.may_lack_target or bool(each) or id in self._problems.unreadable,
             under_not=above.under_not or "not" in keys,
             depth=above.depth + 1,
         )
         owner = keys.get("script") or keys.get("controls") or keys.get("instruction")
+        lines = {name: key.line for name, key in keys.items()}
         verifier = (owner.scope if owner else scope).reader.verifier(
-            values,
-            {name: key.line for name, key in keys.items()},
-            here.judge,
-            here.votes,
+            form, lines, here.judge, here.votes
         )
         completion, edges = self._children(id, keys, here)
         if "script" in keys and keys["script"].scope is not scope:
@@ -129,7 +130,7 @@ class ShortCompiler:
             file, line = keys["script"].scope.reader.file, keys["script"].line
         goal = self.goals[id] = Goal(
             id=id,
-            title=values.get("title"),
+            title=form.title,
             file=file,
             line=line,
             soft=_is_soft(keys),
@@ -141,7 +142,7 @@ class ShortCompiler:
             depends_on=depends_on,
             inherited_dependencies=above.dependencies,
             each=each.paths() if each else None,
-            per=values.get("per"),
+            per=form.per,
             lines={
                 name: key.line
                 for name in ("script", "judge", "dependsOn", "degradeTo", "atLeast")
@@ -161,12 +162,12 @@ class ShortCompiler:
             return {"instruction": _Key(raw.strip(), scope, line, raw)}
         if raw is None or isinstance(raw, str):
             return {}
-        form, whole = scope.reader.check(SHORT_GRAPH if top else SHORT_GOAL, raw, line)
+        form, whole = scope.reader.check(ShortGraph if top else ShortGoal, raw, line)
         if not whole:
             self._problems.unreadable.add(id)
         keys = {}
-        for name, value in (form or {}).items():
-            if name not in SHORT_GOAL.keys:
+        for name, value in (form.written() if form else {}).items():
+            if name in ("$schema", "id"):
                 continue
             if value is not None:
                 keys[name] = _Key(value, scope, raw.lines[name], raw[name])
@@ -176,9 +177,9 @@ class ShortCompiler:
         if "use" not in keys:
             return keys
         used = self._used_keys(id, keys.pop("use"))
-        for rivals in _RIVALS:
-            if rivals & keys.keys():
-                for name in (rivals & used.keys()) - keys.keys():
+        for alternatives in _ALTERNATIVES:
+            if alternatives & keys.keys():
+                for name in (alternatives & used.keys()) - keys.keys():
                     del used[name]
                     used.pop(_COMPANIONS.get(name, ""), None)
         return used | keys

@@ -1,15 +1,21 @@
 """A graph file's YAML or JSON as plain data that remembers its lines."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+from pytest_dog.config.project import Project
 from pytest_dog.core import limits
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import decode
 from pytest_dog.graph.problems import TOO_DEEP, Problems
 
 # A level of goals or expressions takes two levels of data.
 _MOST_DEPTH = 2 * limits.NESTING + 8
+# Weight estimates the size of the data in bytes, with aliases expanded.
 _MOST_WEIGHT = 4 * limits.GRAPH_FILE_BYTES
 _WEIGHT_OF_A_VALUE = 16
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}]|[^\s,:\[\]{}"]+')
@@ -31,15 +37,34 @@ class Bare(str):
 
 
 class Table(dict[str, Any]):
+    """A mapping, with the line of its start and of each key."""
+
     def __init__(self, line: int) -> None:
         self.line = line
         self.lines: dict[str, int] = {}
 
 
 class Row(list[Any]):
+    """A list, with the line of its start and of each item."""
+
     def __init__(self, line: int) -> None:
         self.line = line
         self.lines: dict[int, int] = {}
+
+
+def read_graph_file(name: str, project: Project) -> str:
+    path = project.path_of(name)
+    if "\0" in name or not project.holds(Path(os.path.realpath(path))):
+        raise DogError(f"{name} leaves the project. Move the file into it.")
+    try:
+        with path.open("rb") as file:
+            data = file.read(limits.GRAPH_FILE_BYTES + 1)
+    except OSError as error:
+        raise DogError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
+    if len(data) > limits.GRAPH_FILE_BYTES:
+        most = limits.GRAPH_FILE_BYTES // limits.MIB
+        raise DogError(f"{name} passes the limit of {most} MiB for a graph file. Split it.")
+    return decode(data, name)
 
 
 def typed(value: Any) -> Any:
@@ -143,6 +168,8 @@ class _Open:
 
 
 class _Builder:
+    """Builds `document` from a parser's events, within the limits on depth and size."""
+
     def __init__(self, file: str, problems: Problems) -> None:
         self.document: Any = None
         #: Whether the next value is a key of a mapping.

@@ -99,7 +99,7 @@ def test_reading_a_graph_loads_only_what_its_form_needs(project, monkeypatch):
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
     result = project.run("-s", "--collect-only", subprocess=True)
     loaded = {line.rpartition(" ")[2] for line in result.pytest.errlines}
-    assert loaded & {"pydantic_core", "pydantic", "yaml"} == {"pydantic_core"}
+    assert loaded & {"pydantic", "yaml"} == {"pydantic"}
 
 
 def test_the_schema_takes_the_examples_and_refuses_a_mistyped_key(project, pytestconfig):

@@ -21,6 +21,8 @@ def rejected(project, judge):
     ("body", "message"),
     [
         ("all:\n  a: {instrution: x}", ":3: Unknown key 'instrution'. Did you mean 'instruction'?"),
+        ("at_least: 1\nof: {a: x}", ":2: Unknown key 'at_least'. Did you mean 'atLeast'?"),
+        ("instruction: x\ncontrols: b.md", ":3: 'controls' must be a mapping"),
         ("all:\n  a: x\n  a: y", ":4: 'a' is also on line 3"),
         ("all:\n  a: x\n  b:\n    any:\n      a: y", ":6: The id 'a' is taken at g.dog.yaml:3"),
         ("all:\n  root: x", ":3: The id 'root' is taken"),
@@ -55,7 +57,7 @@ def rejected(project, judge):
         ("all:\n  a: {script: file-non-empty}", "'root' has no instruction in or under it"),
         ("all:\n  a: {instruction: x, script: word-count}", "an instruction or a script"),
         ("all:\n  a: {instruction: x, args: 1}", "'args' needs 'script'"),
-        ("all:\n  a: {instruction: x, votes: 0}", "'votes' is out of range"),
+        ("all:\n  a: {instruction: x, votes: 0}", "'votes' must be 1 or more"),
         ("all:\n  a: {script: word-count, args: {max: 1e999}}", ":3: 'args' must be what JSON can"),
         ("all:\n  a:", ":3: 'a' checks nothing"),
         ("all:\n  a b: x", "'a b' cannot be an id"),

@@ -1,16 +1,19 @@
 """What the compilers of both forms share: checking a mapping, and building a verifier."""
 
 import re
+from collections.abc import Mapping
 from pathlib import PureWindowsPath
-from typing import Any, Final
+from typing import Any, Final, TypeVar, get_args
 
-from pydantic_core import ErrorDetails, ValidationError
+from pydantic import ValidationError
 
 from pytest_dog.config.project import Project
-from pytest_dog.graph.forms import ID_PATTERN, INNER, Checked, Form
+from pytest_dog.graph.forms import ID_PATTERN, Form, VerifierForm
 from pytest_dog.graph.model import Agentic, Control, Paths, Programmatic
 from pytest_dog.graph.problems import Problems
 from pytest_dog.graph.source import Row, Table
+
+_F = TypeVar("_F", bound=Form)
 
 _ANSWERS: Final = ("pass", "fail")
 _ID = re.compile(ID_PATTERN)
@@ -22,32 +25,35 @@ _EXPECTED = {
     "int_type": "a whole number",
     "bool_type": "true or false",
     "bool_parsing": "true or false",
+    "greater_than_equal": "{ge} or more",
+    "literal_error": "{expected}",
     "dict_type": "a mapping",
+    "model_type": "a mapping",
     "list_type": "a list",
     "value_error": "what JSON can hold, with no number that is infinite or NaN",
 }
 
 
-class Reader:
-    """Reads the mappings of one file."""
+class FormReader:
+    """Reads the mappings of one file. What is wrong goes to `problems`, and reading goes on."""
 
     def __init__(self, file: str, base: str, project: Project, problems: Problems) -> None:
         self.file = file
         self.problems = problems
         self._base = base
         self._project = project
-        self._sound: set[str] = set()
+        self._valid_patterns: set[str] = set()
 
     def problem(self, line: int, message: str) -> None:
         self.problems.add(self.file, line, message)
 
-    def check(self, form: Form, table: Any, line: int) -> tuple[Checked | None, bool]:
+    def check(self, form: type[_F], table: Any, line: int) -> tuple[_F | None, bool]:
         """As much of `table` as fits `form`, and whether that is all of it."""
         if not isinstance(table, Table):
-            self.problem(line, f"Expected a mapping here, with some of: {', '.join(form.keys)}.")
+            self.problem(line, f"Expected a mapping here, with some of: {', '.join(_keys(form))}.")
             return None, False
         try:
-            return form.validator.validate_python(table), True
+            return form.model_validate(table), True
         except ValidationError as invalid:
             errors = invalid.errors()
         for error in errors:
@@ -55,7 +61,7 @@ class Reader:
         wrong = {error["loc"][0] for error in errors if error["loc"]}
         rest = {key: value for key, value in table.items() if key not in wrong}
         try:
-            return form.validator.validate_python(rest), False
+            return form.model_validate(rest), False
         except ValidationError:
             return None, False
 
@@ -68,7 +74,7 @@ class Reader:
             return None
         patterns = [pattern.replace("\\", "/") for pattern in patterns]
         for pattern in patterns:
-            if pattern in self._sound:
+            if pattern in self._valid_patterns:
                 continue
             path = pattern.removeprefix("!")
             if PureWindowsPath(path).anchor or path.startswith("~/"):
@@ -76,17 +82,16 @@ class Reader:
             elif "\0" in path or not self._project.holds(self._project.path_of(self._base, path)):
                 self.problem(line, f"{pattern} leaves the project. Move the file into it.")
             else:
-                self._sound.add(pattern)
+                self._valid_patterns.add(pattern)
         if all(pattern.startswith("!") for pattern in patterns):
             self.problem(line, "This names no file. Add a file, a folder or a glob.")
         return Paths(self._base, tuple(patterns))
 
     def verifier(
-        self, keys: Checked, lines: dict[str, int], judge: str | None, votes: int | None
+        self, form: VerifierForm, lines: dict[str, int], judge: str | None, votes: int | None
     ) -> Agentic | Programmatic | None:
-        """The verifier that the given, checked keys describe."""
-        if keys.get("votes", 1) < 1:
-            self.problem(lines["votes"], "'votes' is out of range. Make it 1 or more.")
+        """The verifier that `form` describes. `lines` has the line of each of its keys."""
+        keys = {key: value for key, value in form.written().items() if value is not None}
         if "instruction" in keys and "script" in keys:
             self.problem(lines["script"], "A goal has an instruction or a script. Make two goals.")
         for key, needs in (
@@ -96,32 +101,36 @@ class Reader:
         ):
             if key in keys and needs not in keys:
                 self.problem(lines[key], f"{key!r} needs {needs!r} beside it. Move or remove it.")
-        if "instruction" not in keys:
-            return Programmatic(keys["script"], keys.get("args")) if "script" in keys else None
-        controls = self._controls(keys["controls"], lines["controls"]) if "controls" in keys else ()
-        return Agentic(keys["instruction"], judge, votes or 1, controls, keys.get("sample", False))
-
-    def _controls(self, controls: Checked, line: int) -> tuple[Control, ...]:
-        return tuple(
+        if form.instruction is None:
+            return Programmatic(form.script, form.args) if form.script else None
+        answers = form.controls.written() if form.controls else {}
+        controls = tuple(
             Control(expected, paths)
             for expected in _ANSWERS
-            for file in controls.get(expected, ())
-            if (paths := self.paths([file], line))
+            for file in answers.get(expected, ())
+            if (paths := self.paths([file], lines["controls"]))
         )
+        return Agentic(form.instruction, judge, votes or 1, controls, form.sample)
 
-    def _explain(self, form: Form, error: ErrorDetails) -> str:
+    def _explain(self, form: type[Form], error: Mapping[str, Any]) -> str:
         *outer, key = [part for part in error["loc"] if isinstance(part, str)] or ["this"]
         if error["type"] == "extra_forbidden":
-            known = (INNER[outer[-1]] if outer else form).keys
+            known = _keys(form, *outer)
             hint = self.problems.hint(key, known, f"The keys here are: {', '.join(known)}.")
             return f"Unknown key {key!r}.{hint}"
         if error["type"] == "missing":
             return f"{key!r} is missing. Add it."
-        if error["type"] == "literal_error":
-            return f"{key!r} must be {error['ctx']['expected']}."
         if error["type"] in _EXPECTED:
-            return f"{key!r} must be {_EXPECTED[error['type']]}."
+            return f"{key!r} must be {_EXPECTED[error['type']].format_map(error.get('ctx', {}))}."
         return f"{key!r}: {error['msg']}."
+
+
+def _keys(form: Any, *path: str) -> dict[str, Any]:
+    """The keys, with their types, of the form that is found under `path` in `form`."""
+    while inner := get_args(form):  # It is optional, or in a list.
+        form = inner[0]
+    keys = {field.alias: field.annotation for field in form.model_fields.values()}
+    return _keys(keys[path[0]], *path[1:]) if path else keys
 
 
 def lines_of(table: Table, *keys: str) -> dict[str, int]:
