@@ -1,5 +1,6 @@
 """Captured, immutable copies of what is judged."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Literal, Protocol
 
@@ -24,21 +25,56 @@ class Blobs(BlobSink, Protocol):
     def read(self, digest: str) -> bytes: ...
 
 
+class Origin(Struct, frozen=True, gc=False, array_like=True):
+    """From line `shown` of a captured text on, the lines are those of `path` from `line` on."""
+
+    shown: int
+    path: str
+    line: int
+
+
 class File(Struct, frozen=True, gc=False, omit_defaults=True):
-    """One captured file, or one section or page of it. `blob` is the digest of its bytes."""
+    """One captured file, or one section or page of it.
+
+    `blob` is the digest of the bytes that a verifier is given. They are the file's own, except that
+    what a page includes is in its place, and that private keys are masked for a model.
+    """
 
     #: What a verifier knows it as: its base name, or its path within the object.
     name: str
     #: Its name in the project.
     path: str
     blob: str
-    #: The digest of what a model is shown: for text, whatever its encoding and line ends.
+    #: The digest of its source and of all that it pulls in, whatever their encoding and line ends.
     content: str
     size: int
     #: Where a section starts in its file.
     first_line: int = 1
     #: For a page or slide, its number. The blob is the whole file.
     page: int | None = None
+    #: Where its lines come from, in order, if it pulls anything in.
+    origins: tuple[Origin, ...] = ()
+    #: What the page holds that cannot be shown, as sentences for the judge and the report.
+    gaps: tuple[str, ...] = ()
+    #: The local pictures that it shows, each named as the page names it. No digest covers them.
+    pictures: tuple["File", ...] = ()
+    #: The other files that it was made from: its includes, and the site's configuration.
+    sources: tuple[str, ...] = ()
+    #: Files that were looked for and are not there. It may be another page once one is.
+    absent: tuple[str, ...] = ()
+    #: The identity of the code that made `blob`, if that is not simply the source.
+    converter: str = ""
+    #: Whether another file of the object includes all of it, so that its text is there twice.
+    embedded: bool = False
+    #: Whether private keys are still to be masked, once it has been converted to text.
+    to_mask: bool = False
+
+    def origin(self, line: int) -> tuple[str, int]:
+        """The project file that a line of the captured text comes from, and its line there."""
+        if not self.origins:
+            return self.path, line + self.first_line - 1
+        origin = self.origins[max(bisect_right(self.origins, line, key=lambda o: o.shown) - 1, 0)]
+        return origin.path, origin.line + line - origin.shown
 
     def page_label(self) -> str | None:
         unit = "page" if self.path.lower().endswith(".pdf") else "slide"
@@ -58,6 +94,19 @@ class Snapshot(Struct, frozen=True, omit_defaults=True):
     #: Files of a folder that hold secrets, which a model is not shown.
     withheld: tuple[str, ...] = ()
 
+    def paths(self) -> set[str]:
+        """Every project file that it was made from. Pictures are not among them."""
+        return {path for file in self.files for path in (file.path, *file.sources)}
+
+    def inputs(self) -> set[str]:
+        """Every project path where an edit, or a new file, could change it or its pictures."""
+        pictures = {picture.path for file in self.files for picture in file.pictures}
+        return self.paths().union(pictures, self.withheld, *(file.absent for file in self.files))
+
+    def blobs(self) -> set[str]:
+        """The digests of all the bytes that a verifier may ask for."""
+        return {each.blob for file in self.files for each in (file, *file.pictures)}
+
 
 def place_findings(evidence: Evidence, object: Snapshot, context: Snapshot | None) -> Evidence:
     """`evidence` with its findings moved from the verifier's names and lines to the project's."""
@@ -67,12 +116,9 @@ def place_findings(evidence: Evidence, object: Snapshot, context: Snapshot | Non
         file = files.get(finding.file or "")
         if file is None:
             return finding
-        return replace(
-            finding,
-            file=file.path,
-            line=None if file.page or not finding.line else finding.line + file.first_line - 1,
-            page=file.page_label() or finding.page,
-        )
+        has_line = finding.line and not file.page
+        path, line = file.origin(finding.line or 0) if has_line else (file.path, None)
+        return replace(finding, file=path, line=line, page=file.page_label() or finding.page)
 
     return replace(evidence, findings=tuple(map(place, evidence.findings)))
 
