@@ -6,6 +6,12 @@ import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+# pytester forgets the modules that a run in this process imported, and these are slow to import
+# or cannot be imported twice.
+import aiohttp  # noqa: F401
+import httpcore2  # noqa: F401
+import openai  # noqa: F401
+
 
 @dataclass
 class Request:
@@ -44,6 +50,7 @@ class Response:
 
 #: Closes the connection without a reply.
 DROP = Response(None, status=0)
+BABBLE = Response(None, status=-1)
 
 
 def reply(content=None, calls=(), finish=None, usage=None, **more):
@@ -151,7 +158,9 @@ class _Handler(BaseHTTPRequestHandler):
         finally:
             with server.counting:
                 server.in_flight -= 1
-        if response is None or response is DROP:
+        if response is BABBLE:
+            self.wfile.write(b"This is not HTTP.\r\n\r\n")
+        if response in (None, DROP, BABBLE):
             self.close_connection = True
             return
         body = response.body

@@ -77,6 +77,8 @@ Kind = Literal["model", "local", "agent", "panel", "python"]
 
 
 class Judge(Struct, frozen=True, omit_defaults=True):
+    """A judge with its defaults filled in and the judges that it calls on resolved."""
+
     name: str
     kind: Kind
     #: Whom its verdicts are credited to.

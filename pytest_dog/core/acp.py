@@ -39,6 +39,8 @@ class McpServer(Struct, frozen=True):
 
 
 class Option(Struct, frozen=True):
+    """One answer that a request for permission offers."""
+
     id: str
     name: str
     #: allow_once, allow_always, reject_once or reject_always.
@@ -59,7 +61,9 @@ class Permission(Struct, frozen=True):
         return next((option for option in self.options if option.kind == kind), None)
 
 
-class Turn(Struct, frozen=True):
+class TurnEnd(Struct, frozen=True):
+    """How the agent ended its turn."""
+
     #: end_turn, max_tokens, max_turn_requests, refusal or cancelled.
     stop_reason: str
     #: What the agent said after its last tool call, without its thoughts.
@@ -81,6 +85,8 @@ class Listener:
 
 
 class _Client:
+    """Takes the agent's notifications and requests, and passes them to a Listener."""
+
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
         self._calls: dict[str, schema.ToolCallStart] = {}
@@ -141,7 +147,7 @@ class Session:
         self._id = ""
         self.takes_pictures = False
 
-    async def prompt(self, text: str, pictures: Sequence[tuple[str, str, bytes]] = ()) -> Turn:
+    async def prompt(self, text: str, pictures: Sequence[tuple[str, str, bytes]] = ()) -> TurnEnd:
         """Send a message, and wait until the agent ends its turn.
 
         A picture is a label, a media type and bytes.
@@ -155,7 +161,7 @@ class Session:
                 schema.ImageContentBlock(type="image", data=encoded, mime_type=media_type)
             )
         response = await self._ask(self._connection.prompt(session_id=self._id, prompt=blocks))
-        return Turn(response.stop_reason, "".join(self._client.reply))
+        return TurnEnd(response.stop_reason, "".join(self._client.reply))
 
     def check_alive(self) -> None:
         if self._process.returncode is not None:

@@ -1,7 +1,7 @@
 """A coding agent as a judge: a fresh session for each judgment, in a private copy of the object."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AsyncExitStack, closing
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from pytest_dog.core.verdict import Turn, Usage, Verdict
 from pytest_dog.formats.document import Picture
 from pytest_dog.graph.model import Agentic
 from pytest_dog.judges.api.keys import read_key, redacted
+from pytest_dog.judges.backend import Assignment, Resources
 from pytest_dog.judges.conversation import Call, Reply, cut_off
 from pytest_dog.judges.judging import converse
 from pytest_dog.judges.prompt import REPLY_IN_JSON, Brief, write_brief
@@ -30,15 +31,15 @@ _OF_THE_PROJECT = ("GIT_", "DOG_")
 _GRACE_SECONDS = 0.4
 
 
-class Agent:
-    """`keyless` is `environ` without any judge's key. The agent gets that, and its own key."""
+class AgentJudge:
+    """A Backend that starts an agent for each judgment, with no judge's key but its own."""
 
-    def __init__(
-        self, judge: Judge, environ: Mapping[str, str], keyless: Mapping[str, str]
-    ) -> None:
+    def __init__(self, judge: Judge, resources: Resources) -> None:
         self._judge = judge
+        self._documents = resources.documents
+        keyless = resources.judges.without_keys(resources.environ)
         self._environ = {k: v for k, v in keyless.items() if not k.startswith(_OF_THE_PROJECT)}
-        self._key = read_key(judge.settings.api_key_env, environ)
+        self._key = read_key(judge.settings.api_key_env, resources.environ)
         if variable := judge.settings.api_key_env:
             if not self._key:
                 raise DogError(f"The judge {judge.label} needs a key. Set {variable}.")
@@ -46,23 +47,28 @@ class Agent:
         #: Why it is not started again.
         self._stopped: str | None = None
 
-    async def judge(
-        self, subject: Subject, reading: ReadTracker, verifier: Agentic, meter: Meter
-    ) -> Verdict:
+    async def judge(self, assignment: Assignment) -> Verdict:
         if self._stopped:
             raise DogError(self._stopped)
+        question = assignment.question
         try:
-            with closing(subject):
-                return await self._judge_copy(subject, reading, verifier, meter)
+            with closing(Subject(question.object, question.context, None, self._documents)) as copy:
+                return await self._judge_copy(copy, assignment)
         except DogError as error:
             raise DogError(redacted(str(error), [self._key])) from None
 
-    async def _judge_copy(
-        self, subject: Subject, reading: ReadTracker, verifier: Agentic, meter: Meter
-    ) -> Verdict:
+    async def close(self) -> None:
+        pass
+
+    async def _judge_copy(self, subject: Subject, assignment: Assignment) -> Verdict:
+        tracker, verifier, meter = (
+            ReadTracker(assignment.view),
+            assignment.verifier,
+            assignment.meter,
+        )
         settings, folder = self._judge.settings, subject.scratch
-        brief = self._brief(reading, verifier, await in_thread(lambda: _places(subject)))
-        warden = _Warden(settings.allow, folder, meter.transcript, self._key)
+        brief = self._brief(tracker, verifier, await in_thread(lambda: _places(subject)))
+        permissions = _Permissions(settings.allow, folder, meter.transcript, self._key)
         # It starts above the copy, so that it takes no judged file for settings of its own.
         environ = {**self._environ, "PWD": str(folder)}
         async with AsyncExitStack() as stack:
@@ -70,7 +76,7 @@ class Agent:
                 opening = acp.open_session(
                     settings.command,
                     folder,
-                    warden,
+                    permissions,
                     env=environ,
                     grace=_GRACE_SECONDS,
                     wrapper=reaper(),
@@ -79,17 +85,22 @@ class Agent:
             except DogError as error:
                 self._stopped = self._stopped or redacted(str(error), [self._key])
                 raise DogError(self._stopped) from None
-            turns = _Turns(session, brief, meter, f"The judge {self._judge.label}", self._key)
+            conversation = _AgentConversation(
+                session, brief, meter, f"The judge {self._judge.label}", self._key
+            )
             return await converse(
-                turns, reading, meter.transcript, sample=verifier.sample, by=self._judge.label
+                conversation,
+                tracker,
+                meter.transcript,
+                sample=verifier.sample,
+                by=self._judge.label,
             )
 
-    def _brief(self, reading: ReadTracker, verifier: Agentic, places: str) -> Brief:
+    def _brief(self, tracker: ReadTracker, verifier: Agentic, places: str) -> Brief:
         """What an agent reads by itself cannot be seen from here, so only the brief counts."""
-        view, limit = reading.view, self._judge.settings.inline_limit
+        view, limit = tracker.view, self._judge.settings.inline_limit
         object_fits, context_fits = (
-            sum(exhibit.size for exhibit in exhibits) <= limit
-            for exhibits in (view.object, view.context)
+            sum(file.size for file in files) <= limit for files in (view.object, view.context)
         )
         if not (object_fits or verifier.sample):
             raise DogError(
@@ -98,7 +109,7 @@ class Agent:
                 "with 'sample: true', or raise the judge's inline_limit."
             )
         brief = write_brief(
-            reading,
+            tracker,
             verifier.instruction,
             sample=verifier.sample,
             limit=None if object_fits and context_fits else limit,
@@ -106,7 +117,7 @@ class Agent:
         )
         if object_fits:
             return brief
-        start, _ = reading.use("read_file", {"file": view.object[0].name})
+        start, _ = tracker.use("read_file", {"file": view.object[0].name})
         return replace(brief, material=f"{brief.material}\n\nIt starts:\n\n{start}")
 
 
@@ -121,7 +132,7 @@ def _places(subject: Subject) -> str:
     )
 
 
-class _Turns:
+class _AgentConversation:
     """A Conversation. The agent uses its own tools within a turn, so no call ever comes out."""
 
     def __init__(
@@ -151,7 +162,7 @@ class _Turns:
         self._pictures = [(each.label, each.media_type, each.data) for each in pictures]
 
 
-class _Warden(acp.Listener):
+class _Permissions(acp.Listener):
     """Permits a call of an allowed kind, once, unless it names a path outside the copy."""
 
     def __init__(

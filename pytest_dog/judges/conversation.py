@@ -11,6 +11,8 @@ from pytest_dog.formats.document import Picture
 
 
 class Call(Struct, frozen=True):
+    """A model's request to use a tool."""
+
     id: str
     tool: str
     #: JSON text, as the model wrote it.

@@ -1,54 +1,48 @@
 """Puts a question to a judge of any kind, with its votes, panel and escalation."""
 
 import asyncio
-import inspect
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from pkgutil import resolve_name
 
 from pytest_dog import formats
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.snapshot import shown_files
 from pytest_dog.capture.view import View
-from pytest_dog.config.judges import Judge
+from pytest_dog.config.judges import Judge, Kind
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import counted
-from pytest_dog.core.verdict import Turn, Usage, Verdict
+from pytest_dog.core.verdict import Turn, Verdict
 from pytest_dog.graph.model import Agentic
-from pytest_dog.judges.judging import accept
-from pytest_dog.judges.prompt import REPLY_IN_JSON, write_brief
+from pytest_dog.judges.backend import Assignment, Backend, Resources
 from pytest_dog.judges.registry import Judges
-from pytest_dog.judges.tools import ReadTracker
 from pytest_dog.judges.voting import combined, majority
-from pytest_dog.verifiers.answers import InvalidAnswer
 from pytest_dog.verifiers.question import Meter, Question
-from pytest_dog.verifiers.subject import Subject
 from pytest_dog.verifiers.threads import in_thread
 
-if TYPE_CHECKING:
-    from pytest_dog.judges.agent import Agent
-    from pytest_dog.judges.api.judge import ApiJudge
-
+# By name, since their SDKs are slow to import or may not be installed.
+_BACKENDS: dict[Kind, str] = {
+    "model": "pytest_dog.judges.api.judge:ApiJudge",
+    "local": "pytest_dog.judges.local.server:LocalJudge",
+    "agent": "pytest_dog.judges.agent:AgentJudge",
+    "python": "pytest_dog.judges.function:FunctionJudge",
+}
+_EXTRA_OF_MODULE = {"acp": "agents"}
 _VIEWS_KEPT = 256
 _QUICK_TO_READ_BYTES = 256 * 1024
 
 
 class JudgePool:
-    """Processes that give the same `folder` share their local servers."""
+    """Starts each judge's Backend at its first judgment, and keeps it until `close`."""
 
     def __init__(
-        self, library: DocumentCache, environ: Mapping[str, str], judges: Judges, folder: Path
+        self, documents: DocumentCache, environ: Mapping[str, str], judges: Judges, folder: Path
     ) -> None:
-        self._library = library
-        self._environ = environ
-        self._keyless = judges.without_keys(environ)
-        self._functions = judges.functions
-        self._folder = folder
-        self._served: dict[str, ApiJudge] = {}
-        self._agents: dict[str, Agent] = {}
-        self._seats: dict[str, asyncio.Semaphore] = {}
+        self._resources = Resources(documents, environ, judges, folder)
+        self._backends: dict[str, Backend] = {}
+        self._slots: dict[str, asyncio.Semaphore] = {}
         self._views: dict[object, View | asyncio.Future[View]] = {}
 
     async def verify(self, question: Question, verifier: Agentic, meter: Meter) -> Verdict:
@@ -67,75 +61,46 @@ class JudgePool:
         return await decide(question.judge, verifier.votes)
 
     async def close(self) -> None:
-        await asyncio.gather(*(served.close() for served in self._served.values()))
+        await asyncio.gather(*(backend.close() for backend in self._backends.values()))
 
     async def _judgment(
         self, judge: Judge, *, question: Question, verifier: Agentic, meter: Meter
     ) -> Verdict:
         view = await self._view(question, images=judge.settings.images)
-        shown = counted(len(view.exhibits), "file")
+        shown = counted(len(view.object) + len(view.context), "file")
         meter.transcript.append(
             Turn("dog", f"To {judge.label}, with {shown}: {verifier.instruction}")
         )
-        async with self._seat(judge, meter):
-            if judge.kind == "python":
-                return await self._ask_function(judge, ReadTracker(view), verifier, meter)
-            if judge.kind == "agent":
-                subject = Subject(question.object, question.context, None, self._library)
-                return await self._agent(judge).judge(subject, ReadTracker(view), verifier, meter)
-            return await self._model(judge).judge(view, verifier, meter)
+        async with self._slot(judge, meter):
+            return await self._backend(judge).judge(Assignment(question, verifier, view, meter))
 
     @asynccontextmanager
-    async def _seat(self, judge: Judge, meter: Meter) -> AsyncIterator[None]:
+    async def _slot(self, judge: Judge, meter: Meter) -> AsyncIterator[None]:
         """Keeps a judge to its own `concurrency`."""
         if judge.settings.concurrency is None:
             yield
             return
-        seats = self._seats.setdefault(judge.name, asyncio.Semaphore(judge.settings.concurrency))
-        with meter.idle() if seats.locked() else nullcontext():
-            await seats.acquire()
+        slots = self._slots.setdefault(judge.name, asyncio.Semaphore(judge.settings.concurrency))
+        with meter.idle() if slots.locked() else nullcontext():
+            await slots.acquire()
         try:
             yield
         finally:
-            seats.release()
+            slots.release()
 
-    def _model(self, judge: Judge) -> "ApiJudge":
-        from pytest_dog.judges.api.judge import ApiJudge
-
-        if judge.name not in self._served:
-            environ = self._keyless if judge.kind == "local" else self._environ
-            self._served[judge.name] = ApiJudge(judge, environ, self._folder)
-        return self._served[judge.name]
-
-    def _agent(self, judge: Judge) -> "Agent":
-        try:
-            from pytest_dog.judges.agent import Agent
-        except ModuleNotFoundError as error:
-            raise DogError(
-                f"The judge {judge.name!r} needs the `agents` extra ({error}). Install pytest-dog "
-                "again as 'pytest-dog[agents]'."
-            ) from None
-        if judge.name not in self._agents:
-            self._agents[judge.name] = Agent(judge, self._environ, self._keyless)
-        return self._agents[judge.name]
-
-    async def _ask_function(
-        self, judge: Judge, reading: ReadTracker, verifier: Agentic, meter: Meter
-    ) -> Verdict:
-        brief = write_brief(
-            reading, verifier.instruction, sample=verifier.sample, limit=None, ending=REPLY_IN_JSON
-        )
-        await meter.permit()
-        meter.usage += Usage(requests=1)
-        answer = await in_thread(partial(self._functions[judge.name], brief))
-        if inspect.isawaitable(answer):
-            answer = await answer
-        try:
-            if not isinstance(answer, Mapping):
-                raise InvalidAnswer("It is not a mapping.")
-            return accept(answer, reading, sample=verifier.sample, by=judge.label)
-        except InvalidAnswer as problem:
-            raise DogError(f"The judge {judge.label} gave no usable answer. {problem}") from None
+    def _backend(self, judge: Judge) -> Backend:
+        if judge.name not in self._backends:
+            try:
+                backend: type[Backend] = resolve_name(_BACKENDS[judge.kind])
+                self._backends[judge.name] = backend(judge, self._resources)
+            except ModuleNotFoundError as error:
+                if (extra := _EXTRA_OF_MODULE.get(error.name or "")) is None:
+                    raise
+                raise DogError(
+                    f"The judge {judge.name!r} needs the `{extra}` extra ({error}). Install "
+                    f"pytest-dog again as 'pytest-dog[{extra}]'."
+                ) from None
+        return self._backends[judge.name]
 
     async def _view(self, question: Question, *, images: bool) -> View:
         """Judges of one object share its view, and wait together while it is made."""
@@ -143,7 +108,8 @@ class JudgePool:
         if key not in self._views:
             if len(self._views) >= _VIEWS_KEPT:
                 del self._views[next(iter(self._views))]
-            make = partial(View, self._library, question.object, question.context, images=images)
+            documents = self._resources.documents
+            make = partial(View, documents, question.object, question.context, images=images)
             self._views[key] = (
                 make() if _is_quick_to_read(question) else asyncio.ensure_future(in_thread(make))
             )

@@ -22,7 +22,7 @@ from pytest_dog.config.settings import Settings, convert
 from pytest_dog.core import limits
 from pytest_dog.core.digests import digest_of, hex_digest
 from pytest_dog.core.errors import DogError, did_you_mean
-from pytest_dog.scripts.programs import function_digest
+from pytest_dog.verifiers.sources import function_digest
 
 #: Raise this with any change to what judges are told, so that old verdicts are not inherited.
 PROMPT_VERSION = 1

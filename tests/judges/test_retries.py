@@ -3,7 +3,7 @@
 import socket
 
 import pytest
-from judge_server import DROP, Response, by_instruction, failure, verdict
+from judge_server import BABBLE, DROP, Response, by_instruction, failure, verdict
 from staging import error_of, goal, goals, judges
 
 GEMINI_KEY = {"code": 400, "message": "API key not valid.", "status": "INVALID_ARGUMENT"}
@@ -44,8 +44,8 @@ def test_a_stopped_judge_leaves_the_others_at_work(either, judge, make_server):
 
 @pytest.mark.parametrize(
     "fault",
-    [DROP, failure(500), failure(408), Response(b"<h1>Bad gateway</h1>", 502)],
-    ids=["dropped", "500", "408", "502"],
+    [DROP, BABBLE, failure(500), failure(408), Response(b"<h1>Bad gateway</h1>", 502)],
+    ids=["dropped", "not HTTP", "500", "408", "502"],
 )
 def test_a_passing_fault_is_retried(project, judge, fault):
     goal(project)

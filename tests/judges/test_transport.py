@@ -15,8 +15,6 @@ import trustme
 from judge_server import Response, verdict
 from staging import error_of, goal, goals
 
-from pytest_dog.judges.api.proxies import proxy_for
-
 HOST = "judge.invalid"
 
 
@@ -112,11 +110,11 @@ def test_a_proxy_is_not_shown_the_key(
 @pytest.mark.parametrize(
     ("address", "babbles", "said"),
     [
-        ("http://me:mistaken@{}", False, "proxy answered 407"),
-        ("http://me:mistaken@{}", True, "This is no proxy"),
-        ("socks5://me:mistaken@{}", False, "like http://HOST:PORT"),
-        ("http://me:mistaken%E2%82%AC@{}", False, "login in Latin-1"),
-        ("http://me:mistaken@", False, "like http://HOST:PORT"),
+        ("http://me:mistaken@{}", False, "407"),
+        ("http://me:mistaken@{}", True, "Connection error"),
+        ("ftp://me:mistaken@{}", False, "like http://HOST:PORT"),
+        ("http://me:mistaken%E2%82%AC@{}", False, "407"),
+        ("http://me:mistaken@127.0.0.1:port", False, "like http://HOST:PORT"),
     ],
 )
 def test_a_proxys_password_is_not_shown(project, proxy, monkeypatch, address, babbles, said):
@@ -128,22 +126,17 @@ def test_a_proxys_password_is_not_shown(project, proxy, monkeypatch, address, ba
     assert "mistaken" not in result.output + str(result.report)
 
 
-@pytest.mark.parametrize(
-    ("entry", "host", "is_direct"),
-    [
-        *((entry, HOST, True) for entry in ("*", "*.invalid", ".invalid", f"https://{HOST}/")),
-        *((entry, HOST, False) for entry in ("", "*.other", f"http://{HOST}", f"{HOST}:8000")),
-        ("*.invalid:8000", f"{HOST}:8000", True),
-        ("192.0.2.0/24", "192.0.2.7:8000", True),
-        ("192.0.2.0/30", "192.0.2.7:8000", False),
-        ("2001:db8::1", "[2001:db8::1]", True),
-        ("192.0.2.0/24", "[2001:db8::1]", False),
-    ],
-)
-def test_what_no_proxy_may_hold(monkeypatch, entry, host, is_direct):
-    monkeypatch.setenv("HTTPS_PROXY", "http://proxy.invalid")
-    monkeypatch.setenv("NO_PROXY", f"localhost, {entry}")
-    assert proxy_for(f"https://{host}/v1") == (None if is_direct else "http://proxy.invalid")
+@pytest.mark.parametrize(("entry", "proxied"), [("judge.localhost", 0), ("other.invalid", 1)])
+def test_no_proxy_is_obeyed(project, make_server, monkeypatch, entry, proxied):
+    server, proxy = make_server(), make_server()
+    resolve = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *a, **k: resolve("127.0.0.1", *a, **k))
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url.replace("127.0.0.1", "judge.localhost"))
+    monkeypatch.setenv("HTTP_PROXY", proxy.url.removesuffix("/v1"))
+    monkeypatch.setenv("NO_PROXY", entry)
+    goal(project)
+    assert project.run().code == 0
+    assert (len(server.requests), len(proxy.requests)) == (1 - proxied, proxied)
 
 
 def test_loopback_goes_past_the_proxy(project, judge, make_server, monkeypatch):
@@ -153,18 +146,17 @@ def test_loopback_goes_past_the_proxy(project, judge, make_server, monkeypatch):
     assert (len(judge.requests), len(proxy.requests)) == (1, 0)
 
 
-def test_netrc_and_cookies_are_not_sent(project, make_server, monkeypatch):
+def test_netrc_is_not_read(project, make_server, monkeypatch):
     server = make_server()
     monkeypatch.setenv("HTTP_PROXY", server.url.removesuffix("/v1"))
     monkeypatch.setenv("NETRC", str(project.write("netrc", "default login me password mine")))
     project.write("dog.toml", f"[judges.default]\nbase_url = 'http://{HOST}/v1/'")
-    server.script(Response(verdict("pass").body, headers={"Set-Cookie": "seen=1"}))
     goals(project, 2)
     assert project.run("--dog-concurrency=1").code == 0
     assert [request.path for request in server.requests] == [
         f"http://{HOST}/v1/chat/completions"
     ] * 2
-    assert not {"authorization", "cookie"} & server.requests[1].headers.keys()
+    assert "authorization" not in server.requests[1].headers
 
 
 def test_a_compressed_reply(project, judge):

@@ -26,13 +26,13 @@ class _ToolCall(Struct):
     id: str | None = None
 
 
-class _Part(Struct):
+class _ChatPart(Struct):
     type: str
     text: str = ""
 
 
-class _Message(Struct):
-    content: str | list[_Part] | None = None
+class _ChatMessage(Struct):
+    content: str | list[_ChatPart] | None = None
     refusal: str | None = None
     tool_calls: list[_ToolCall] | None = None
 
@@ -42,7 +42,7 @@ class _Choice(Struct):
     finish_reason: str | None = None
 
 
-class _Usage(Struct):
+class _ChatUsage(Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     prompt_tokens_details: TokenDetails | None = None
@@ -53,6 +53,8 @@ class _Completion(Struct):
 
 
 class Chat(Dialogue):
+    """The dialect that nearly every server speaks."""
+
     path = "/chat/completions"
 
     def _opening(self, brief: Brief) -> Item:
@@ -68,12 +70,12 @@ class Chat(Dialogue):
         return {"messages": items, **({"tools": _TOOLS} if self._tools else {})}
 
     def _tokens(self, data: Item) -> tuple[int | None, TokenDetails | None, int | None]:
-        usage = self._read(data.get("usage") or {}, _Usage)
+        usage = self._read(data.get("usage") or {}, _ChatUsage)
         return usage.prompt_tokens, usage.prompt_tokens_details, usage.completion_tokens
 
     def _take(self, data: Item) -> Reply:
         (choice,) = self._read(data, _Completion).choices
-        message = self._read(choice.message, _Message)
+        message = self._read(choice.message, _ChatMessage)
         if message.refusal:
             raise self._refused(message.refusal)
         if (ending := (choice.finish_reason or "").lower()) not in _WHOLE_ENDINGS:
@@ -94,7 +96,7 @@ def _content(before: str, pictures: Sequence[Picture], after: str = "") -> objec
     return [*parts, {"type": "text", "text": after}] if after else parts
 
 
-def _text(content: str | list[_Part] | None) -> str:
+def _text(content: str | list[_ChatPart] | None) -> str:
     if isinstance(content, list):
         return "".join(part.text for part in content if part.type == "text")
     return content or ""

@@ -22,13 +22,19 @@ _STATUS_OF_CODE = {"rate_limit_exceeded": 429, "server_error": 500, None: 500}
 
 
 class Fault(Struct, frozen=True):
-    status: int
+    """Why one request failed."""
+
+    #: None if no reply came.
+    status: int | None
     cause: Cause
     message: str
     #: How long the server asks to be left alone, in seconds.
-    retry_after: float | None
+    retry_after: float | None = None
     #: Whether the request may be taken without its tools.
-    blames_tools: bool
+    blames_tools: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.status}, {self.message}" if self.status else self.message
 
 
 def fault_in(status: int, body: bytes, headers: Mapping[str, str]) -> Fault:

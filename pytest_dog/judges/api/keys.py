@@ -15,6 +15,8 @@ _OPENAI_ACCOUNT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OP
 
 
 class Credentials(Struct, frozen=True):
+    """The headers for one judge's requests, and the values that must never be shown."""
+
     headers: dict[str, str]
     secrets: list[str]
 

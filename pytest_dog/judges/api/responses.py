@@ -49,6 +49,8 @@ class _Response(Struct):
 
 
 class Responses(Dialogue):
+    """The dialect that OpenAI's reasoning models need in order to call tools."""
+
     path = "/responses"
 
     def _opening(self, brief: Brief) -> Item:

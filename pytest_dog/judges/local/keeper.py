@@ -16,7 +16,7 @@ POLL_SECONDS = 0.05
 
 
 class ServerDir:
-    """The folder in which one server's users find each other. Look at it only behind the door."""
+    """The files that one server's users share. Read them only while holding `lock()`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -24,8 +24,8 @@ class ServerDir:
         self.log = folder / "server.log"
         self.keeper = folder / "keeper.lock"
 
-    def door(self) -> FileLock:
-        return FileLock(self.folder / "door.lock")
+    def lock(self) -> FileLock:
+        return FileLock(self.folder / "folder.lock")
 
     def is_kept(self) -> bool:
         return _is_held(self.keeper)
@@ -39,29 +39,29 @@ class ServerDir:
         return False
 
 
-def keep(kennel: ServerDir, command: list[str]) -> None:
+def keep(shared: ServerDir, command: list[str]) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with FileLock(kennel.keeper) as keeping:
+    with FileLock(shared.keeper) as keeping:
         server = subprocess.Popen(command, stdout=sys.stderr)
         try:
             print("keeping", flush=True)
             while server.poll() is None:
-                with kennel.door():
-                    if not kennel.is_leased():
-                        # Behind the door, so that no one joins a server that is about to end.
-                        _end(server, kennel)
+                with shared.lock():
+                    if not shared.is_leased():
+                        # With the lock held, so that no one joins a server that is about to end.
+                        _end(server, shared)
                         keeping.release()
                         return
                 time.sleep(POLL_SECONDS)
         finally:
             if keeping.is_locked:
-                _end(server, kennel)
+                _end(server, shared)
 
 
-def _end(server: "subprocess.Popen[bytes]", kennel: ServerDir) -> None:
+def _end(server: "subprocess.Popen[bytes]", shared: ServerDir) -> None:
     server.kill()
     server.wait()
-    kennel.address.unlink(missing_ok=True)
+    shared.address.unlink(missing_ok=True)
 
 
 def _is_held(path: Path) -> bool:

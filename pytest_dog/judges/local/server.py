@@ -1,4 +1,4 @@
-"""This process's share in a llama-server. The first that needs one starts it for all."""
+"""A model on this machine as a judge. The first process that needs its server starts it for all."""
 
 import asyncio
 import http.client
@@ -10,7 +10,7 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -19,7 +19,9 @@ from msgspec.structs import replace
 from pytest_dog.config.judges import Judge
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.errors import DogError
-from pytest_dog.judges.api.endpoint import Endpoint
+from pytest_dog.core.verdict import Verdict
+from pytest_dog.judges.api.judge import ApiJudge
+from pytest_dog.judges.backend import Assignment, Resources
 from pytest_dog.judges.local import keeper
 from pytest_dog.judges.local.keeper import POLL_SECONDS, ServerDir
 from pytest_dog.judges.local.weights import model_file
@@ -38,57 +40,85 @@ _LOG_TAIL_LINES = 8
 _OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 
 
+class LocalJudge:
+    """A Backend that starts or joins a llama-server, and then asks it like any other API."""
+
+    def __init__(self, judge: Judge, resources: Resources) -> None:
+        keyless = resources.judges.without_keys(resources.environ)
+        self._server = LocalServer(judge, keyless, resources.folder)
+        self._starting = asyncio.create_task(self._start(judge, resources))
+
+    async def judge(self, assignment: Assignment) -> Verdict:
+        with nullcontext() if self._starting.done() else assignment.meter.idle():
+            api = await asyncio.shield(self._starting)
+        try:
+            return await api.judge(assignment)
+        except DogError:
+            self._server.check_alive()
+            raise
+
+    async def close(self) -> None:
+        self._starting.cancel()
+        with suppress(asyncio.CancelledError, Exception):  # Its goals have reported any error.
+            await (await self._starting).close()
+        await self._server.close()
+
+    async def _start(self, judge: Judge, resources: Resources) -> ApiJudge:
+        url, key = await self._server.start()
+        settings = replace(judge.settings, base_url=url, api_key_env=_KEY)
+        return ApiJudge(replace(judge, settings=settings), replace(resources, environ={_KEY: key}))
+
+
 class LocalServer:
-    """`environ` holds no judge's key. Processes that give the same `folder` share a server."""
+    """This process's lease on a llama-server. Processes that give one `folder` share a server."""
 
     def __init__(self, judge: Judge, environ: Mapping[str, str], folder: Path) -> None:
         self._judge = judge
         self._environ = environ
         name = digest_of(socket.gethostname(), judge.settings.gguf, self._options())[-16:]
-        self._kennel = ServerDir(folder / f"llama-{name}")
-        lease = self._kennel.folder / f"{secrets.token_hex(8)}.lease"
+        self._shared = ServerDir(folder / f"llama-{name}")
+        lease = self._shared.folder / f"{secrets.token_hex(8)}.lease"
         self._lease = FileLock(lease, thread_local=False)
-        self._left = threading.Event()
+        self._closed = threading.Event()
 
-    async def start(self) -> Endpoint:
-        settings = self._judge.settings
+    async def start(self) -> tuple[str, str]:
+        """Wait until it is ready, and give its address and key."""
         program = shutil.which("llama-server", path=self._environ.get("PATH"))
         if program is None:
             raise DogError(
                 f"The judge {self._judge.name!r} needs llama-server on PATH. Install llama.cpp, "
                 "for example with Homebrew, winget or conda."
             )
-        model = await model_file(str(settings.gguf), self._environ)
+        model = await model_file(str(self._judge.settings.gguf), self._environ)
         command = [program, "--model", str(model), *self._options()]
         try:
             port, key = await in_thread(lambda: self._join(command))
         except DogError:
             self._lease.release()
             raise
-        settings = replace(settings, base_url=f"http://{_HOST}:{port}/v1", api_key_env=_KEY)
-        return Endpoint(replace(self._judge, settings=settings), {_KEY: key})
+        return f"http://{_HOST}:{port}/v1", key
 
     def check_alive(self) -> None:
-        with self._kennel.door():
-            if self._kennel.is_kept():
+        with self._shared.lock():
+            if self._shared.is_kept():
                 return
-        lines = self._kennel.log.read_bytes().decode(errors="replace").strip().splitlines()
+        lines = self._shared.log.read_bytes().decode(errors="replace").strip().splitlines()
         raise DogError(
             f"llama-server ended. Check the gguf and server_args of the judge "
-            f"{self._judge.name!r}, and that there is memory enough. Its log, {self._kennel.log}, "
+            f"{self._judge.name!r}, and that there is memory enough. Its log, {self._shared.log}, "
             "ends:\n" + "\n".join(lines[-_LOG_TAIL_LINES:])
         )
 
     async def close(self) -> None:
         """Give up the lease. If it was the last, the server has ended when this returns."""
-        self._left.set()
+        self._closed.set()
         if not self._lease.is_locked:
             return
         self._lease.release()
         deadline = time.monotonic() + _ENDING_SECONDS
         while time.monotonic() < deadline:
-            with self._kennel.door():
-                if self._kennel.is_leased() or not self._kennel.is_kept():
+            with self._shared.lock():
+                if self._shared.is_leased() or not self._shared.is_kept():
                     return
             await asyncio.sleep(POLL_SECONDS)
 
@@ -101,39 +131,39 @@ class LocalServer:
         ]
 
     def _join(self, command: list[str]) -> tuple[int, str]:
-        kennel = self._kennel
+        shared = self._shared
         try:
-            kennel.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with kennel.door():
+            shared.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with shared.lock():
                 self._lease.acquire()
-                if self._left.is_set():
+                if self._closed.is_set():
                     self._lease.release()
                     raise DogError("The run has ended.")
-                if not kennel.is_kept():
+                if not shared.is_kept():
                     self._launch(command)
-                address = kennel.address.read_text() if kennel.address.exists() else ""
+                address = shared.address.read_text() if shared.address.exists() else ""
         except OSError as error:
             raise DogError(f"Cannot start llama-server: {error}. Mend that.") from None
         port, _, key = address.partition(" ")
         deadline = time.monotonic() + _LOADING_SECONDS
-        while not self._left.wait(POLL_SECONDS) and time.monotonic() < deadline:
+        while not self._closed.wait(POLL_SECONDS) and time.monotonic() < deadline:
             self.check_alive()
             if port and _is_healthy(int(port)):
                 return int(port), key
-        raise DogError(f"llama-server was not ready in {_LOADING_SECONDS} s. See {kennel.log}.")
+        raise DogError(f"llama-server was not ready in {_LOADING_SECONDS} s. See {shared.log}.")
 
     def _launch(self, command: list[str]) -> None:
         with socket.create_server((_HOST, 0)) as probe:
             port = probe.getsockname()[1]
         # Without a key, any program or web page on this machine could use the server.
         key = secrets.token_hex(16)
-        self._kennel.address.write_text(f"{port} {key}")
+        self._shared.address.write_text(f"{port} {key}")
         # The user's own LLAMA_* variables could change verdicts without changing their anchors.
         environ = {k: v for k, v in self._environ.items() if not k.startswith("LLAMA_")}
-        with self._kennel.log.open("wb") as log:
+        with self._shared.log.open("wb") as log:
             process = subprocess.Popen(
                 [
-                    *(sys.executable, "-P", "-m", keeper.__name__, self._kennel.folder),
+                    *(sys.executable, "-P", "-m", keeper.__name__, self._shared.folder),
                     *(*command, "--host", _HOST, "--port", str(port)),
                 ],
                 env={**environ, _KEY: key, "LLAMA_ARG_CACHE_RAM": "1024"},

@@ -28,8 +28,9 @@ async def model_file(gguf: str, environ: Mapping[str, str]) -> Path:
             "'pytest-dog[local]', or set the judge's gguf to a file."
         )
     owner, repository, file = gguf.removeprefix(HUB).split("/", 2)
+    # In a process of its own, so that Ctrl-C ends the download at once.
     async with child(
-        *(sys.executable, "-P", "-m", f"{__package__}.download", f"{owner}/{repository}", file),
+        *(sys.executable, "-P", "-m", __name__, f"{owner}/{repository}", file),
         env={**environ, "HF_HUB_DISABLE_TELEMETRY": "1"},
         stdin=asyncio.subprocess.DEVNULL,
         stdout=asyncio.subprocess.PIPE,
@@ -44,3 +45,15 @@ async def model_file(gguf: str, environ: Mapping[str, str]) -> Path:
             "download it yourself and set the judge's gguf to the file."
         )
     return Path(said)
+
+
+if __name__ == "__main__":
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        cached = try_to_load_from_cache(sys.argv[1], sys.argv[2])
+        path = cached if isinstance(cached, str) else hf_hub_download(sys.argv[1], sys.argv[2])
+        print(json.dumps(path))
+    except Exception as error:  # The hub's client raises those of its HTTP library too.
+        print(json.dumps(str(error.__cause__ or error).strip().partition("\n")[0]))
+        sys.exit(1)

@@ -1,0 +1,44 @@
+"""A plugin's Python function as a judge."""
+
+import inspect
+from collections.abc import Mapping
+from functools import partial
+
+from pytest_dog.config.judges import Judge
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.verdict import Usage, Verdict
+from pytest_dog.judges.backend import Assignment, Resources
+from pytest_dog.judges.judging import accept
+from pytest_dog.judges.prompt import REPLY_IN_JSON, write_brief
+from pytest_dog.judges.tools import ReadTracker
+from pytest_dog.verifiers.answers import InvalidAnswer
+from pytest_dog.verifiers.threads import in_thread
+
+
+class FunctionJudge:
+    """A Backend that calls the function once, with all of the object, and repairs no answer."""
+
+    def __init__(self, judge: Judge, resources: Resources) -> None:
+        self._label = judge.label
+        self._function = resources.judges.functions[judge.name]
+
+    async def judge(self, assignment: Assignment) -> Verdict:
+        verifier, meter = assignment.verifier, assignment.meter
+        tracker = ReadTracker(assignment.view)
+        brief = write_brief(
+            tracker, verifier.instruction, sample=verifier.sample, limit=None, ending=REPLY_IN_JSON
+        )
+        await meter.permit()
+        meter.usage += Usage(requests=1)
+        answer = await in_thread(partial(self._function, brief))
+        if inspect.isawaitable(answer):
+            answer = await answer
+        try:
+            if not isinstance(answer, Mapping):
+                raise InvalidAnswer("It is not a mapping.")
+            return accept(answer, tracker, sample=verifier.sample, by=self._label)
+        except InvalidAnswer as problem:
+            raise DogError(f"The judge {self._label} gave no usable answer. {problem}") from None
+
+    async def close(self) -> None:
+        pass
