@@ -1,32 +1,91 @@
-"""Finds a quote in text, whatever its white space and quotation marks."""
+"""Finds a quote in text, whatever its white space, typography and invisible characters."""
 
+import re
 import unicodedata
-from bisect import bisect_right
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 
 _PLAIN_MARKS = str.maketrans("‘’‚‛‹›“”„‟«»", "''''''\"\"\"\"\"\"")
+_SPELLED_OUT = {ord(each): unicodedata.normalize("NFKD", each) for each in "ﬀﬁﬂﬃﬄﬅﬆĲĳﬓﬔﬕﬖﬗ…"}
+_SPELLED_OUT |= {0x2010: "-", 0x2011: "-"}
+# Unicode's default ignorable code points: soft hyphens, joiners, direction marks and the like.
+_INVISIBLE = re.compile(
+    "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
+    "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff]"
+)
+
+#: Turns text into the form in which it is compared.
+_Form = Callable[[str], str]
 
 
 def squeeze(text: str) -> str:
-    """The form in which quotes are compared: no white space, and plain quotation marks."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text).translate(_PLAIN_MARKS)
-    return "".join(text.split())
+    """The form in which two quotes are compared. It is empty only for white space."""
+    return _as_read(text) or _as_typed(text)
+
+
+def spans_of(text: str, quote: str) -> list[tuple[int, int]]:
+    """The start and end in `text` of each occurrence, without white space at either side."""
+    form = _form_for(quote, text)
+    words = list(re.finditer(r"\S+", text))
+    pieces = [form(word[0]) for word in words]
+    starts = [0, *accumulate(map(len, pieces))]
+
+    def offset(at: int, *, after: bool) -> int:
+        """Where the character at this place in the joined pieces starts or ends in `text`."""
+        number = bisect_right(starts, at) - 1
+        word, wanted = words[number][0], pieces[number][: at - starts[number] + 1]
+        if not after:
+            end = bisect_left(range(len(word)), len(wanted), key=lambda n: len(form(word[:n]))) - 1
+        else:
+            end = bisect_left(range(len(word)), True, key=lambda n: wanted in form(word[:n]))
+        return words[number].start() + end
+
+    needle = form(quote)
+    spans = (
+        (offset(at, after=False), offset(at + len(needle) - 1, after=True))
+        for at in _occurrences(needle, "".join(pieces))
+    )
+    # Half of a ligature is no passage that could be replaced.
+    return [(start, end) for start, end in spans if form(text[start:end]) == needle]
 
 
 class Searchable:
     """A text prepared once, so that many quotes can be found in it."""
 
     def __init__(self, text: str) -> None:
-        lines = [squeeze(line) for line in text.split("\n")]
-        self._text = "".join(lines)
-        self._line_ends = list(accumulate(map(len, lines)))
+        self._text = text
+        self._forms: dict[_Form, tuple[str, list[int]]] = {}
 
     def lines_of(self, quote: str) -> Iterator[int]:
         """The line on which each occurrence of `quote` starts."""
-        needle = squeeze(quote)
-        start = self._text.find(needle) if needle else -1
-        while start >= 0:
-            yield bisect_right(self._line_ends, start) + 1
-            start = self._text.find(needle, start + len(needle))
+        form = _form_for(quote, self._text)
+        if form not in self._forms:
+            lines = [form(line) for line in self._text.split("\n")]
+            self._forms[form] = "".join(lines), list(accumulate(map(len, lines)))
+        text, line_ends = self._forms[form]
+        return (bisect_right(line_ends, at) + 1 for at in _occurrences(form(quote), text))
+
+
+def _as_typed(text: str) -> str:
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(_PLAIN_MARKS)
+    return "".join(text.split())
+
+
+def _as_read(text: str) -> str:
+    text = _as_typed(text)
+    return text if text.isascii() else _INVISIBLE.sub("", text).translate(_SPELLED_OUT)
+
+
+def _form_for(quote: str, text: str) -> _Form:
+    """A quote that holds a ligature or an invisible character may be about just that."""
+    typed = _as_typed(quote)
+    return _as_typed if typed != _as_read(quote) and typed in _as_typed(text) else _as_read
+
+
+def _occurrences(needle: str, text: str) -> Iterator[int]:
+    start = text.find(needle) if needle else -1
+    while start >= 0:
+        yield start
+        start = text.find(needle, start + len(needle))

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from pytest_dog.capture.quotes import squeeze
+from pytest_dog.capture.snapshot import CONTEXT_PREFIX
 from pytest_dog.capture.view import View
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line
@@ -28,6 +29,7 @@ class _Claim(Struct):
     note: str
     quote: str | None = None
     file: str | None = None
+    fix: str | None = None
 
 
 class _Submission(Struct, forbid_unknown_fields=True):
@@ -107,6 +109,7 @@ def _scripts_finding(given: Any, only_file: str | None) -> Finding:
         file=text.get("file", only_file),
         line=line if type(line) is int and 0 < line < 2**31 else None,
         page=text.get("page"),
+        fix=_fix(text.get("quote"), given.get("fix")),
     )
 
 
@@ -122,7 +125,10 @@ def _located(claims: list[_Claim], view: View) -> tuple[Finding, ...]:
             findings.append(Finding(claim.note, file=file.name if file else None))
         elif place := view.locate(claim.quote, claim.file, repeats[claim.quote, claim.file]):
             repeats[claim.quote, claim.file] += 1
-            findings.append(Finding(claim.note, claim.quote, place.name, place.line, place.page))
+            fix = None if place.name.startswith(CONTEXT_PREFIX) else _fix(claim.quote, claim.fix)
+            findings.append(
+                Finding(claim.note, claim.quote, place.name, place.line, place.page, fix=fix)
+            )
         else:
             invented.append(f'"{one_line(claim.quote, 200)}"')
     if invented:
@@ -131,6 +137,11 @@ def _located(claims: list[_Claim], view: View) -> tuple[Finding, ...]:
             "passage, copied exactly, with its markup and without '...'."
         )
     return tuple(findings)
+
+
+def _fix(quote: str | None, fix: object) -> str | None:
+    """A fix needs a quote to replace, and must change it."""
+    return fix if quote and isinstance(fix, str) and fix != quote else None
 
 
 def _unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,0 +1,58 @@
+import unicodedata
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from judge_server import verdict
+
+from pytest_dog.capture.quotes import Searchable, spans_of, squeeze
+
+seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
+pieces = st.sampled_from(
+    ["a", "f", "i", "ﬁ", " ", "\n", "\xad", "\u200b", "é", "e\u0301", "“", "語"]
+)
+texts = st.lists(pieces, max_size=8).map("".join)
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "passages"),
+    [
+        ("One two\n  three. Two three.", "two three", ["two\n  three"]),
+        ("aa aa", " aa ", ["aa", "aa"]),
+        ("Re\xadplace the seal.", "Replace the", ["Re\xadplace the"]),
+        ("Clean the ﬁlter\u200b.", "the filter", ["the ﬁlter"]),
+        ("Clean the filter.", "the ﬁlter", ["the filter"]),
+        ("A “cafe\u0301”, e\u2011mail…", '"café", e-mail...', ["“cafe\u0301”, e\u2011mail…"]),
+        ("Un cafe\u0301 noir", "café", ["cafe\u0301"]),
+        ("Replace, Re\xadplace", "Re\xadplace", ["Re\xadplace"]),
+        ("a\u200bb", "\u200b", ["\u200b"]),
+        ("ﬁlter", "ilter", []),
+        ("10⁶ cafés", "106", []),
+        ("cafe\u0301", "cafe", []),
+        ("a b", " ", []),
+    ],
+)
+def test_the_passages_that_a_quote_means(text, quote, passages):
+    assert [text[start:end] for start, end in spans_of(text, quote)] == passages
+
+
+@seeded
+@given(texts, texts.filter(str.strip), texts)
+def test_a_passage_is_found_where_it_is(before, passage, after):
+    text = f"{before}<{passage}>{after}"
+    assert spans_of(text, f"<{passage}>") == [(len(before), len(text) - len(after))]
+    assert list(Searchable(text).lines_of(f"<{passage}>")) == [before.count("\n") + 1]
+
+
+@seeded
+@given(texts.filter(str.strip))
+def test_a_waivers_quote_still_matches_in_every_spelling_that_it_did(quote):
+    respelled = " ".join(unicodedata.normalize("NFD", quote).replace("“", '"').split())
+    assert squeeze(respelled) == squeeze(quote) != ""
+
+
+def test_a_judge_may_quote_across_a_soft_hyphen_and_a_ligature(project, judge):
+    project.write("a.md", "# Care\n\nRe\xadplace the ﬁlter.\n")
+    project.graph("{target: a.md, instruction: It is clear.}")
+    judge.script(verdict("fail", "No.", [{"note": "Which?", "quote": "Replace the filter"}]))
+    assert project.run().goals["root"]["evidence"]["findings"][0]["line"] == 3
