@@ -47,6 +47,8 @@ class JudgeSettings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     images: bool = True
     #: The most text to put in a first message, in bytes.
     inline_limit: Positive = 64 * 1024
+    #: The most tokens in one request. `completed` replaces 0 with the default for the kind.
+    context_window: Positive = 0
     #: False for a server whose count of a prompt's tokens is not to be believed.
     check_truncation: bool = True
     request_timeout: Seconds = 300
@@ -83,11 +85,13 @@ class Judge(Struct, frozen=True, omit_defaults=True):
     kind: Kind
     #: Whom its verdicts are credited to.
     label: str
-    #: The judge's part of an anchor.
+    #: The judge as its user described it. It is the same in every version of pytest-dog.
     identity: str
     settings: JudgeSettings = JudgeSettings()
     panel: tuple["Judge", ...] = ()
     escalate: "Judge | None" = None
+    #: The rest of its part of an anchor: what an upgrade or an imported module may change.
+    code: str = ""
 
     @property
     def models(self) -> set[str]:
@@ -104,7 +108,10 @@ class Judge(Struct, frozen=True, omit_defaults=True):
 LOCAL = "local"
 LOCAL_MODEL = f"{HUB}unsloth/Qwen3-4B-Instruct-2507-GGUF/Qwen3-4B-Instruct-2507-Q4_K_M.gguf"
 OPENAI_KEY = "OPENAI_API_KEY"
+CONTEXT_WINDOW = 128_000
 
+# A slot's memory grows with its context. This holds an object at the default inline_limit.
+_LOCAL_CONTEXT_WINDOW = 24_576
 _AGENTS_AT_ONCE = 4
 _RESPONSES_HOSTS = (
     ".api.openai.com",
@@ -112,7 +119,7 @@ _RESPONSES_HOSTS = (
     ".cognitiveservices.azure.com",
     ".services.ai.azure.com",
 )
-_OF_ONE_JUDGE = {"model", "images", "inline_limit", "concurrency", "escalate"}
+_OF_ONE_JUDGE = {"model", "images", "inline_limit", "context_window", "concurrency", "escalate"}
 _OF_AN_API = _OF_ONE_JUDGE | {"api", "body", "tools", "check_truncation", "request_timeout"}
 _SETTINGS: dict[Kind, set[str]] = {
     "model": _OF_AN_API | {"base_url", "api_key_env", "headers", "headers_env", "prices"},
@@ -125,6 +132,7 @@ _MARKS: dict[Kind, str] = {"panel": "panel", "agent": "command", "local": "gguf"
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*|[a-z_]+")
 _SECRET_HEADER = re.compile(r"authorization|api-?key", re.IGNORECASE)
 _OUR_SERVER_ARGS = re.compile(r"--(host|port|api[-_]key([-_]file)?|api[-_]prefix)(=.*)?")
+_CONTEXT_SIZE = re.compile(r"(?<!\S)(?:-c|--ctx[-_]size)[ =](\d{1,9})\b")
 _DEFAULTS = JudgeSettings()
 
 
@@ -153,13 +161,20 @@ def completed(name: str, table: JudgeSettings, default_url: str) -> tuple[Kind, 
             api=table.api or "chat",
             images=table.images and not {"--mmproj", "-mm"}.isdisjoint(table.server_args),
             concurrency=table.concurrency or 1,
+            context_window=table.context_window or _slot_size(table),
             # Without a GPU one request can take minutes, and sending it again is no quicker.
             request_timeout=limits.VERIFIER_SECONDS if unset else table.request_timeout,
         )
     elif kind == "agent":
         model = table.model or PurePath(table.command[0]).stem
         table = replace(table, model=model, concurrency=table.concurrency or _AGENTS_AT_ONCE)
-    return kind, table
+    return kind, replace(table, context_window=table.context_window or CONTEXT_WINDOW)
+
+
+def _slot_size(table: JudgeSettings) -> int:
+    """The context of each of a local server's slots, as far as it is known before it starts."""
+    sizes = _CONTEXT_SIZE.findall(" ".join(table.server_args))
+    return int(sizes[-1]) // (table.concurrency or 1) if sizes else _LOCAL_CONTEXT_WINDOW
 
 
 def _problem(kind: Kind, table: JudgeSettings) -> str | None:

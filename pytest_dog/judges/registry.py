@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from pytest_dog.config.judges import (
+    CONTEXT_WINDOW,
     HUB,
     LOCAL,
     OPENAI_KEY,
@@ -22,12 +23,12 @@ from pytest_dog.config.settings import Settings, convert
 from pytest_dog.core import limits
 from pytest_dog.core.digests import digest_of, hex_digest
 from pytest_dog.core.errors import DogError, did_you_mean
-from pytest_dog.verifiers.sources import function_digest
+from pytest_dog.verifiers.sources import function_digest, imports_digest
 
-#: Raise this with any change to what judges are told, so that old verdicts are not inherited.
-PROMPT_VERSION = 1
 DEFAULT = "default"
 
+# People have consented to judges by their identities, so the form of one never changes.
+_IDENTITY_FORM = 1
 _OPENAI_SECRETS = (OPENAI_KEY, "OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS", "OPENAI_WEBHOOK_SECRET")
 
 
@@ -99,26 +100,32 @@ class Judges:
 
     def _build(self, name: str, callers: tuple[str, ...]) -> Judge:
         if name in self.functions:
-            digest = digest_of(function_digest(self.functions[name]), PROMPT_VERSION)
-            return Judge(name, "python", name, f"python {name} #{digest[-16:]}")
+            function, table = self.functions[name], JudgeSettings(context_window=CONTEXT_WINDOW)
+            digest = digest_of(function_digest(function), _IDENTITY_FORM)
+            identity = f"python {name} #{digest[-16:]}"
+            return Judge(name, "python", name, identity, table, code=imports_digest(function))
         return self._described(name, self._tables[name], callers)
 
-    def _described(self, name: str, table: JudgeSettings, callers: tuple[str, ...]) -> Judge:
-        kind, table = completed(name, table, self._default_url)
+    def _described(self, name: str, given: JudgeSettings, callers: tuple[str, ...]) -> Judge:
+        kind, table = completed(name, given, self._default_url)
+        _, usual = completed(name, replace(given, context_window=0), self._default_url)
         panel = tuple(self._resolve(member, callers) for member in table.panel)
         escalate = self._resolve(table.escalate, callers) if table.escalate else None
         label = table.model or f"panel({', '.join(member.label for member in panel)})"
         where = f" at {_endpoint(table.base_url)}" if table.base_url else ""
         digest = digest_of(
-            PROMPT_VERSION,
+            _IDENTITY_FORM,
             [table.api, table.body, table.tools, table.images, table.inline_limit],
             [table.check_truncation, table.gguf and _weights(table.gguf), table.server_args],
             [PurePath(*table.command[:1]).name, table.command[1:], sorted(table.allow)],
             [member.identity for member in panel],
             escalate and escalate.identity,
+            *([] if table.context_window == usual.context_window else [table.context_window]),
         )
         identity = f"{kind} {label}{where} #{digest[-16:]}"
-        return Judge(name, kind, label, identity, table, panel, escalate)
+        codes = [other.code for other in (*panel, escalate) if other]
+        code = digest_of(codes) if any(codes) else ""
+        return Judge(name, kind, label, identity, table, panel, escalate, code)
 
 
 def _with_model(table: JudgeSettings, model: str) -> JudgeSettings:

@@ -3,6 +3,10 @@
 import pytest
 from staging import goal, judges
 
+from pytest_dog.config.judges import JudgeSettings
+from pytest_dog.config.settings import Settings
+from pytest_dog.judges.registry import Judges
+
 WRONG = {
     "needs 'model', 'gguf', 'command' or 'panel'": {"tools": False},
     "has 'panel', so 'model' does not apply": {"model": "m", "panel": ["default"]},
@@ -54,3 +58,41 @@ def test_a_table_named_local_may_be_any_judge(project, make_server):
     goal(project)
     judges(project, local={"model": "mine", "base_url": make_server().url})
     assert project.run("--dog-judge=local").goals["root"]["by"] == "mine"
+
+
+def described(**tables):
+    return Judges(Settings(judges=tables), {}, {})
+
+
+def test_identities_are_those_that_people_consented_to_with_0_2_0():
+    known = described(
+        a=JudgeSettings("m", context_window=128_000),
+        b=JudgeSettings("m", base_url="https://api.anthropic.com/v1/", api_key_env="K"),
+        c=JudgeSettings(command=("agent",), escalate="a"),
+        p=JudgeSettings(panel=("a", "c")),
+    )
+    assert [known.get(name).identity for name in known.names] == [
+        "model m at https://api.openai.com/v1 #6351c6d39063cdb7",
+        "model m at https://api.anthropic.com/v1 #1d585c680556d15b",
+        "agent agent #931ebb2c2c9a7f48",
+        "panel panel(m, agent) #7af858024d95109f",
+        "local Qwen3-4B-Instruct-2507-Q4_K_M #3913438ab53020bd",
+    ]
+
+
+def test_another_context_window_is_another_judge():
+    known = described(a=JudgeSettings("m"), b=JudgeSettings("m", context_window=8000))
+    assert known.get("a").identity != known.get("b").identity
+
+
+@pytest.mark.parametrize(
+    ("table", "tokens"),
+    [
+        ({"model": "m"}, 128_000),
+        ({"gguf": "m.gguf"}, 24_576),
+        ({"gguf": "m.gguf", "context_window": 128_000}, 128_000),
+        ({"gguf": "m.gguf", "server_args": ("-c", "8192"), "concurrency": 2}, 4096),
+    ],
+)
+def test_the_context_window(table, tokens):
+    assert described(j=JudgeSettings(**table)).get("j").settings.context_window == tokens

@@ -2,7 +2,11 @@
 
 import pytest
 from judge_server import failure, verdict
+from msgspec.structs import replace
 from staging import error_of, goal, judges
+
+from pytest_dog.core.verdict import Evidence, Finding, Lookup, Trace, Verdict, now
+from pytest_dog.judges.voting import combined
 
 RULINGS = {"p": "pass", "f": "fail", "i": "inconclusive"}
 
@@ -109,3 +113,24 @@ def test_an_error_is_not_escalated(project, judge):
     goal(project, "error now", judge="a")
     assert error_of(project.run())
     assert asked(judge) == "a"
+
+
+def vote(ruling, *findings, words=None, **more):
+    lookups = tuple(Lookup("search", {"text": word}, "digest") for word in words or ())
+    trace = None if words is None else Trace("object", lookups, tuple(words))
+    return Verdict(ruling, Evidence("Because.", findings), "a", now(), trace=trace, **more)
+
+
+def test_a_combined_verdict_depends_on_all_that_any_vote_read():
+    votes = [vote("pass", words="ab"), vote("fail", words="bc", read=0.5), vote("pass", words="")]
+    both = combined(votes[0], votes[::2], by="a", votes=votes)
+    assert [lookup.arguments["text"] for lookup in both.trace.lookups] == ["a", "b", "c"]
+    assert (both.trace.files, both.read) == (("a", "b", "c"), 0.5)
+    assert combined(votes[0], [], by="a", votes=[votes[0], vote("fail")]).trace is None
+
+
+def test_a_combined_verdict_keeps_every_fix_and_gap():
+    found = Finding("No.", "first", "a.md", 3)
+    votes = [vote("fail", found), vote("fail", replace(found, fix=""), gaps=("a picture",))]
+    both = combined(votes[0], votes, by="a", votes=votes)
+    assert (both.evidence.findings, both.gaps) == ((replace(found, fix=""),), ("a picture",))

@@ -10,9 +10,7 @@ from pytest_dog.formats.document import Picture
 from pytest_dog.judges.api.dialogue import Dialogue, Item, TokenDetails, data_url
 from pytest_dog.judges.conversation import Call, Reply
 from pytest_dog.judges.prompt import Brief
-from pytest_dog.judges.tools import TOOLS
 
-_TOOLS = [{"type": "function", "function": tool} for tool in TOOLS]
 _WHOLE_ENDINGS = {"", "stop", "tool_calls", "end_turn", "tool_use", "eos", "eos_token"}
 
 
@@ -67,7 +65,8 @@ class Chat(Dialogue):
         return {"role": "tool", "tool_call_id": call.id, "content": result}
 
     def _body(self, items: list[Item]) -> Item:
-        return {"messages": items, **({"tools": _TOOLS} if self._tools else {})}
+        tools = [{"type": "function", "function": tool} for tool in self._tools]
+        return {"messages": items, **({"tools": tools} if tools else {})}
 
     def _tokens(self, data: Item) -> tuple[int | None, TokenDetails | None, int | None]:
         usage = self._read(data.get("usage") or {}, _ChatUsage)

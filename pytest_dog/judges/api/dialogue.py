@@ -34,7 +34,9 @@ class Dialogue(ABC):
 
     path: str
 
-    def __init__(self, endpoint: Endpoint, brief: Brief, meter: Meter, *, tools: bool) -> None:
+    def __init__(
+        self, endpoint: Endpoint, brief: Brief, meter: Meter, tools: Sequence[Item]
+    ) -> None:
         self._endpoint = endpoint
         self._meter = meter
         self._tools = tools

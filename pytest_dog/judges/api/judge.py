@@ -9,7 +9,7 @@ from pytest_dog.judges.api.responses import Responses
 from pytest_dog.judges.backend import Assignment, Resources
 from pytest_dog.judges.judging import converse
 from pytest_dog.judges.prompt import CALL_A_TOOL, REPLY_IN_JSON, write_brief
-from pytest_dog.judges.tools import ReadTracker
+from pytest_dog.judges.tools import TOOLS, ReadTracker
 
 
 class ApiJudge:
@@ -47,7 +47,7 @@ class ApiJudge:
                 "inline_limit, or use a server that takes tools."
             )
         api = Responses if settings.api == "responses" else Chat
-        conversation = api(self._endpoint, brief, meter, tools=tools)
+        conversation = api(self._endpoint, brief, meter, TOOLS if tools else ())
         return await converse(
             conversation, tracker, meter.transcript, sample=verifier.sample, by=self._label
         )

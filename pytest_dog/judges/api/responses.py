@@ -9,10 +9,6 @@ from pytest_dog.formats.document import Picture
 from pytest_dog.judges.api.dialogue import Dialogue, Item, TokenDetails, data_url
 from pytest_dog.judges.conversation import Call, Reply
 from pytest_dog.judges.prompt import Brief
-from pytest_dog.judges.tools import TOOLS
-
-# This API requires `strict`, and strict tools can have no optional arguments.
-_TOOLS = [{"type": "function", **tool, "strict": False} for tool in TOOLS]
 
 
 class _Part(Struct):
@@ -67,7 +63,9 @@ class Responses(Dialogue):
         return {"type": "function_call_output", "call_id": call.id, "output": result}
 
     def _body(self, items: list[Item]) -> Item:
-        return {"input": items, "store": False, **({"tools": _TOOLS} if self._tools else {})}
+        # This API requires `strict`, and strict tools can have no optional arguments.
+        tools = [{"type": "function", **tool, "strict": False} for tool in self._tools]
+        return {"input": items, "store": False, **({"tools": tools} if tools else {})}
 
     def _tokens(self, data: Item) -> tuple[int | None, TokenDetails | None, int | None]:
         usage = self._read(data.get("usage") or {}, _Usage)

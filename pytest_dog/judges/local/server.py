@@ -29,8 +29,6 @@ from pytest_dog.verifiers.threads import in_thread
 
 _HOST = "127.0.0.1"
 _KEY = "LLAMA_API_KEY"
-# Enough for an object at the default inline_limit, and an answer.
-_CONTEXT_TOKENS = 24_576
 # A small model can repeat itself until its context is full.
 _REPLY_TOKENS = 4096
 _LOADING_SECONDS = 600
@@ -123,11 +121,18 @@ class LocalServer:
             await asyncio.sleep(POLL_SECONDS)
 
     def _options(self) -> list[str]:
-        slots = self._judge.settings.concurrency or 1
+        settings = self._judge.settings
+        slots = settings.concurrency or 1
         return [
-            *("--parallel", str(slots), "--ctx-size", str(slots * _CONTEXT_TOKENS), "--jinja"),
+            *(
+                "--parallel",
+                str(slots),
+                "--ctx-size",
+                str(slots * settings.context_window),
+                "--jinja",
+            ),
             *("--n-predict", str(_REPLY_TOKENS)),
-            *self._judge.settings.server_args,
+            *settings.server_args,
         ]
 
     def _join(self, command: list[str]) -> tuple[int, str]:
