@@ -4,6 +4,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from pytest_dog.core import limits
 from pytest_dog.graph.model import Agentic, Combination, Expression, Goal, Graph, Not, Ref
+from pytest_dog.graph.placeholders import placeholders_in
 from pytest_dog.graph.problems import TOO_DEEP, Problems
 
 
@@ -12,6 +13,7 @@ def check_structure(graph: Graph, problems: Problems) -> None:
         _check_references(graph, goal, problems)
         if goal.completion is not None and goal.id not in problems.unreadable:
             _check_expression(goal, goal.completion, set(goal.children), problems)
+    _check_placeholders(graph, problems)
     if graph.root in graph.goals:
         _check_reach(graph, problems)
     if (order := _settling_order(graph, problems)) is not None:
@@ -56,6 +58,23 @@ def _check_expression(
                 problems.about(goal, message, key)
             for item in items:
                 _check_expression(goal, item, children, problems)
+
+
+def _check_placeholders(graph: Graph, problems: Problems) -> None:
+    groups = {goal.id for goal in graph.goals.values() if goal.each}
+    copied = graph.beneath(groups | (problems.unreadable & graph.goals.keys()))
+    for goal in graph.goals.values():
+        if not goal.verifier or not (used := placeholders_in(goal.context)):
+            continue
+        controls = goal.verifier.controls if isinstance(goal.verifier, Agentic) else ()
+        if goal.id not in copied:
+            message = (
+                f"The context of {goal.id!r} has {used[0]}, which needs 'each' on or above it."
+            )
+            problems.about(goal, f"{message} Write 'each' for 'target', or name the file.")
+        elif any(control.expected == "pass" for control in controls):
+            message = f"With {used[0]}, each copy of {goal.id!r} has another context, so no one"
+            problems.about(goal, f"{message} file can pass for all. Remove the 'pass' controls.")
 
 
 def _check_reach(graph: Graph, problems: Problems) -> None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog.core import limits
@@ -18,6 +19,7 @@ from pytest_dog.graph.model import (
     Ref,
     copy_id,
 )
+from pytest_dog.graph.placeholders import for_copy
 from pytest_dog.graph.problems import TOO_MANY, Problems
 
 #: Gives the target of every copy of a goal, or raises DogError.
@@ -28,6 +30,13 @@ def expand(graph: Graph, matches: Matcher) -> Graph:
     if not any(goal.each for goal in graph.goals.values()):
         return graph
     return replace(graph, goals=_Expansion(graph, matches).goals)
+
+
+class _Match(Struct, frozen=True):
+    """What a copy was made for."""
+
+    each: Paths
+    target: Paths
 
 
 class _Expansion:
@@ -62,18 +71,19 @@ class _Expansion:
                 inherited_dependencies=self._resolve(goal.inherited_dependencies, suffixes),
             )
 
-    def _place(self, goal: Goal, suffixes: tuple[str, ...], target: Paths | None) -> None:
+    def _place(self, goal: Goal, suffixes: tuple[str, ...], match: _Match | None) -> None:
         """Add `goal` to the copy that `suffixes` lead to, from the outermost `each` inwards."""
         id = goal.id + suffixes[-1]
         for suffix in suffixes:
             self._meanings[goal.id, suffix].append(id)
         if goal.each is None:
-            self._copy(goal, suffixes, target)
+            self._copy(goal, suffixes, match)
             return
         copies = []
-        for match in self._targets[goal.id]:
-            suffix = copy_id(suffixes[-1], match)
-            self._copy(replace(goal, soft=False, each=None, per=None), (*suffixes, suffix), match)
+        for target in self._targets[goal.id]:
+            suffix = copy_id(suffixes[-1], target)
+            single = replace(goal, soft=False, each=None, per=None)
+            self._copy(single, (*suffixes, suffix), _Match(goal.each, target))
             copies.append(goal.id + suffix)
         self.goals[id] = Goal(
             id=id,
@@ -88,16 +98,17 @@ class _Expansion:
             error=self._errors.get(goal.id),
         )
 
-    def _copy(self, goal: Goal, suffixes: tuple[str, ...], target: Paths | None) -> None:
+    def _copy(self, goal: Goal, suffixes: tuple[str, ...], match: _Match | None) -> None:
         suffix = suffixes[-1]
         for child in goal.children:
-            self._place(self._written[child], suffixes, target)
+            self._place(self._written[child], suffixes, match)
         id = goal.id + suffix
         self.goals[id] = replace(
             goal,
             id=id,
             copy_of=goal.id if suffix else None,
-            target=goal.target or target,
+            target=goal.target or (match and match.target),
+            context=for_copy(goal.context, match.each, match.target) if match else goal.context,
             completion=goal.completion and _suffixed(goal.completion, suffix),
             edges=tuple(
                 replace(

@@ -75,7 +75,11 @@ class VerifierForm(Form):
     instruction: Text | None = Field(None, description="The standard that a model judges by.")
     script: Text | None = Field(None, description="A script, Python check or built-in.")
     args: Arguments = Field(None, description="The script's arguments.")
-    context: Texts | None = Field(None, description="Files to consult, but not to judge.")
+    context: Texts | None = Field(
+        None,
+        description="Files to consult, but not to judge. Under `each`, <path>, <name> and <stem> "
+        "stand for the copy's file.",
+    )
     judge: Text | None = Field(None, description="The name of a judge in the settings.")
     votes: Votes | None = Field(None, description="The most judgments to take a majority of.")
     controls: Controls | None = None

@@ -154,9 +154,11 @@ class LongCompiler:
         needed = "instruction" if form.mode == "agentic" else "script"
         if getattr(form, needed) is None:
             self._reader.problem(table.line, f"A verifier of mode {form.mode} needs {needed!r}.")
+        if form.instruction:
+            self._reader.check_instruction(table["instruction"], table.lines["instruction"])
         return (
             self._reader.verifier(form, table.lines, form.judge, form.votes),
-            self._reader.paths(form.context, table.lines.get("context", table.line)),
+            self._reader.paths(form.context, table.lines.get("context", table.line), context=True),
         )
 
     def _expression(self, form: LongExpression, table: Table, depth: int = 1) -> Expression:

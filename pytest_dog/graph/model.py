@@ -127,6 +127,12 @@ class Goal(Struct, frozen=True, omit_defaults=True, kw_only=True):
         return [edge.child for edge in self.edges]
 
     @property
+    def is_copy_for_file(self) -> bool:
+        """Whether its target is a whole file that `each` gave it, and so no part of its context."""
+        target = self.target
+        return bool(self.copy_of and target and target.exact and target.part is None)
+
+    @property
     def prerequisites(self) -> list[str]:
         """The goals that settle before this one starts."""
         return [*self.children, *self.depends_on, *self.inherited_dependencies]

@@ -10,7 +10,9 @@ from pydantic import ValidationError
 from pytest_dog.config.project import Project
 from pytest_dog.graph.forms import ID_PATTERN, Form, VerifierForm
 from pytest_dog.graph.model import Agentic, Control, Paths, Programmatic
+from pytest_dog.graph.placeholders import PLACEHOLDERS, placeholders_in
 from pytest_dog.graph.problems import Problems
+from pytest_dog.graph.prose import Scalar
 from pytest_dog.graph.source import Row, Table
 
 _F = TypeVar("_F", bound=Form)
@@ -69,7 +71,13 @@ class FormReader:
         if not _ID.fullmatch(id):
             self.problem(line, f"{id!r} cannot be an id. Use {_ID_RULE}.")
 
-    def paths(self, patterns: list[str] | None, line: int) -> Paths | None:
+    def check_instruction(self, raw: Any, line: int) -> None:
+        if isinstance(raw, Scalar) and raw.damage:
+            self.problem(line, raw.damage)
+
+    def paths(
+        self, patterns: list[str] | None, line: int, *, context: bool = False
+    ) -> Paths | None:
         if patterns is None:
             return None
         patterns = [pattern.replace("\\", "/") for pattern in patterns]
@@ -85,7 +93,13 @@ class FormReader:
                 self._valid_patterns.add(pattern)
         if all(pattern.startswith("!") for pattern in patterns):
             self.problem(line, "This names no file. Add a file, a folder or a glob.")
-        return Paths(self._base, tuple(patterns))
+        paths = Paths(self._base, tuple(patterns))
+        for word in placeholders_in(paths):
+            if not context and word in PLACEHOLDERS:
+                self.problem(line, f"{word} works only in 'context'. Use a glob here.")
+            elif context and word not in PLACEHOLDERS:
+                self.problem(line, f"Unknown placeholder {word}. Use {', '.join(PLACEHOLDERS)}.")
+        return paths
 
     def verifier(
         self, form: VerifierForm, lines: dict[str, int], judge: str | None, votes: int | None

@@ -47,8 +47,8 @@ class _Key(Struct, frozen=True):
     def problem(self, message: str) -> None:
         self.scope.reader.problem(self.line, message)
 
-    def paths(self) -> Paths | None:
-        return self.scope.reader.paths(self.value, self.line)
+    def paths(self, *, context: bool = False) -> Paths | None:
+        return self.scope.reader.paths(self.value, self.line, context=context)
 
 
 class _Inherited(Struct, frozen=True):
@@ -111,7 +111,7 @@ class ShortCompiler:
         depends_on = tuple(map(waits.scope.id, waits.value)) if waits else ()
         here = _Inherited(
             target=keys["target"].paths() if "target" in keys else None if each else above.target,
-            context=keys["context"].paths() if "context" in keys else above.context,
+            context=keys["context"].paths(context=True) if "context" in keys else above.context,
             judge=form.judge or above.judge,
             votes=form.votes or above.votes,
             dependencies=above.dependencies + depends_on,
@@ -119,7 +119,9 @@ class ShortCompiler:
             under_not=above.under_not or "not" in keys,
             depth=above.depth + 1,
         )
-        owner = keys.get("script") or keys.get("controls") or keys.get("instruction")
+        if instruction := keys.get("instruction"):
+            instruction.scope.reader.check_instruction(instruction.raw, instruction.line)
+        owner = keys.get("script") or keys.get("controls") or instruction
         lines = {name: key.line for name, key in keys.items()}
         verifier = (owner.scope if owner else scope).reader.verifier(
             form, lines, here.judge, here.votes

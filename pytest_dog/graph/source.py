@@ -12,6 +12,7 @@ from pytest_dog.core import limits
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import decode
 from pytest_dog.graph.problems import TOO_DEEP, Problems
+from pytest_dog.graph.prose import Scalar, YamlProse, unmeant_escape
 
 # A level of goals or expressions takes two levels of data.
 _MOST_DEPTH = 2 * limits.NESTING + 8
@@ -32,7 +33,7 @@ _USUAL_MEND = (
 )
 
 
-class Bare(str):
+class Bare(Scalar):
     """An unquoted YAML scalar. The key it is under decides whether `no` or `404` is text."""
 
 
@@ -72,6 +73,8 @@ def typed(value: Any) -> Any:
     if isinstance(value, Bare):
         literal = value.lower() if value in ("True", "False") else value
         return json.loads(literal) if _JSON_LITERAL.fullmatch(literal) else str(value)
+    if isinstance(value, str):
+        return str(value)
     if isinstance(value, dict):
         return {str(key): typed(item) for key, item in value.items()}
     return [typed(item) for item in value] if isinstance(value, list) else value
@@ -112,12 +115,16 @@ def _json_value(token: str, line: int, builder: "_Builder") -> Any:
         ) from None
     if "\\u" in token and _SURROGATE.search(value):
         raise builder.fatal(line, "A \\u escape here is half of a character. Complete it.")
+    if isinstance(value, str):
+        value = Scalar(value)
+        value.damage = unmeant_escape(token)
     return value
 
 
 def _read_yaml(text: str, builder: "_Builder") -> None:
     import yaml
 
+    prose, key = YamlProse(text), None
     try:
         # Built from events, since PyYAML's composer has no bounds and drops repeated keys.
         events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
@@ -126,10 +133,14 @@ def _read_yaml(text: str, builder: "_Builder") -> None:
             if (tag := getattr(event, "tag", None)) not in (None, "tag:yaml.org,2002:str"):
                 builder.problem(line, f"YAML reads {tag} as a tag. Put quotes around it: '{tag}'.")
             if isinstance(event, yaml.ScalarEvent):
-                value: str | None = event.value
-                if not event.style and tag is None:
-                    is_null = value in ("", "~", "null") and not builder.wants_key
-                    value = None if is_null else Bare(value)
+                is_bare = not event.style and tag is None
+                value: Scalar | None = (Bare if is_bare else Scalar)(event.value)
+                if builder.wants_key:
+                    key = event
+                elif is_bare and value in ("", "~", "null"):
+                    value = None
+                elif value and key:
+                    prose.value(value, event, key)
                 builder.scalar(value, line, event.anchor)
             elif isinstance(event, yaml.MappingStartEvent):
                 builder.open(Table(line), event.anchor)
@@ -139,8 +150,10 @@ def _read_yaml(text: str, builder: "_Builder") -> None:
                 builder.close()
             elif isinstance(event, yaml.AliasEvent):
                 builder.alias(str(event.anchor), line)
+                prose.alias(str(event.anchor))
     except yaml.YAMLError as error:
         raise builder.fatal(*_yaml_problem(text, error)) from None
+    prose.finish()
 
 
 def _yaml_problem(text: str, error: Exception) -> tuple[int, str]:

@@ -1,5 +1,7 @@
 """`each`, `per`, `use` and `context`."""
 
+import json
+
 import pytest
 from judge_server import verdict
 
@@ -137,3 +139,73 @@ def test_a_blank_file_has_one_section(project):
     project.write("blank.md", "\n")
     project.graph("{each: '*.md', per: section, script: file-non-empty}")
     assert project.run().blocking == {"root[blank.md#_top]", "root"}
+
+
+def contexts(project, each, context):
+    """The files that each copy is given as its context. Each file holds its own name."""
+    written = {"each": each, "context": context, "script": "listing"}
+    project.write("g.dog.json", json.dumps(written))
+    project.code(
+        "conftest.py",
+        """
+        def listing(subject):
+            files = (path for path in subject.context.rglob("*") if path.is_file())
+            return {"verdict": "pass", "evidence": sorted(path.read_text() for path in files)}
+
+        def pytest_dog_checks():
+            return {"listing": listing}
+        """,
+    )
+    goals = project.run().goals.items()
+    return {
+        id.removeprefix("root"): goal["error"] or goal["evidence"]["data"]
+        for id, goal in goals
+        if id.startswith("root[")
+    }
+
+
+def write_named(project, *names):
+    for name in names:
+        project.write(name, name)
+
+
+@pytest.mark.parametrize(
+    ("each", "context", "expected"),
+    [
+        ("de/**/*.md", "en/<path>", "en/guide/a.v2.md"),
+        ("de", "en/<path>", "en/guide/a.v2.md"),
+        (["a.md", "./de/", "!a.md"], "en/<name>", "en/a.v2.md"),
+        ("de/guide/a.v2.md", "en/<path>", "en/a.v2.md"),
+        ("de/*/*.md", "src/**/<stem>.py", "src/lib/a.v2.py"),
+        ("de/*/*.md", ["en/guide", "!en/guide/<name>"], "en/guide/b.md"),
+    ],
+)
+def test_placeholders_stand_for_the_copys_file(project, each, context, expected):
+    write_named(project, "de/guide/a.v2.md", "en/guide/a.v2.md", "en/guide/b.md", "en/a.v2.md")
+    write_named(project, "src/lib/a.v2.py", "src/lib/b.py")
+    assert contexts(project, each, context)["[de/guide/a.v2.md]"] == [expected]
+
+
+def test_each_glob_of_a_list_has_its_own_start(project):
+    write_named(project, "docs/de/a.md", "docs/fr/x/b.md", "en/a.md", "en/x/b.md")
+    assert contexts(project, ["docs/de/*.md", "docs/fr/**/*.md"], "en/<path>") == {
+        "[docs/de/a.md]": ["en/a.md"],
+        "[docs/fr/x/b.md]": ["en/x/b.md"],
+    }
+
+
+@pytest.mark.parametrize("context", ["en/<name>", "en/**/<name>", "en/{<stem>,none}.md"])
+@pytest.mark.parametrize("name", ["[id].md", "{i,d}.md", "!i.md", "i,d.md"])
+def test_a_files_name_is_no_glob(project, name, context):
+    write_named(project, f"de/{name}", f"en/{name}", "en/i.md", "en/d.md")
+    assert contexts(project, "de", context) == {f"[de/{name}]": [f"en/{name}"]}
+
+
+def test_a_translation_is_judged_again_only_when_its_own_source_changes(project, judge):
+    write_named(project, "de/a.md", "de/b.md", "de/c.md", "en/a.md", "en/b.md")
+    project.graph("each: de/*.md\ncontext: en/<path>\ninstruction: pass")
+    assert "en/c.md" in project.run().goals["root[de/c.md]"]["error"]
+    project.write("en/b.md", "Changed.")
+    goals = project.run().goals
+    assert [goals[f"root[de/{name}.md]"]["inherited"] for name in "ab"] == [True, False]
+    assert "Changed." in judge.requests[-1].material

@@ -71,6 +71,13 @@ def rejected(project, judge):
         ("all:\n  a:\n    instruction: x\n    target:\n    - docs\n    - !docs/b.md", "quotes"),
         ("all: {a: x}\n---\nall: {b: y}", "A file holds one graph"),
         ("all: &loop\n  a: {all: *loop}", "No &loop is complete"),
+        ("instruction: x\ncontext: en/<path>", "has <path>, which needs 'each'"),
+        ("all:\n  a: {each: docs, instruction: x, context: <file>}", "Unknown placeholder <file>"),
+        ("all:\n  a: {each: docs/<name>, instruction: x}", "<name> works only in 'context'"),
+        (
+            "all:\n  a: {each: docs, instruction: x, context: <name>, controls: {pass: a.md}}",
+            "Remove the 'pass' controls",
+        ),
         ("all:\n  a: {use: nowhere.yaml}", ":3: Cannot read nowhere.yaml"),
         ('all:\n  a: {use: "a\\0"}', "leaves the project"),
         ("all:\n  a: {use: g.dog.yaml}", "use each other"),
