@@ -56,6 +56,11 @@ def converter(name: str) -> str:
     return _identity(_BY_SUFFIX[_suffix(name)], os.environ.get("PATH"))
 
 
+def parsers() -> str:
+    """The versions of the libraries that find the prose in a text file."""
+    return ", ".join(map(_library, ("markdown-it-py", "turbohtml")))
+
+
 def convert(name: str, data: bytes) -> Document:
     """What a judge is shown of the file. Safe to call from many threads.
 
