@@ -16,6 +16,7 @@ from pytest_dog.cli.common import (
     gate_options,
     json_option,
 )
+from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import counted, one_line
 
@@ -67,7 +68,7 @@ def baseline(graph: Path, add: bool, as_json: bool, **options: Any) -> None:
             click.echo(f"  - {one_line(f'{id}: {reason}', 300)}")
         if any(run.goals[id].state == "failure" for id in left) and not by:
             click.echo("Mend them, or accept them too with --add.")
-    sys.exit(run.exit_code)
+    sys.exit(gate_answer([run]))
 
 
 def _gate(graph: Path, options: dict[str, Any]) -> "RunRecord":
@@ -78,6 +79,6 @@ def _gate(graph: Path, options: dict[str, Any]) -> "RunRecord":
     with redirect_stdout(output := io.StringIO()):
         arguments = ["-qq", "--tb=no", *for_pytest(options), str(graph.absolute())]
         code = session.run(arguments, ignoring=["--dog-changed"])
-    if code not in (0, 1, 10) or not session.runs:
+    if code not in (ExitCode.PASSED, ExitCode.FAILED, ExitCode.NEEDS_PERSON) or not session.runs:
         raise DogError(f"The gate did not finish, so nothing more is written.\n{output.getvalue()}")
     return session.runs[0]

@@ -9,7 +9,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_dog.cli.common import INVALID, echo_json, find_store, paint
+from pytest_dog.cli.common import echo_json, find_store, paint
+from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import one_line
@@ -84,7 +85,7 @@ class Watch:
         if ending and ending.unchanged:
             return Sight(run, len(order), ending.exit_code, ending.unchanged)
         # The session can fail where its run passed, as when a lock file cannot be written.
-        code = run.exit_code if run and run.state != "cancelled" else INVALID
+        code = gate_answer([run]) if run else ExitCode.STOPPED
         return Sight(run, len(order), ending.exit_code or code if ending else code)
 
     def show(self, sight: Sight, *, as_json: bool, verbose: bool = False) -> None:

@@ -5,10 +5,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from pytest_dog.core.state import State, passes
 from pytest_dog.core.verdict import Anchor, Evidence, Ruling, Usage, Verdict
 
-#: From worst to best, which is also how the strings compare.
-State = Literal["cancelled", "failure", "needs_human", "partial", "success"]
 Source = Literal["judged", "store", "lock", "review", "plugin"]
 #: How a goal counts in its parent, where that is not the plain way.
 Role = Literal["soft", "tolerable", "degrade", "substitute"]
@@ -65,7 +64,7 @@ class GoalRecord(Struct, frozen=True, kw_only=True, rename="camel"):
 
     @property
     def passed(self) -> bool:
-        return self.state >= "partial" and not self.blocking
+        return passes(self.state) and not self.blocking
 
 
 class GoalOutline(Struct, frozen=True, omit_defaults=True, rename="camel", gc=False):
@@ -93,6 +92,8 @@ class RunRecord(Struct, frozen=True, kw_only=True, rename="camel"):
     passed: bool = False
     #: False if goals were left out or stopped.
     complete: bool = False
+    #: Whether `-x` or `--maxfail` stopped it, rather than an interruption.
+    stopped_at_maxfail: bool = False
     started: str
     finished: str | None = None
     #: The selected goals that have no selected ancestor.
@@ -102,16 +103,6 @@ class RunRecord(Struct, frozen=True, kw_only=True, rename="camel"):
     usage: Usage = Usage()
     #: Children come before their parents.
     goals: dict[str, GoalRecord] = {}
-
-    @property
-    def exit_code(self) -> int:
-        if self.passed:
-            return 0
-        errors = self.error or any(goal.error for goal in self.goals.values())
-        only_people_can_tell = self.state == "needs_human" and all(
-            self.goals[top].passed or self.goals[top].state == "needs_human" for top in self.tops
-        )
-        return 10 if only_people_can_tell and not errors else 1
 
     def origins(self) -> Iterator[GoalRecord]:
         """The blocking goals whose own evidence or error explains the gate's answer."""

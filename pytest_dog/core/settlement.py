@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from pytest_dog.core.record import GoalRecord, State
+from pytest_dog.core.record import GoalRecord
+from pytest_dog.core.state import State
 from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import Evidence
 

@@ -1,6 +1,7 @@
 """Keeps a graph's baseline: the goals that failed when its gate was switched on."""
 
 from pytest_dog.core.record import GoalRecord, RunRecord
+from pytest_dog.core.state import passes
 from pytest_dog.planning.suppressions import baseline_entry, standard_of
 from pytest_dog.store.database import Database
 from pytest_dog.store.lock import Entry, LockFile, Scope, baseline_scope
@@ -52,7 +53,7 @@ class Baseline:
                 # An `each` in error has no copies, though their files may be back tomorrow.
                 needed = not run.complete or any(each.error for each in run.goals.values())
             else:
-                needed = goal.state < "partial" and _scope(goal) == entry.scope
+                needed = not passes(goal.state) and _scope(goal) == entry.scope
             if not needed:
                 dropped.append(entry.goal)
             return needed

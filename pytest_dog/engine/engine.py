@@ -160,7 +160,7 @@ class Engine:
         self._active += new
         if self.cancellation:
             for run in new:
-                run.cancel(self.cancellation.reason)
+                run.cancel(self.cancellation)
         if not new or (ledger := self.inquiry.ledger) is None:
             return
         for run in new:
@@ -199,7 +199,7 @@ class Engine:
             self.cancellation = cancel
             self._peers.broadcast(cancel)
             for run in self._active:
-                run.cancel(cancel.reason)
+                run.cancel(cancel)
             self.inquiry.halt(cancel.reason)
 
     def _advance(self) -> None:

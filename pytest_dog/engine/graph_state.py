@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
-from pytest_dog.core.record import State
+from pytest_dog.core.state import State, passes, worst
 from pytest_dog.graph.model import Graph
 from pytest_dog.graph.selection import tops
 from pytest_dog.graph.settling import Composition
@@ -45,7 +45,7 @@ class GraphState:
         needed = graph.needed_by(selected)
         self.goals = {goal.id: goal for goal in graph.bottom_up() if goal.id in needed}
         self.states: dict[str, State] = {}
-        self._passing: State = "success" if strict else "partial"
+        self._strict = strict
         #: The goals whose own failure is known, and does not block.
         self.baseline: Collection[str] = ()
         #: Composites that become ready even without an assertion, to be concluded with an error.
@@ -80,7 +80,7 @@ class GraphState:
         if error:
             self._errors.add(id)
         if id in self._compositions:
-            state = min(state, self._compositions[id].state)
+            state = worst([state, self._compositions[id].state])
         settling = deque([(id, state)])
         while settling:
             id, state = settling.popleft()
@@ -115,7 +115,7 @@ class GraphState:
             self._values[id] = "partial"
         self._undecided[id] = None
         value = self._values[id]
-        if value >= self._passing:
+        if passes(value, strict=self._strict):
             self._decide(id, blocking=False)
         elif id in self._is_top or (value == "failure" and id in self._sure_trails):
             self._block(id, self._sure_trails[id])
@@ -154,8 +154,8 @@ class GraphState:
 
     def _blamed_children(self, id: str) -> list[str]:
         """Its causes, less those that a `not` holds against it for passing."""
-        bar = "success" if self.states[id] == "partial" else "partial"
-        return [child for child in self._causes(id) if self._values[child] < bar]
+        strict = self.states[id] == "partial"
+        return [each for each in self._causes(id) if not passes(self._values[each], strict=strict)]
 
     def _find_sure_trails(self) -> dict[str, tuple[str, ...]]:
         """The goals whose failure is sure to fail a top goal, and the way up from each."""

@@ -8,12 +8,14 @@ from msgspec.structs import replace
 
 from pytest_dog.capture.snapshot import place_findings
 from pytest_dog.changes.edits import labelled
+from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.record import GoalOutline, GoalRecord, Role, RunRecord
+from pytest_dog.core.state import passes, worst
 from pytest_dog.core.text import listed
 from pytest_dog.core.verdict import Anchor, Evidence, Usage, Verdict, now
 from pytest_dog.engine.graph_state import GraphState, Standing
-from pytest_dog.engine.messages import Submission
+from pytest_dog.engine.messages import Cancel, Submission
 from pytest_dog.engine.outcome import Outcome
 from pytest_dog.engine.reuse import changed_parts
 from pytest_dog.graph.model import Agentic, Combination, Goal, Graph, Not, Programmatic
@@ -70,8 +72,9 @@ class Run:
                 state = "partial"
             self.coordinator.conclude(id, state, error=outcome.verdict is None)
 
-    def cancel(self, reason: str) -> None:
-        self._stopped = reason
+    def cancel(self, cancel: Cancel) -> None:
+        self._stopped = cancel.reason
+        self.record = replace(self.record, stopped_at_maxfail=not cancel.interrupt)
         self.coordinator.cancel()
 
     def newly_decided(self) -> Iterator[tuple[GoalRecord, Verdict | None]]:
@@ -85,18 +88,18 @@ class Run:
     def finish(self, error: str | None) -> RunRecord:
         goals = {id: self.goals[id] for id in self.coordinator.goals}
         tops = [goals[id] for id in self.record.tops]
-        clean = error is None and not any(goal.error for goal in goals.values())
         cut = any(goal.state == "cancelled" or goal.narrowed for goal in goals.values())
         self.record = replace(
             self.record,
-            state=min("partial" if top.known else top.state for top in tops),
-            passed=clean and all(top.passed or (top.known and not top.blocking) for top in tops),
+            state=worst("partial" if top.known else top.state for top in tops),
+            passed=False,
             complete=len(goals) == len(self.graph.goals) and not cut,
             finished=now(),
             error=error,
             usage=sum((goal.usage for goal in goals.values()), Usage()),
             goals=goals,
         )
+        self.record = replace(self.record, passed=gate_answer([self.record]) == ExitCode.PASSED)
         return self.record
 
     def _describe(self, standing: Standing, outcome: Outcome) -> GoalRecord:
@@ -178,9 +181,7 @@ class Run:
 
     def _passed_causes(self, standing: Standing) -> list[str]:
         states = self.coordinator.states
-        return [
-            id for id in standing.causes if standing.state == "failure" and states[id] >= "partial"
-        ]
+        return [id for id in standing.causes if standing.state == "failure" and passes(states[id])]
 
     def _reason(self, standing: Standing, outcome: Outcome) -> str:
         if standing.state == "cancelled":

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from pytest_dog.core.record import State
+from pytest_dog.core.state import RANK, State, best, passes, worst
 from pytest_dog.core.verdict import Ruling
 from pytest_dog.graph.model import Combination, Edge, Expression, Goal, Not, Ref
 
@@ -29,7 +29,7 @@ class Composition:
         self._states = states
         self._required = [Ref(edge.child) for edge in goal.edges if edge.required]
         #: Its state before its assertion.
-        self.state: State = min(
+        self.state: State = worst(
             self._evaluate(item, forgiving=True) for item in (self._completion, *self._required)
         )
 
@@ -40,8 +40,8 @@ class Composition:
 
     def _value(self, edge: Edge) -> State:
         state = self._states[edge.child]
-        if edge.degrade_to is not None and state < "partial":
-            return max(state, self._states[edge.degrade_to])
+        if edge.degrade_to is not None and not passes(state):
+            return best([state, self._states[edge.degrade_to]])
         return state
 
     def _evaluate(self, expression: Expression, *, forgiving: bool) -> State:
@@ -49,12 +49,14 @@ class Composition:
             case Ref(id):
                 edge = self._edges[id]
                 value = self._value(edge)
-                return max(value, "partial") if forgiving and edge.failure == "tolerable" else value
+                tolerated = forgiving and edge.failure == "tolerable"
+                return best([value, "partial"]) if tolerated else value
             case Not(item):
                 return _NEGATION[self._evaluate(item, forgiving=False)]
             case Combination(op, items, count):
                 forgiving = forgiving and op == "all"
-                worst_first = sorted(self._evaluate(item, forgiving=forgiving) for item in items)
+                states = (self._evaluate(item, forgiving=forgiving) for item in items)
+                worst_first = sorted(states, key=RANK.__getitem__)
                 return worst_first[0 if op == "all" else -count] if items else "success"
 
     def _causes(self, expression: Expression, *, forgiving: bool) -> Iterator[str]:

@@ -10,6 +10,7 @@ import pytest
 
 from pytest_dog import NAMED_SUFFIX
 from pytest_dog.capture.git import LOCATING
+from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.text import one_line
 from pytest_dog.plugin import GraphFile, environ_key, options
 from pytest_dog.plugin.changed import Changed
@@ -102,10 +103,10 @@ class CommitGate(Session):
         problems = [*self.complaints, *(reporting.problems if reporting else ())]
         yield from (one_line(line) for problem in problems for line in problem.splitlines())
         yield from self._failures()
-        if code and not (problems or any(run.exit_code for run in self.runs)):
+        if code and not (problems or gate_answer(self.runs)):
             yield indented(self._output.getvalue())
         yield from map(one_line, self._left_out)
-        if code == 10:
+        if code == ExitCode.NEEDS_PERSON:
             yield "Decide with `dog review`, and stage the lock file that it writes."
         answer = exit_words(code)
         if reporting and self.runs:

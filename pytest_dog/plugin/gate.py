@@ -7,6 +7,7 @@ from typing import Any
 
 import pytest
 
+from pytest_dog.core.answer import gate_answer
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.verdict import Verdict
 from pytest_dog.engine.client import Client
@@ -113,7 +114,7 @@ class Gate(Part):
             if self._driver
             else []
         )
-        codes = {run.exit_code for run in runs} - {0}
+        codes = {gate_answer([run]) for run in runs} - {0}
         if self._reporting.problems or (self.expects_runs and not runs):
             return pytest.ExitCode.TESTS_FAILED
         if codes == {NEEDS_HUMAN} and session.testsfailed == self._outcomes.failures:

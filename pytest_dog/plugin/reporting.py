@@ -9,6 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from pytest_dog import ALL_SUFFIXES
+from pytest_dog.core.answer import gate_answer
 from pytest_dog.core.files import write_output
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import one_line
@@ -117,8 +118,8 @@ class Reporting(Part):
 
     def _answer(self) -> tuple[str, str]:
         """In words, and as a colour."""
-        codes = {run.exit_code for run in self._runs} - {0}
-        if 1 in codes or self.problems or self._invalid:
+        codes = {gate_answer([run]) for run in self._runs} - {0}
+        if codes - {10} or self.problems or self._invalid:
             return "The gate did not pass", "red"
         return ("The gate needs a person", "purple") if codes else ("The gate passed", "green")
 

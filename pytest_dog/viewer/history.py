@@ -5,7 +5,8 @@ from itertools import groupby, islice
 
 from msgspec import Struct
 
-from pytest_dog.core.record import GoalRecord, RunRecord, State
+from pytest_dog.core.record import GoalRecord, RunRecord
+from pytest_dog.core.state import State
 from pytest_dog.core.text import one_line
 from pytest_dog.reports.words import state_word
 from pytest_dog.store.ledger import Ledger

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.record import GoalOutline, GoalRecord, RunRecord
 from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import Usage
@@ -93,7 +94,7 @@ def heading_of(run: RunRecord) -> Heading:
         state, answer = str(run.state), str(run.state)
     elif run.passed:
         state, answer = "partial" if run.state == "partial" else "success", "passed"
-    elif run.exit_code == 10:
+    elif gate_answer([run]) == ExitCode.NEEDS_PERSON:
         state, answer = "needs_human", "needs a person"
     else:
         state, answer = "failure", "did not pass"
