@@ -2,14 +2,16 @@ import os
 import socket
 import subprocess
 import sys
+from importlib import import_module
+
+import pytest
+from gates import Project
+from judge_server import JudgeServer
 
 # pytester forgets the modules that a run in this process imported, and these are slow to import
 # or cannot be imported twice.
-import aiohttp  # noqa: F401
-import pytest
-import yaml  # noqa: F401
-from gates import Project
-from judge_server import JudgeServer
+for module in ("engine.executor", "graph.compiler", "plugin.fixture", "changes.comparison"):
+    import_module(f"pytest_dog.{module}")
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ from pytest_dog.capture.snapshot import BlobSink, Snapshot
 from pytest_dog.core.digests import hex_digest
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import decode
-from pytest_dog.graph.model import Agentic, Graph, Paths
+from pytest_dog.graph.model import Agentic, Graph, Paths, written_id
 from pytest_dog.planning.setup import Setup
 from pytest_dog.planning.tasks import KnownAnswer, plan
 from pytest_dog.verifiers.question import pose
@@ -37,7 +37,7 @@ class _Label(Struct, frozen=True):
 def controls_of(graph: Graph, setup: Setup, blobs: BlobSink) -> Iterator[Case]:
     """The copies that `each` made of a goal share their controls, which count once."""
     written = {
-        goal.copy_of or goal.id: goal
+        written_id(goal.id): goal
         for goal in graph.goals.values()
         if isinstance(goal.verifier, Agentic) and goal.verifier.controls
     }

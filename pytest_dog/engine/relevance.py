@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from pytest_dog.capture.snapshot import shown_files
 from pytest_dog.config.project import Project
 from pytest_dog.engine.baseline import is_start
-from pytest_dog.graph.model import Graph
+from pytest_dog.graph.model import Graph, written_id
 from pytest_dog.planning.applicability import Applicability
 from pytest_dog.planning.setup import Setup
 from pytest_dog.planning.tasks import Task, plan
@@ -41,7 +41,8 @@ class LockUse:
             )
 
     def _stays(self, entry: Entry) -> bool:
-        is_lost_copy = self._lacks_copies and entry.goal not in self._goals and "[" in entry.goal
+        is_copy = written_id(entry.goal) != entry.goal
+        is_lost_copy = self._lacks_copies and is_copy and entry.goal not in self._goals
         if is_lost_copy or entry.goal in self._unknown or is_start(entry):
             return True
         if entry.kind == "waiver" and not self._project.path_of(entry.object).exists():

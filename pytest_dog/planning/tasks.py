@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from pytest_dog.capture.capturer import Capturer, Reader, snapshot_of
 from pytest_dog.capture.snapshot import Snapshot
 from pytest_dog.core.errors import DogError
-from pytest_dog.graph.model import Agentic, Control, Goal, Graph
+from pytest_dog.graph.model import Agentic, Control, Goal, Graph, copy_id
 from pytest_dog.judges.registry import Judges
 from pytest_dog.store.blobs import StoreError
 from pytest_dog.verifiers.question import Question, pose
@@ -55,7 +55,7 @@ def plan(
 def _check_copies(group: Goal, capturer: Capturer, own: frozenset[Path]) -> None:
     """A file or part that has come since collection would otherwise go unjudged."""
     assert group.each is not None
-    now = {f"{group.id}[{match}]" for match in capturer.matches(group.each, group.per, own)}
+    now = {copy_id(group.id, match) for match in capturer.matches(group.each, group.per, own)}
     if now != {*group.children, *group.left_out}:
         raise DogError(
             f"What is in {group.each} changed after the goals were collected. Run again."
