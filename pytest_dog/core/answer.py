@@ -27,6 +27,8 @@ def gate_answer(runs: Iterable[RunRecord], *others: ExitCode) -> ExitCode:
 def _answer(run: RunRecord) -> ExitCode:
     if run.passed:  # A run that the ledger only lists has no goals to go by.
         return ExitCode.PASSED
+    if run.invalid:
+        return ExitCode.STOPPED
     if run.state in ("running", "cancelled"):
         return ExitCode.FAILED if run.stopped_at_maxfail else ExitCode.STOPPED
     if run.error or not run.goals or any(goal.error for goal in run.goals.values()):

@@ -1,7 +1,7 @@
 """The record of a run. The ledger keeps it, and every report is a view of it."""
 
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -59,6 +59,9 @@ class GoalRecord(Struct, frozen=True, kw_only=True, rename="camel"):
     instruction: str | None = None
     script: str | None = None
     target: str | None = None
+    context: str | None = None
+    #: What its script is given.
+    args: Any = None
     #: Where the goal is written.
     file: str = ""
     line: int = 1
@@ -94,6 +97,8 @@ class RunRecord(Struct, frozen=True, kw_only=True, rename="camel"):
     path: str
     digest: str
     run_id: str
+    #: The same for all the runs of one pytest session.
+    session: str | None = None
     #: The worst of the top goals' states.
     state: State | Literal["running"] = "running"
     #: The gate's answer.
@@ -108,6 +113,8 @@ class RunRecord(Struct, frozen=True, kw_only=True, rename="camel"):
     tops: tuple[str, ...] = ()
     #: What went wrong with the run as a whole, such as a store that cannot be written.
     error: str | None = None
+    #: Whether the graph could not be read. `error` then holds its problems, one on each line.
+    invalid: bool = False
     #: What its reader should know or do, such as renew a baseline. None of it fails the gate.
     notices: tuple[str, ...] = ()
     usage: Usage = Usage()

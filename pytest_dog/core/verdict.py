@@ -90,6 +90,9 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     read: float = 1.0
     #: Without one, the verdict depends on all of the context.
     trace: Trace | None = None
+    #: The digest of each project file that a script read besides its object, context and code.
+    #: None if that is not known.
+    reads: dict[str, str] | None = None
 
     def to_json(self) -> str:
         """What `pytest_dog_lookup` can return later."""

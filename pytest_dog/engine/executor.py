@@ -31,6 +31,7 @@ class _Meter:
         self.permits: asyncio.Queue[str | None] = asyncio.Queue()
         self.throttled = False
         self.aborted = False
+        self.trouble: str | None = None
         self.deadline: asyncio.Timeout | None = None
         self._job = job
         self._send = send
@@ -44,6 +45,9 @@ class _Meter:
         self._send(say.AskPermit(self._job, self.usage, throttled_for))
         if refusal := await self.permits.get():
             raise DogError(refusal)
+
+    def report(self, trouble: str | None) -> None:
+        self.trouble = trouble
 
     @contextmanager
     def idle(self) -> Iterator[None]:

@@ -144,6 +144,8 @@ class Run:
             instruction=goal.verifier.instruction if isinstance(goal.verifier, Agentic) else None,
             script=goal.verifier.script if isinstance(goal.verifier, Programmatic) else None,
             target=str(target) if (target := goal.target or goal.each) else None,
+            context=str(goal.context) if goal.context else None,
+            args=goal.verifier.args if isinstance(goal.verifier, Programmatic) else None,
             file=goal.file,
             line=goal.line,
             rule=rule_of(goal),

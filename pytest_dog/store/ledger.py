@@ -84,6 +84,11 @@ class Ledger:
         rows = self.database.read("SELECT digest, path, created FROM revisions ORDER BY rowid DESC")
         return [Revision(*row) for row in rows]
 
+    def paths(self) -> list[str]:
+        """Every graph that has a run or a revision, in order."""
+        query = "SELECT path FROM runs UNION SELECT path FROM revisions ORDER BY path"
+        return [path for (path,) in self.database.read(query)]
+
     def revision(self, digest: str) -> Graph | None:
         """The graph as it was written, with `each` still to expand."""
         rows = self.database.read("SELECT graph FROM revisions WHERE digest = ?", digest)

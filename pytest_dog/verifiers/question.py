@@ -35,6 +35,9 @@ class Meter(Protocol):
     async def permit(self, *, throttled_for: float | None = None) -> None:
         """Wait until a request may be sent. Raises DogError once the budget is spent."""
 
+    def report(self, trouble: str | None) -> None:
+        """Say in a few words why this judgment is held up, or None once it is not."""
+
     def idle(self) -> AbstractContextManager[None]:
         """While it waits for its judge to be ready, its clock stops and it holds up no request."""
 
