@@ -12,6 +12,7 @@ from judge_server import JudgeServer
 # or cannot be imported twice.
 for module in ("engine.executor", "graph.compiler", "plugin.fixture", "changes.comparison"):
     import_module(f"pytest_dog.{module}")
+import_module("yaml")
 
 
 @pytest.fixture(autouse=True)
