@@ -14,6 +14,7 @@ _INVISIBLE = re.compile(
     "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
     "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff]"
 )
+_LINE_END_HYPHEN = re.compile(r"[-\u2010](?<=[^\W\d].)\n[^\W\d]")
 
 #: Turns text into the form in which it is compared.
 _Form = Callable[[str], str]
@@ -78,10 +79,18 @@ def _as_read(text: str) -> str:
     return text if text.isascii() else _INVISIBLE.sub("", text).translate(_SPELLED_OUT)
 
 
+def _unhyphenated(text: str) -> str:
+    return _as_read(text).replace("-", "")
+
+
 def _form_for(quote: str, text: str) -> _Form:
-    """A quote that holds a ligature or an invisible character may be about just that."""
-    typed = _as_typed(quote)
-    return _as_typed if typed != _as_read(quote) and typed in _as_typed(text) else _as_read
+    typed, read = _as_typed(quote), _as_read(quote)
+    # A quote that holds a ligature or an invisible character may be about just that.
+    if typed != read and typed in _as_typed(text):
+        return _as_typed
+    # In print, a hyphen at the end of a line may or may not be part of its word.
+    is_hyphenated = _LINE_END_HYPHEN.search(text) and read not in _as_read(text)
+    return _unhyphenated if is_hyphenated else _as_read
 
 
 def _occurrences(needle: str, text: str) -> Iterator[int]:

@@ -1,7 +1,11 @@
 """The read-only view of an object and its context that model judges share."""
 
-from collections.abc import Iterator
-from itertools import islice
+import threading
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import accumulate, filterfalse
+from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,13 +13,16 @@ from msgspec.structs import replace
 from pytest_dog import formats
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.secrets import holds_private_key
-from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File, Snapshot, shown_files
+from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File, Snapshot
+from pytest_dog.capture.words import WordIndex
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import listed
 from pytest_dog.formats.document import Page, Picture
 
-#: The most characters that one read gives.
-PART = 24_000
+#: A longer line counts as several, so that it can be read, and searched in bounded time.
+LONGEST_LINE = 10_000
+_NO_PICTURES = "This judge is shown no pictures."
+_name_of = attrgetter("name")
 
 
 class Place(Struct, frozen=True):
@@ -29,104 +36,215 @@ class Place(Struct, frozen=True):
 class ShownFile:
     """One file as a judge is shown it: text with labelled pages, pictures and gaps."""
 
-    def __init__(self, documents: DocumentCache, name: str, file: File, *, images: bool) -> None:
+    def __init__(
+        self, documents: DocumentCache, name: str, file: File, *, images: bool = True
+    ) -> None:
         self.name = name
+        self.file = file
         self._documents = documents
-        self._file = file
-        self._images = images
-        text = self.text()
-        self.size = len(data := text.encode())
-        self.holds_key = formats.is_converted(file.path) and holds_private_key(data)
-        self._part_ends = list(_part_ends(text))
-        self.part_count = len(self._part_ends)
-        self.picture_count = len(self.pictures())
-        self.gaps = tuple(self._gaps())
-        self.has_content = self.picture_count > 0 or any(p.text.strip() for _, p in self._pages())
-
-    def text(self) -> str:
-        return "\n\n".join(
-            f"[{label}]\n{page.text}" if label else page.text for label, page in self._pages()
+        pages = self._pages()
+        self.text = "\n\n".join(
+            f"[{label}]\n{page.text}" if label else page.text for label, page in pages
         )
+        self.size = len(data := self.text.encode())
+        if formats.is_converted(file.path) and holds_private_key(data):
+            raise DogError(f"{name} holds a private key, so no model is shown it. Take it out.")
+        self.has_text = any(page.text.strip() for _, page in pages)
+        self.picture_count = sum(len(page.pictures) for _, page in pages)
+        self._gaps: list[tuple[str | None, str]] = [(None, gap) for gap in file.gaps]
+        for label, page in pages:
+            self._gaps += ((label, gap) for gap in page.gaps)
+        self._pictured = [label for label, page in pages if page.pictures]
 
-    def part(self, number: int) -> str:
-        ends = [0, *self._part_ends]
-        return self.text()[ends[number - 1] : ends[number]]
+    @cached_property
+    def lines(self) -> list[str]:
+        lines = self.text.removesuffix("\n").split("\n")
+        if max(map(len, lines)) <= LONGEST_LINE:
+            return lines
+        return [piece for line in lines for piece in _pieces(line)]
 
     def pictures(self) -> list[Picture]:
         return [
             replace(picture, label=f"{label}: {picture.label}") if label else picture
             for label, page in self._pages()
             for picture in page.pictures
-            if self._images
+        ]
+
+    def gaps(self, *, images: bool) -> list[str]:
+        unseen = [] if images else [(label, _NO_PICTURES) for label in self._pictured]
+        labels: dict[str, list[str]] = {}
+        for label, gap in self._gaps + unseen:
+            labels.setdefault(gap, []).extend([label] if label else [])
+        return [
+            f"{self.name} ({listed(pages, 5)}): {gap}" if pages else f"{self.name}: {gap}"
+            for gap, pages in labels.items()
         ]
 
     def places_of(self, quote: str) -> Iterator[Place]:
-        by_line = self._documents.document(self._file).unit == "line"
+        by_line = self._documents.document(self.file).unit == "line"
         for label, page in self._pages():
             for line in self._documents.searchable(page.text).lines_of(quote):
                 yield Place(self.name, line if by_line else None, label)
 
     def _pages(self) -> list[tuple[str | None, Page]]:
-        document = self._documents.document(self._file)
+        document = self._documents.document(self.file)
         numbered = document.unit not in ("line", None)
         return [
             (f"{document.unit} {number}" if numbered else None, page)
             for number, page in enumerate(document.pages, 1)
         ]
 
-    def _gaps(self) -> Iterator[str]:
-        labels: dict[str, list[str]] = {}
-        for label, page in self._pages():
-            unseen = page.pictures and not self._images
-            for gap in (*page.gaps, *["This judge is shown no pictures."] * bool(unseen)):
-                labels.setdefault(gap, []).extend([label] if label else [])
-        for gap, pages in labels.items():
-            yield f"{self.name} ({listed(pages, 5)}): {gap}" if pages else f"{self.name}: {gap}"
+
+class ContextCache:
+    """Reads and indexes each file once, however many contexts hold it. Threads can share it."""
+
+    def __init__(self, documents: DocumentCache) -> None:
+        self._documents = documents
+        self._lock = threading.Lock()
+        self._shown: dict[File, ShownFile] = {}
+        self._with_gaps: set[File] = set()
+        self._index = WordIndex[ShownFile]()
+        self._unindexed: list[ShownFile] = []
+        self._loaded: tuple[File, ...] = ()
+
+    def __getitem__(self, file: File) -> ShownFile:
+        return self._shown[file]
+
+    def load(self, files: tuple[File, ...]) -> None:
+        """Raises DogError if one of them cannot be shown."""
+        with self._lock:
+            if files is self._loaded:  # The copies of a goal share one.
+                return
+            for file in filterfalse(self._shown.__contains__, files):
+                shown = ShownFile(self._documents, CONTEXT_PREFIX + file.name, file)
+                self._shown[file] = shown
+                self._unindexed.append(shown)
+                if shown.gaps(images=False):
+                    self._with_gaps.add(file)
+            self._loaded = files
+
+    def with_gaps(self) -> list[ShownFile]:
+        with self._lock:
+            return [self._shown[file] for file in self._with_gaps]
+
+    def candidates(self, texts: Iterable[str], most: int) -> list[ShownFile] | None:
+        """The files that may hold one of `texts`, or None if more than `most` may."""
+        with self._lock:
+            for shown in self._unindexed:
+                self._index.add(shown, shown.text)
+            self._unindexed.clear()
+            return self._index.candidates(texts, most)
+
+
+class Context:
+    """The files of one context, in the order of their names. It may have none."""
+
+    def __init__(self, cache: ContextCache, snapshot: Snapshot | None) -> None:
+        self.digest = snapshot.digest if snapshot else ""
+        #: The path of a file that the snapshot has, and the judge is not given.
+        self.left_out: str = getattr(snapshot, "left_out", "")
+        self._cache = cache
+        self._files = snapshot.files if snapshot else ()
+        cache.load(self._files)
+
+    def __len__(self) -> int:
+        return sum(file.path != self.left_out for file in self._files)
+
+    def __iter__(self) -> Iterator[ShownFile]:
+        return (self._cache[file] for file in self._files if file.path != self.left_out)
+
+    def get(self, name: str) -> ShownFile | None:
+        """The file of this name, with or without the prefix."""
+        name = name.removeprefix(CONTEXT_PREFIX)
+        at = bisect_left(self._files, name, key=_name_of)
+        for file in self._files[at : at + 1]:
+            if file.name == name and file.path != self.left_out:
+                return self._cache[file]
+        return None
+
+    def is_larger_than(self, limit: int) -> bool:
+        return any(size > limit for size in accumulate(file.size for file in self))
+
+    def gaps(self, *, images: bool) -> list[str]:
+        files = self._own(self._cache.with_gaps())
+        return [gap for file in files for gap in file.gaps(images=images)]
+
+    def may_hold(self, texts: Iterable[str]) -> Iterable[ShownFile]:
+        """The files, less some that hold none of `texts` in any case."""
+        found = self._cache.candidates(texts, len(self._files) // 4)
+        return self if found is None else self._own(found)
+
+    def _own(self, files: list[ShownFile]) -> Iterator[ShownFile]:
+        return (file for file in sorted(files, key=_name_of) if self.get(file.name) is file)
 
 
 class View:
-    """All that a judge may be shown. Raises DogError if it holds a key, or nothing to judge."""
+    """All that a judge may be shown. Raises DogError if a file cannot be, or there is nothing.
+
+    Views that are given one `cache` share the work of reading their contexts.
+    """
 
     def __init__(
-        self, documents: DocumentCache, object: Snapshot, context: Snapshot | None, *, images: bool
+        self,
+        documents: DocumentCache,
+        object: Snapshot,
+        context: Snapshot | None,
+        *,
+        images: bool,
+        cache: ContextCache | None = None,
     ) -> None:
         self.kind = object.kind
-        named = shown_files(object, context)
-        files = [ShownFile(documents, name, file, images=images) for name, file in named]
-        self.context = files[: -len(object.files)]
-        self.object = files[-len(object.files) :]
-        self.files = {file.name: file for file in (*self.object, *self.context)}
-        self.exhibits = self.files
-        self.gaps = tuple(gap for file in self.files.values() for gap in file.gaps)
-        for file in files:
-            if file.holds_key:
-                raise DogError(
-                    f"{file.name} holds a private key, so no model is shown it. Take it out."
-                )
-        if self.gaps and not any(file.has_content for file in self.object):
+        self.digest = object.digest
+        self.images = images
+        self.object = [ShownFile(documents, file.name, file) for file in object.files]
+        self.context = Context(cache or ContextCache(documents), context)
+        #: The local pictures that the object's pages show.
+        self.linked = _linked_pictures(object)
+        self._documents = documents
+        self._by_name = {file.name: file for file in self.object}
+        self.gaps = self.gaps_for(images=images)
+        if self.gaps and not any(f.has_text or (images and f.picture_count) for f in self.object):
             raise DogError(
                 f"Nothing of the object can be shown to the judge. {' '.join(self.gaps[:3])} "
                 "Choose a judge that sees pictures, or judge a file that holds the text."
             )
 
+    def gaps_for(self, *, images: bool) -> tuple[str, ...]:
+        own = [gap for file in self.object for gap in file.gaps(images=images)]
+        if self.linked and not images:
+            own.append(f"{listed(list(self.linked), 5)}: {_NO_PICTURES}")
+        return (*own, *self.context.gaps(images=images))
+
     def named(self, name: str | None) -> ShownFile | None:
         """The file of this name. No name means the object, if that is one file."""
         if not name:
             return self.object[0] if len(self.object) == 1 else None
-        return self.files.get(name.removeprefix("./")) or self.files.get(CONTEXT_PREFIX + name)
+        name = name.removeprefix("./")
+        return self._by_name.get(name) or self.context.get(name)
 
-    def locate(self, quote: str, name: str | None, repeats: int = 0) -> Place | None:
-        """Where `quote` is, preferring the named file. `repeats` earlier matches are skipped."""
-        likely = self.named(name)
-        for file in (*filter(None, [likely]), *self.files.values()):
-            if places := list(islice(file.places_of(quote), repeats + 1)):
-                return places[-1]
-        return None
+    def open_linked(self, name: str) -> ShownFile:
+        """Raises DogError if the picture cannot be converted."""
+        return ShownFile(self._documents, name, self.linked[name])
 
 
-def _part_ends(text: str) -> Iterator[int]:
+def _linked_pictures(object: Snapshot) -> dict[str, File]:
+    """Each under the name that its page gives it, unless that means another file already."""
+    linked: dict[str, File] = {}
+    own = {file.name: file for file in object.files}
+    for page in object.files:
+        for picture in page.pictures:
+            other = linked.get(picture.name) or own.get(picture.name) or picture
+            name = picture.name if other.blob == picture.blob else f"{page.name}: {picture.name}"
+            if name not in own:
+                linked[name] = picture
+    return linked
+
+
+def _pieces(line: str) -> Iterator[str]:
     start = 0
-    while len(text) - start > PART:
-        start = text.rfind("\n", start + PART // 2, start + PART) + 1 or start + PART
-        yield start
-    yield len(text)
+    while len(line) - start > LONGEST_LINE:
+        most = start + LONGEST_LINE
+        end = line.rfind(" ", start + LONGEST_LINE // 2, most) + 1 or most
+        yield line[start:end]
+        start = end
+    yield line[start:]

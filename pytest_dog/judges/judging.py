@@ -1,32 +1,44 @@
 """One judgment: the loop in which a judge uses its tools, answers and repairs its answer."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import counted, one_line
 from pytest_dog.core.verdict import Turn, Verdict, now
 from pytest_dog.formats.document import Picture
+from pytest_dog.judges.answers import judges_answer
 from pytest_dog.judges.conversation import Call, Conversation
-from pytest_dog.judges.tools import SUBMIT, ReadTracker
-from pytest_dog.verifiers.answers import InvalidAnswer, judges_answer, parse_object, parse_reply
+from pytest_dog.judges.tools import ReadTracker
+from pytest_dog.judges.tools_schema import SUBMIT
+from pytest_dog.verifiers.answers import InvalidAnswer, parse_object, parse_reply
+from pytest_dog.verifiers.threads import in_thread
 
 REPAIRS = 2
 _MOST_ROUNDS = 64
+_USE_EACH = "Judge the object's files or parts with 'each', or choose a stronger judge."
+_SHOW_IT = "Choose a stronger judge, or raise its inline_limit so that it is shown the context."
 
 
 class Unread(InvalidAnswer):
-    """A verdict by a judge that has not been shown enough of the object for it."""
+    """A verdict by a judge that has not read enough for it. `mend` is advice for the user."""
+
+    def __init__(self, message: str, mend: str) -> None:
+        super().__init__(message)
+        self.mend = mend
 
 
 def accept(answer: Mapping[str, Any], tracker: ReadTracker, *, sample: bool, by: str) -> Verdict:
     """The verdict in a judge's answer. Every kind of model judge's answer comes through here."""
-    ruling, evidence = judges_answer(answer, tracker.view)
+    ruling, evidence = judges_answer(answer, tracker)
     share = tracker.share
     if ruling == "pass" and (share == 0 or (share < 1 and not sample)):
-        unread = tracker.unread()
-        raise Unread(f"A pass needs all of the object to be read. Still unread: {unread}.")
-    return Verdict(ruling, evidence, by, now(), gaps=tracker.view.gaps, read=share)
+        raise Unread(f"A pass needs the object to be read. Unread: {tracker.unread()}.", _USE_EACH)
+    if ruling == "pass" and tracker.owes_a_lookup:
+        raise Unread("A pass needs the context to be searched or read, with the tools.", _SHOW_IT)
+    gaps = tuple(dict.fromkeys(tracker.gaps))
+    return Verdict(ruling, evidence, by, now(), gaps=gaps, read=share, trace=tracker.trace)
 
 
 async def converse(
@@ -45,7 +57,7 @@ async def converse(
             transcript.append(Turn("judge", reply.text))
         transcript += (Turn("judge", f"{call.tool}({call.arguments})") for call in reply.calls)
         if any(call.tool != SUBMIT for call in reply.calls):
-            _use_tools(reply.calls, conversation, tracker, transcript)
+            await _use_tools(reply.calls, conversation, tracker, transcript)
             has_looked = True
             continue
         try:
@@ -56,7 +68,9 @@ async def converse(
             verdict = accept(answer, tracker, sample=sample, by=by)
             # Even a fail would be a guess, as when a server ignores the tools.
             if verdict.read == 0 and not has_looked:
-                raise Unread("None of the object has been read. Use the tools to read it.")
+                raise Unread(
+                    "None of the object has been read. Use the tools to read it.", _USE_EACH
+                )
             return verdict
         except InvalidAnswer as problem:
             invalid += 1
@@ -73,7 +87,7 @@ async def converse(
     )
 
 
-def _use_tools(
+async def _use_tools(
     calls: tuple[Call, ...],
     conversation: Conversation,
     tracker: ReadTracker,
@@ -84,7 +98,8 @@ def _use_tools(
         try:
             if call.tool == SUBMIT:
                 raise InvalidAnswer("Read the other results first, then call this alone.")
-            result, shown = tracker.use(call.tool, parse_object(call.arguments.strip() or "{}"))
+            arguments = parse_object(call.arguments.strip() or "{}")
+            result, shown = await in_thread(partial(tracker.use, call.tool, arguments))
             pictures += shown
             told = counted(len(shown), "picture") if shown else counted(len(result), "character")
             transcript.append(Turn("dog", f"{call.tool} gave {told}."))
@@ -98,10 +113,7 @@ def _use_tools(
 
 def _gave_up(problem: InvalidAnswer, by: str, text: str) -> DogError:
     if isinstance(problem, Unread):
-        return DogError(
-            f"The judge {by} answered without reading all of the object. {problem} Judge its files "
-            "or parts with 'each', or allow a pass on a part with 'sample: true'."
-        )
+        return DogError(f"The judge {by} answered without reading enough. {problem} {problem.mend}")
     last = f' Its last reply began: "{one_line(text, 120)}".' if text.strip() else ""
     return DogError(
         f"The judge {by} gave no usable answer in {REPAIRS + 1} tries. {problem}{last} Run again, "

@@ -1,156 +1,335 @@
 """A judge's read-only tools, and the record of what it has been shown."""
 
 import json
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, groupby, islice, takewhile
+from typing import Any, TypeVar
 
+import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_dog.capture.view import ShownFile, View
+from pytest_dog.capture.quotes import Searchable
+from pytest_dog.capture.snapshot import CONTEXT_PREFIX
+from pytest_dog.capture.view import Place, ShownFile, View
 from pytest_dog.core.digests import hex_digest
+from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import counted, listed, one_line
+from pytest_dog.core.verdict import Lookup, Trace
 from pytest_dog.formats.document import Picture
+from pytest_dog.judges import tools_schema
+from pytest_dog.judges.lookups import traces
+from pytest_dog.judges.lookups.search import (
+    Hit,
+    Listing,
+    Number,
+    Search,
+    list_files,
+    reaches_context,
+    search,
+)
 from pytest_dog.verifiers.answers import InvalidAnswer
 
-SUBMIT = "submit_verdict"
-_FILES_A_LISTING = 200
-_MOST_MATCHES = 50
+T = TypeVar("T")
+
+TOOLS = list(tools_schema.TOOLS.values())
+
+#: The most characters that one read gives.
+_MOST_READ = 24_000
+#: In the share of an object that has been read, a picture weighs as much as this many characters.
+_PICTURE_WEIGHT = 4_000
 
 
-def _tool(name: str, description: str, required: list[str], **properties: Any) -> dict[str, Any]:
-    parameters = {"type": "object", "properties": properties, "required": required}
-    return {"name": name, "description": description, "parameters": parameters}
+class _Read(Struct):
+    file: str = ""
+    start: Number = 1
+    end: Number | None = None
 
 
-_TEXT = {"type": "string"}
-_NUMBER = {"type": "integer", "description": "From 1."}
-TOOLS = [
-    _tool("list_files", "List the files, 200 at a time.", [], page=_NUMBER),
-    _tool("read_file", "Read one part of a file.", ["file"], file=_TEXT, part=_NUMBER),
-    _tool("search", "Find the lines that hold a text, in any case.", ["text"], text=_TEXT),
-    _tool("view_picture", "Look at a picture of a file.", ["file"], file=_TEXT, number=_NUMBER),
-    _tool(
-        SUBMIT,
-        "Give your verdict. This ends your work.",
-        ["summary", "findings", "verdict"],
-        summary=_TEXT,
-        findings={
-            "type": "array",
-            "items": {
-                "type": "object",
-                "properties": {"note": _TEXT, "quote": _TEXT, "file": _TEXT},
-                "required": ["note"],
-            },
-        },
-        verdict={"type": "string", "enum": ["pass", "fail", "inconclusive"]},
-    ),
-]
+class _Look(Struct):
+    file: str = ""
+    number: Number = 1
 
 
 class ReadTracker:
-    """Shows a view to one judge, and records which parts and pictures it has been shown."""
+    """Shows a view to one judge, answers its tools, and records all that it has been told."""
 
     def __init__(self, view: View) -> None:
         self.view = view
-        self._seen: set[tuple[str, str, int]] = set()
+        #: With the pictures that turned out not to be showable.
+        self.gaps = list(view.gaps)
+        #: Whether a pass would now be a guess about the context.
+        self.owes_a_lookup = False
+        self._in_brief: set[str] = set()
+        self._is_context_hidden = False
+        #: The size that the context is over, if all that the judge learns of it is traced.
+        self._traced_over: int | None = None
+        #: By file, the lines that were read, and those that searches showed. They count from 0.
+        self._read: dict[str, set[int]] = defaultdict(set)
+        self._glimpsed: dict[str, set[int]] = defaultdict(set)
+        self._read_to_the_end: set[str] = set()
+        self._pictures: set[tuple[str, int]] = set()
+        self._lookups: list[Lookup] = []
 
     def show_text(self, file: ShownFile) -> str:
-        self._seen.update(piece for piece in _pieces(file) if piece[1] == "part")
-        return _fenced(file.name, file.text())
+        self._in_brief.add(file.name)
+        return fenced(file.name, file.text)
 
     def show_pictures(self, file: ShownFile) -> list[Picture]:
-        return [self._picture(file, number + 1) for number in range(file.picture_count)]
+        return [self._shown(file, number, each) for number, each in enumerate(file.pictures(), 1)]
 
-    def list_files(self, files: list[ShownFile], page: int = 1) -> str:
-        start = (page - 1) * _FILES_A_LISTING
-        lines = [
-            f"{file.name}: {counted(file.part_count, 'part')}"
-            + (f", {counted(file.picture_count, 'picture')}" if file.picture_count else "")
-            for file in files[start : start + _FILES_A_LISTING]
-        ]
-        more = len(files) - start - len(lines)
-        rest = f"\n{counted(more, 'more file')}: see list_files, page {page + 1}."
-        return _fenced("list of files", "\n".join(lines)) + (rest if more > 0 else "")
+    def show_linked(self, name: str) -> tuple[str, list[Picture]]:
+        """A picture that a page shows. A drawing in SVG is given as its source."""
+        self._lookups.append(traces.picture(self.view, name, 1))
+        try:
+            file = self.view.open_linked(name)
+            if not file.picture_count and file.size > _MOST_READ:
+                raise DogError("It is too large a drawing to show. Export it as PNG.")
+        except DogError as error:
+            self.gaps.append(f"{name}: {error}")
+            return one_line(f"{name} cannot be shown: {error}"), []
+        return "" if file.picture_count else fenced(name, file.text), self.show_pictures(file)
 
-    @property
-    def share(self) -> float:
-        """How much of the object has been shown, by its parts and pictures."""
-        pieces = [piece for file in self.view.object for piece in _pieces(file)]
-        return sum(piece in self._seen for piece in pieces) / len(pieces)
-
-    @property
-    def has_seen_everything(self) -> bool:
-        """Whether it has been shown all of the object and all of the context."""
-        return all(self._seen.issuperset(_pieces(each)) for each in self.view.files.values())
-
-    def unread(self) -> str:
-        pieces = (piece for file in self.view.object for piece in _pieces(file))
-        return listed([" ".join(map(str, each)) for each in pieces if each not in self._seen], 10)
+    def hide_context(self, limit: int, *, traced: bool, optional: bool) -> None:
+        """The brief leaves out the context, since it is larger than `limit`."""
+        self._is_context_hidden = True
+        self._traced_over = limit if traced else None
+        self.owes_a_lookup = not optional
 
     def use(self, tool: str, arguments: dict[str, Any]) -> tuple[str, list[Picture]]:
         """A tool's result. Raises InvalidAnswer for a call that cannot be answered."""
-        if tool == "list_files":
-            files = list(self.view.files.values())
-            pages = -(-len(files) // _FILES_A_LISTING)
-            return self.list_files(files, _number(arguments, "page", pages)), []
-        if tool == "search":
-            return self._search(arguments.get("text")), []
-        if tool == "read_file":
-            file = self._file(arguments)
-            part = _number(arguments, "part", file.part_count)
-            self._seen.add((file.name, "part", part))
-            title = f"{file.name}, part {part} of {file.part_count}"
-            return _fenced(title, file.part(part)), []
-        if tool == "view_picture":
-            file = self._file(arguments)
-            picture = self._picture(file, _number(arguments, "number", file.picture_count))
-            return "The picture is in the next message.", [picture]
-        raise InvalidAnswer(f"The tools are: {', '.join(tool['name'] for tool in TOOLS)}.")
+        match tool:
+            case "search":
+                return self._search(_parse(tool, arguments, Search)), []
+            case "read_file":
+                return self._read_file(_parse(tool, arguments, _Read)), []
+            case "list_files":
+                return self._list_files(_parse(tool, arguments, Listing)), []
+            case "view_picture":
+                return self._view_picture(_parse(tool, arguments, _Look))
+        raise InvalidAnswer(f"The tools are: {', '.join(tools_schema.TOOLS)}.")
 
-    def _picture(self, file: ShownFile, number: int) -> Picture:
-        self._seen.add((file.name, "picture", number))
-        picture = file.pictures()[number - 1]
-        return replace(picture, label=one_line(f"Picture {number} of {file.name}, {picture.label}"))
+    @property
+    def share(self) -> float:
+        """How much of the object has been shown."""
+        if not self._unread():
+            return 1.0
+        seen = total = 0
+        for file in self.view.object:
+            sizes = [len(line) + 1 for line in file.lines]
+            read = range(len(sizes)) if file.name in self._in_brief else self._read[file.name]
+            pictures = self._pictures_of(file)
+            seen += sum(sizes[at] for at in read) + _PICTURE_WEIGHT * len(pictures & self._pictures)
+            total += sum(sizes) + _PICTURE_WEIGHT * len(pictures)
+        return seen / total
 
-    def _file(self, arguments: dict[str, Any]) -> ShownFile:
-        name = arguments.get("file")
-        file = self.view.named(name if isinstance(name, str) else None)
-        if file is None:
-            raise InvalidAnswer("There is no such file. Give a name that list_files gives.")
+    @property
+    def has_seen_everything(self) -> bool:
+        return self.share == 1 and not self._is_context_hidden
+
+    def unread(self) -> str:
+        return listed(self._unread(), 10)
+
+    @property
+    def trace(self) -> Trace | None:
+        """None if the verdict's anchor says all that it depends on."""
+        view = self.view
+        if self._traced_over is None and not view.linked:
+            return None
+        lookups = [*self._lookups, *self._reads(), traces.gaps(view, view.images)]
+        if self._traced_over is None:
+            pictures = (each for each in lookups if each.tool in ("view_picture", "gaps"))
+            return traces.trace_of(view.digest, [traces.whole_context(view), *pictures], ())
+        lookups.append(traces.context_size(view, self._traced_over))
+        return traces.trace_of(view.digest, lookups, (f.name for f in self._consulted()))
+
+    def locate(self, quote: str, name: str | None, repeats: int) -> Place | None:
+        """Where `quote` is, preferring the named file. `repeats` earlier matches are skipped.
+
+        Of a traced context, only what the judge was shown can be quoted, so that no answer is
+        accepted because of text that its trace does not cover.
+        """
+        is_traced = self._traced_over is not None
+        files = [*self.view.object, *(self._consulted() if is_traced else self.view.context)]
+        likely = self.view.named(name)
+        for file in sorted(files, key=lambda each: each is not likely):
+            places: Iterable[Place] = file.places_of(quote)
+            if is_traced and _is_context(file):
+                places = self._among_seen(file, quote, list(places))
+            if found := list(islice(places, repeats + 1)):
+                return found[-1]
+        return None
+
+    def _among_seen(self, file: ShownFile, quote: str, places: list[Place]) -> list[Place]:
+        seen = self._read[file.name] | self._glimpsed[file.name]
+        passages = ("\n".join(file.lines[start:end]) for start, end in _runs(seen))
+        if not any(any(Searchable(passage).lines_of(quote)) for passage in passages):
+            return []
+        return [place for place in places if (place.line or 0) - 1 in seen] or places
+
+    def _search(self, query: Search) -> str:
+        view = self.view
+        query = replace(
+            query,
+            in_object=any(file.name not in self._in_brief for file in view.object),
+            in_context=self._is_context_hidden,
+            skip=tuple(sorted(filter(self._has_read_whole, self._read_to_the_end))),
+        )
+        found = search(view, query)
+        self._lookups.append(traces.searched(query, found))
+        if not found.had_files:
+            return "There is no such file, or you have been shown all of it."
+        if self.owes_a_lookup and reaches_context(view, query):
+            self.owes_a_lookup = False
+        for hit in found.hits:
+            self._glimpsed[hit.file.name].update(hit.shown)
+        if not found.hits:
+            return "None, outside what you have been shown whole."
+        more = f"\nThere are more: narrow the search, or ask for page {query.page + 1}."
+        return fenced("matches", "\n".join(_listed(found.hits))) + (more if found.has_more else "")
+
+    def _read_file(self, asked: _Read) -> str:
+        file = self._file(asked.file, traces.whole_file(self.view, asked.file))
+        lines, start = file.lines, asked.start
+        if asked.end is not None and asked.end < start:
+            raise InvalidAnswer("'end' must not be before 'start'.")
+        if start > len(lines):
+            self._lookups.append(traces.past_the_end(self.view, file.name, start))
+            raise InvalidAnswer(f"It has only {counted(len(lines), 'line')}.")
+        sizes = accumulate(len(line) + 1 for line in lines[start - 1 : asked.end])
+        end = start - 1 + sum(1 for _ in takewhile(lambda size: size <= _MOST_READ, sizes))
+        self._read[file.name].update(range(start - 1, end))
+        if _is_context(file):
+            self.owes_a_lookup = False
+        notes = [fenced(f"{file.name}, lines {start}-{end}", "\n".join(lines[start - 1 : end]))]
+        if end != asked.end and end == len(lines):
+            self._read_to_the_end.add(file.name)
+            notes.append("The file ends there.")
+        elif end != asked.end:
+            notes.append(f"It goes on: read from start {end + 1}.")
+        if file.picture_count and self.view.images:
+            notes.append(f"It has {counted(file.picture_count, 'picture')}: see view_picture.")
+        return "\n".join(notes)
+
+    def _list_files(self, listing: Listing) -> str:
+        names, has_more = list_files(self.view, listing)
+        self._lookups.append(traces.listed_files(listing, names, has_more))
+        more = f"\nThere are more: ask for page {listing.page + 1}." if has_more else ""
+        return fenced("list of files", "\n".join(names)) + more if names else "None."
+
+    def _view_picture(self, asked: _Look) -> tuple[str, list[Picture]]:
+        if not self.view.images:
+            raise InvalidAnswer("You are shown no pictures.")
+        if asked.file in self.view.linked:
+            text, pictures = self.show_linked(asked.file)
+        else:
+            lookup = traces.picture(self.view, asked.file, asked.number)
+            file = self._file(asked.file, lookup)
+            if _is_context(file):
+                self._lookups.append(lookup)
+            if asked.number > (count := file.picture_count):
+                raise InvalidAnswer(
+                    f"'number' must be from 1 to {count}." if count else "It has none."
+                )
+            text, pictures = (
+                "",
+                [self._shown(file, asked.number, file.pictures()[asked.number - 1])],
+            )
+            if _is_context(file):
+                self.owes_a_lookup = False
+        return text or "The picture is in the next message.", pictures
+
+    def _file(self, name: str, if_missing: Lookup) -> ShownFile:
+        if (file := self.view.named(name)) is None:
+            self._lookups.append(if_missing)
+            raise InvalidAnswer(
+                "There is no such file. Give a name that search or list_files gives."
+            )
         return file
 
-    def _search(self, text: object) -> str:
-        if not isinstance(text, str) or not text:
-            raise InvalidAnswer("Give the text to search for.")
-        matches = list(islice(self._matches(text.lower()), _MOST_MATCHES + 1))
-        more = "\nThere are more. Search for a longer text." if matches[_MOST_MATCHES:] else ""
-        return _fenced("matches", "\n".join(matches[:_MOST_MATCHES])) + more if matches else "None."
+    def _shown(self, file: ShownFile, number: int, picture: Picture) -> Picture:
+        self._pictures.add((file.name, number))
+        return replace(picture, label=one_line(f"Picture {number} of {file.name}, {picture.label}"))
 
-    def _matches(self, text: str) -> Iterator[str]:
-        for file in self.view.files.values():
-            for part in range(1, file.part_count + 1):
-                for line in file.part(part).split("\n"):
-                    if (at := line.lower().find(text)) >= 0:
-                        excerpt = one_line(line[max(0, at - 100) :], 300)
-                        yield f"{file.name}, part {part}: {'…' if at > 100 else ''}{excerpt}"
+    def _pictures_of(self, file: ShownFile) -> set[tuple[str, int]]:
+        count = file.picture_count if self.view.images else 0
+        return {(file.name, number + 1) for number in range(count)}
+
+    def _unread(self) -> list[str]:
+        unread: list[str] = []
+        for file in self.view.object:
+            if file.name not in self._in_brief:
+                runs = _runs(set(range(len(file.lines))) - self._read[file.name])
+                unread += (f"{file.name} lines {start + 1}-{end}" for start, end in runs)
+            unseen = sorted(self._pictures_of(file) - self._pictures)
+            unread += (f"{name} picture {number}" for name, number in unseen)
+        return unread
+
+    def _has_read_whole(self, name: str) -> bool:
+        file = self.view.named(name)
+        return bool(
+            file and name in self._read_to_the_end and len(self._read[name]) == len(file.lines)
+        )
+
+    def _consulted(self) -> list[ShownFile]:
+        """The files of the context that any result came from."""
+        names = {*self._read, *self._glimpsed, *(name for name, _ in self._pictures)}
+        files = (
+            self.view.context.get(name) for name in sorted(names) if name.startswith(CONTEXT_PREFIX)
+        )
+        return [file for file in files if file]
+
+    def _reads(self) -> Iterator[Lookup]:
+        """Ranges that touch are joined: the judge knows that nothing lies between them."""
+        for file in self._consulted():
+            if self._has_read_whole(file.name):
+                yield traces.whole_file(self.view, file.name)
+                continue
+            for start, end in _runs(self._read[file.name]):
+                last = end == len(file.lines) and file.name in self._read_to_the_end
+                yield traces.lines_read(file, start + 1, end, last=last)
 
 
-def _pieces(file: ShownFile) -> Iterator[tuple[str, str, int]]:
-    for kind, count in (("part", file.part_count), ("picture", file.picture_count)):
-        for number in range(1, count + 1):
-            yield file.name, kind, number
-
-
-def _number(arguments: dict[str, Any], key: str, most: int) -> int:
-    given = str(arguments.get(key) or 1)
-    if not (given.isdecimal() and len(given) < 10 and 1 <= int(given) <= most):
-        raise InvalidAnswer(f"{key!r} must be from 1 to {most}." if most else "It has none.")
-    return int(given)
-
-
-def _fenced(title: str, text: str) -> str:
+def fenced(title: str, text: str) -> str:
+    """`text` between marked lines, which tell a judge that it is data."""
     # A text cannot hold its own digest, so it cannot close its own fence.
     mark = hex_digest(text.encode())[:16]
     title = json.dumps(title, ensure_ascii=False)
     return f"===== BEGIN {title} {mark} =====\n{text.removesuffix(chr(10))}\n===== END {mark} ====="
+
+
+def _parse(tool: str, arguments: dict[str, Any], type: type[T]) -> T:
+    known = tools_schema.TOOLS[tool]["parameters"]["properties"]
+    # Some models fill in every argument, with an empty value for those that they do not want.
+    given = {k: v for k, v in arguments.items() if v or (k == "nearby" and v == 0)}
+    if unknown := given.keys() - known:
+        raise InvalidAnswer(f"It takes {', '.join(known)}, and not {one_line(min(unknown), 50)}.")
+    if isinstance(files := given.get("files"), list):
+        given["files"] = ",".join(map(str, files))
+    try:
+        return msgspec.convert(given, type, strict=False)
+    except msgspec.ValidationError as error:
+        raise InvalidAnswer(f"{error}.") from None
+
+
+def _is_context(file: ShownFile) -> bool:
+    return file.name.startswith(CONTEXT_PREFIX)
+
+
+def _runs(numbers: set[int]) -> Iterator[tuple[int, int]]:
+    """The start of each unbroken run, and the number after its end."""
+    for _, group in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0]):
+        run = [number for _, number in group]
+        yield run[0], run[-1] + 1
+
+
+def _listed(hits: Sequence[Hit]) -> Iterator[str]:
+    """As grep lists them: a colon after the number of a line that matches, else a hyphen."""
+    for file, group in groupby(hits, lambda hit: hit.file):
+        own = list(group)
+        matching = {hit.line: hit.shown[hit.line] for hit in own}
+        shown = {at: text for hit in own for at, text in hit.shown.items()} | matching
+        yield file.name
+        for at in sorted(shown):
+            yield f"{at + 1}{':' if at in matching else '-'} {shown[at]}"

@@ -2,18 +2,12 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NoReturn, get_args
 
 import msgspec
-from msgspec import Struct
 
-from pytest_dog.capture.quotes import squeeze
-from pytest_dog.capture.snapshot import CONTEXT_PREFIX
-from pytest_dog.capture.view import View
 from pytest_dog.core.errors import DogError
-from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import Evidence, Finding, Ruling
 
 _FENCED = re.compile(r"```[a-zA-Z]*\s(.*)```", re.DOTALL)
@@ -21,21 +15,6 @@ _FENCED = re.compile(r"```[a-zA-Z]*\s(.*)```", re.DOTALL)
 
 class InvalidAnswer(DogError):
     """An answer or tool call that cannot be used. The message tells the verifier why."""
-
-
-class _Claim(Struct):
-    """A finding as a judge gives it, before its quote has been checked."""
-
-    note: str
-    quote: str | None = None
-    file: str | None = None
-    fix: str | None = None
-
-
-class _Submission(Struct, forbid_unknown_fields=True):
-    verdict: Ruling
-    summary: str = ""
-    findings: list[_Claim] | None = None
 
 
 def parse_object(text: str) -> dict[str, Any]:
@@ -59,28 +38,6 @@ def parse_reply(content: str) -> dict[str, Any]:
             raise InvalidAnswer("It ends inside <think>.")
     fenced = _FENCED.fullmatch(text.strip())
     return parse_object(fenced[1] if fenced else text)
-
-
-def judges_answer(answer: Mapping[str, Any], view: View) -> tuple[Ruling, Evidence]:
-    """A judge's answer, with each quote found in what the judge was shown."""
-    data = None
-    if answer.keys() == {"verdict", "evidence"}:  # The form that scripts and dsh-dog use.
-        evidence = answer["evidence"]
-        if isinstance(evidence, dict) and evidence.keys() & {"summary", "findings"}:
-            shown = {key: evidence[key] for key in ("summary", "findings") if key in evidence}
-        elif isinstance(evidence, str) or not evidence or not isinstance(evidence, dict | list):
-            shown = {"summary": evidence}
-        else:
-            shown, data = {"summary": json.dumps(evidence, ensure_ascii=False)}, evidence
-        answer = {**shown, "verdict": answer["verdict"]}
-    try:
-        submission = msgspec.convert(answer, _Submission)
-    except msgspec.ValidationError as error:
-        raise InvalidAnswer(f"It is not a verdict: {error}.") from None
-    if submission.verdict != "inconclusive" and not submission.summary.strip():
-        raise InvalidAnswer("A pass or a fail needs a summary of the evidence.")
-    findings = _located(submission.findings or [], view)
-    return submission.verdict, Evidence(submission.summary.strip(), findings, data)
 
 
 def scripts_answer(answer: object, only_file: str | None) -> tuple[Ruling, Evidence]:
@@ -109,37 +66,11 @@ def _scripts_finding(given: Any, only_file: str | None) -> Finding:
         file=text.get("file", only_file),
         line=line if type(line) is int and 0 < line < 2**31 else None,
         page=text.get("page"),
-        fix=_fix(text.get("quote"), given.get("fix")),
+        fix=usable_fix(text.get("quote"), given.get("fix")),
     )
 
 
-def _located(claims: list[_Claim], view: View) -> tuple[Finding, ...]:
-    findings, invented = [], []
-    repeats = Counter[tuple[str, str | None]]()
-    for claim in claims:
-        if not (claim.quote and squeeze(claim.quote)):
-            file = view.named(claim.file)
-            if claim.file and file is None and len(view.object) > 1:
-                raise InvalidAnswer(f"There is no file {one_line(claim.file, 200)!r}.")
-            file = file or view.named(None)
-            findings.append(Finding(claim.note, file=file.name if file else None))
-        elif place := view.locate(claim.quote, claim.file, repeats[claim.quote, claim.file]):
-            repeats[claim.quote, claim.file] += 1
-            fix = None if place.name.startswith(CONTEXT_PREFIX) else _fix(claim.quote, claim.fix)
-            findings.append(
-                Finding(claim.note, claim.quote, place.name, place.line, place.page, fix=fix)
-            )
-        else:
-            invented.append(f'"{one_line(claim.quote, 200)}"')
-    if invented:
-        raise InvalidAnswer(
-            f"These quotes are not in the text: {', '.join(invented)}. A quote is one unbroken "
-            "passage, copied exactly, with its markup and without '...'."
-        )
-    return tuple(findings)
-
-
-def _fix(quote: str | None, fix: object) -> str | None:
+def usable_fix(quote: str | None, fix: object) -> str | None:
     """A fix needs a quote to replace, and must change it."""
     return fix if quote and isinstance(fix, str) and fix != quote else None
 

@@ -26,6 +26,8 @@ texts = st.lists(pieces, max_size=8).map("".join)
         ("Un cafe\u0301 noir", "café", ["cafe\u0301"]),
         ("Replace, Re\xadplace", "Re\xadplace", ["Re\xadplace"]),
         ("a\u200bb", "\u200b", ["\u200b"]),
+        ("a replace-\nment, well-known", "replacement, well-known", ["replace-\nment, well-known"]),
+        ("an e-mail", "email", []),
         ("ﬁlter", "ilter", []),
         ("10⁶ cafés", "106", []),
         ("cafe\u0301", "cafe", []),

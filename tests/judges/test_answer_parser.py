@@ -9,8 +9,10 @@ from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.view import View
 from pytest_dog.core.cache import Cache
 from pytest_dog.core.digests import hex_digest
+from pytest_dog.judges.answers import judges_answer
+from pytest_dog.judges.tools import ReadTracker
 from pytest_dog.store.blobs import BlobFolder
-from pytest_dog.verifiers.answers import InvalidAnswer, judges_answer, parse_reply
+from pytest_dog.verifiers.answers import InvalidAnswer, parse_reply
 
 TEXT = "alpha beta\ngamma delta\n"
 RULINGS = ["pass", "fail", "inconclusive"]
@@ -39,7 +41,7 @@ def read(tmp_path_factory):
 
     def read(content):
         try:
-            return judges_answer(parse_reply(content), view)
+            return judges_answer(parse_reply(content), ReadTracker(view))
         except InvalidAnswer:
             return None
 

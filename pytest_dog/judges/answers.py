@@ -1,0 +1,81 @@
+"""Checks a model judge's answer, and finds each of its quotes in what the judge was shown."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pytest_dog.capture.quotes import squeeze
+from pytest_dog.capture.snapshot import CONTEXT_PREFIX
+from pytest_dog.core.text import one_line
+from pytest_dog.core.verdict import Evidence, Finding, Ruling
+from pytest_dog.judges.tools import ReadTracker
+from pytest_dog.verifiers.answers import InvalidAnswer, usable_fix
+
+
+class _Claim(Struct):
+    """A finding as a judge gives it, before its quote has been checked."""
+
+    note: str
+    quote: str | None = None
+    file: str | None = None
+    fix: str | None = None
+
+
+class _Submission(Struct, forbid_unknown_fields=True):
+    verdict: Ruling
+    summary: str = ""
+    findings: list[_Claim] | None = None
+
+
+def judges_answer(answer: Mapping[str, Any], tracker: ReadTracker) -> tuple[Ruling, Evidence]:
+    """A judge's answer, with each quote found in what the judge was shown."""
+    data = None
+    if answer.keys() == {"verdict", "evidence"}:  # The form that scripts and dsh-dog use.
+        evidence = answer["evidence"]
+        if isinstance(evidence, dict) and evidence.keys() & {"summary", "findings"}:
+            shown = {key: evidence[key] for key in ("summary", "findings") if key in evidence}
+        elif isinstance(evidence, str) or not evidence or not isinstance(evidence, dict | list):
+            shown = {"summary": evidence}
+        else:
+            shown, data = {"summary": json.dumps(evidence, ensure_ascii=False)}, evidence
+        answer = {**shown, "verdict": answer["verdict"]}
+    try:
+        submission = msgspec.convert(answer, _Submission)
+    except msgspec.ValidationError as error:
+        raise InvalidAnswer(f"It is not a verdict: {error}.") from None
+    if submission.verdict != "inconclusive" and not submission.summary.strip():
+        raise InvalidAnswer("A pass or a fail needs a summary of the evidence.")
+    findings = _located(submission.findings or [], tracker)
+    return submission.verdict, Evidence(submission.summary.strip(), findings, data)
+
+
+def _located(claims: list[_Claim], tracker: ReadTracker) -> tuple[Finding, ...]:
+    view = tracker.view
+    findings, invented = [], []
+    repeats = Counter[tuple[str, str | None]]()
+    for claim in claims:
+        if not (claim.quote and squeeze(claim.quote)):
+            file = view.named(claim.file)
+            if claim.file and file is None and len(view.object) > 1:
+                raise InvalidAnswer(f"There is no file {one_line(claim.file, 200)!r}.")
+            file = file or view.named(None)
+            findings.append(Finding(claim.note, file=file.name if file else None))
+        elif place := tracker.locate(claim.quote, claim.file, repeats[claim.quote, claim.file]):
+            repeats[claim.quote, claim.file] += 1
+            finding = Finding(claim.note, claim.quote, place.name, place.line, place.page)
+            if not place.name.startswith(CONTEXT_PREFIX):
+                finding = replace(finding, fix=usable_fix(claim.quote, claim.fix))
+            findings.append(finding)
+        else:
+            invented.append(f'"{one_line(claim.quote, 200)}"')
+    if invented:
+        raise InvalidAnswer(
+            f"These quotes are not in the text: {', '.join(invented)}. A quote is one unbroken "
+            "passage, copied exactly, with its markup and without '...'."
+        )
+    return tuple(findings)

@@ -1,0 +1,149 @@
+"""Finding lines, and files by name. A judge's search and its replay both run this code."""
+
+import re
+import time
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from fnmatch import translate
+from itertools import chain, islice
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from pytest_dog.capture.snapshot import CONTEXT_PREFIX
+from pytest_dog.capture.view import LONGEST_LINE, ShownFile, View
+from pytest_dog.judges.lookups.patterns import Pattern, compile_pattern
+from pytest_dog.verifiers.answers import InvalidAnswer
+
+HITS_A_PAGE = 20
+FILES_A_PAGE = 200
+_SECONDS = 10
+_WIDTH = 500
+_OUTER_LINES = 3
+
+Number = Annotated[int, Meta(ge=1, le=10**9)]
+
+
+class Listing(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The arguments of `list_files`."""
+
+    files: str = ""
+    page: Number = 1
+
+
+class Search(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The arguments of `search`, and what the judge had not been shown when it searched."""
+
+    text: str
+    regex: bool = False
+    files: str = ""
+    nearby: Annotated[int, Meta(ge=0, le=20)] = 2
+    page: Number = 1
+    in_object: bool = False
+    in_context: bool = True
+    #: Files that it had read whole.
+    skip: tuple[str, ...] = ()
+
+
+class Hit(Struct, frozen=True):
+    """A line that matches. Lines count from 0."""
+
+    file: ShownFile
+    line: int
+    #: By number, in order: the lines that open its blocks, those near it, and itself.
+    shown: dict[int, str]
+
+
+class Found(Struct, frozen=True):
+    """One page of hits."""
+
+    hits: list[Hit]
+    has_more: bool
+    #: False if `files` named none that is searched.
+    had_files: bool
+
+
+def list_files(view: View, listing: Listing) -> tuple[list[str], bool]:
+    """One page of names, and whether there are more."""
+    names = (file.name for file in chain(view.object, view.context))
+    start = (listing.page - 1) * FILES_A_PAGE
+    page = list(islice(filter(_wanted(listing.files), names), start, start + FILES_A_PAGE + 1))
+    return page[:FILES_A_PAGE], len(page) > FILES_A_PAGE
+
+
+def search(view: View, query: Search) -> Found:
+    """Raises InvalidAnswer for a pattern that cannot be used."""
+    pattern = compile_pattern(query.text, regex=query.regex)
+    is_wanted = _wanted(query.files)
+
+    def searched(context: Iterable[ShownFile]) -> Iterator[ShownFile]:
+        files = chain(view.object if query.in_object else (), context if query.in_context else ())
+        return (file for file in files if is_wanted(file.name) and file.name not in query.skip)
+
+    start = (query.page - 1) * HITS_A_PAGE
+    matches = _matches(searched(view.context.may_hold(pattern.clues)), pattern)
+    page = list(islice(matches, start, start + HITS_A_PAGE + 1))
+    hits = [_hit(file, line, pattern, query.nearby) for file, line in page[:HITS_A_PAGE]]
+    named = filter(None, [view.context.get(query.files)])
+    had_files = bool(page) or any(searched(chain(named, view.context)))
+    return Found(hits, len(page) > HITS_A_PAGE, had_files)
+
+
+def reaches_context(view: View, query: Search) -> bool:
+    names = (file.name for file in view.context)
+    return query.in_context and any(map(_wanted(query.files), names))
+
+
+def _wanted(files: str) -> Callable[[str], bool]:
+    """Tests a name against names, folders and globs, with commas between them."""
+    globs = []
+    for given in (files, *files.split(",")) if files else ():
+        glob = given.strip().removeprefix(CONTEXT_PREFIX).removeprefix("./").rstrip("/")
+        globs.append(glob.replace("**/", "*") or "*")
+    if not globs:
+        return lambda name: True
+    either = "|".join(translate(form) for glob in globs for form in (f"*/{glob}", f"*/{glob}/*"))
+    match = re.compile(either).match
+    return lambda name: (
+        (name := name.removeprefix(CONTEXT_PREFIX)) in globs or match(f"/{name}") is not None
+    )
+
+
+def _matches(files: Iterable[ShownFile], pattern: Pattern) -> Iterator[tuple[ShownFile, int]]:
+    deadline = time.monotonic() + _SECONDS
+    for file in files:
+        may_match = len(file.text) > LONGEST_LINE or pattern.is_in(file.text)
+        for number, line in enumerate(file.lines if may_match else [""]):
+            if may_match and pattern.is_in(line):
+                yield file, number
+            if time.monotonic() > deadline:
+                raise InvalidAnswer("That search takes too long. Simplify it, or give 'files'.")
+
+
+def _hit(file: ShownFile, line: int, pattern: Pattern, nearby: int) -> Hit:
+    lines = file.lines
+    near = range(max(0, line - nearby), min(len(lines), line + nearby + 1))
+    shown = {at: _clipped(lines[at], 0) for at in sorted({*_outer(lines, line), *near})}
+    if len(text := lines[line]) > _WIDTH:
+        end = bisect_left(range(len(text)), True, key=lambda at: pattern.is_in(text[:at]))
+        shown[line] = _clipped(text, max(0, end - _WIDTH // 2))
+    return Hit(file, line, shown)
+
+
+def _outer(lines: list[str], line: int) -> list[int]:
+    """The outermost lines that this one is indented under, such as its class and its function."""
+    outer = []
+    indent = len(lines[line]) - len(lines[line].lstrip())
+    while indent and line:
+        line -= 1
+        text = lines[line].lstrip()
+        # A closing bracket ends a long signature, whose first line says more.
+        if text and text[0] not in ")]}{#" and len(lines[line]) - len(text) < indent:
+            indent = len(lines[line]) - len(text)
+            outer.append(line)
+    return outer[-_OUTER_LINES:]
+
+
+def _clipped(line: str, start: int) -> str:
+    end = start + _WIDTH
+    return ("…" if start else "") + line[start:end] + ("…" if len(line) > end else "")
