@@ -43,7 +43,7 @@ class DocumentCache:
     def write_files(self, snapshot: Snapshot, folder: Path) -> Path:
         """Copy a snapshot's files into `folder`. A page or a slide is written as its text."""
         folder.mkdir(parents=True)
-        for file in snapshot.files:
+        for file in snapshot.given():
             path = folder / file.name
             path.parent.mkdir(parents=True, exist_ok=True)
             if file.page is None:

@@ -93,6 +93,13 @@ class Snapshot(Struct, frozen=True, omit_defaults=True):
     converters: tuple[str, ...] = ()
     #: Files of a folder that hold secrets, which a model is not shown.
     withheld: tuple[str, ...] = ()
+    #: In a copy's context, the path of its own file, which its verifier is not given. That stays in
+    #: `files` and `digest`, so that all copies share them.
+    left_out: str = ""
+
+    def given(self) -> Iterator[File]:
+        """The files that a verifier is given."""
+        return (file for file in self.files if file.path != self.left_out)
 
     def paths(self) -> set[str]:
         """Every project file that it was made from. Pictures are not among them."""
@@ -125,7 +132,7 @@ def place_findings(evidence: Evidence, object: Snapshot, context: Snapshot | Non
 
 def shown_files(object: Snapshot, context: Snapshot | None) -> Iterator[tuple[str, File]]:
     """Every file, under the name that a verifier knows it by."""
-    for file in context.files if context else ():
+    for file in context.given() if context else ():
         yield CONTEXT_PREFIX + file.name, file
     for file in object.files:
         yield file.name, file
