@@ -34,14 +34,14 @@ def view(port: int, browse: bool | None, store: str | None) -> None:
     import webbrowser
     from threading import Thread
 
-    from pytest_dog.viewer.answers import Answers
-    from pytest_dog.viewer.server import Server
+    from pytest_dog.viewer.api import ViewerApi
+    from pytest_dog.viewer.server import ViewerServer
 
     _, folder = find_store(store)
-    answers = Answers(folder, Path.cwd())
+    api = ViewerApi(folder, Path.cwd())
     # A store that cannot be read is refused here, rather than in the browser.
-    answers.index(runs=0)
-    with Server(answers, port) as server, suppress(KeyboardInterrupt):
+    api.index(runs=0)
+    with ViewerServer(api, port) as server, suppress(KeyboardInterrupt):
         click.echo(f"Showing {one_line(str(folder))} at {server.url} (Ctrl+C stops it)")
         if _has_desktop() if browse is None else browse:
             Thread(target=webbrowser.open, args=[server.url], daemon=True).start()

@@ -1,1 +1,1 @@
-"""Views of a run record."""
+"""Reports of runs: for a terminal, for GitHub, and as files for other programs."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from pytest_dog.calibration.scores import Rate, Score
 from pytest_dog.core.text import counted, one_line
-from pytest_dog.reports.words import indented, usage_words
+from pytest_dog.reports.phrases import indented, usage_words
 
 _MOST_MISSES = 10
 _MOST_ERRORS = 3
@@ -35,7 +35,7 @@ def calibration_lines(scores: Sequence[Score], currency: str) -> Iterator[str]:
 
 
 def _column(score: Score, currency: str) -> dict[str, str]:
-    """A row that is empty for every judge is left out."""
+    """One judge's cell in each row. A row that is empty for every judge is not shown."""
     answers, usage, agreement = score.answers, score.usage, score.self_agreement
     errors = sum(score.errors.values())
     return {

@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.text import counted, one_line
-from pytest_dog.reports.remarks import Remark, remarks
+from pytest_dog.reports.findings import ReportedFinding, ranked_findings
+from pytest_dog.reports.phrases import excuse, provenance, state_word
 from pytest_dog.reports.terminal import Terminal
-from pytest_dog.reports.words import excuse, provenance, state_word
 
 SUMMARY_BYTES = 1024 * 1024
 
@@ -33,7 +33,7 @@ def annotations(runs: Sequence[RunRecord], problems: Sequence[str]) -> Iterator[
         placed = _PLACED.fullmatch(problem)
         file, line, message = placed.groups() if placed else (None, None, problem)
         yield _command("error", [message], title="pytest-dog", file=file, line=line)
-    for weight, group in groupby(remarks(runs), lambda remark: remark.weight):
+    for weight, group in groupby(ranked_findings(runs), lambda each: each.weight):
         if weight in _COMMANDS:
             alike = list(group)
             yield from map(_annotation, alike[: _MOST[weight]])
@@ -42,22 +42,22 @@ def annotations(runs: Sequence[RunRecord], problems: Sequence[str]) -> Iterator[
                 yield _command("notice", [f"There are {count}. The step summary lists more."])
 
 
-def _annotation(remark: Remark) -> str:
-    goal, quoted = remark.goal, remark.finding.quote
-    inside = _is_in_repository(remark.file)
+def _annotation(each: ReportedFinding) -> str:
+    goal, quoted = each.goal, each.finding.quote
+    inside = _is_in_repository(each.file)
     lines = [
-        "" if inside else remark.finding.place,
-        remark.note,
+        "" if inside else each.finding.place,
+        each.note,
         f'"{quoted}"' if quoted else "",
-        "" if goal.reason in remark.note else goal.reason,
+        "" if goal.reason in each.note else goal.reason,
         f"Instruction: {goal.instruction}" if goal.instruction else "",
     ]
     return _command(
-        _COMMANDS[remark.weight],
+        _COMMANDS[each.weight],
         lines,
         title=f"{goal.id}: {state_word(goal)}",
-        file=remark.file if inside else None,
-        line=remark.line if inside else None,
+        file=each.file if inside else None,
+        line=each.line if inside else None,
     )
 
 
@@ -72,9 +72,9 @@ def _command(name: str, lines: Iterable[str], **properties: object) -> str:
 
 
 class Summary:
-    """It is HTML, since Markdown is not read within a block of that.
+    """Writes the step summary, as HTML blocks, in which GitHub reads no Markdown.
 
-    Text that is not ours goes in `<code>`, where GitHub makes no mentions, links or emoji either.
+    Text from files and judges goes in `<code>`, where GitHub adds no mentions, links or emoji.
     """
 
     def __init__(self, environ: Mapping[str, str]) -> None:
@@ -98,10 +98,12 @@ class Summary:
     ) -> Iterator[str]:
         yield f"<h2>{_escaped(answer)}</h2>"
         yield from (f"<p>{_code(note)}</p>" for note in notes)
-        by_weight: dict[str, dict[tuple[str, str], list[Remark]]] = {key: {} for key in _HEADINGS}
-        for remark in remarks(runs):
-            goals = by_weight[remark.weight]
-            goals.setdefault((remark.run.path, remark.goal.id), []).append(remark)
+        by_weight: dict[str, dict[tuple[str, str], list[ReportedFinding]]] = {
+            key: {} for key in _HEADINGS
+        }
+        for each in ranked_findings(runs):
+            goals = by_weight[each.weight]
+            goals.setdefault((each.run.path, each.goal.id), []).append(each)
         for run in runs:
             tree = "\n".join(map(_escaped, Terminal(Path(), Path()).tree(run)))
             yield f"<pre>{tree}</pre>"
@@ -110,10 +112,10 @@ class Summary:
                 yield f"<h3>{_HEADINGS[weight]}</h3>"
                 yield from map(self._goal, goals.values())
 
-    def _goal(self, found: list[Remark]) -> str:
+    def _goal(self, found: list[ReportedFinding]) -> str:
         goal, blocks = found[0].goal, found[0].weight == "blocking"
         state = state_word(goal) + ("" if goal.blocking or goal.passed else f", {excuse(goal)}")
-        items = [self._finding(remark) for remark in found[:_MOST_FINDINGS]]
+        items = [self._finding(each) for each in found[:_MOST_FINDINGS]]
         if len(found) > _MOST_FINDINGS:
             items.append(f"and {counted(len(found) - _MOST_FINDINGS, 'more finding')}")
         return (
@@ -122,11 +124,11 @@ class Summary:
             f"<p>{'<br>'.join(self._facts(goal))}</p></details>"
         )
 
-    def _finding(self, remark: Remark) -> str:
-        finding = remark.finding
+    def _finding(self, each: ReportedFinding) -> str:
+        finding = each.finding
         place = f"{self._link(finding.file, finding.line)} " if finding.file else ""
         quoted = f"<blockquote>{_code(finding.quote)}</blockquote>" if finding.quote else ""
-        return place + _code(remark.note) + quoted
+        return place + _code(each.note) + quoted
 
     def _facts(self, goal: GoalRecord) -> Iterator[str]:
         facts = {

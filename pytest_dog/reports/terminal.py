@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.text import counted, one_line
 from pytest_dog.core.verdict import Finding
-from pytest_dog.reports.words import (
+from pytest_dog.reports.phrases import (
     INCOMPLETE,
     excuse,
     finding_lines,
@@ -32,7 +32,10 @@ _COLOURS = {"success": "green", "partial": "yellow", "needs_human": "purple", "c
 
 
 class Terminal:
-    """Paths are shown relative to `cwd`, where an editor or a click will look for them."""
+    """Formats records as lines of text, and prints nothing.
+
+    Paths are relative to `cwd`, which is where an editor or a click will look for them.
+    """
 
     def __init__(
         self, root: Path, cwd: Path, paint: Paint = lambda text, _: text, columns: int = 200
@@ -45,9 +48,11 @@ class Terminal:
 
     def failure(self, goal: GoalRecord) -> str:
         """Why a goal blocks: in full where the reason starts, and in one line above that."""
-        if not goal.origin:
-            return one_line(goal.reason)
-        lines = [indented(goal.reason), ""]
+        return self.evidence(goal) if goal.origin else one_line(goal.reason)
+
+    def evidence(self, goal: GoalRecord) -> str:
+        """A goal's reason, findings and facts, whatever its state."""
+        lines = [indented(goal.reason or "The goals under it passed."), ""]
         if goal.evidence.summary and goal.evidence.summary != goal.reason:
             lines[1:1] = [one_line(goal.evidence.summary)]
         lines += self._findings(goal.evidence.findings)
@@ -69,7 +74,7 @@ class Terminal:
         return "\n".join(lines)
 
     def tree(self, run: RunRecord, *, verbose: bool = False, notes: bool = False) -> Iterator[str]:
-        """`notes` asks for the findings of blocking goals too, where no failure has shown them."""
+        """A run's goals. Pass `notes` if blocking goals' findings have not been printed yet."""
         title = f"  {one_line(run.title)}" if run.title else ""
         yield self._paint(one_line(self._path(run.path)), "bold") + title
         everything = verbose or len(run.goals) <= _SMALL_GRAPH
@@ -82,12 +87,12 @@ class Terminal:
             word = state_word(goal)
             colour = _COLOURS.get(word, "red") if goal.blocking or goal.passed else "yellow"
             label = f"{branch}{_label(goal)}".ljust(width)
-            remarks = self._paint(", ".join(_remarks(goal, verbose)), "light")
-            yield f"{label}  {self._paint(word.ljust(11), colour)}  {remarks}".rstrip()
+            tags = self._paint(", ".join(_tags(goal, verbose)), "light")
+            yield f"{label}  {self._paint(word.ljust(11), colour)}  {tags}".rstrip()
             if goal.origin and not notes:
                 details = self._places(goal.evidence.findings, self._columns - len(stem) - 2)
             else:
-                # Advice would crowd out what blocks.
+                # In a tree that is cut short, only blocking goals get room for findings.
                 details = self._notes(goal, verbose) if goal.origin or not is_cut else []
             if verbose:
                 details += (one_line(f"not shown: {gap}") for gap in goal.gaps)
@@ -151,7 +156,7 @@ def totals(runs: Sequence[RunRecord]) -> str:
 
 
 def _rows(run: RunRecord, everything: bool) -> Iterator[tuple[str, str, GoalRecord]]:
-    """Each goal once, after the lines that lead to it and the lines that go on beneath it."""
+    """Each goal once, with the tree's prefix for its own line and for the lines under it."""
     wanted: set[str] = set()
     for goal in run.goals.values():
         if everything or goal.state != "success" or not wanted.isdisjoint(goal.children):
@@ -181,7 +186,7 @@ def _label(goal: GoalRecord) -> str:
     return one_line(goal.id + (f" ({goal.rule})" if goal.rule not in (None, "all") else ""))
 
 
-def _remarks(goal: GoalRecord, verbose: bool) -> Iterator[str]:
+def _tags(goal: GoalRecord, verbose: bool) -> Iterator[str]:
     if goal.state in ("failure", "needs_human") and not goal.blocking:
         yield excuse(goal)
     if goal.narrowed:
@@ -200,6 +205,6 @@ def _remarks(goal: GoalRecord, verbose: bool) -> Iterator[str]:
 
 def _credits(run: RunRecord) -> Iterator[str]:
     """Who gave the verdicts that came from the lock file, even if their goals are not shown."""
-    travelled = (goal for goal in run.goals.values() if goal.source in ("lock", "review"))
-    for credit, count in Counter(map(provenance, travelled)).items():
+    locked = (goal for goal in run.goals.values() if goal.source in ("lock", "review"))
+    for credit, count in Counter(map(provenance, locked)).items():
         yield f"{counted(count, 'verdict')} {credit}"

@@ -7,13 +7,15 @@ from msgspec import Struct
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.verdict import Anchor, Evidence, Turn, Verdict
 from pytest_dog.graph.model import Agentic, Goal, Programmatic
-from pytest_dog.reports.words import provenance
+from pytest_dog.reports.phrases import provenance
 from pytest_dog.store.ledger import Event, EventKind, Ledger
+from pytest_dog.viewer.graph_view import spending
 from pytest_dog.viewer.redaction import redacted, redacted_turn
-from pytest_dog.viewer.scenes import spending
 
 
-class Details(Struct, frozen=True, omit_defaults=True, kw_only=True):
+class GoalDetails(Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """All that the panel shows of a goal. It holds nothing that `redaction` would remove."""
+
     #: Where it is written.
     place: str
     instruction: str | None = None
@@ -39,9 +41,9 @@ class Details(Struct, frozen=True, omit_defaults=True, kw_only=True):
 
 def settled_details(
     goal: GoalRecord, events: Iterable[Event], transcript: Iterable[Turn]
-) -> Details:
+) -> GoalDetails:
     goal = redacted(goal)
-    return Details(
+    return GoalDetails(
         place=f"{goal.file}:{goal.line}",
         instruction=goal.instruction,
         script=goal.script,
@@ -63,10 +65,10 @@ def settled_details(
     )
 
 
-def written_details(goal: Goal, events: Iterable[Event] = ()) -> Details:
+def written_details(goal: Goal, events: Iterable[Event] = ()) -> GoalDetails:
     """What is known of a goal that has not settled."""
     target = goal.each or goal.target
-    return Details(
+    return GoalDetails(
         place=f"{goal.file}:{goal.line}",
         instruction=goal.verifier.instruction if isinstance(goal.verifier, Agentic) else None,
         script=goal.verifier.script if isinstance(goal.verifier, Programmatic) else None,

@@ -6,24 +6,12 @@ from itertools import groupby, islice
 from msgspec import Struct
 
 from pytest_dog.core.record import GoalRecord, RunRecord
-from pytest_dog.core.state import State
 from pytest_dog.core.text import one_line
-from pytest_dog.reports.words import state_word
+from pytest_dog.reports.phrases import state_word
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.viewer.redaction import reason_of
 
 _LONGEST_REASON = 160
-
-
-class Past(Struct, frozen=True, gc=False):
-    """The little that is read of a goal's record in an earlier run."""
-
-    id: str
-    state: State
-    by: str | None = None
-    at: str | None = None
-    error: str | None = None
-    reason: str = ""
 
 
 class Streak(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -38,8 +26,8 @@ class Streak(Struct, frozen=True, omit_defaults=True, gc=False):
     reason: str = ""
 
 
-def spells(history: Iterable[tuple[str, GoalRecord | Past]]) -> list[Streak]:
-    """From a goal's records with their runs' ids, in the same order."""
+def streaks(history: Iterable[tuple[str, GoalRecord]]) -> list[Streak]:
+    """Group a goal's records, each given with its run's id, and keep their order."""
     found = []
     for (state, by, at), alike in groupby(history, lambda it: _verdict_of(it[1])):
         (run, goal), *others = alike
@@ -54,5 +42,5 @@ def earlier_runs(ledger: Ledger, run: RunRecord, most: int) -> list[str]:
     return list(islice((other.run_id for other in ended if other.started < run.started), most))
 
 
-def _verdict_of(goal: GoalRecord | Past) -> tuple[str, str | None, str | None]:
+def _verdict_of(goal: GoalRecord) -> tuple[str, str | None, str | None]:
     return state_word(goal), goal.by, goal.at

@@ -1,4 +1,4 @@
-"""A session's runs, saved in the page that `dog view` serves without them."""
+"""The report of `--dog-html`: the page of `dog view`, with a session's runs saved in it."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,38 +10,38 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import GoalOutline, GoalRecord, RunRecord
 from pytest_dog.core.verdict import Turn
 from pytest_dog.store.ledger import Event, Ledger
-from pytest_dog.viewer.details import Details, settled_details, transcript_of
-from pytest_dog.viewer.history import Past, Streak, earlier_runs, spells
+from pytest_dog.viewer.details import GoalDetails, settled_details, transcript_of
+from pytest_dog.viewer.graph_view import GraphView, by_goal, run_view
+from pytest_dog.viewer.history import Streak, earlier_runs, streaks
 from pytest_dog.viewer.page import page
-from pytest_dog.viewer.scenes import Scene, by_goal, run_scene
 
 _EARLIER_RUNS = 10
 
 
-class Saved(Struct, frozen=True):
+class SavedRun(Struct, frozen=True):
     """A run with all that the page would ask a server about it."""
 
-    scene: Scene
-    #: Both are in the order of the scene's nodes.
-    details: list[Details]
+    graph: GraphView
+    #: Both are in the order of the graph's nodes.
+    details: list[GoalDetails]
     histories: list[list[Streak]]
 
 
 def html_report(runs: Sequence[RunRecord], store: Path, exit_code: int) -> bytes:
-    """The runs that did not pass come first. A broken store costs only what it alone knows."""
+    """The runs that did not pass come first. With a broken store, only history is missing."""
     saved = [_saved(run, store) for run in sorted(runs, key=lambda run: run.passed)]
     if exit_code and all(run.passed for run in runs):
         for each in saved:
-            each.scene.notes.append(
+            each.graph.notes.append(
                 f"pytest exited with {exit_code}, for another reason than this."
             )
     return page(saved)
 
 
-def _saved(run: RunRecord, store: Path) -> Saved:
+def _saved(run: RunRecord, store: Path) -> SavedRun:
     events: list[Event] = []
     transcripts: dict[str, list[Turn]] = {}
-    records: dict[str, list[tuple[str, GoalRecord | Past]]] = {
+    records: dict[str, list[tuple[str, GoalRecord]]] = {
         id: [(run.run_id, goal)] for id, goal in run.goals.items()
     }
     previous = None
@@ -50,7 +50,7 @@ def _saved(run: RunRecord, store: Path) -> Saved:
         transcripts = {id: transcript_of(goal, run, ledger) for id, goal in run.goals.items()}
         for earlier in earlier_runs(ledger, run, _EARLIER_RUNS):
             previous = previous or ledger.run(earlier)
-            for past in ledger.goals(earlier, Past):
+            for past in ledger.goals(earlier, GoalRecord):
                 if past.id in records:
                     records[past.id].append((earlier, past))
 
@@ -59,11 +59,11 @@ def _saved(run: RunRecord, store: Path) -> Saved:
         for id, goal in run.goals.items()
     ]
     steps = by_goal(events)
-    return Saved(
-        run_scene(run, outline, events, previous),
+    return SavedRun(
+        run_view(run, outline, events, previous),
         [
             settled_details(goal, steps[id], transcripts.get(id, ()))
             for id, goal in run.goals.items()
         ],
-        [spells(each) if len(each) > 1 else [] for each in records.values()],
+        [streaks(each) if len(each) > 1 else [] for each in records.values()],
     )

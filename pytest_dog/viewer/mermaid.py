@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pytest_dog.core.text import one_line
 from pytest_dog.graph.model import Goal, Graph, Programmatic
-from pytest_dog.viewer.scenes import Node, revision_scene
+from pytest_dog.viewer.graph_view import Node, revision_view
 
 _LONGEST_LINE = 80
 # ASCII punctuation can end a label, or start markup, an entity, an icon or a directive in one.
@@ -14,7 +14,7 @@ _MEANINGFUL = re.compile(r"[^A-Za-z0-9 ,./'?\-\x80-\U0010ffff]|(?<=direction) ")
 
 def mermaid(graph: Graph, direction: str = "LR") -> str:
     """Arrows run in execution order: solid from a child to its parent, dotted for `dependsOn`."""
-    nodes = revision_scene("", graph).nodes
+    nodes = revision_view("", graph).nodes
     # Ids may hold what Mermaid's cannot, or be its keywords.
     names = {node.id: f"g{number}" for number, node in enumerate(nodes)}
     roles = {node.id: node.role for node in nodes}

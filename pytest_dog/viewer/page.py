@@ -7,6 +7,8 @@ from importlib.resources import files
 
 import msgspec
 
+from pytest_dog.viewer.graph_view import NODE_STATES
+
 #: In the order that they load.
 _SCRIPTS = (
     "vendor/dagre.min.js",
@@ -31,8 +33,9 @@ def page(saved: Sequence[object] | None = None) -> bytes:
         part.format(policy=policy, style=style, code=code).encode()
         for part in _static("page.html").split("{data}")
     )
+    data = {"states": NODE_STATES, "saved": saved}
     # In JSON, "<" occurs only within strings, where its escape means the same and ends no element.
-    return b"".join((before, msgspec.json.encode(saved).replace(b"<", b"\\u003c"), after))
+    return b"".join((before, msgspec.json.encode(data).replace(b"<", b"\\u003c"), after))
 
 
 def _static(name: str) -> str:

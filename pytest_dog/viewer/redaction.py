@@ -8,16 +8,12 @@ import json
 import re
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from pytest_dog.core.record import GoalRecord
 from pytest_dog.core.text import counted, one_line, printable
 from pytest_dog.core.verdict import Evidence, Turn
-
-if TYPE_CHECKING:
-    from pytest_dog.viewer.history import Past
 
 _LONGEST_SUMMARY = 2000
 _LONGEST_NOTE = 1000
@@ -39,11 +35,11 @@ def redacted(goal: GoalRecord) -> GoalRecord:
     )
 
 
-def reason_of(goal: "GoalRecord | Past") -> str:
-    return headline(goal.error) if goal.error else _clipped(goal.reason, _LONGEST_SUMMARY)
+def reason_of(goal: GoalRecord) -> str:
+    return first_line(goal.error) if goal.error else _clipped(goal.reason, _LONGEST_SUMMARY)
 
 
-def headline(error: str) -> str:
+def first_line(error: str) -> str:
     """An error without what the verifier printed or raised, which follows its first line."""
     first, _, rest = error.strip().partition("\n")
     return one_line(first, _LONGEST_SUMMARY) + (" (See pytest's output.)" if rest else "")

@@ -1,4 +1,4 @@
-"""Serves the page and its answers on loopback. No request names a file."""
+"""Serves the page and its API on loopback. No request names a file."""
 
 import re
 import sys
@@ -12,10 +12,10 @@ from urllib.parse import parse_qsl
 import msgspec
 
 from pytest_dog.core.errors import DogError
-from pytest_dog.viewer.answers import Answers, Missing
+from pytest_dog.viewer.api import NotFound, ViewerApi
 from pytest_dog.viewer.page import page
 
-# Any other name could be a site that has pointed its own DNS at this machine. The port is free,
+# Any other name could be a site that has pointed its own DNS at this machine. Any port will do,
 # since a tunnel changes it.
 _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:[0-9]{1,5})?", re.IGNORECASE)
 _HEADERS = {
@@ -28,13 +28,15 @@ _HEADERS = {
 }
 
 
-class Server(ThreadingTCPServer):
+class ViewerServer(ThreadingTCPServer):
+    """Listens on 127.0.0.1 from the moment it is made. Raises DogError if it cannot."""
+
     daemon_threads = True
     # On Windows, this would let it share a port that is in use.
     allow_reuse_address = sys.platform != "win32"
     request_queue_size = 64
 
-    def __init__(self, answers: Answers, port: int = 0) -> None:
+    def __init__(self, api: ViewerApi, port: int = 0) -> None:
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
@@ -45,31 +47,33 @@ class Server(ThreadingTCPServer):
         self.url = f"http://127.0.0.1:{self.server_address[1]}/"
         self.page = page()
         self.routes: dict[str, Callable[[dict[str, str]], object]] = {
-            "/api/index": lambda query: answers.index(_count(query.get("runs", "8"))),
-            "/api/run": lambda query: answers.run(query["id"]),
-            "/api/run/goal": lambda query: answers.run_goal(query["id"], query["goal"]),
-            "/api/revision": lambda query: answers.revision(query["id"]),
-            "/api/revision/goal": lambda query: answers.revision_goal(query["id"], query["goal"]),
-            "/api/history": lambda query: answers.history(query["path"], query["goal"]),
-            "/api/agent": lambda _: answers.agent(),
+            "/api/index": lambda query: api.index(_count(query.get("runs", "8"))),
+            "/api/run": lambda query: api.run(query["id"]),
+            "/api/run/goal": lambda query: api.run_goal(query["id"], query["goal"]),
+            "/api/revision": lambda query: api.revision(query["id"]),
+            "/api/revision/goal": lambda query: api.revision_goal(query["id"], query["goal"]),
+            "/api/history": lambda query: api.history(query["path"], query["goal"]),
+            "/api/agent": lambda _: api.agent(),
         }
 
 
 class _Query(dict[str, str]):
+    """A request's parameters. A missing one is a 404, not a crash."""
+
     def __missing__(self, name: str) -> str:
-        raise Missing(f"The address lacks {name!r}.")
+        raise NotFound(f"The address lacks {name!r}.")
 
 
 def _count(text: str) -> int:
     if not re.fullmatch("[0-9]{1,9}", text):
-        raise Missing(f"{text!r} is no number of runs.")
+        raise NotFound(f"{text!r} is no number of runs.")
     return int(text)
 
 
 class _Handler(BaseHTTPRequestHandler):
-    """Every method but GET and HEAD is refused, as one that it does not know."""
+    """Answers GET and HEAD. The base class refuses every other method."""
 
-    server: Server
+    server: ViewerServer
     timeout = 30
 
     def do_GET(self) -> None:
@@ -89,7 +93,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self, path: str, query: _Query) -> None:
         try:
             answer = self.server.routes[path](query)
-        except Missing as error:
+        except NotFound as error:
             self._refuse(HTTPStatus.NOT_FOUND, str(error))
         except DogError as error:
             self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
@@ -114,4 +118,4 @@ class _Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def log_message(self, format: str, *args: object) -> None:
-        """The page asks every second, which is no news."""
+        """Log nothing: the page polls every second."""

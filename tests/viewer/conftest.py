@@ -34,7 +34,7 @@ def page(browser):
     expect.set_options(timeout=30_000)
     page = browser.new_page(viewport={"width": 1440, "height": 900})
     faults, requests = [], []
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda said: "Failed to load" in said.text or faults.append(said.text))
     page.on("request", lambda request: requests.append(request.url))
     yield page

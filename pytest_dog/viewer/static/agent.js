@@ -38,13 +38,13 @@ function agentList(found, id) {
     "agent goals",
     "ul.runs",
     found.goals,
-    (snapshot) => {
-      const { goal } = snapshot;
+    (overview) => {
+      const { goal } = overview;
       const attributes = {
         href: href({ agent: goal.id }),
         "data-key": goal.id,
         title: goal.outcome,
-        "aria-current": snapshot === chosen && "page",
+        "aria-current": overview === chosen && "page",
       };
       return h(
         "li",
@@ -63,11 +63,11 @@ function agentList(found, id) {
 }
 
 function agentSheet(found, id) {
-  const snapshot = chosenAgentGoal(found, id);
-  const notes = [...found.unreadable, ...(snapshot?.damaged ?? [])].map((note) =>
+  const overview = chosenAgentGoal(found, id);
+  const notes = [...found.unreadable, ...(overview?.damaged ?? [])].map((note) =>
     h("p.note", {}, note),
   );
-  if (!snapshot)
+  if (!overview)
     return [
       notes,
       welcome(
@@ -76,7 +76,7 @@ function agentSheet(found, id) {
         'dog goal create "OUTCOME" --gate GRAPH',
       ),
     ];
-  const { goal, plan, tasks, reports } = snapshot;
+  const { goal, plan, tasks, reports } = overview;
   const done = tasks.filter((task) => task.status === "completed").length;
   const ordered = tasks.toSorted(
     (a, b) => TASK_ORDER.indexOf(a.status) - TASK_ORDER.indexOf(b.status),

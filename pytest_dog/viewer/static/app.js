@@ -17,7 +17,7 @@ const FILTERS = {
   Reviewed: (node) => node.source === "reviewed",
 };
 
-const app = { scene: null, tree: null, selected: null, shown: [], runsListed: 8, requests: 0 };
+const app = { graph: null, tree: null, selected: null, shown: [], runsListed: 8, requests: 0 };
 const canvas = new Canvas(byId("canvas"), drawStage);
 
 /** The run or revision that an address means. With none named, it is the latest. */
@@ -37,19 +37,19 @@ async function load(place, isDue) {
   const [kind, id] = subjectOf(place, index);
   if (!id) return { index };
   try {
-    const known = app.scene;
+    const known = app.graph;
     const isKnown = known && (known.run?.id ?? known.digest) === id;
     // A live run is read again when it is due, and not each time that the reader selects a goal.
     const isStale = isKnown && isDue && known.run?.state === "running";
-    const scene = isKnown && !isStale ? known : await source.scene(kind, id);
-    const node = scene.nodes.find((node) => node.id === place.goal);
-    if (!node) return { index, scene };
+    const graph = isKnown && !isStale ? known : await source.graph(kind, id);
+    const node = graph.nodes.find((node) => node.id === place.goal);
+    if (!node) return { index, graph };
     // A goal's details change only with its state.
     const key = JSON.stringify([id, node.id, node.state]);
-    if (key === app.details?.key) return { index, scene, details: app.details };
-    return { index, scene, details: { ...(await source.details(kind, id, node.id)), key } };
+    if (key === app.details?.key) return { index, graph, details: app.details };
+    return { index, graph, details: { ...(await source.details(kind, id, node.id)), key } };
   } catch (error) {
-    if (error instanceof Missing) return { index, trouble: error.message };
+    if (error instanceof NotFound) return { index, trouble: error.message };
     throw error;
   }
 }
@@ -62,26 +62,26 @@ async function refresh(isDue = false) {
   byId("trouble").hidden = !loaded.trouble;
   // What was shown before stays, so a page that lost its server can still be read.
   if (loaded.trouble && !loaded.index) return;
-  const { index, scene, details, agent } = loaded;
-  const shown = [location.hash, index, scene, details, agent];
+  const { index, graph, details, agent } = loaded;
+  const shown = [location.hash, index, graph, details, agent];
   if (shown.some((each, at) => each !== app.shown[at])) draw(place, loaded);
-  else if (place.view === "timeline" && scene?.run?.state === "running") drawStage();
+  else if (place.view === "timeline" && graph?.run?.state === "running") drawStage();
   app.shown = shown;
 }
 
-function draw(place, { index = [], scene, details, agent, trouble }) {
+function draw(place, { index = [], graph, details, agent, trouble }) {
   const showOlder = () => {
     app.runsListed += 50;
     refresh();
   };
   fill(
     byId("side"),
-    sideBar(place, agent ? agentList(agent, place.agent) : graphList(index, scene, showOlder)),
+    sideBar(place, agent ? agentList(agent, place.agent) : graphList(index, graph, showOlder)),
   );
-  byId("scene").hidden = !scene;
-  byId("sheet").hidden = Boolean(scene || trouble);
-  document.title = present([scene?.title, scene?.run?.answer, "pytest-dog"]).join(" · ");
-  if (scene) drawScene(scene, details && place.goal, details);
+  byId("graph-view").hidden = !graph;
+  byId("sheet").hidden = Boolean(graph || trouble);
+  document.title = present([graph?.title, graph?.run?.answer, "pytest-dog"]).join(" · ");
+  if (graph) drawGraph(graph, details && place.goal, details);
   else if (agent) fill(byId("sheet"), agentSheet(agent, place.agent));
   else if (source.live)
     fill(
@@ -99,18 +99,18 @@ function draw(place, { index = [], scene, details, agent, trouble }) {
     );
 }
 
-function drawScene(scene, selected, details) {
-  const isOther = scene.digest !== app.scene?.digest || scene.run?.id !== app.scene?.run?.id;
+function drawGraph(graph, selected, details) {
+  const isOther = graph.digest !== app.graph?.digest || graph.run?.id !== app.graph?.run?.id;
   const hasMoved = isOther || selected !== app.selected;
-  if (details && details !== app.details) addHistory(scene, selected, details);
+  if (details && details !== app.details) addHistory(graph, selected, details);
   if (isOther) canvas.reset();
-  if (scene !== app.scene) app.tree = new Tree(scene.nodes);
-  Object.assign(app, { scene, selected, details });
+  if (graph !== app.graph) app.tree = new Tree(graph.nodes);
+  Object.assign(app, { graph, selected, details });
   if (hasMoved && selected) {
     canvas.folding.reveal(app.tree, selected);
     canvas.anchor = selected;
   }
-  fill(byId("head"), heading(scene));
+  fill(byId("head"), heading(graph));
   drawStage();
   drawPanel();
   if (hasMoved) byId("panel").scrollTo(0, 0);
@@ -119,18 +119,18 @@ function drawScene(scene, selected, details) {
 }
 
 /** It can take long, so the evidence is shown without waiting for it. */
-async function addHistory(scene, goal, details) {
+async function addHistory(graph, goal, details) {
   // The next look at the server reports whatever went wrong.
-  details.history = await source.history(scene, goal).catch(() => []);
+  details.history = await source.history(graph, goal).catch(() => []);
   if (details === app.details) drawPanel();
 }
 
 function drawPanel() {
-  const { scene, selected, details } = app;
+  const { graph, selected, details } = app;
   const hadFocus = byId("panel").contains(document.activeElement);
   fill(
     byId("panel"),
-    selected ? goalPanel(app.tree.nodes.get(selected), details, app.tree) : overview(scene),
+    selected ? goalPanel(app.tree.nodes.get(selected), details, app.tree) : overview(graph),
   );
   if (hadFocus && document.activeElement === document.body) byId("panel").focus();
 }
@@ -140,19 +140,19 @@ function matching() {
   const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
   const filter = FILTERS[byId("filter").value];
   if (!words.length && !filter) return null;
-  return app.scene.nodes.filter((node) => {
+  return app.graph.nodes.filter((node) => {
     const text = present([node.id, node.title, node.role, node.reason]).join("\n").toLowerCase();
     return (!filter || filter(node)) && words.every((word) => text.includes(word));
   });
 }
 
 function drawStage() {
-  const { scene, tree, selected } = app;
-  const view = scene.run && ["timeline", "changes"].includes(route().view) ? route().view : "graph";
+  const { graph, tree, selected } = app;
+  const view = graph.run && ["timeline", "changes"].includes(route().view) ? route().view : "graph";
   const matches = matching();
-  fill(byId("tabs"), viewTabs(scene, view));
+  fill(byId("tabs"), viewTabs(graph, view));
   byId("matches").textContent = matches
-    ? `${figure(matches.length)} of ${counted(scene.nodes.length, "goal")}`
+    ? `${figure(matches.length)} of ${counted(graph.nodes.length, "goal")}`
     : "";
   byId("graph").hidden = view !== "graph";
   byId("table").hidden = view === "graph";
@@ -161,8 +161,8 @@ function drawStage() {
     fill(
       byId("table"),
       view === "timeline"
-        ? timeline(scene, matches ?? scene.nodes, selected)
-        : changes(scene, tree, matches, selected),
+        ? timeline(graph, matches ?? graph.nodes, selected)
+        : changes(graph, tree, matches, selected),
     );
 }
 
@@ -173,7 +173,7 @@ function step(nodes, by) {
   if (next) location.hash = within({ goal: next.id });
 }
 
-const origins = () => app.scene.nodes.filter((node) => node.origin);
+const origins = () => app.graph.nodes.filter((node) => node.origin);
 const KEYS = {
   "/": () => byId("search").focus(),
   n: () => step(origins(), 1),
@@ -188,7 +188,7 @@ const KEYS = {
 document.addEventListener("keydown", (event) => {
   const isOwn =
     event.altKey || event.ctrlKey || event.metaKey || event.target.matches("input, select");
-  if (isOwn || byId("scene").hidden || !KEYS[event.key]) return;
+  if (isOwn || byId("graph-view").hidden || !KEYS[event.key]) return;
   event.preventDefault();
   KEYS[event.key]();
 });

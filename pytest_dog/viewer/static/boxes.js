@@ -9,16 +9,12 @@ const FONT = getComputedStyle(document.body).fontFamily;
 function captionOf({ node, parent, hidden }) {
   if (hidden) return { name: `${figure(hidden.length)} more`, words: tallyWords(hidden) };
   const words =
-    present([node.state !== "written" && stateWord(node.state), remarksOn(node)]).join(" · ") ||
+    present([node.state !== "written" && stateWord(node.state), tagsOf(node)]).join(" · ") ||
     node.title;
-  // A copy that `each` made is named by its file, and what is in that copy by the rest of its id.
-  if (parent && node.id.startsWith(`${parent}[`))
+  // A copy that `each` made is named by its file, and the goals inside it as they were written.
+  if (app.tree.nodes.get(parent)?.rule === "each" && node.name)
     return { name: node.id.slice(parent.length + 1, -1), words, isFile: true };
-  const suffix = parent.includes("[") ? parent.slice(parent.indexOf("[")) : "";
-  return {
-    name: suffix && node.id.endsWith(suffix) ? node.id.slice(0, -suffix.length) : node.id,
-    words,
-  };
+  return { name: (parent && node.name) || node.id, words };
 }
 
 /** In steps, so that the graph seldom moves as a run goes on. */

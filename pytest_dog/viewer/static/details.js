@@ -9,10 +9,10 @@ function goalRow(node) {
   );
 }
 
-function overview(scene) {
-  const origins = scene.nodes.filter((node) => node.origin);
-  const excused = scene.nodes.filter(isExcused);
-  const running = scene.nodes.filter((node) => node.state === "running");
+function overview(graph) {
+  const origins = graph.nodes.filter((node) => node.origin);
+  const excused = graph.nodes.filter(isExcused);
+  const running = graph.nodes.filter((node) => node.state === "running");
   const keys = [
     ["/", "search"],
     ["n p", "next and previous blocking goal"],
@@ -23,11 +23,11 @@ function overview(scene) {
     ["Esc", "back to this summary"],
   ];
   return [
-    h("h2", {}, scene.run ? "Summary" : "Revision"),
+    h("h2", {}, graph.run ? "Summary" : "Revision"),
     h(
       "p.quiet",
       {},
-      scene.run
+      graph.run
         ? "Select a goal to read its evidence."
         : "The graph as it was written. Select a goal to read it.",
     ),
@@ -35,11 +35,11 @@ function overview(scene) {
     section("Running now", paged("running", "ul.goals", running, goalRow, 20)),
     section("Did not pass, but does not block", paged("excused", "ul.goals", excused, goalRow, 20)),
     section(
-      scene.run ? "Run" : "Graph",
+      graph.run ? "Run" : "Graph",
       facts([
-        ["Id", scene.run && h("code", {}, scene.run.id)],
-        ["Revision", runLink({ revision: scene.digest }, h("code", {}, shortDigest(scene.digest)))],
-        ["Spent", scene.run && (scene.spent || "No requests")],
+        ["Id", graph.run && h("code", {}, graph.run.id)],
+        ["Revision", runLink({ revision: graph.digest }, h("code", {}, shortDigest(graph.digest)))],
+        ["Spent", graph.run && (graph.spent || "No requests")],
       ]),
     ),
     drawer(
@@ -54,7 +54,7 @@ function goalPanel(node, details, tree) {
   const known = (ids) => (ids ?? []).map((id) => tree.nodes.get(id)).filter(Boolean);
   const findings = evidence.findings ?? [];
   const { history = [] } = details;
-  const hasPast = history.some((spell) => spell.runs > 1 || spell.run !== app.scene.run?.id);
+  const hasPast = history.some((streak) => streak.runs > 1 || streak.run !== app.graph.run?.id);
   return [
     h(
       "a.close",
@@ -67,7 +67,7 @@ function goalPanel(node, details, tree) {
       "p.badges",
       {},
       node.state !== "written" && badge(node.state),
-      present([node.blocking && "blocks the gate", remarksOn(node)]).map((word) =>
+      present([node.blocking && "blocks the gate", tagsOf(node)]).map((word) =>
         h("span.tag", {}, word),
       ),
     ),
@@ -122,7 +122,7 @@ function goalPanel(node, details, tree) {
     ),
     section(
       "Over time",
-      hasPast && paged("history", "ol.entries", history, (spell) => spellRow(spell, node.id), 5),
+      hasPast && paged("history", "ol.entries", history, (streak) => streakRow(streak, node.id), 5),
     ),
     drawer(
       "Anchor",
@@ -134,7 +134,7 @@ function goalPanel(node, details, tree) {
       facts(
         (details.events ?? []).map(([kind, at]) => [
           kind,
-          `+${duration(at - secondsOf(app.scene.run.started))}`,
+          `+${duration(at - secondsOf(app.graph.run.started))}`,
         ]),
       ),
     ),
@@ -175,19 +175,19 @@ function voteRow(vote) {
   );
 }
 
-function spellRow(spell, goal) {
+function streakRow(streak, goal) {
   const runs =
-    spell.runs > 1
-      ? `${figure(spell.runs)} runs`
-      : spell.run === app.scene.run?.id
+    streak.runs > 1
+      ? `${figure(streak.runs)} runs`
+      : streak.run === app.graph.run?.id
         ? "this run"
         : "1 run";
   return h(
     "li",
     {},
-    badge(spell.state),
-    runLink({ run: spell.run, goal }, runs),
-    spell.at && h("span.quiet", {}, spell.by, ", ", moment(spell.at)),
-    spell.reason && h("p.quiet", {}, spell.reason),
+    badge(streak.state),
+    runLink({ run: streak.run, goal }, runs),
+    streak.at && h("span.quiet", {}, streak.by, ", ", moment(streak.at)),
+    streak.reason && h("p.quiet", {}, streak.reason),
   );
 }

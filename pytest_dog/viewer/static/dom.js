@@ -3,6 +3,9 @@
 
 const byId = (id) => document.getElementById(id);
 
+/** What Python wrote into the page: the `states` in order, and any `saved` runs. */
+const DATA = JSON.parse(byId("data").textContent);
+
 /** An element from "tag.class", attributes (or on… listeners), and children that may be missing. */
 function h(selector, attributes, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -58,7 +61,7 @@ const PLURALS = { error: "errors", needs_human: "need a person" };
 const STATE_OF_VERDICT = { pass: "success", fail: "failure", inconclusive: "needs_human" };
 
 const isExcused = (node) => !node.blocking && ["failure", "needs_human"].includes(node.state);
-const remarksOn = (node) => present([node.role, node.source, node.narrowed && "only what changed"]);
+const tagsOf = (node) => present([node.role, node.source, node.narrowed && "only what changed"]);
 const stateWord = (state) => STATES[state][0];
 
 function mark(state) {
@@ -72,7 +75,7 @@ function badge(state, word = stateWord(state)) {
 
 /** How many of `nodes` are in each state, worst first. */
 function tally(nodes) {
-  const counts = new Map(Object.keys(STATES).map((state) => [state, 0]));
+  const counts = new Map(DATA.states.map((state) => [state, 0]));
   for (const node of nodes) counts.set(node.state, counts.get(node.state) + 1);
   return [...counts].filter(([, count]) => count);
 }

@@ -10,7 +10,7 @@ const LARGE_GROUP = 12;
 const FEW = 6;
 const MORE = 20;
 
-const URGENCY = new Map(Object.keys(STATES).map((state, rank) => [state, rank + 1]));
+const URGENCY = new Map(DATA.states.map((state, rank) => [state, rank + 1]));
 const urgency = (node) => (node.blocking ? 0 : URGENCY.get(node.state));
 
 class Tree {

@@ -42,7 +42,7 @@ function switchTheme() {
   style.colorScheme = isDark ? "light" : "dark";
 }
 
-function graphList(index, scene, showOlder) {
+function graphList(index, graph, showOlder) {
   const row = (place, isCurrent, ...content) =>
     h(
       "li",
@@ -56,7 +56,7 @@ function graphList(index, scene, showOlder) {
   const runRow = (run) =>
     row(
       { run: run.id },
-      run.id === scene?.run?.id,
+      run.id === graph?.run?.id,
       mark(run.state),
       moment(run.started),
       h("small", {}, run.answer),
@@ -64,12 +64,12 @@ function graphList(index, scene, showOlder) {
   const revisionRow = ({ digest, created }) =>
     row(
       { revision: digest },
-      !scene?.run && digest === scene?.digest,
+      !graph?.run && digest === graph?.digest,
       h("code", {}, shortDigest(digest)),
       h("small", {}, moment(created)),
     );
   return index.map(({ path, runs, more, revisions }) => {
-    const isOpen = index.length <= 3 || path === scene?.path;
+    const isOpen = index.length <= 3 || path === graph?.path;
     return h(
       "section",
       {},
@@ -96,12 +96,12 @@ function graphList(index, scene, showOlder) {
   });
 }
 
-function heading(scene) {
-  const { run, nodes } = scene;
+function heading(graph) {
+  const { run, nodes } = graph;
   const took = run?.finished && duration(secondsOf(run.finished) - secondsOf(run.started));
   const about = present([
-    h("code", {}, scene.path),
-    run ? moment(run.started) : `revision ${shortDigest(scene.digest)}`,
+    h("code", {}, graph.path),
+    run ? moment(run.started) : `revision ${shortDigest(graph.digest)}`,
     took,
     counted(nodes.length, "goal") + (run ? `: ${tallyWords(nodes)}` : ""),
   ]);
@@ -110,7 +110,7 @@ function heading(scene) {
     h(
       "div.title",
       {},
-      h("h1", {}, scene.title),
+      h("h1", {}, graph.title),
       run && h("span", { id: "answer" }, badge(run.state, run.answer)),
     ),
     h(
@@ -118,16 +118,16 @@ function heading(scene) {
       {},
       about.map((each) => h("span", {}, each)),
     ),
-    scene.notes.map((note) => h("p.note", {}, note)),
+    graph.notes.map((note) => h("p.note", {}, note)),
     run && h("div.shares", { "aria-hidden": "true" }, tally(nodes).map(share)),
   ];
 }
 
-function viewTabs(scene, view) {
+function viewTabs(graph, view) {
   return [
     tab("Graph", within({ view: "" }), view === "graph"),
-    scene.run && tab("Timeline", within({ view: "timeline" }), view === "timeline"),
-    scene.run &&
-      tab("Changes", within({ view: "changes" }), view === "changes", scene.changes.length),
+    graph.run && tab("Timeline", within({ view: "timeline" }), view === "timeline"),
+    graph.run &&
+      tab("Changes", within({ view: "changes" }), view === "changes", graph.changes.length),
   ];
 }

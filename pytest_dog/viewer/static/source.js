@@ -2,7 +2,7 @@
 "use strict";
 
 /** The address names something that is not there. */
-class Missing extends Error {}
+class NotFound extends Error {}
 
 /** Asks `dog view`. An answer that has not changed is the very object that was given before. */
 function serverSource() {
@@ -18,40 +18,39 @@ function serverSource() {
         "dog view does not answer. Start it again on this port, and the page will carry on.",
       );
     }
-    if (!response.ok) throw new (response.status === 404 ? Missing : Error)(text);
+    if (!response.ok) throw new (response.status === 404 ? NotFound : Error)(text);
     if (last.get(path)?.text !== text) last.set(path, { text, value: JSON.parse(text) });
     return last.get(path).value;
   }
   return {
     live: true,
     index: (runs) => ask("index", { runs }),
-    scene: (kind, id) => ask(kind, { id }),
+    graph: (kind, id) => ask(kind, { id }),
     details: (kind, id, goal) => ask(`${kind}/goal`, { id, goal }),
-    history: (scene, goal) => ask("history", { path: scene.path, goal }),
+    history: (graph, goal) => ask("history", { path: graph.path, goal }),
     agent: () => ask("agent"),
   };
 }
 
 /** Reads the runs that `--dog-html` saved in the page. */
 function savedSource(saved) {
-  const runs = new Map(saved.map((run) => [run.scene.run.id, run]));
+  const runs = new Map(saved.map((run) => [run.graph.run.id, run]));
   const ofGoal = (list, id, goal) =>
-    runs.get(id)[list][runs.get(id).scene.nodes.findIndex((node) => node.id === goal)];
-  const index = saved.map(({ scene }) => ({ path: scene.path, runs: [scene.run], revisions: [] }));
+    runs.get(id)[list][runs.get(id).graph.nodes.findIndex((node) => node.id === goal)];
+  const index = saved.map(({ graph }) => ({ path: graph.path, runs: [graph.run], revisions: [] }));
   return {
     live: false,
     index: async () => index,
-    async scene(kind, id) {
-      if (!runs.has(id)) throw new Missing("This file does not hold that run.");
-      return runs.get(id).scene;
+    async graph(kind, id) {
+      if (!runs.has(id)) throw new NotFound("This file does not hold that run.");
+      return runs.get(id).graph;
     },
     details: async (kind, id, goal) => ofGoal("details", id, goal),
-    history: async (scene, goal) => ofGoal("histories", scene.run.id, goal),
+    history: async (graph, goal) => ofGoal("histories", graph.run.id, goal),
   };
 }
 
-const saved = JSON.parse(byId("saved").textContent);
-const source = saved ? savedSource(saved) : serverSource();
+const source = DATA.saved ? savedSource(DATA.saved) : serverSource();
 
 /** What is shown: `graph` (its latest run), `run`, `revision` or `agent`; and `view` and `goal`. */
 const route = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
@@ -62,7 +61,7 @@ const href = (place) =>
 /** The present place with some changes. Choosing within a graph keeps other graphs' runs away. */
 function within(changes) {
   const place = route();
-  if (!place.run && !place.revision) place.graph ??= app.scene.path;
+  if (!place.run && !place.revision) place.graph ??= app.graph.path;
   return href({ ...place, ...changes });
 }
 

@@ -31,7 +31,7 @@ function table(key, headings, rows, draw) {
   ];
 }
 
-function timeline(scene, nodes, selected) {
+function timeline(graph, nodes, selected) {
   const timed = nodes.filter((node) => node.queued ?? node.started);
   if (!timed.length)
     return h(
@@ -39,15 +39,15 @@ function timeline(scene, nodes, selected) {
       {},
       "No verifier ran for these goals. Their verdicts were known already, or are still to come.",
     );
-  const begun = secondsOf(scene.run.started);
-  const latest = scene.nodes.reduce(
+  const begun = secondsOf(graph.run.started);
+  const latest = graph.nodes.reduce(
     (most, node) => Math.max(most, node.ended ?? node.started ?? node.queued ?? 0),
     begun,
   );
   const end =
-    scene.run.state === "running"
+    graph.run.state === "running"
       ? Math.max(latest, Date.now() / 1000)
-      : Math.max(latest, secondsOf(scene.run.finished) || 0);
+      : Math.max(latest, secondsOf(graph.run.finished) || 0);
   const span = Math.max(end - begun, 0.001);
   const bar = (kind, from, to, state) =>
     h(`span.bar.${kind}`, {
@@ -94,11 +94,11 @@ function timeline(scene, nodes, selected) {
   ];
 }
 
-function changes(scene, tree, matches, selected) {
-  if (!scene.previous)
+function changes(graph, tree, matches, selected) {
+  if (!graph.previous)
     return h("p.nothing", {}, "There is no earlier run of this graph to compare with.");
   const found = matches && new Set(matches.map((node) => node.id));
-  const rows = scene.changes.filter((change) => !found || found.has(change.id));
+  const rows = graph.changes.filter((change) => !found || found.has(change.id));
   const side = (state) =>
     h("td", {}, state ? badge(state) : h("span.quiet", {}, "not in the graph"));
   const row = ({ id, before, after, parts }) =>
@@ -115,9 +115,9 @@ function changes(scene, tree, matches, selected) {
       "p",
       {},
       "Since the run of ",
-      runLink({ run: scene.previous.id }, moment(scene.previous.started)),
-      ` (${scene.previous.answer}).`,
-      scene.previous.digest !== scene.digest && " The graph was edited in between.",
+      runLink({ run: graph.previous.id }, moment(graph.previous.started)),
+      ` (${graph.previous.answer}).`,
+      graph.previous.digest !== graph.digest && " The graph was edited in between.",
     ),
     rows.length
       ? table(

@@ -8,30 +8,44 @@ from msgspec.structs import replace
 
 from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.record import GoalOutline, GoalRecord, RunRecord
+from pytest_dog.core.state import RANK, passes
 from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import Usage
 from pytest_dog.engine.reuse import changed_parts
 from pytest_dog.engine.run import outline_of
-from pytest_dog.graph.model import Graph
-from pytest_dog.reports.words import INCOMPLETE, excuse, state_word, usage_words
+from pytest_dog.graph.model import Graph, written_id
+from pytest_dog.reports.phrases import (
+    INCOMPLETE,
+    ROLE_WORDS,
+    excuse,
+    exit_words,
+    state_word,
+    usage_words,
+)
 from pytest_dog.store.ledger import Event
-from pytest_dog.viewer.redaction import headline, reason_of
+from pytest_dog.viewer.redaction import first_line, reason_of
 
 _LONGEST_REASON = 240
 _SOURCES = {"store": "inherited", "plugin": "inherited", "lock": "recorded", "review": "reviewed"}
-_ROLES = {
-    "soft": "advisory",
-    "tolerable": "tolerable",
-    "degrade": "has a stand-in",
-    "substitute": "a stand-in",
-}
+_ROLES = ROLE_WORDS | {"tolerable": "tolerable"}
 _AFTER_EVENT = {"requeued": "queued", "throttled": "running"}
+_SETTLED = [state for state in sorted(RANK, key=RANK.__getitem__) if state != "cancelled"]
+
+#: What a node can be, with those first that most need a reader. A revision's are `written`.
+NODE_STATES = (
+    "error",
+    *(state for state in _SETTLED if not passes(state)),
+    *("cancelled", "running", "answered", "queued", "waiting"),
+    *filter(passes, _SETTLED),
+    "written",
+)
 
 
 class Node(Struct, frozen=True, omit_defaults=True, rename="camel", gc=False):
+    """One goal, with only what its box needs. The rest is fetched when it is selected."""
+
     id: str
-    #: A settled goal's state, or error. Before that: waiting, queued, running or answered. In a
-    #: revision: written.
+    #: One of `NODE_STATES`.
     state: str
     title: str | None = None
     rule: str | None = None
@@ -39,6 +53,8 @@ class Node(Struct, frozen=True, omit_defaults=True, rename="camel", gc=False):
     depends_on: tuple[str, ...] = ()
     #: How it counts in its parent, or why it is not held against the gate.
     role: str | None = None
+    #: For a copy that `each` made, the id as written.
+    name: str | None = None
     #: Where its verdict came from, unless it was given in this run.
     source: str | None = None
     blocking: bool = False
@@ -52,20 +68,20 @@ class Node(Struct, frozen=True, omit_defaults=True, rename="camel", gc=False):
     ended: float | None = None
 
 
-class Heading(Struct, frozen=True):
+class RunSummary(Struct, frozen=True):
     """A run in a list."""
 
     id: str
     path: str
     digest: str
-    #: Named like the goal's state that it is drawn as.
+    #: The one of `NODE_STATES` whose colour and mark it gets.
     state: str
     answer: str
     started: str
     finished: str | None
 
 
-class Change(Struct, frozen=True):
+class GoalChange(Struct, frozen=True):
     """A goal that differs from the run before. A side is None if the goal was not in that run."""
 
     id: str
@@ -75,56 +91,56 @@ class Change(Struct, frozen=True):
     parts: tuple[str, ...] = ()
 
 
-class Scene(Struct, frozen=True, kw_only=True):
+class GraphView(Struct, frozen=True, kw_only=True):
+    """A run of a graph or, if `run` is None, a revision of it."""
+
     title: str
     path: str
     digest: str
     #: Children come before their parents.
     nodes: list[Node]
-    run: Heading | None = None
+    run: RunSummary | None = None
     notes: list[str] = []
     spent: str = ""
-    previous: Heading | None = None
-    changes: list[Change] = []
+    previous: RunSummary | None = None
+    changes: list[GoalChange] = []
 
 
-def heading_of(run: RunRecord) -> Heading:
+def summary_of(run: RunRecord) -> RunSummary:
     """A run at `needs_human` must come with its goals, which tell an error from a doubt."""
     if run.state in ("running", "cancelled"):
         state, answer = str(run.state), str(run.state)
-    elif run.passed:
-        state, answer = "partial" if run.state == "partial" else "success", "passed"
-    elif gate_answer([run]) == ExitCode.NEEDS_PERSON:
-        state, answer = "needs_human", "needs a person"
     else:
-        state, answer = "failure", "did not pass"
-    return Heading(run.run_id, run.path, run.digest, state, answer, run.started, run.finished)
+        code = gate_answer([run])
+        state = "failure" if code == ExitCode.FAILED else run.state
+        answer = exit_words(code)
+    return RunSummary(run.run_id, run.path, run.digest, state, answer, run.started, run.finished)
 
 
-def run_scene(
+def run_view(
     run: RunRecord,
     outline: Sequence[GoalOutline],
     events: Iterable[Event],
     previous: RunRecord | None,
-) -> Scene:
+) -> GraphView:
     """`run` holds the goals that have settled, and `outline` all of them."""
     steps = by_goal(events)
-    return Scene(
+    return GraphView(
         title=one_line(run.title or run.id),
         path=run.path,
         digest=run.digest,
         nodes=[_node(place, run, steps[place.id]) for place in outline],
-        run=heading_of(run),
+        run=summary_of(run),
         notes=list(_notes(run)),
         spent=spending(sum((goal.usage for goal in run.goals.values()), Usage())),
-        previous=heading_of(previous) if previous else None,
+        previous=summary_of(previous) if previous else None,
         changes=list(_changes(previous, run)) if previous else [],
     )
 
 
-def revision_scene(digest: str, graph: Graph) -> Scene:
+def revision_view(digest: str, graph: Graph) -> GraphView:
     outline = outline_of({goal.id: goal for goal in graph.bottom_up()}, graph)
-    return Scene(
+    return GraphView(
         title=one_line(graph.title or graph.id),
         path=graph.path,
         digest=digest,
@@ -146,14 +162,16 @@ def spending(usage: Usage) -> str:
 
 def _notes(run: RunRecord) -> Iterator[str]:
     if run.error:
-        yield headline(run.error)
+        yield first_line(run.error)
     if run.state != "running" and not run.complete:
         yield INCOMPLETE
 
 
 def _placed(place: GoalOutline, state: str) -> Node:
     title, role = place.title and one_line(place.title), _ROLES.get(place.role or "")
-    return Node(place.id, state, title, place.rule, place.children, place.depends_on, role)
+    node = Node(place.id, state, title, place.rule, place.children, place.depends_on, role)
+    name = written_id(place.id)
+    return node if name == place.id else replace(node, name=name)
 
 
 def _node(place: GoalOutline, run: RunRecord, events: list[Event]) -> Node:
@@ -170,7 +188,7 @@ def _node(place: GoalOutline, run: RunRecord, events: list[Event]) -> Node:
     return replace(
         node,
         state=state_word(goal),
-        role=_standing(goal),
+        role=_role_word(goal),
         source=_SOURCES.get(goal.source or ""),
         blocking=goal.blocking,
         origin=goal.origin,
@@ -179,22 +197,22 @@ def _node(place: GoalOutline, run: RunRecord, events: list[Event]) -> Node:
     )
 
 
-def _standing(goal: GoalRecord) -> str | None:
+def _role_word(goal: GoalRecord) -> str | None:
     if goal.state not in ("failure", "needs_human") or goal.blocking:
         return _ROLES[goal.role] if goal.role in ("soft", "substitute") else None
     return "degraded" if goal.role == "degrade" and not goal.known else excuse(goal)
 
 
-def _changes(before: RunRecord, after: RunRecord) -> Iterator[Change]:
+def _changes(before: RunRecord, after: RunRecord) -> Iterator[GoalChange]:
     for id, goal in after.goals.items():
         if (old := before.goals.get(id)) is None:
             if before.complete:
-                yield Change(id, None, state_word(goal))
+                yield GoalChange(id, None, state_word(goal))
             continue
         differs = old.anchor != goal.anchor
         parts = changed_parts(old.anchor, goal.anchor) if goal.anchor and differs else ()
         if parts or state_word(old) != state_word(goal):
-            yield Change(id, state_word(old), state_word(goal), parts)
+            yield GoalChange(id, state_word(old), state_word(goal), parts)
     if after.complete:
         gone = (old for id, old in before.goals.items() if id not in after.goals)
-        yield from (Change(old.id, state_word(old), None) for old in gone)
+        yield from (GoalChange(old.id, state_word(old), None) for old in gone)

@@ -1,4 +1,4 @@
-"""What the page can ask about a store. Each answer is a fresh look, and changes nothing."""
+"""What the page can ask `dog view` about a store."""
 
 from pathlib import Path
 
@@ -6,37 +6,39 @@ from msgspec import Struct
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import RunRecord
-from pytest_dog.graph.model import Goal, Graph
+from pytest_dog.graph.model import Goal, Graph, written_id
 from pytest_dog.store.ledger import Ledger, Revision
 from pytest_dog.viewer.agent import AgentGoals, agent_goals
-from pytest_dog.viewer.details import Details, settled_details, transcript_of, written_details
-from pytest_dog.viewer.history import Streak, earlier_runs, spells
-from pytest_dog.viewer.scenes import Heading, Scene, heading_of, revision_scene, run_scene
+from pytest_dog.viewer.details import GoalDetails, settled_details, transcript_of, written_details
+from pytest_dog.viewer.graph_view import GraphView, RunSummary, revision_view, run_view, summary_of
+from pytest_dog.viewer.history import Streak, earlier_runs, streaks
 
 
-class Missing(DogError):
+class NotFound(DogError):
     """What was asked for is not in the store."""
 
 
-class Listed(Struct, frozen=True):
+class GraphListing(Struct, frozen=True):
     """A graph, with its runs and revisions newest first."""
 
     path: str
-    runs: list[Heading]
+    runs: list[RunSummary]
     #: Whether it has older runs.
     more: bool
     revisions: list[Revision]
 
 
-class Answers:
+class ViewerApi:
+    """One method for each of the page's requests. Each reads the store anew, and never writes."""
+
     def __init__(self, store: Path, project: Path) -> None:
         self._store = store
         self._project = project
-        # An ended run never changes, and these would be read again at each look at a live one.
-        self._undecided: dict[str, Heading] = {}
+        # Caches of ended runs, which never change. The page polls while another one is running.
+        self._summaries: dict[str, RunSummary] = {}
         self._previous: RunRecord | None = None
 
-    def index(self, runs: int = 8) -> list[Listed]:
+    def index(self, runs: int = 8) -> list[GraphListing]:
         """Every graph, with that many of its runs."""
         with self._ledger() as ledger:
             revisions: dict[str, list[Revision]] = {}
@@ -45,36 +47,35 @@ class Answers:
             listed = []
             for path in sorted(revisions):
                 found = ledger.runs(path, runs + 1)
-                headings = [self._heading(run, ledger) for run in found[:runs]]
-                listed.append(Listed(path, headings, len(found) > runs, revisions[path]))
+                summaries = [self._summary(run, ledger) for run in found[:runs]]
+                listed.append(GraphListing(path, summaries, len(found) > runs, revisions[path]))
         return listed
 
-    def run(self, id: str) -> Scene:
+    def run(self, id: str) -> GraphView:
         with self._ledger() as ledger:
             run = _run(ledger, id)
-            return run_scene(run, ledger.outline(id), ledger.events(id), self._before(run, ledger))
+            return run_view(run, ledger.outline(id), ledger.events(id), self._before(run, ledger))
 
-    def revision(self, id: str) -> Scene:
+    def revision(self, id: str) -> GraphView:
         with self._ledger() as ledger:
-            return revision_scene(id, _revision(ledger, id))
+            return revision_view(id, _revision(ledger, id))
 
-    def run_goal(self, id: str, goal: str) -> Details:
+    def run_goal(self, id: str, goal: str) -> GoalDetails:
         with self._ledger() as ledger:
             run, events = _run(ledger, id, goal), ledger.events(id, goal)
             if record := run.goals.get(goal):
                 return settled_details(record, events, transcript_of(record, run, ledger))
-            # A copy's id is its goal's, and then a suffix in brackets.
-            written = _goal(_revision(ledger, run.digest), goal.partition("[")[0])
+            written = _goal(_revision(ledger, run.digest), written_id(goal))
             return written_details(written, events)
 
-    def revision_goal(self, id: str, goal: str) -> Details:
+    def revision_goal(self, id: str, goal: str) -> GoalDetails:
         with self._ledger() as ledger:
             return written_details(_goal(_revision(ledger, id), goal))
 
     def history(self, path: str, goal: str) -> list[Streak]:
-        """Apart from a goal's details, since it takes a search through many runs."""
+        """A request of its own, since reading many runs would delay the goal's details."""
         with self._ledger() as ledger:
-            return spells(ledger.history(path, goal))
+            return streaks(ledger.history(path, goal))
 
     def agent(self) -> AgentGoals:
         return agent_goals(self._project)
@@ -87,12 +88,12 @@ class Answers:
             previous = self._previous = ledger.run(earlier[0])
         return previous
 
-    def _heading(self, run: RunRecord, ledger: Ledger) -> Heading:
+    def _summary(self, run: RunRecord, ledger: Ledger) -> RunSummary:
         if run.state != "needs_human":
-            return heading_of(run)
-        if run.run_id not in self._undecided:
-            self._undecided[run.run_id] = heading_of(_run(ledger, run.run_id))
-        return self._undecided[run.run_id]
+            return summary_of(run)
+        if run.run_id not in self._summaries:
+            self._summaries[run.run_id] = summary_of(_run(ledger, run.run_id))
+        return self._summaries[run.run_id]
 
     def _ledger(self) -> Ledger:
         return Ledger(self._store, read_only=True)
@@ -101,16 +102,16 @@ class Answers:
 def _run(ledger: Ledger, id: str, only: str | None = None) -> RunRecord:
     if run := ledger.run(id, only):
         return run
-    raise Missing(f"This store has no run {id!r}. Choose one from the list.")
+    raise NotFound(f"This store has no run {id!r}. Choose one from the list.")
 
 
 def _revision(ledger: Ledger, digest: str) -> Graph:
     if graph := ledger.revision(digest):
         return graph
-    raise Missing(f"This store has no revision {digest!r}. Choose one from the list.")
+    raise NotFound(f"This store has no revision {digest!r}. Choose one from the list.")
 
 
 def _goal(graph: Graph, id: str) -> Goal:
     if goal := graph.goals.get(id):
         return goal
-    raise Missing(f"{graph.path} has no goal {id!r}. Choose one in the graph.")
+    raise NotFound(f"{graph.path} has no goal {id!r}. Choose one in the graph.")

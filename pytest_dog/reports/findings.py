@@ -1,0 +1,99 @@
+"""A run's findings as one list, for the reports that point at files and lines."""
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from pytest_dog.changes.edits import UNTOUCHED
+from pytest_dog.core.record import GoalRecord, RunRecord
+from pytest_dog.core.state import RANK
+from pytest_dog.core.verdict import Finding
+from pytest_dog.planning.suppressions import WAIVED
+
+#: `accepted` is what a baseline or a waiver lets stand.
+Weight = Literal["blocking", "advisory", "accepted"]
+_WEIGHTS = ("blocking", "advisory", "accepted")
+
+
+class ReportedFinding(Struct, frozen=True):
+    """A finding, with the goal and run that it belongs to and how much it matters there."""
+
+    run: RunRecord
+    goal: GoalRecord
+    #: For a goal that has no findings, its reason.
+    finding: Finding
+    weight: Weight
+
+    @property
+    def file(self) -> str:
+        """Where to point: at the finding or, if that has no place, at the goal."""
+        return self.finding.file or self.goal.file
+
+    @property
+    def line(self) -> int | None:
+        return self.finding.line if self.finding.file else self.goal.line
+
+    @property
+    def note(self) -> str:
+        finding = self.finding
+        label = f"[{finding.label}] " if finding.label else ""
+        page = f"{finding.page}: " if finding.page else ""
+        return label + page + (finding.note or self.goal.reason)
+
+
+def ranked_findings(runs: Sequence[RunRecord]) -> list[ReportedFinding]:
+    """The most important first, and each goal's first finding before any goal's second."""
+    ranked, serial = [], count()
+    errors: set[str] = set()
+    for run in runs:
+        for goal, weight in _goals(run):
+            if goal.error in errors:
+                continue
+            errors.update(filter(None, [goal.error]))
+            findings = sorted(_findings(goal), key=lambda finding: finding.label is not None)
+            for turn, finding in enumerate(findings):
+                each = ReportedFinding(
+                    run, goal, finding, "accepted" if finding.label == WAIVED else weight
+                )
+                rank = (
+                    _WEIGHTS.index(each.weight),
+                    goal.error is None,
+                    finding.label == UNTOUCHED,
+                    turn,
+                    RANK[goal.state],
+                    next(serial),
+                )
+                ranked.append((rank, each))
+    return [each for _, each in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _goals(run: RunRecord) -> Iterator[tuple[GoalRecord, Weight]]:
+    """The goals to report. One that lost in an `any`, or failed under a `not`, needs no change."""
+    forgiven: set[str] = set()
+    negated: set[str] = set()
+    for goal in reversed(run.goals.values()):
+        if goal.id in forgiven or goal.role in ("soft", "tolerable", "degrade"):
+            forgiven.update(goal.children, [goal.id])
+        if goal.id in negated or goal.rule == "not":
+            negated.update(goal.children)
+    for goal in run.goals.values():
+        if goal.origin:
+            yield goal, "blocking"
+        elif goal.known or (goal.verdict == "fail" and goal.state == "partial"):
+            yield goal, "accepted"
+        elif goal.id in forgiven and goal.id not in negated and not goal.blocking:
+            has_own_reason = goal.verdict in ("fail", "inconclusive") or goal.rule == "not"
+            if has_own_reason and goal.state in ("failure", "needs_human"):
+                yield goal, "advisory"
+
+
+def _findings(goal: GoalRecord) -> Sequence[Finding]:
+    evidence = goal.evidence
+    if evidence.findings:
+        return evidence.findings
+    if evidence.data is not None and not evidence.summary:
+        return [Finding(f"{goal.reason} {msgspec.json.encode(evidence.data).decode()}")]
+    return [Finding(goal.reason)]

@@ -1,0 +1,85 @@
+"""The phrases that every report uses, so that they all say the same. All are plain text."""
+
+from collections.abc import Iterator, Mapping
+
+from pytest_dog.core.answer import ExitCode
+from pytest_dog.core.record import GoalRecord
+from pytest_dog.core.text import counted, one_line, printable
+from pytest_dog.core.verdict import Finding, Usage
+
+INCOMPLETE = "This run is not complete: goals were left out or stopped."
+
+_ANSWERS: dict[int, str] = {ExitCode.PASSED: "passed", ExitCode.NEEDS_PERSON: "needs a person"}
+ROLE_WORDS = {
+    "soft": "advisory",
+    "tolerable": "tolerated",
+    "degrade": "has a stand-in",
+    "substitute": "a stand-in",
+}
+
+
+def state_word(goal: GoalRecord) -> str:
+    return "error" if goal.error else goal.state
+
+
+def excuse(goal: GoalRecord) -> str:
+    """Why a goal that did not pass is not held against the gate."""
+    return "known" if goal.known else ROLE_WORDS.get(goal.role or "", "not blocking")
+
+
+def headline(path: str, goal: GoalRecord) -> str:
+    """A goal's full name and its state, with whether it blocks."""
+    effect = "" if goal.passed else ", blocking" if goal.blocking else f", {excuse(goal)}"
+    title = f" ({goal.title})" if goal.title else ""
+    return one_line(f"{path}::{goal.id}{title}: {state_word(goal)}{effect}")
+
+
+def provenance(goal: GoalRecord) -> str:
+    """Where its verdict came from, and from whom."""
+    by, day = one_line(goal.by or ""), one_line(goal.at or "")[:10]
+    match goal.source:
+        case "judged":
+            return f"{'judged' if goal.instruction else 'checked'} by {by}"
+        case "store":
+            return f"inherited from {by}"
+        case "lock":
+            return f"recorded by {by} on {day}"
+        case "review":
+            return f"reviewed by {by} on {day}"
+        case "plugin":
+            return f"inherited from {by} through a plugin"
+    return ""
+
+
+def finding_lines(finding: Finding, place: str) -> Iterator[str]:
+    label = f"[{finding.label}] " if finding.label else ""
+    yield one_line(f"{place}: {label}{finding.note}" if place else label + finding.note)
+    if finding.quote:
+        yield f'    "{one_line(finding.quote, 300)}"'
+
+
+def asking_words(judgments: Mapping[str, int]) -> str:
+    asked = (f"{judge} for up to {counted(n, 'judgment')}" for judge, n in judgments.items())
+    return one_line(f"dog: asking {', '.join(asked)}")
+
+
+def usage_words(usage: Usage) -> str:
+    words = counted(usage.requests, "request")
+    if not usage.tokens:
+        return f"{words}, 0 tokens"
+    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+    words += f", {usage.input_tokens:,} tokens in{cached}, {usage.output_tokens:,} out"
+    if not usage.cost:
+        return words
+    cost = f"{usage.cost:,.{2 if usage.cost >= 1 else 4}f}"
+    cost = one_line(f"{cost} {usage.currency}") if usage.currency else f"cost {cost}"
+    return f"{words}, {cost}"
+
+
+def indented(text: str, by: str = "  ") -> str:
+    """Start each later line with `|`, so that a CI host cannot read it as a command."""
+    return f"\n{by}| ".join(printable(text.strip()).split("\n"))
+
+
+def exit_words(code: int) -> str:
+    return _ANSWERS.get(code, "did not pass")
