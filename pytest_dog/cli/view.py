@@ -15,9 +15,8 @@ from pytest_dog.core.text import one_line
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
-    default=0,
     metavar="N",
-    help="The port on 127.0.0.1. Default: any that is free.",
+    help="The port on 127.0.0.1. Default: the same at every start for this store. 0 takes any.",
 )
 @click.option(
     "--open/--no-open",
@@ -26,7 +25,7 @@ from pytest_dog.core.text import one_line
     help="Open the page in a browser. Default: only from a terminal on a desktop.",
 )
 @store_option
-def view(port: int, browse: bool | None, store: str | None) -> None:
+def view(port: int | None, browse: bool | None, store: str | None) -> None:
     """Show graphs, runs and evidence in a browser, and follow runs as they go.
 
     The page is served on this machine only, and changes nothing.
@@ -35,13 +34,14 @@ def view(port: int, browse: bool | None, store: str | None) -> None:
     from threading import Thread
 
     from pytest_dog.viewer.api import ViewerApi
-    from pytest_dog.viewer.server import ViewerServer
+    from pytest_dog.viewer.server import ViewerServer, usual_ports
 
-    _, folder = find_store(store)
-    api = ViewerApi(folder, Path.cwd())
+    root, folder = find_store(store)
+    api = ViewerApi(folder, root, Path.cwd(), [f"--dog-store={folder}"] if store else [])
     # A store that cannot be read is refused here, rather than in the browser.
     api.index(runs=0)
-    with ViewerServer(api, port) as server, suppress(KeyboardInterrupt):
+    ports = usual_ports(folder) if port is None else [port]
+    with ViewerServer(api, ports) as server, suppress(KeyboardInterrupt):
         click.echo(f"Showing {one_line(str(folder))} at {server.url} (Ctrl+C stops it)")
         if _has_desktop() if browse is None else browse:
             Thread(target=webbrowser.open, args=[server.url], daemon=True).start()

@@ -1,21 +1,23 @@
 """A run's findings as one list, for the reports that point at files and lines."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 from msgspec import Struct
 
-from pytest_dog.changes.edits import UNTOUCHED
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.state import RANK
-from pytest_dog.core.verdict import Finding
-from pytest_dog.planning.suppressions import WAIVED
+from pytest_dog.core.verdict import KNOWN, UNTOUCHED, WAIVED, Finding
 
 #: `accepted` is what a baseline or a waiver lets stand.
 Weight = Literal["blocking", "advisory", "accepted"]
 _WEIGHTS = ("blocking", "advisory", "accepted")
+#: What a finding is to a writer. The first three block.
+Kind = Literal["error", "new", "undecided", "advisory", "known", "waived"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 class ReportedFinding(Struct, frozen=True):
@@ -26,6 +28,17 @@ class ReportedFinding(Struct, frozen=True):
     #: For a goal that has no findings, its reason.
     finding: Finding
     weight: Weight
+
+    @property
+    def kind(self) -> Kind:
+        if self.weight == "accepted":
+            is_known = self.finding.label == KNOWN or (self.goal.known and not self.finding.label)
+            return "known" if is_known else "waived"
+        if self.weight == "advisory":
+            return "advisory"
+        if self.goal.error:
+            return "error"
+        return "undecided" if self.goal.state == "needs_human" else "new"
 
     @property
     def file(self) -> str:
@@ -55,9 +68,8 @@ def ranked_findings(runs: Sequence[RunRecord]) -> list[ReportedFinding]:
             errors.update(filter(None, [goal.error]))
             findings = sorted(_findings(goal), key=lambda finding: finding.label is not None)
             for turn, finding in enumerate(findings):
-                each = ReportedFinding(
-                    run, goal, finding, "accepted" if finding.label == WAIVED else weight
-                )
+                is_excused = finding.label in (KNOWN, WAIVED)
+                each = ReportedFinding(run, goal, finding, "accepted" if is_excused else weight)
                 rank = (
                     _WEIGHTS.index(each.weight),
                     goal.error is None,
@@ -68,6 +80,14 @@ def ranked_findings(runs: Sequence[RunRecord]) -> list[ReportedFinding]:
                 )
                 ranked.append((rank, each))
     return [each for _, each in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def finding_counts(runs: Sequence[RunRecord]) -> str:
+    """Such as "2 new, 120 known, 1 waived, 3 mended". Empty if there are none."""
+    kinds = Counter(each.kind for each in ranked_findings(runs))
+    counts: dict[str, int] = {kind: kinds[kind] for kind in KINDS if kind != "error"}
+    counts["mended"] = sum(len(goal.mended) for run in runs for goal in run.goals.values())
+    return ", ".join(f"{number:,} {kind}" for kind, number in counts.items() if number)
 
 
 def _goals(run: RunRecord) -> Iterator[tuple[GoalRecord, Weight]]:

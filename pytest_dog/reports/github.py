@@ -8,8 +8,17 @@ from urllib.parse import quote
 
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.text import counted, one_line
-from pytest_dog.reports.findings import ReportedFinding, ranked_findings
-from pytest_dog.reports.phrases import excuse, provenance, state_word
+from pytest_dog.reports.findings import ReportedFinding, finding_counts, ranked_findings
+from pytest_dog.reports.next_steps import next_steps
+from pytest_dog.reports.phrases import (
+    args_words,
+    excuse,
+    fix_words,
+    provenance,
+    state_word,
+    waiver_words,
+)
+from pytest_dog.reports.session import SessionRecord, gaps, waivers
 from pytest_dog.reports.terminal import Terminal
 
 SUMMARY_BYTES = 1024 * 1024
@@ -27,13 +36,17 @@ _MOST_FINDINGS = 50
 _CUT = "\n<p>The rest does not fit in a step summary. The log and the reports have it.</p>\n"
 
 
-def annotations(runs: Sequence[RunRecord], problems: Sequence[str]) -> Iterator[str]:
-    """Workflow commands, each one line. A problem that starts with `path:line: ` is put there."""
-    for problem in problems[: _MOST["blocking"]]:
+def workflow_commands(session: SessionRecord) -> Iterator[str]:
+    """Annotations, each one line. A problem that starts with `path:line: ` is put there.
+
+    Known and waived findings get none, so that a pull request shows only what it has to mend.
+    """
+    for problem in session.errors()[: _MOST["blocking"]]:
         placed = _PLACED.fullmatch(problem)
         file, line, message = placed.groups() if placed else (None, None, problem)
         yield _command("error", [message], title="pytest-dog", file=file, line=line)
-    for weight, group in groupby(ranked_findings(runs), lambda each: each.weight):
+    yield from (_command("notice", [notice], title="pytest-dog") for notice in session.notices())
+    for weight, group in groupby(ranked_findings(session.runs), lambda each: each.weight):
         if weight in _COMMANDS:
             alike = list(group)
             yield from map(_annotation, alike[: _MOST[weight]])
@@ -43,12 +56,13 @@ def annotations(runs: Sequence[RunRecord], problems: Sequence[str]) -> Iterator[
 
 
 def _annotation(each: ReportedFinding) -> str:
-    goal, quoted = each.goal, each.finding.quote
+    goal, passage, fix = each.goal, each.finding.quote, fix_words(each.finding, _LONGEST_TEXT // 2)
     inside = _is_in_repository(each.file)
     lines = [
         "" if inside else each.finding.place,
         each.note,
-        f'"{quoted}"' if quoted else "",
+        f'"{passage}"' if passage else "",
+        f"Fix: {fix}" if fix else "",
         "" if goal.reason in each.note else goal.reason,
         f"Instruction: {goal.instruction}" if goal.instruction else "",
     ]
@@ -71,7 +85,7 @@ def _command(name: str, lines: Iterable[str], **properties: object) -> str:
     return f"::{name}{given and ' '}{given}::{message.translate(_IN_MESSAGE)}"
 
 
-class Summary:
+class StepSummary:
     """Writes the step summary, as HTML blocks, in which GitHub reads no Markdown.
 
     Text from files and judges goes in `<code>`, where GitHub adds no mentions, links or emoji.
@@ -81,22 +95,27 @@ class Summary:
         parts = [environ.get(f"GITHUB_{name}") for name in ("SERVER_URL", "REPOSITORY", "SHA")]
         self._blobs = "{}/{}/blob/{}".format(*parts) if all(parts) else None
 
-    def render(
-        self, answer: str, notes: Sequence[str], runs: Sequence[RunRecord], room: int
-    ) -> bytes:
-        """At most `room` bytes, cut between blocks."""
-        page, room = bytearray(), room - len(_CUT)
-        for block in self._blocks(answer, notes, runs):
+    def render(self, session: SessionRecord, room: int) -> bytes:
+        """At most `room` bytes. Blocks are cut from the middle: the end says what to do next."""
+        steps = (
+            f"<p>{_escaped(step.why)}: {_code(step.command)}</p>" for step in next_steps(session)
+        )
+        last = f"<p><b>{session.heading}</b>: {_code(session.account())}</p>"
+        end = "".join(f"\n{block}\n" for block in (*steps, last)).encode()
+        page, room = bytearray(), room - len(_CUT) - len(end)
+        for block in self._blocks(session):
             data = f"\n{block}\n".encode()
             if len(page) + len(data) > room:
-                return bytes(page) + _CUT.encode() if room >= 0 else b""
+                return bytes(page) + _CUT.encode() + end if room >= 0 else b""
             page += data
-        return bytes(page)
+        return bytes(page) + end
 
-    def _blocks(
-        self, answer: str, notes: Sequence[str], runs: Sequence[RunRecord]
-    ) -> Iterator[str]:
-        yield f"<h2>{_escaped(answer)}</h2>"
+    def _blocks(self, session: SessionRecord) -> Iterator[str]:
+        runs = session.runs
+        yield f"<h2>{session.heading}</h2>"
+        if counts := finding_counts(runs):
+            yield f"<p>Findings: {counts}</p>"
+        notes = (*session.errors(), *session.notices(), *session.nothing_changed(), *waivers(runs))
         yield from (f"<p>{_code(note)}</p>" for note in notes)
         by_weight: dict[str, dict[tuple[str, str], list[ReportedFinding]]] = {
             key: {} for key in _HEADINGS
@@ -111,6 +130,9 @@ class Summary:
             if goals:
                 yield f"<h3>{_HEADINGS[weight]}</h3>"
                 yield from map(self._goal, goals.values())
+        if found := gaps(runs):
+            yield "<h3>Not shown to a verifier</h3>"
+            yield from (f"<p>{_code(gap)}</p>" for gap in found)
 
     def _goal(self, found: list[ReportedFinding]) -> str:
         goal, blocks = found[0].goal, found[0].weight == "blocking"
@@ -127,16 +149,26 @@ class Summary:
     def _finding(self, each: ReportedFinding) -> str:
         finding = each.finding
         place = f"{self._link(finding.file, finding.line)} " if finding.file else ""
-        quoted = f"<blockquote>{_code(finding.quote)}</blockquote>" if finding.quote else ""
-        return place + _code(each.note) + quoted
+        if not finding.quote:
+            return place + _code(each.note)
+        fix = (
+            ""
+            if finding.fix is None
+            else f"<br>Fix: {_code(finding.fix) if finding.fix else 'delete it'}"
+        )
+        return f"{place}{_code(each.note)}<blockquote>{_code(finding.quote)}{fix}</blockquote>"
 
     def _facts(self, goal: GoalRecord) -> Iterator[str]:
         facts = {
             "Reason": goal.reason if goal.evidence.findings else None,
             "Instruction": goal.instruction,
             "Script": goal.script,
+            "Args": args_words(goal.args),
             "Target": goal.target,
+            "Context": goal.context,
             "Verdict": goal.verdict and f"{goal.verdict}, {provenance(goal)}",
+            "Waived": "; ".join(map(waiver_words, goal.waivers)),
+            "Looked up": ", ".join(map(str, goal.lookups)),
             "Not shown": " ".join(goal.gaps),
         }
         yield from (f"{name}: {_code(value)}" for name, value in facts.items() if value)
@@ -156,8 +188,24 @@ def _is_in_repository(file: str) -> bool:
 
 
 def _code(text: str) -> str:
-    return f"<code>{_escaped(one_line(text, _LONGEST_TEXT))}</code>"
+    # Within the element, a leading `::` starts no line, so it need not be spelled as an escape.
+    return f"<code>{_escaped(one_line(f'>{text.strip()}', _LONGEST_TEXT)[1:])}</code>"
 
 
 def _escaped(text: str) -> str:
     return _MARKUP.sub(lambda match: f"&#{ord(match[0])};", text)
+
+
+# For callers that do not have a SessionRecord yet.
+def annotations(runs: Sequence[RunRecord], problems: Sequence[str]) -> Iterator[str]:
+    return workflow_commands(SessionRecord(runs=runs, problems=problems))
+
+
+class Summary:
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self._summary = StepSummary(environ)
+
+    def render(
+        self, answer: str, notes: Sequence[str], runs: Sequence[RunRecord], room: int
+    ) -> bytes:
+        return self._summary.render(SessionRecord(runs=runs, problems=[] if runs else notes), room)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from pytest_dog.core.answer import ExitCode
-from pytest_dog.core.record import GoalRecord
+import msgspec
+
+from pytest_dog.core.answer import ExitCode, gate_answer
+from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.text import counted, one_line, printable
-from pytest_dog.core.verdict import Finding, Usage
+from pytest_dog.core.verdict import Finding, Usage, Verdict
 
 INCOMPLETE = "This run is not complete: goals were left out or stopped."
 
@@ -55,7 +57,32 @@ def finding_lines(finding: Finding, place: str) -> Iterator[str]:
     label = f"[{finding.label}] " if finding.label else ""
     yield one_line(f"{place}: {label}{finding.note}" if place else label + finding.note)
     if finding.quote:
-        yield f'    "{one_line(finding.quote, 300)}"'
+        yield f"    {quoted(finding.quote, 300)}"
+    if fix := fix_words(finding, 300):
+        yield f"    fix: {fix}"
+
+
+def quoted(text: str, limit: int) -> str:
+    """The marks go on first: after one, a leading `::` is no command and needs no escape."""
+    return one_line(f'"{text.strip()}', limit + 1) + '"'
+
+
+def fix_words(finding: Finding, limit: int) -> str:
+    if finding.fix is None or not finding.quote:
+        return ""
+    return quoted(finding.fix, limit) if finding.fix else "delete it"
+
+
+def waiver_words(waiver: Verdict) -> str:
+    return f"by {waiver.by} on {waiver.at[:10]}: {waiver.evidence.summary}"
+
+
+def args_words(args: object) -> str | None:
+    return (
+        None
+        if args in (None, {})
+        else msgspec.json.format(msgspec.json.encode(args), indent=0).decode()
+    )
 
 
 def asking_words(judgments: Mapping[str, int]) -> str:
@@ -79,6 +106,13 @@ def usage_words(usage: Usage) -> str:
 def indented(text: str, by: str = "  ") -> str:
     """Start each later line with `|`, so that a CI host cannot read it as a command."""
     return f"\n{by}| ".join(printable(text.strip()).split("\n"))
+
+
+def was_cancelled(run: RunRecord) -> bool:
+    """Whether it has no answer of its own. A graph whose failure stopped `-x` has one."""
+    return run.state == "cancelled" and not (
+        gate_answer([run]) == ExitCode.FAILED and any(run.origins())
+    )
 
 
 def exit_words(code: int) -> str:

@@ -9,17 +9,24 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from pytest_dog.core.answer import ExitCode
 from pytest_dog.core.record import GoalRecord, RunRecord
-from pytest_dog.core.text import counted, one_line
-from pytest_dog.core.verdict import Finding
+from pytest_dog.core.text import counted, listed, one_line
+from pytest_dog.core.verdict import KNOWN, WAIVED, Finding
+from pytest_dog.reports.findings import finding_counts
+from pytest_dog.reports.next_steps import next_steps
 from pytest_dog.reports.phrases import (
     INCOMPLETE,
+    args_words,
     excuse,
     finding_lines,
     indented,
     provenance,
     state_word,
+    waiver_words,
 )
+from pytest_dog.reports.session import SessionRecord, waivers
+from pytest_dog.reports.session import totals as totals
 
 #: Gives text in one of these styles: red, green, yellow, purple, bold, light.
 Paint = Callable[[str, str], str]
@@ -29,6 +36,7 @@ _MOST_ROWS = 100
 _MOST_PLACES = 5
 _WIDEST_LABEL = 80
 _COLOURS = {"success": "green", "partial": "yellow", "needs_human": "purple", "cancelled": "yellow"}
+_ANSWER_COLOURS = {ExitCode.PASSED: "green", ExitCode.NEEDS_PERSON: "purple"}
 
 
 class Terminal:
@@ -46,6 +54,35 @@ class Terminal:
             str if root == cwd else cache(lambda name: os.path.relpath(root / name, cwd))
         )
 
+    def trees(
+        self, session: SessionRecord, *, verbose: bool = False, notes: bool = False
+    ) -> Iterator[str]:
+        """Each run's tree, and then the session's problems and the graphs that it left out."""
+        for run in session.runs:
+            yield from self.tree(run, verbose=verbose, notes=notes)
+            yield ""
+        for problem in session.problems:
+            yield self._paint(f"error: {indented(problem)}", "red")
+        yield from (self._paint(one_line(line), "yellow") for line in session.nothing_changed())
+
+    def advice(self, session: SessionRecord, *, committing: bool = False) -> Iterator[str]:
+        """What goes before a last line: notices, findings counted, and the next commands."""
+        yield from (self._paint(one_line(notice), "yellow") for notice in session.notices())
+        if counts := finding_counts(session.runs):
+            yield f"Findings: {counts}"
+        yield from waivers(session.runs)
+        for step in next_steps(session, self._path, committing=committing):
+            yield self._paint(str(step), "bold")
+
+    def conclusion(self, session: SessionRecord) -> Iterator[str]:
+        """The end of pytest's output: the advice, and a last line with the gate's answer."""
+        yield from self.advice(session)
+        if session.runs or session.invalid:
+            colour = _ANSWER_COLOURS.get(session.answer, "red")
+            yield f"{self._paint(session.heading, colour)}: {session.account()}"
+        elif session.problems or session.usage.requests:
+            yield session.account()
+
     def failure(self, goal: GoalRecord) -> str:
         """Why a goal blocks: in full where the reason starts, and in one line above that."""
         return self.evidence(goal) if goal.origin else one_line(goal.reason)
@@ -55,7 +92,7 @@ class Terminal:
         lines = [indented(goal.reason or "The goals under it passed."), ""]
         if goal.evidence.summary and goal.evidence.summary != goal.reason:
             lines[1:1] = [one_line(goal.evidence.summary)]
-        lines += self._findings(goal.evidence.findings)
+        lines += self._findings(_unexcused_first(goal))
         if goal.evidence.data is not None and not (goal.evidence.summary or goal.evidence.findings):
             lines.append(one_line(msgspec.json.encode(goal.evidence.data).decode(), 2000))
         if lines[-1]:
@@ -63,9 +100,13 @@ class Terminal:
         facts = [
             ("instruction", goal.instruction),
             ("script", goal.script),
+            ("args", args_words(goal.args)),
             ("target", goal.target),
+            ("context", goal.context),
             ("verdict", goal.verdict and f"{goal.verdict}, {provenance(goal)}"),
             *(("vote", f"{v.verdict} ({v.by}): {v.evidence.summary}") for v in goal.votes),
+            *(("waived", waiver_words(waiver)) for waiver in goal.waivers),
+            ("looked up", listed(list(map(str, goal.lookups)), _MOST_PLACES)),
             *(("not shown", gap) for gap in goal.gaps),
             ("goal", f"{self._path(goal.file)}:{goal.line}"),
             ("path", " > ".join((*reversed(goal.trail), goal.id)) if goal.trail else None),
@@ -90,15 +131,18 @@ class Terminal:
             tags = self._paint(", ".join(_tags(goal, verbose)), "light")
             yield f"{label}  {self._paint(word.ljust(11), colour)}  {tags}".rstrip()
             if goal.origin and not notes:
-                details = self._places(goal.evidence.findings, self._columns - len(stem) - 2)
+                new = [each for each in goal.evidence.findings if each.label not in (KNOWN, WAIVED)]
+                details = self._places(new, self._columns - len(stem) - 2)
             else:
                 # In a tree that is cut short, only blocking goals get room for findings.
                 details = self._notes(goal, verbose) if goal.origin or not is_cut else []
             if verbose:
                 details += (one_line(f"not shown: {gap}") for gap in goal.gaps)
+                details += self._findings([replace(each, label="mended") for each in goal.mended])
             yield from (f"{stem}  {line}" for line in details)
         if hidden := len(run.goals) - len(shown):
-            what = "goals" if is_cut else "goals that passed"
+            has_known = any(goal.known for goal in run.goals.values())
+            what = "goals" if is_cut else "goals that passed" + " or are known to fail" * has_known
             if blocking := sum(goal.blocking for *_, goal in rows[len(shown) :]):
                 what += f", {blocking:,} of them blocking"
             yield self._paint(f"{hidden:,} more {what} (-v shows all)", "light")
@@ -123,7 +167,7 @@ class Terminal:
     def _notes(self, goal: GoalRecord, verbose: bool) -> list[str]:
         if not (goal.origin or goal.verdict in ("fail", "inconclusive")):
             return []
-        findings = goal.evidence.findings
+        findings = _unexcused_first(goal)
         shown = findings if verbose or goal.origin else findings[:_MOST_PLACES]
         lines = self._findings(shown) or [one_line(goal.reason)]
         if more := len(findings) - len(shown):
@@ -137,29 +181,11 @@ class Terminal:
         return replace(finding, file=finding.file and self._path(finding.file)).place
 
 
-def totals(runs: Sequence[RunRecord]) -> str:
-    goals = [goal for run in runs for goal in run.goals.values()]
-    sources = Counter(goal.source for goal in goals)
-    checked = sum(goal.source == "judged" and not goal.instruction for goal in goals)
-    counts = {
-        "judged": sources["judged"] - checked,
-        "checked": checked,
-        "inherited": sources["store"] + sources["plugin"],
-        "recorded": sources["lock"],
-        "reviewed": sources["review"],
-        "known to fail": sum(goal.known for goal in goals),
-        "without a verdict": sum(goal.error is not None for goal in goals),
-        "cancelled": sum(goal.state == "cancelled" for goal in goals),
-    }
-    listed = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-    return counted(len(goals), "goal") + (f" ({listed})" if listed else "")
-
-
 def _rows(run: RunRecord, everything: bool) -> Iterator[tuple[str, str, GoalRecord]]:
     """Each goal once, with the tree's prefix for its own line and for the lines under it."""
     wanted: set[str] = set()
     for goal in run.goals.values():
-        if everything or goal.state != "success" or not wanted.isdisjoint(goal.children):
+        if everything or _stands_out(goal) or not wanted.isdisjoint(goal.children):
             wanted.add(goal.id)
     seen: set[str] = set()
 
@@ -182,6 +208,19 @@ def _rows(run: RunRecord, everything: bool) -> Iterator[tuple[str, str, GoalReco
         yield from visit(id, "", "")
 
 
+def _stands_out(goal: GoalRecord) -> bool:
+    """Known failures are only counted, or hundreds of them would bury a new one."""
+    if goal.blocking:
+        return True
+    return (
+        not goal.known and goal.state != "success" and (goal.verdict == "fail" or not goal.passed)
+    )
+
+
+def _unexcused_first(goal: GoalRecord) -> list[Finding]:
+    return sorted(goal.evidence.findings, key=lambda finding: finding.label in (KNOWN, WAIVED))
+
+
 def _label(goal: GoalRecord) -> str:
     return one_line(goal.id + (f" ({goal.rule})" if goal.rule not in (None, "all") else ""))
 
@@ -199,7 +238,11 @@ def _tags(goal: GoalRecord, verbose: bool) -> Iterator[str]:
         yield f"read {int(goal.read * 100)}%"
     if goal.gaps:
         yield "not all of it was shown" + ("" if verbose else " (see -v)")
-    if verbose and goal.changed:
+    if verbose and goal.lookups:
+        yield counted(len(goal.lookups), "lookup")
+    if verbose and goal.changed_lookup:
+        yield f"the result of {one_line(str(goal.changed_lookup), 200)} changed"
+    elif verbose and goal.changed:
         yield f"{' and '.join(goal.changed)} changed"
 
 

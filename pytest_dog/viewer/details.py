@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from pytest_dog.core.record import GoalRecord, RunRecord
-from pytest_dog.core.verdict import Anchor, Evidence, Turn, Verdict
+from pytest_dog.core.verdict import Anchor, Evidence, Finding, Lookup, Turn, Verdict
 from pytest_dog.graph.model import Agentic, Goal, Programmatic
-from pytest_dog.reports.phrases import provenance
+from pytest_dog.reports.phrases import args_words, provenance, waiver_words
 from pytest_dog.store.ledger import Event, EventKind, Ledger
 from pytest_dog.viewer.graph_view import spending
-from pytest_dog.viewer.redaction import redacted, redacted_turn
+from pytest_dog.viewer.redaction import redacted, redacted_finding, redacted_turn, shortened
+
+_LONGEST_LOOKUP = 200
 
 
 class GoalDetails(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -20,6 +22,7 @@ class GoalDetails(Struct, frozen=True, omit_defaults=True, kw_only=True):
     place: str
     instruction: str | None = None
     script: str | None = None
+    args: str | None = None
     target: str | None = None
     context: str | None = None
     verdict: str | None = None
@@ -27,6 +30,9 @@ class GoalDetails(Struct, frozen=True, omit_defaults=True, kw_only=True):
     reason: str = ""
     evidence: Evidence | None = None
     votes: tuple[Verdict, ...] = ()
+    waivers: tuple[str, ...] = ()
+    mended: tuple[Finding, ...] = ()
+    lookups: tuple[str, ...] = ()
     gaps: tuple[str, ...] = ()
     read: float = 1.0
     trail: tuple[str, ...] = ()
@@ -47,17 +53,24 @@ def settled_details(
         place=f"{goal.file}:{goal.line}",
         instruction=goal.instruction,
         script=goal.script,
+        args=args_words(goal.args),
         target=goal.target,
+        context=goal.context,
         verdict=goal.verdict,
         provenance=provenance(goal),
         reason=goal.reason,
         evidence=goal.evidence,
         votes=goal.votes,
+        waivers=tuple(map(waiver_words, goal.waivers)),
+        mended=tuple(map(redacted_finding, goal.mended)),
+        lookups=tuple(map(_lookup, goal.lookups)),
         gaps=goal.gaps,
         read=goal.read,
         trail=goal.trail,
         anchor=goal.anchor,
-        changed=goal.changed,
+        changed=(f"the result of {_lookup(goal.changed_lookup)}",)
+        if goal.changed_lookup
+        else goal.changed,
         seconds=goal.seconds,
         spent=spending(goal.usage),
         events=_steps(events),
@@ -72,6 +85,7 @@ def written_details(goal: Goal, events: Iterable[Event] = ()) -> GoalDetails:
         place=f"{goal.file}:{goal.line}",
         instruction=goal.verifier.instruction if isinstance(goal.verifier, Agentic) else None,
         script=goal.verifier.script if isinstance(goal.verifier, Programmatic) else None,
+        args=args_words(goal.verifier.args) if isinstance(goal.verifier, Programmatic) else None,
         target=str(target) if target else None,
         context=str(goal.context) if goal.context else None,
         events=_steps(events),
@@ -83,6 +97,10 @@ def transcript_of(goal: GoalRecord, run: RunRecord, ledger: Ledger) -> list[Turn
     if goal.anchor is None or not (goal.source in ("judged", "store") or goal.started):
         return []
     return ledger.verdicts.transcript(goal.anchor, run.run_id)
+
+
+def _lookup(lookup: Lookup) -> str:
+    return shortened(str(lookup), _LONGEST_LOOKUP)
 
 
 def _steps(events: Iterable[Event]) -> tuple[tuple[EventKind, float], ...]:

@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
 
+from pytest_dog.core.answer import ExitCode
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import GoalOutline, GoalRecord, RunRecord
 from pytest_dog.core.verdict import Turn
+from pytest_dog.reports.session import SessionRecord
 from pytest_dog.store.ledger import Event, Ledger
 from pytest_dog.viewer.details import GoalDetails, settled_details, transcript_of
 from pytest_dog.viewer.graph_view import GraphView, by_goal, run_view
-from pytest_dog.viewer.history import Streak, earlier_runs, streaks
+from pytest_dog.viewer.history import LastRecords, Streak, earlier_runs, streaks
 from pytest_dog.viewer.page import page
+from pytest_dog.viewer.redaction import first_line
+from pytest_dog.viewer.states import summary_of, urgency
 
 _EARLIER_RUNS = 10
 
@@ -27,32 +32,43 @@ class SavedRun(Struct, frozen=True):
     histories: list[list[Streak]]
 
 
-def html_report(runs: Sequence[RunRecord], store: Path, exit_code: int) -> bytes:
-    """The runs that did not pass come first. With a broken store, only history is missing."""
-    saved = [_saved(run, store) for run in sorted(runs, key=lambda run: run.passed)]
-    if exit_code and all(run.passed for run in runs):
-        for each in saved:
-            each.graph.notes.append(
-                f"pytest exited with {exit_code}, for another reason than this."
-            )
-    return page(saved)
+class SavedSession(Struct, frozen=True):
+    """All that a saved page holds."""
+
+    #: The one that most needs its reader comes first.
+    runs: list[SavedRun]
+    #: What holds for the whole session.
+    notes: list[str]
+    #: The page's title if there are no runs.
+    heading: str
 
 
-def _saved(run: RunRecord, store: Path) -> SavedRun:
+def saved_page(session: SessionRecord, store: Path) -> bytes:
+    """With a broken store, only the history is missing."""
+    runs = sorted((*session.invalid, *session.runs), key=lambda run: urgency(summary_of(run)))
+    notes = [*map(first_line, session.problems), *session.nothing_changed()]
+    if session.exit_code and session.answer == ExitCode.PASSED:
+        notes.append(f"pytest exited with {session.exit_code}, for a reason outside the graphs.")
+    is_unchanged = session.unchanged and not session.exit_code
+    heading = "Nothing to judge" if is_unchanged else "No graph ran"
+    return page(SavedSession([_saved(run, store, session.options) for run in runs], notes, heading))
+
+
+def _saved(run: RunRecord, store: Path, options: Sequence[str]) -> SavedRun:
     events: list[Event] = []
     transcripts: dict[str, list[Turn]] = {}
     records: dict[str, list[tuple[str, GoalRecord]]] = {
         id: [(run.run_id, goal)] for id, goal in run.goals.items()
     }
-    previous = None
+    last = None
     with suppress(DogError), Ledger(store, read_only=True) as ledger:
         events = ledger.events(run.run_id)
         transcripts = {id: transcript_of(goal, run, ledger) for id, goal in run.goals.items()}
-        for earlier in earlier_runs(ledger, run, _EARLIER_RUNS):
-            previous = previous or ledger.run(earlier)
-            for past in ledger.goals(earlier, GoalRecord):
+        last = LastRecords(ledger, run)
+        for earlier in islice(earlier_runs(ledger, run), _EARLIER_RUNS):
+            for past in ledger.goals(earlier.run_id, GoalRecord):
                 if past.id in records:
-                    records[past.id].append((earlier, past))
+                    records[past.id].append((earlier.run_id, past))
 
     outline = [
         GoalOutline(id, goal.title, goal.rule, goal.role, goal.children, goal.depends_on)
@@ -60,10 +76,15 @@ def _saved(run: RunRecord, store: Path) -> SavedRun:
     ]
     steps = by_goal(events)
     return SavedRun(
-        run_view(run, outline, events, previous),
+        run_view(run, outline, events, last, options),
         [
             settled_details(goal, steps[id], transcripts.get(id, ()))
             for id, goal in run.goals.items()
         ],
         [streaks(each) if len(each) > 1 else [] for each in records.values()],
     )
+
+
+# For callers that do not have a SessionRecord yet.
+def html_report(runs: Sequence[RunRecord], store: Path, exit_code: int) -> bytes:
+    return saved_page(SessionRecord(runs=runs, exit_code=exit_code), store)

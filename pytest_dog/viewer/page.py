@@ -1,24 +1,23 @@
 """The page, as one file that holds its own code."""
 
 from base64 import b64encode
-from collections.abc import Sequence
 from hashlib import sha256
 from importlib.resources import files
 
 import msgspec
 
-from pytest_dog.viewer.graph_view import NODE_STATES
+from pytest_dog.viewer.states import PAGE_STATES
 
 #: In the order that they load.
 _SCRIPTS = (
     "vendor/dagre.min.js",
-    *("dom.js", "source.js", "folding.js", "layout.js", "boxes.js", "canvas.js"),
-    *("details.js", "tables.js", "agent.js", "frame.js", "app.js"),
+    *("dom.js", "source.js", "address.js", "folding.js", "layout.js", "boxes.js", "canvas.js"),
+    *("findings.js", "details.js", "tables.js", "agent.js", "frame.js", "search.js", "app.js"),
 )
 _STYLES = ("base.css", "content.css", "graph.css", "page.css")
 
 
-def page(saved: Sequence[object] | None = None) -> bytes:
+def page(saved: object = None) -> bytes:
     """Without `saved` runs, the page asks the server that it came from."""
     licence = _static("vendor/dagre.min.js.LEGAL.txt")
     scripts = [licence + _static(_SCRIPTS[0]), *map(_static, _SCRIPTS[1:])]
@@ -33,7 +32,7 @@ def page(saved: Sequence[object] | None = None) -> bytes:
         part.format(policy=policy, style=style, code=code).encode()
         for part in _static("page.html").split("{data}")
     )
-    data = {"states": NODE_STATES, "saved": saved}
+    data = {"states": PAGE_STATES, "saved": saved}
     # In JSON, "<" occurs only within strings, where its escape means the same and ends no element.
     return b"".join((before, msgspec.json.encode(data).replace(b"<", b"\\u003c"), after))
 

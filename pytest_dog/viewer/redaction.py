@@ -1,7 +1,7 @@
 """What a page may show of a record. Pages get passed around, so they never hold an object.
 
-A verdict's summary, notes and quotes are shown, up to a length. A script's data and stderr, a
-traceback and a judge's prose could each be a whole file, and are only described.
+A verdict's summary, notes, quotes and fixes are shown, up to a length. A script's data and stderr,
+a traceback and a judge's prose could each be a whole file, and are only described.
 """
 
 import json
@@ -12,8 +12,8 @@ from itertools import islice
 from msgspec.structs import replace
 
 from pytest_dog.core.record import GoalRecord
-from pytest_dog.core.text import counted, one_line, printable
-from pytest_dog.core.verdict import Evidence, Turn
+from pytest_dog.core.text import counted
+from pytest_dog.core.verdict import Evidence, Finding, Turn
 
 _LONGEST_SUMMARY = 2000
 _LONGEST_NOTE = 1000
@@ -42,31 +42,38 @@ def reason_of(goal: GoalRecord) -> str:
 def first_line(error: str) -> str:
     """An error without what the verifier printed or raised, which follows its first line."""
     first, _, rest = error.strip().partition("\n")
-    return one_line(first, _LONGEST_SUMMARY) + (" (See pytest's output.)" if rest else "")
+    return shortened(first, _LONGEST_SUMMARY) + (" (See pytest's output.)" if rest else "")
 
 
 def redacted_turn(turn: Turn) -> Turn:
     if turn.role == "dog":
-        return Turn("dog", one_line(turn.text.partition("\n")[0], _LONGEST_QUOTE))
+        return Turn("dog", shortened(turn.text.partition("\n")[0], _LONGEST_QUOTE))
     if turn.role == "judge" and (call := _CALL.fullmatch(turn.text)):
         with suppress(ValueError, AttributeError, RecursionError):
             given = json.loads(call[2] or "{}")
             names = ("file", "part", "page", "number", "verdict")
             listed = ", ".join(f"{name}: {given[name]}" for name in names if given.get(name))
-            return Turn("judge", f"{call[1]}({one_line(listed, 200)})")
+            return Turn("judge", f"{call[1]}({shortened(listed, 200)})")
     verb = "Printed" if turn.role == "script" else "Wrote"
     return Turn(turn.role, f"{verb} {counted(len(turn.text), 'character')}.")
 
 
-def _evidence(evidence: Evidence) -> Evidence:
-    findings = tuple(
-        replace(
-            finding,
-            note=_clipped(finding.note, _LONGEST_NOTE),
-            quote=finding.quote and _clipped(finding.quote, _LONGEST_QUOTE),
-        )
-        for finding in evidence.findings
+def redacted_finding(finding: Finding) -> Finding:
+    return replace(
+        finding,
+        note=_clipped(finding.note, _LONGEST_NOTE),
+        quote=finding.quote and _clipped(finding.quote, _LONGEST_QUOTE),
+        fix=finding.fix and _clipped(finding.fix, _LONGEST_QUOTE),
     )
+
+
+def shortened(text: str, limit: int) -> str:
+    """One line. Nothing is escaped as it is for a terminal: the page shows any text as text."""
+    return _clipped(" ".join(text.split()), limit)
+
+
+def _evidence(evidence: Evidence) -> Evidence:
+    findings = tuple(map(redacted_finding, evidence.findings))
     return Evidence(_clipped(evidence.summary, _LONGEST_SUMMARY), findings, _fields(evidence.data))
 
 
@@ -87,8 +94,8 @@ def _described(value: object) -> str:
         return f"({counted(len(value), 'character')})"
     if isinstance(value, list | dict):
         return f"({counted(len(value), 'item')})"
-    return one_line(json.dumps(value), 24)
+    return shortened(json.dumps(value), 24)
 
 
 def _clipped(text: str, limit: int) -> str:
-    return printable(text if len(text) <= limit else text[: limit - 1] + "…")
+    return text if len(text) <= limit else text[: limit - 1] + "…"

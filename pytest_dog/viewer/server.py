@@ -1,13 +1,16 @@
 """Serves the page and its API on loopback. No request names a file."""
 
+import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qsl
+from zlib import crc32
 
 import msgspec
 
@@ -28,6 +31,15 @@ _HEADERS = {
 }
 
 
+def usual_ports(store: Path) -> range:
+    """The same ports for a store at every start, so that bookmarks last.
+
+    They lie below those that systems hand out for outgoing connections.
+    """
+    first = 20_000 + crc32(os.fsencode(store.resolve())) % 10_000
+    return range(first, first + 20)
+
+
 class ViewerServer(ThreadingTCPServer):
     """Listens on 127.0.0.1 from the moment it is made. Raises DogError if it cannot."""
 
@@ -36,14 +48,16 @@ class ViewerServer(ThreadingTCPServer):
     allow_reuse_address = sys.platform != "win32"
     request_queue_size = 64
 
-    def __init__(self, api: ViewerApi, port: int = 0) -> None:
-        try:
-            super().__init__(("127.0.0.1", port), _Handler)
-        except OSError as error:
-            raise DogError(
-                f"Cannot listen on port {port}: {error.strerror}. Choose another with --port, or "
-                "leave it out."
-            ) from None
+    def __init__(self, api: ViewerApi, ports: Iterable[int]) -> None:
+        """Takes the first of `ports` that is free."""
+        for port in ports:
+            try:
+                super().__init__(("127.0.0.1", port), _Handler)
+                break
+            except OSError as error:
+                refusal = f"Cannot listen on port {port}: {error.strerror}"
+        else:
+            raise DogError(f"{refusal}. Choose another with --port.")
         self.url = f"http://127.0.0.1:{self.server_address[1]}/"
         self.page = page()
         self.routes: dict[str, Callable[[dict[str, str]], object]] = {

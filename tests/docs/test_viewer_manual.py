@@ -20,7 +20,7 @@ def test_dog_view_lists_the_run_before_it(reader, shell):
             address = re.search(r"http://(127\.0\.0\.1:\d+)/", viewer.stdout.readline())[1]
             with closing(http.client.HTTPConnection(address, timeout=60)) as link:
                 link.request("GET", "/api/index")
-                (graph,) = json.load(link.getresponse())
+                (graph,) = json.load(link.getresponse())["graphs"]
         finally:
             viewer.terminate()
     assert graph["path"] == "examples/draft.dog.yaml"

@@ -5,7 +5,8 @@ import random
 import pytest
 
 from pytest_dog.core.record import GoalRecord, RunRecord
-from pytest_dog.viewer.html import html_report
+from pytest_dog.reports.session import SessionRecord
+from pytest_dog.viewer.html import saved_page
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
 
@@ -48,9 +49,11 @@ def random_run(seed):
 
 def test_the_failure_is_drawn_and_no_boxes_overlap(page, tmp_path):
     runs = [random_run(seed) for seed in range(20)]
-    (saved := tmp_path / "run.html").write_bytes(html_report(runs, tmp_path / "store", 1))
+    (saved := tmp_path / "run.html").write_bytes(
+        saved_page(SessionRecord(runs=runs), tmp_path / "store")
+    )
     for run in runs:
-        page.goto(f"{saved.as_uri()}#run={run.run_id}")
+        page.goto(f"{saved.as_uri()}#graph={run.path}&view=graph")
         expect(page.locator("h1:visible")).to_have_text(run.id)
         expect(page.locator("#canvas .origin")).to_be_in_viewport()
         assert page.locator("#canvas .node").evaluate_all(OVERLAPPING) == []

@@ -20,13 +20,6 @@ const DRAWN_AS = {
 const TASK_ORDER = ["blocked", "in_progress", "pending", "completed", "cancelled"];
 
 const wordBadge = (word) => badge(DRAWN_AS[word], word.replace("_", " "));
-const bullets = (items) =>
-  items.length > 0 &&
-  h(
-    "ul.plain",
-    {},
-    items.map((item) => h("li.prose", {}, item)),
-  );
 
 function chosenAgentGoal({ goals }, id) {
   return goals.find(({ goal }) => goal.id === id) ?? goals.find((each) => each.current) ?? goals[0];
@@ -95,13 +88,13 @@ function agentSheet(found, id) {
     goal.wait?.on === "user" &&
       section(
         "Waiting for your answer",
-        h("p.prose", {}, goal.wait.question),
+        prose(goal.wait.question),
         h("p", {}, h("code", {}, `dog goal answer ${goal.wait.id} TEXT`)),
       ),
     goal.wait?.on === "tasks" &&
       section("Waiting for tasks", h("p", {}, goal.wait.tasks.join(", "))),
-    section("Outcome", goal.summary && h("p.prose", {}, goal.summary)),
-    section("Criteria", bullets(goal.criteria)),
+    section("Outcome", prose(goal.summary)),
+    section("Criteria", bullets("criteria", goal.criteria)),
     section("Gate", goal.gate && gateLines(goal.gate)),
     section(
       `Tasks: ${figure(done)} of ${figure(tasks.length)} completed`,
@@ -112,7 +105,7 @@ function agentSheet(found, id) {
     section(
       "Your answers",
       paged("answers", "ol.entries", goal.answers, ({ question, text }) =>
-        h("li", {}, h("p.quiet", {}, question), h("p.prose", {}, text)),
+        h("li", {}, h("p.quiet", {}, question), prose(text)),
       ),
     ),
     drawer(
@@ -157,8 +150,8 @@ function taskRow(task) {
       {},
       h("b", {}, task.title),
       h("p.quiet", {}, h("code", {}, task.id), task.assignee && ` · ${task.assignee}`),
-      task.summary && h("p.prose", {}, task.summary),
-      bullets(task.evidence),
+      prose(task.summary),
+      bullets(`evidence ${task.id}`, task.evidence),
       task.dependsOn.length > 0 && h("p.quiet", {}, `After ${task.dependsOn.join(", ")}`),
     ),
   );
@@ -176,7 +169,7 @@ function reportRow(report) {
     {},
     wordBadge(report.progress),
     h("span.quiet", {}, `Report ${report.version}, `, moment(report.at)),
-    h("p.prose", {}, report.summary),
-    facts(lists.map(([name, items]) => [name, bullets(items)])),
+    prose(report.summary),
+    facts(lists.map(([name, items]) => [name, bullets(`${name} ${report.version}`, items)])),
   );
 }

@@ -49,7 +49,7 @@ function boxElement(box, { x, y, width, height }, { isSelected, isTabStop, isDim
   const classes = present([
     node.blocking && "blocking",
     node.origin && "origin",
-    isExcused(node) && "excused",
+    node.excused && "excused",
     box.foldable && !box.open && "folded",
     isDim && "dim",
   ]);

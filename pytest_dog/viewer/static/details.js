@@ -3,15 +3,21 @@
 
 function goalRow(node) {
   return h(
-    isExcused(node) ? "li.excused" : "li",
+    node.excused ? "li.excused" : "li",
     {},
-    goalLink(node.id, mark(node.state), h("b", {}, node.id), h("small", {}, node.reason)),
+    goalLink(
+      node.id,
+      mark(node.state),
+      h("b", {}, node.id),
+      node.reason && written("small", node.reason),
+    ),
   );
 }
 
 function overview(graph) {
   const origins = graph.nodes.filter((node) => node.origin);
-  const excused = graph.nodes.filter(isExcused);
+  const excused = graph.nodes.filter((node) => node.excused);
+  const known = graph.nodes.filter((node) => node.state === "known");
   const running = graph.nodes.filter((node) => node.state === "running");
   const keys = [
     ["/", "search"],
@@ -24,21 +30,30 @@ function overview(graph) {
   ];
   return [
     h("h2", {}, graph.run ? "Summary" : "Revision"),
-    h(
-      "p.quiet",
-      {},
-      graph.run
-        ? "Select a goal to read its evidence."
-        : "The graph as it was written. Select a goal to read it.",
-    ),
+    graph.nodes.length > 0 &&
+      h(
+        "p.quiet",
+        {},
+        graph.run
+          ? "Select a goal to read its evidence."
+          : "The graph as it was written. Select a goal to read it.",
+      ),
     section("Why the gate does not pass", paged("origins", "ul.goals", origins, goalRow, 20)),
     section("Running now", paged("running", "ul.goals", running, goalRow, 20)),
     section("Did not pass, but does not block", paged("excused", "ul.goals", excused, goalRow, 20)),
+    section("Waivers", bullets("waivers", graph.waivers)),
+    section("Known, and mended since", findingList(graph.mended, "mended")),
+    section("Gaps: not shown to a verifier", bullets("all gaps", graph.gaps)),
+    section("Known to fail", paged("known", "ul.goals", known, goalRow, 5)),
     section(
       graph.run ? "Run" : "Graph",
       facts([
         ["Id", graph.run && h("code", {}, graph.run.id)],
-        ["Revision", runLink({ revision: graph.digest }, h("code", {}, shortDigest(graph.digest)))],
+        [
+          "Revision",
+          graph.digest &&
+            runLink({ revision: graph.digest }, h("code", {}, shortDigest(graph.digest))),
+        ],
         ["Spent", graph.run && (graph.spent || "No requests")],
       ]),
     ),
@@ -78,23 +93,20 @@ function goalPanel(node, details, tree) {
         h("li", {}, node.id),
         trail.map((id) => h("li", {}, goalLink(id))),
       ),
-    section(
-      node.rule ? "Assertion" : "Instruction",
-      details.instruction && h("p.prose", {}, details.instruction),
-    ),
+    section(node.rule ? "Assertion" : "Instruction", prose(details.instruction)),
     section(
       node.state === "error" ? "Error" : details.verdict ? `Verdict: ${details.verdict}` : "Reason",
-      details.reason && h("p.prose", {}, details.reason),
-      evidence.summary !== details.reason && evidence.summary && h("p.prose", {}, evidence.summary),
+      prose(details.reason),
+      evidence.summary !== details.reason && prose(evidence.summary),
       details.provenance && h("p.quiet", {}, details.provenance),
     ),
     section(counted(findings.length, "finding"), findingList(findings, "findings")),
+    section("Waived", bullets("goal waivers", details.waivers)),
+    section("Known, and mended since", findingList(details.mended, "goal mended")),
     section("Data", facts(evidence.data ?? [])),
     section("Votes", paged("votes", "ol.entries", details.votes, voteRow)),
-    section(
-      "Not shown to the judge",
-      paged("gaps", "ul.plain", details.gaps, (gap) => h("li", {}, gap)),
-    ),
+    section("Gaps: not shown to its verifier", bullets("gaps", details.gaps)),
+    section("Looked up in the context", bullets("lookups", details.lookups)),
     section(
       "Children",
       paged(
@@ -111,6 +123,7 @@ function goalPanel(node, details, tree) {
       facts([
         ["Rule", node.rule],
         ["Script", details.script],
+        ["Args", details.args && h("code", {}, details.args)],
         ["Target", details.target],
         ["Context", details.context],
         ["Written at", details.place],
@@ -142,35 +155,13 @@ function goalPanel(node, details, tree) {
   ];
 }
 
-function findingList(findings, key) {
-  return paged(
-    key,
-    "ol.findings",
-    findings,
-    ({ file, line, page, label, quote, note }) => {
-      const place = present([file && (line ? `${file}:${line}` : file), page && `(${page})`]).join(
-        " ",
-      );
-      return h(
-        "li",
-        {},
-        place && h("code", {}, place),
-        label && h("span.tag", {}, label),
-        quote && h("blockquote", {}, quote),
-        note && h("p.prose", {}, note),
-      );
-    },
-    30,
-  );
-}
-
 function voteRow(vote) {
   return h(
     "li",
     {},
     badge(STATE_OF_VERDICT[vote.verdict], vote.verdict),
     h("span.quiet", {}, vote.by),
-    h("p.prose", {}, vote.evidence.summary),
+    prose(vote.evidence.summary),
     findingList(vote.evidence.findings, "vote findings"),
   );
 }
@@ -186,8 +177,8 @@ function streakRow(streak, goal) {
     "li",
     {},
     badge(streak.state),
-    runLink({ run: streak.run, goal }, runs),
+    runLink({ graph: app.graph.path, run: streak.run, goal }, runs),
     streak.at && h("span.quiet", {}, streak.by, ", ", moment(streak.at)),
-    streak.reason && h("p.quiet", {}, streak.reason),
+    streak.reason && written("p.quiet", streak.reason),
   );
 }

@@ -42,6 +42,22 @@ function fill(element, ...children) {
   if (focused) keyed(element, focused)?.focus({ preventScroll: true });
 }
 
+const RIGHT_TO_LEFT =
+  /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]/u;
+
+/**
+ * Someone's text, with its line breaks, in the direction of most of its words.
+ * `dir="auto"` goes by the first word alone, which in Arabic is often a product's Latin name.
+ */
+function written(selector, text) {
+  const words = text.split(/\s+/).filter((word) => /\p{L}/u.test(word));
+  const reversed = words.filter((word) => RIGHT_TO_LEFT.test(word)).length;
+  return h(selector, { dir: 2 * reversed > words.length ? "rtl" : "auto" }, text);
+}
+
+const prose = (text) => text && written("p.prose", text);
+const bullets = (key, items) => paged(key, "ul.plain", items, (item) => written("li.prose", item));
+
 const RING = "M8 1.5a6.5 6.5 0 1 0 0 13a6.5 6.5 0 1 0 0-13z";
 /** Each state's word, and a mark that tells it apart without colour. */
 const STATES = {
@@ -53,6 +69,8 @@ const STATES = {
   answered: ["answered", `${RING}M8 8v.1`],
   queued: ["queued", `${RING}M8 4.5V8l2.3 1.5`],
   waiting: ["waiting", "M3 8v.1M8 8v.1M13 8v.1"],
+  excused: ["not blocking", "M3.5 3.5l9 9M12.5 3.5l-9 9"],
+  known: ["known", `${RING}M5 8h6`],
   partial: ["partial", `${RING}M8 2v12M10.5 3v10M12.5 4v8`],
   success: ["passed", "M2.5 8.5l3.7 3.7 7.3-8"],
   written: ["not run", "M8 4.5a3.5 3.5 0 1 0 0 7a3.5 3.5 0 1 0 0-7z"],
@@ -60,7 +78,8 @@ const STATES = {
 const PLURALS = { error: "errors", needs_human: "need a person" };
 const STATE_OF_VERDICT = { pass: "success", fail: "failure", inconclusive: "needs_human" };
 
-const isExcused = (node) => !node.blocking && ["failure", "needs_human"].includes(node.state);
+/** What a goal is counted as: a failure that does not block is not counted as failed. */
+const countedAs = (node) => (node.excused ? "excused" : node.state);
 const tagsOf = (node) => present([node.role, node.source, node.narrowed && "only what changed"]);
 const stateWord = (state) => STATES[state][0];
 
@@ -76,7 +95,7 @@ function badge(state, word = stateWord(state)) {
 /** How many of `nodes` are in each state, worst first. */
 function tally(nodes) {
   const counts = new Map(DATA.states.map((state) => [state, 0]));
-  for (const node of nodes) counts.set(node.state, counts.get(node.state) + 1);
+  for (const node of nodes) counts.set(countedAs(node), counts.get(countedAs(node)) + 1);
   return [...counts].filter(([, count]) => count);
 }
 
@@ -135,8 +154,11 @@ function facts(pairs) {
 
 const pageSizes = new Map();
 
-/** The first of `items`, and a button for more. `key` remembers how many were asked for. */
-function paged(key, selector, items, draw, step = 100) {
+/**
+ * The first of `items`, and a button for more. `key` remembers how many were asked for.
+ * The item at index `reach` is always among them.
+ */
+function paged(key, selector, items, draw, step = 100, reach = -1) {
   if (!items?.length) return null;
   const list = h(selector, {});
   const button = h("button.more-rows", {
@@ -145,10 +167,11 @@ function paged(key, selector, items, draw, step = 100) {
   });
   function show(count) {
     pageSizes.set(key, count);
-    for (const item of items.slice(list.children.length, count)) list.append(draw(item));
+    for (let at = list.childElementCount; at < Math.min(count, items.length); at++)
+      list.append(draw(items[at], at));
     button.textContent = `Show more (${figure(items.length - count)} left)`;
     button.hidden = count >= items.length;
   }
-  show(pageSizes.get(key) ?? step);
+  show(Math.max(pageSizes.get(key) ?? step, reach + 1));
   return [list, button];
 }

@@ -11,7 +11,7 @@ const FEW = 6;
 const MORE = 20;
 
 const URGENCY = new Map(DATA.states.map((state, rank) => [state, rank + 1]));
-const urgency = (node) => (node.blocking ? 0 : URGENCY.get(node.state));
+const urgency = (node) => (node.blocking ? 0 : URGENCY.get(countedAs(node)));
 
 class Tree {
   constructor(nodes) {

@@ -1,8 +1,16 @@
 // What surrounds the graph: the list of runs, a run's heading and its tabs.
 "use strict";
 
+const MOST_OTHERS = 4;
+
 function welcome(title, words, command) {
-  return h("div.welcome", {}, h("h1", {}, title), h("p.quiet", {}, words), h("code", {}, command));
+  return h(
+    "div.welcome",
+    {},
+    h("h1", {}, title),
+    present([words]).map((each) => h("p.quiet", {}, each)),
+    command && h("code", {}, command),
+  );
 }
 
 function tab(name, address, isCurrent, count) {
@@ -42,7 +50,7 @@ function switchTheme() {
   style.colorScheme = isDark ? "light" : "dark";
 }
 
-function graphList(index, graph, showOlder) {
+function graphList({ graphs }, graph, showOlder) {
   const row = (place, isCurrent, ...content) =>
     h(
       "li",
@@ -55,7 +63,7 @@ function graphList(index, graph, showOlder) {
     );
   const runRow = (run) =>
     row(
-      { run: run.id },
+      placeOf({ path: run.path, run }),
       run.id === graph?.run?.id,
       mark(run.state),
       moment(run.started),
@@ -68,8 +76,8 @@ function graphList(index, graph, showOlder) {
       h("code", {}, shortDigest(digest)),
       h("small", {}, moment(created)),
     );
-  return index.map(({ path, runs, more, revisions }) => {
-    const isOpen = index.length <= 3 || path === graph?.path;
+  return graphs.map(({ path, runs, more, revisions }) => {
+    const isOpen = graphs.length <= 3 || path === graph?.path;
     return h(
       "section",
       {},
@@ -87,6 +95,7 @@ function graphList(index, graph, showOlder) {
         more &&
         h("button.more-rows", { onclick: showOlder, "data-key": `older ${path}` }, "Older runs"),
       isOpen &&
+        revisions.length > 0 &&
         drawer(
           counted(revisions.length, "revision"),
           paged(path, "ul.runs", revisions, revisionRow, 10),
@@ -96,38 +105,98 @@ function graphList(index, graph, showOlder) {
   });
 }
 
-function heading(graph) {
+/** Says whether the page moves on to new runs, with the way to change that. */
+function followingNote({ path }, follows, selected) {
+  if (!follows)
+    return [
+      "Staying on this run. ",
+      h("a", { href: href({ graph: path }), "data-key": "follow" }, "Follow new runs"),
+    ];
+  const isGeneral = follows === "all" && !selected;
+  return [
+    isGeneral ? "Following new runs. " : "Following this graph's new runs. ",
+    h("button.link", { onclick: stay, "data-key": "follow" }, "Stay on this one"),
+  ];
+}
+
+/** The other graphs that have not passed, which a narrow screen would otherwise hide. */
+function otherGraphs(runs) {
+  const link = ({ path, state, answer }) =>
+    h(
+      "a",
+      { href: href({ graph: path }), "data-key": `also ${path}` },
+      mark(state),
+      `${path}: ${answer}`,
+    );
+  const more = runs.length - MOST_OTHERS;
+  return (
+    runs.length > 0 &&
+    h(
+      "p.others",
+      {},
+      h("span.quiet", {}, "Also"),
+      runs.slice(0, MOST_OTHERS).map(link),
+      more > 0 && h("span.quiet", {}, `and ${figure(more)} more`),
+    )
+  );
+}
+
+function heading(graph, index, follows, selected) {
   const { run, nodes } = graph;
-  const took = run?.finished && duration(secondsOf(run.finished) - secondsOf(run.started));
-  const about = present([
-    h("code", {}, graph.path),
-    run ? moment(run.started) : `revision ${shortDigest(graph.digest)}`,
-    took,
-    counted(nodes.length, "goal") + (run ? `: ${tallyWords(nodes)}` : ""),
-  ]);
+  const took =
+    nodes.length > 0 && run?.finished && duration(secondsOf(run.finished) - secondsOf(run.started));
+  const line = (selector, ...parts) =>
+    present(parts).length > 0 &&
+    h(
+      selector,
+      {},
+      present(parts).map((part) => h("span", {}, part)),
+    );
   const share = ([state, count]) => h("span", { "data-state": state, style: { flexGrow: count } });
+  const step = ({ why, command }) => h("li", {}, `${why}: `, h("code", {}, command));
   return [
     h(
       "div.title",
       {},
-      h("h1", {}, graph.title),
+      written("h1", graph.title),
       run && h("span", { id: "answer" }, badge(run.state, run.answer)),
+      run &&
+        source.live &&
+        h("p.quiet", { id: "following" }, followingNote(graph, follows, selected)),
     ),
-    h(
+    line(
       "p.about",
-      {},
-      about.map((each) => h("span", {}, each)),
+      h("code", {}, graph.path),
+      run ? moment(run.started) : `revision ${shortDigest(graph.digest)}`,
+      took,
     ),
-    graph.notes.map((note) => h("p.note", {}, note)),
+    line(
+      "p.about",
+      nodes.length > 0 && counted(nodes.length, "goal") + (run ? `: ${tallyWords(nodes)}` : ""),
+      graph.counts && `Findings: ${graph.counts}`,
+      graph.gaps.length > 0 && `${counted(graph.gaps.length, "gap")} in what was shown`,
+    ),
+    otherGraphs(index.unfinished.filter((other) => other.path !== graph.path)),
+    [...graph.notes, ...(index.notes ?? [])].map((note) => h("p.note", {}, note)),
+    graph.steps.length > 0 &&
+      h("ul", { id: "steps", "aria-label": "Next steps" }, graph.steps.map(step)),
     run && h("div.shares", { "aria-hidden": "true" }, tally(nodes).map(share)),
   ];
 }
 
-function viewTabs(graph, view) {
+/** The view that is `asked` for, if there is one. A writer is shown any findings first. */
+function viewOf(graph, asked) {
+  if (!graph.run) return "graph";
+  if (["findings", "graph", "timeline", "changes"].includes(asked)) return asked;
+  return graph.findings.length ? "findings" : "graph";
+}
+
+function viewTabs(graph, current) {
+  const viewTab = (name, view, count) => tab(name, within({ view }), view === current, count);
   return [
-    tab("Graph", within({ view: "" }), view === "graph"),
-    graph.run && tab("Timeline", within({ view: "timeline" }), view === "timeline"),
-    graph.run &&
-      tab("Changes", within({ view: "changes" }), view === "changes", graph.changes.length),
+    graph.run && viewTab("Findings", "findings", graph.findings.length),
+    viewTab("Graph", "graph"),
+    graph.run && viewTab("Timeline", "timeline"),
+    graph.run && viewTab("Changes", "changes", graph.changes?.length),
   ];
 }

@@ -1,4 +1,4 @@
-// Where the page's data comes from, and the address that says what to show.
+// Where the page's data comes from.
 "use strict";
 
 /** The address names something that is not there. */
@@ -33,11 +33,18 @@ function serverSource() {
 }
 
 /** Reads the runs that `--dog-html` saved in the page. */
-function savedSource(saved) {
+function savedSource({ runs: saved, notes, heading }) {
   const runs = new Map(saved.map((run) => [run.graph.run.id, run]));
   const ofGoal = (list, id, goal) =>
     runs.get(id)[list][runs.get(id).graph.nodes.findIndex((node) => node.id === goal)];
-  const index = saved.map(({ graph }) => ({ path: graph.path, runs: [graph.run], revisions: [] }));
+  const summaries = saved.map(({ graph }) => graph.run);
+  const index = {
+    graphs: summaries.map((run) => ({ path: run.path, runs: [run], revisions: [] })),
+    opening: summaries[0],
+    unfinished: summaries.filter((run) => !run.passed),
+    notes,
+    heading,
+  };
   return {
     live: false,
     index: async () => index,
@@ -51,27 +58,3 @@ function savedSource(saved) {
 }
 
 const source = DATA.saved ? savedSource(DATA.saved) : serverSource();
-
-/** What is shown: `graph` (its latest run), `run`, `revision` or `agent`; and `view` and `goal`. */
-const route = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
-
-const href = (place) =>
-  `#${new URLSearchParams(Object.entries(place).filter(([, value]) => value))}`;
-
-/** The present place with some changes. Choosing within a graph keeps other graphs' runs away. */
-function within(changes) {
-  const place = route();
-  if (!place.run && !place.revision) place.graph ??= app.graph.path;
-  return href({ ...place, ...changes });
-}
-
-const goalLink = (id, ...content) =>
-  h("a", { href: within({ goal: id }), "data-key": `goal ${id}` }, content.length ? content : id);
-
-/** A saved page holds no other run to link to. */
-const runLink = (place, ...content) =>
-  h(
-    source.live ? "a" : "span",
-    { href: source.live && href(place), "data-key": href(place) },
-    content,
-  );

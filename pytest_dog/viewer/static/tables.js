@@ -1,4 +1,4 @@
-// A run's other two views: when its verifiers ran, and what differs from the run before.
+// Two views of a run: when its verifiers ran, and how its goals have changed.
 "use strict";
 
 const PART_WORDS = {
@@ -7,11 +7,17 @@ const PART_WORDS = {
   judge: "its judge",
 };
 
-const goalCell = (node) =>
-  h("td", {}, goalLink(node.id, mark(node.state), h("span", { title: node.id }, node.id)));
+const goalCell = (node) => h("td", {}, goalLink(node.id, mark(node.state), h("span", {}, node.id)));
 
-function table(key, headings, rows, draw) {
-  const [body, more] = paged(key, "tbody", rows, draw, 200);
+function table(key, headings, rows, draw, selected) {
+  const [body, more] = paged(
+    key,
+    "tbody",
+    rows,
+    draw,
+    200,
+    rows.findIndex((row) => row.id === selected),
+  );
   return [
     h(
       `table.${key}`,
@@ -41,7 +47,7 @@ function timeline(graph, nodes, selected) {
     );
   const begun = secondsOf(graph.run.started);
   const latest = graph.nodes.reduce(
-    (most, node) => Math.max(most, node.ended ?? node.started ?? node.queued ?? 0),
+    (most, node) => Math.max(most, (node.started ?? node.queued ?? 0) + (node.seconds ?? 0)),
     begun,
   );
   const end =
@@ -55,9 +61,12 @@ function timeline(graph, nodes, selected) {
       title: `${kind} ${duration(to - from)}`,
       style: { left: `${(100 * (from - begun)) / span}%`, width: `${(100 * (to - from)) / span}%` },
     });
+  // Once a goal has settled, its own record says how long it took, as in the panel and in pytest.
+  const took = (node) => node.seconds ?? end - node.started;
+  const isWaiting = (node) => ["queued", "waiting", "cancelled"].includes(node.state);
   const row = (node) =>
     h(
-      isExcused(node) ? "tr.excused" : "tr",
+      node.excused ? "tr.excused" : "tr",
       { "aria-current": node.id === selected && "true" },
       goalCell(node),
       h(
@@ -66,14 +75,15 @@ function timeline(graph, nodes, selected) {
         h(
           "div.track",
           {},
-          node.queued && bar("queued", node.queued, node.started ?? node.ended ?? end),
-          node.started && bar("ran", node.started, node.ended ?? end, node.state),
+          node.queued &&
+            bar("queued", node.queued, node.started ?? (isWaiting(node) ? end : node.queued)),
+          node.started && bar("ran", node.started, node.started + took(node), node.state),
         ),
       ),
       h(
         "td.quiet",
         {},
-        node.started ? duration((node.ended ?? end) - node.started) : stateWord(node.state),
+        node.started ? duration(took(node)) : isWaiting(node) ? stateWord(node.state) : "–",
       ),
     );
   const axis = h("div.axis", {}, h("span", {}, "0"), h("span", {}, duration(span)));
@@ -84,6 +94,7 @@ function timeline(graph, nodes, selected) {
       ["Goal", axis, "Took"],
       timed.sort((a, b) => (a.started ?? end) - (b.started ?? end)),
       row,
+      selected,
     ),
     h(
       "p.quiet",
@@ -94,38 +105,44 @@ function timeline(graph, nodes, selected) {
   ];
 }
 
-function changes(graph, tree, matches, selected) {
-  if (!graph.previous)
+function changes(graph, matches, selected) {
+  if (!graph.changes)
     return h("p.nothing", {}, "There is no earlier run of this graph to compare with.");
   const found = matches && new Set(matches.map((node) => node.id));
   const rows = graph.changes.filter((change) => !found || found.has(change.id));
-  const side = (state) =>
-    h("td", {}, state ? badge(state) : h("span.quiet", {}, "not in the graph"));
-  const row = ({ id, before, after, parts }) =>
-    h(
-      "tr",
+  const side = (state) => (state ? badge(state) : h("span.quiet", {}, "not in the graph"));
+  const listed = (findings, state, word) =>
+    findings.map((finding) => h("div.finding", {}, findingParts(finding, badge(state, word))));
+  const row = ({ id, before, after, run, started, parts, gained, lost }) => {
+    const link = run && runLink({ graph: graph.path, run, goal: id }, moment(started));
+    const differs = parts.map((part) => PART_WORDS[part]).join(", ");
+    return h(
+      "li",
       { "aria-current": id === selected && "true" },
-      after ? goalCell(tree.nodes.get(id)) : h("td", {}, id),
-      side(before),
-      side(after),
-      h("td.quiet", {}, parts.map((part) => PART_WORDS[part]).join(", ")),
+      h("h2", {}, after ? goalLink(id) : id),
+      h(
+        "p.badges",
+        {},
+        side(before),
+        h("span.quiet", { "aria-label": "and now" }, "→"),
+        side(after),
+        differs && h("span.quiet", {}, `Changed: ${differs}`),
+        link && h("span.quiet.since", {}, "since ", link),
+      ),
+      listed(gained, "failure", "gained"),
+      listed(lost, "success", "lost"),
     );
+  };
+  rows.sort((a, b) => (a.before === a.after) - (b.before === b.after));
+  const reach = rows.findIndex((change) => change.id === selected);
   return [
     h(
-      "p",
+      "p.quiet",
       {},
-      "Since the run of ",
-      runLink({ run: graph.previous.id }, moment(graph.previous.started)),
-      ` (${graph.previous.answer}).`,
-      graph.previous.digest !== graph.digest && " The graph was edited in between.",
+      "Each goal is compared with its own last record.",
+      graph.edited && " The graph was edited in between.",
     ),
-    rows.length
-      ? table(
-          "changes",
-          ["Goal", "Before", "Now", "What differs"],
-          rows.sort((a, b) => (a.before === a.after) - (b.before === b.after)),
-          row,
-        )
-      : h("p.nothing", {}, found ? "None of these goals changed." : "No goal changed."),
+    paged("changes", "ol.changes", rows, row, 100, reach) ??
+      h("p.nothing", {}, found ? "None of these goals changed." : "No goal changed."),
   ];
 }

@@ -1,0 +1,81 @@
+"""What to do about a result, as commands that can be run as they are printed."""
+
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+
+from msgspec import Struct
+
+from pytest_dog.core.answer import ExitCode, gate_answer
+from pytest_dog.core.record import RunRecord
+from pytest_dog.core.text import counted, printable
+from pytest_dog.reports.findings import ranked_findings
+from pytest_dog.reports.session import SessionRecord
+
+
+class NextStep(Struct, frozen=True):
+    """A command, after words that say what it is for."""
+
+    why: str
+    command: str
+
+    def __str__(self) -> str:
+        return printable(f"{self.why}: {self.command}")
+
+
+def next_steps(
+    session: SessionRecord, path: Callable[[str], str] = str, *, committing: bool = False
+) -> Iterator[NextStep]:
+    """At least one step for every result that is not a pass, in the order to take them.
+
+    `path` gives a graph's path as the reader would type it. `committing` is for the git hook, whose
+    reader has to stage each change and commit again.
+    """
+
+    def dog(command: str, *runs: RunRecord) -> str:
+        files = (path(run.path) for run in runs)
+        operands = (f"./{file}" if file.startswith(("-", "@")) else file for file in files)
+        return shlex.join(["dog", command, *operands, *session.options])
+
+    to_repeat = list(session.invalid)
+    for run in session.runs:
+        if run.state == "running":
+            store = (option for option in session.options if option.startswith("--dog-store="))
+            yield NextStep("To wait for it", shlex.join(["dog", "wait", run.run_id, *store]))
+            continue
+        for why, command in _aids(run):
+            if committing and command in ("review", "baseline"):
+                why += " (then stage the lock file)"
+            yield NextStep(why, dog(command, run))
+        if session.problems or gate_answer([run]) in (ExitCode.FAILED, ExitCode.STOPPED):
+            to_repeat.append(run)
+    if to_repeat or session.problems:
+        faults = _faults(to_repeat, session.problems)
+        if committing:
+            why = f"Mend the {faults}, stage your changes and try again"
+            yield NextStep(why if faults else "To try again", "git commit")
+        else:
+            why = f"Mend the {faults}, then run the gate again"
+            yield NextStep(why if faults else "To finish the run", dog("run", *to_repeat))
+
+
+def _aids(run: RunRecord) -> Iterator[tuple[str, str]]:
+    """The commands that help with a run that has ended, each after its purpose."""
+    found = ranked_findings([run])
+    if fixes := sum(each.kind == "new" and each.finding.fix is not None for each in found):
+        yield f"To see and apply a suggested fix for {counted(fixes, 'finding')}", "fix"
+    if doubts := sum(goal.state == "needs_human" and not goal.error for goal in run.origins()):
+        yield f"To decide {counted(doubts, 'goal')} that no verifier could", "review"
+    # The error for a goal that no judge could be asked about offers this command.
+    if any("`dog brief" in (goal.error or "") for goal in run.origins()):
+        yield "To put the open questions to a judge of your own", "brief"
+    if mended := sum(len(goal.mended) for goal in run.goals.values()):
+        yield f"To take {counted(mended, 'mended finding')} out of the baseline", "baseline"
+
+
+def _faults(runs: Sequence[RunRecord], problems: Sequence[str]) -> str:
+    origins = [goal for run in runs for goal in run.origins()]
+    has_failures = any(goal.state != "needs_human" for goal in origins)
+    has_errors = bool(problems) or any(goal.error for goal in origins)
+    # The error of a run whose process died is nothing that its reader can mend.
+    has_errors |= any(run.error and run.state != "cancelled" for run in runs)
+    return " and ".join(["errors"] * has_errors + ["failures"] * has_failures)

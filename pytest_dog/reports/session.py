@@ -1,0 +1,106 @@
+"""What one pytest session came to. Every report for people is made from this."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+from msgspec import Struct
+
+from pytest_dog.core.answer import ExitCode, gate_answer
+from pytest_dog.core.record import RunRecord
+from pytest_dog.core.text import counted, one_line
+from pytest_dog.core.verdict import Usage
+from pytest_dog.reports.phrases import exit_words, usage_words
+
+
+class SessionRecord(Struct, frozen=True, kw_only=True):
+    """A session's runs, with what happened outside them."""
+
+    runs: Sequence[RunRecord] = ()
+    #: A record for each graph that could not be read.
+    invalid: Sequence[RunRecord] = ()
+    #: What went wrong with the session as a whole. Any of these fails it.
+    problems: Sequence[str] = ()
+    #: The graphs of which `--dog-changed` ran nothing, and the revision that it compared with.
+    unchanged: Sequence[str] = ()
+    since: str | None = None
+    usage: Usage = Usage()
+    #: pytest's own, which ordinary tests also decide.
+    exit_code: int = 0
+    #: The options that a later command needs to find the same verdicts, such as `--dog-store=DIR`.
+    options: Sequence[str] = ()
+
+    @classmethod
+    def of_run(cls, run: RunRecord, options: Sequence[str] = ()) -> Self:
+        """One run from the ledger, as if it had been all of its session."""
+        if run.invalid:
+            return cls(invalid=[run], options=options)
+        return cls(runs=[run], usage=run.usage, options=options)
+
+    @property
+    def answer(self) -> ExitCode:
+        return gate_answer([*self.invalid, *self.runs], *[ExitCode.FAILED] * bool(self.problems))
+
+    @property
+    def heading(self) -> str:
+        return f"The gate {exit_words(self.answer)}"
+
+    def errors(self) -> list[str]:
+        """What is wrong outside the goals. An invalid graph's lines start with `path:line: `."""
+        lines = (line for run in self.invalid for line in (run.error or "").splitlines() if line)
+        return [*dict.fromkeys(lines), *self.problems]
+
+    def notices(self) -> list[str]:
+        """What the runs' reader should know. None of it fails the gate."""
+        return list(dict.fromkeys(notice for run in self.runs for notice in run.notices))
+
+    def nothing_changed(self) -> list[str]:
+        """A sentence on the graphs that `--dog-changed` left out, if there are any."""
+        if not self.unchanged:
+            return []
+        return [
+            f"Nothing to judge in {', '.join(self.unchanged)}: no goal has changed since "
+            f"{self.since}. This run is not complete."
+        ]
+
+    def account(self) -> str:
+        """The goals, what was spent and the gaps. Every report's last line has it."""
+        parts = [totals(self.runs)] if self.runs else []
+        parts += [counted(len(self.invalid), "invalid graph")] if self.invalid else []
+        parts.append(usage_words(self.usage))
+        if found := gaps(self.runs):
+            parts.append(f"{counted(len(found), 'gap')} in what was shown")
+        return "; ".join(parts)
+
+
+def totals(runs: Sequence[RunRecord]) -> str:
+    """How many goals there were, and where their verdicts came from."""
+    goals = [goal for run in runs for goal in run.goals.values()]
+    sources = Counter(goal.source for goal in goals)
+    checked = sum(goal.source == "judged" and not goal.instruction for goal in goals)
+    counts = {
+        "judged": sources["judged"] - checked,
+        "checked": checked,
+        "inherited": sources["store"] + sources["plugin"],
+        "recorded": sources["lock"],
+        "reviewed": sources["review"],
+        "known to fail": sum(goal.known for goal in goals),
+        "without a verdict": sum(goal.error is not None for goal in goals),
+        "cancelled": sum(goal.state == "cancelled" for goal in goals),
+    }
+    listed = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    return counted(len(goals), "goal") + (f" ({listed})" if listed else "")
+
+
+def gaps(runs: Sequence[RunRecord]) -> list[str]:
+    """What verifiers could not be shown: once for each target, however many goals judge it."""
+    goals = (goal for run in runs for goal in run.goals.values())
+    found = dict.fromkeys((goal.target or "", gap) for goal in goals for gap in goal.gaps)
+    return [gap if target in gap else f"{gap} (in {target})" for target, gap in found]
+
+
+def waivers(runs: Sequence[RunRecord]) -> Iterator[str]:
+    """Who waived how many findings, and why."""
+    given = (waiver for run in runs for goal in run.goals.values() for waiver in goal.waivers)
+    for (by, why), count in Counter((each.by, each.evidence.summary) for each in given).items():
+        yield one_line(f"{counted(count, 'finding')} waived by {by}: {why}", 300)

@@ -1,0 +1,72 @@
+// Findings: one of them wherever it is shown, and the list of a run's by file.
+"use strict";
+
+/** Each kind's word, and the state that it is drawn as. */
+const KINDS = {
+  error: ["error", "error"],
+  new: ["new", "failure"],
+  undecided: ["needs a person", "needs_human"],
+  advisory: ["advisory", "excused"],
+  known: ["known", "known"],
+  waived: ["waived", "known"],
+};
+
+const whereIs = ({ file, line, page }) =>
+  present([file && (line ? `${file}:${line}` : file), page && `(${page})`]).join(" ");
+
+/** `marks` come first, and `after` follows the place. */
+function findingParts(finding, marks, after) {
+  const { label, quote, fix, note } = finding;
+  const place = whereIs(finding);
+  return [
+    h(
+      "p.where",
+      {},
+      marks,
+      place && h("code", {}, place),
+      label && h("span.tag", {}, label),
+      after,
+    ),
+    quote && written("blockquote", quote),
+    quote &&
+      typeof fix === "string" &&
+      h("div.fix", {}, h("small", {}, "Fix"), fix ? written("ins", fix) : h("i", {}, "Delete it.")),
+    prose(note),
+  ];
+}
+
+function findingList(findings, key) {
+  const row = (finding) => h("li.finding", {}, findingParts(finding));
+  return paged(key, "ol", findings, row, 30);
+}
+
+/** `rows` come sorted by file. `isSearch` says whether they are only some of the run's. */
+function findingsByFile(graph, rows, isSearch, selected) {
+  if (!rows.length) {
+    const none = graph.run.state === "running" ? "No findings so far." : "No findings.";
+    return h("p.nothing", {}, isSearch ? "No finding matches." : none);
+  }
+  const files = Map.groupBy(rows, (row) => row.finding.file);
+  const fileHeading = (file) => {
+    const kinds = Map.groupBy(files.get(file), (row) => KINDS[row.kind][0]);
+    const counts = [...kinds].map(([word, alike]) => `${figure(alike.length)} ${word}`);
+    return h("h2", {}, file, h("small", {}, counts.join(", ")));
+  };
+  const draw = (row, number) => {
+    const { goal, kind, finding } = row;
+    const link = goalLink(goal, app.tree.nodes.get(goal).name ?? goal);
+    link.dataset.key = `finding ${number}`;
+    return h(
+      "li",
+      {},
+      files.get(finding.file)[0] === row && fileHeading(finding.file),
+      h(
+        "div.finding",
+        { "aria-current": goal === selected && "true" },
+        findingParts(finding, badge(KINDS[kind][1], KINDS[kind][0]), link),
+      ),
+    );
+  };
+  const reach = rows.findIndex((row) => row.goal === selected);
+  return paged("by file", "ol.by-file", rows, draw, 100, reach);
+}
