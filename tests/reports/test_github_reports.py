@@ -117,12 +117,13 @@ def test_no_text_becomes_a_command_markup_or_an_escape(
     project.write("dog_scripts/says.py", f"print({answer!r})")
     project.write("dog_scripts/dies.py", f"raise SystemExit({HOSTILE!r})")
     project.write("test_it.py", "def test_it(dog):\n    dog.run('g.dog.yaml', 'dies')\n")
+    in_yaml = json.dumps(HOSTILE).replace("\\r", "\\u000d")
     project.graph(
         f"""
-        title: {json.dumps(HOSTILE)}
+        title: {in_yaml}
         target: a.md
         all:
-          hard: {json.dumps(HOSTILE)}
+          hard: {in_yaml}
           soft: {{constraint: soft, instruction: soft}}
           says: {{script: says}}
           dies: {{script: dies}}
@@ -139,7 +140,7 @@ def test_no_text_becomes_a_command_markup_or_an_escape(
     assert "100%0A" in found[-1]["message"]
     assert "\x1b" not in result.output + summary.read_text("utf-8")
     page = Page(summary.read_text("utf-8"))
-    layout = "h2 h3 p pre details summary ul li a code blockquote br"
+    layout = "h2 h3 p pre details summary ul li a code blockquote b br"
     assert page.tags == set(layout.split())
     assert all(link.startswith("https://github.example/owner/name/blob/") for link in page.links)
     assert "<img src=x> [link](https://example.com)" in page.text
