@@ -15,6 +15,6 @@ def mcp(scope: str | None) -> None:
         from pytest_dog.mcp import full_server, worker_server
 
     if scope is None:
-        full_server(service()).run()
+        full_server(service(actor="mcp")).run()
     else:
         worker_server(Scope(scope, project_folder())).run()

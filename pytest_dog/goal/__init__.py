@@ -4,18 +4,37 @@ This package keeps records and sends reminders. It runs no model and judges noth
 it starts nothing. Begin with `Goals`.
 """
 
-from pytest_dog.goal.errors import Conflict, Damaged, GateRefused, Leased, NeedsConsent, Stalled
-from pytest_dog.goal.records import AgentGoal, Overview, Report, Status, Task, TaskWait, UserWait
+from pytest_dog.goal.errors import (
+    ChecksFailed,
+    Conflict,
+    Damaged,
+    GateRefused,
+    Leased,
+    NeedsConsent,
+    Stalled,
+)
+from pytest_dog.goal.records import (
+    AgentGoal,
+    Need,
+    Overview,
+    Report,
+    Status,
+    Task,
+    TaskWait,
+    UserWait,
+)
 from pytest_dog.goal.service import Goals, read_goals
 from pytest_dog.goal.tasks import Scope
 
 __all__ = [
     "AgentGoal",
+    "ChecksFailed",
     "Conflict",
     "Damaged",
     "GateRefused",
     "Goals",
     "Leased",
+    "Need",
     "NeedsConsent",
     "Overview",
     "Report",

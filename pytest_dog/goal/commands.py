@@ -13,6 +13,8 @@ from pytest_dog.core.errors import DogError
 
 #: With -P, no file in the project can stand in for a module of ours.
 DOG = (sys.executable, "-P", "-m", "pytest_dog")
+#: Set for an agent that `drive` starts, so that its commands are not taken for the user's.
+DRIVEN = "DOG_DRIVEN"
 _MOST_PROBLEMS = 50
 
 
@@ -30,7 +32,7 @@ def dog(
     """Run `dog COMMAND --json ARGUMENTS`. Raises if it prints no JSON, or only problems."""
     try:
         done = subprocess.run(
-            [*DOG, command, "--json", *arguments],
+            [*DOG, *command.split(), "--json", *arguments],
             cwd=project,
             env={**os.environ, **env},
             input=stdin,
@@ -44,8 +46,8 @@ def dog(
     except msgspec.DecodeError:
         cause = said.rpartition("Error: ")[2] if said.startswith(("Usage:", "Error:")) else said
         raise DogError(f"`dog {command}` exited with code {done.returncode}: {cause}") from None
-    # One goal that cannot be briefed is no reason to withhold the others' briefs.
-    if (problems := answer.get("problems")) and not answer.get("briefs"):
+    # One goal that cannot be briefed or settled is no reason to withhold the others.
+    if (problems := answer.get("problems")) and not (answer.get("briefs") or answer.get("settled")):
         if len(problems) > _MOST_PROBLEMS:
             problems[_MOST_PROBLEMS:] = [f"and {len(problems) - _MOST_PROBLEMS:,} more"]
         raise DogError("\n".join(problems))

@@ -1,70 +1,184 @@
-"""Noticing that a gate is no longer the one that the user accepted."""
+"""Comparing a gate with the one that the user accepted, and accepting it anew."""
 
+from collections.abc import Iterator
+from difflib import unified_diff
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from pytest_dog.core import verdict
 from pytest_dog.core.errors import DogError
-from pytest_dog.goal import lifecycle, reminders, wording
-from pytest_dog.goal.commands import dog
-from pytest_dog.goal.errors import NeedsConsent
-from pytest_dog.goal.owner import Owner, Transaction
-from pytest_dog.goal.records import Moved
+from pytest_dog.goal import account, lifecycle, wording
+from pytest_dog.goal.account import RunLog
+from pytest_dog.goal.inspection import Inspection, InspectionRequest, inspect
+from pytest_dog.goal.records import (
+    AgentGoal,
+    Gate,
+    Moved,
+    Shrunk,
+    SourceText,
+    SourceTexts,
+    Targets,
+    now,
+)
+from pytest_dog.goal.storage import GoalFolder
 
 
-class CurrentGate(NamedTuple):
-    """A gate as `dog validate` finds it now."""
+class NewGate(NamedTuple):
+    """A graph that the user has just named, and that no goal has yet."""
 
-    #: Digests of all that decides the gate, other than the work that it judges.
-    standard: dict[str, str]
-    #: The files that it judges.
-    targets: list[str]
+    graph: str
+    since: str
+    inspection: Inspection
 
+    @classmethod
+    def read(cls, project: Path, graph: str) -> "NewGate":
+        return cls(graph, verdict.now(), inspect(project, InspectionRequest(graph, texts=True)))
 
-def read_standard(project: Path, graph: str) -> CurrentGate:
-    match dog(project, "validate", "--", graph):
-        case 0, {"graphs": [{"standard": dict(standard), "targets": list(targets)}]}, _:
-            return CurrentGate(standard, targets)
-    raise DogError(f"{graph} is not one valid graph. See what `dog validate` prints for it.")
-
-
-def give(owner: Owner) -> Moved:
-    goal = owner.required()
-    current = read_standard(owner.project, lifecycle.gate_of(goal).graph)
-    with owner.change(goal.id) as change:
-        moved = _compare(change, current)
-        if moved.changed:
-            lifecycle.gate_of(change.goal).standard = current.standard
-            lifecycle.note(change.goal, "consented", wording.names(moved.changed + moved.missing))
-            reminders.user_acted(change.goal, "consented")
-            change.save()
-        change.folder.write_targets(current.targets)
-    return moved
+    def give_to(self, goal: AgentGoal, folder: GoalFolder, allow_recorded: bool | None) -> None:
+        """Where the user has not said, recorded verdicts count while there is no judge."""
+        keyless = allow_recorded is None and self.inspection.keyless
+        goal.gate = Gate(self.graph, {}, bool(allow_recorded), keyless=keyless)
+        log = account.start(self.since, self.inspection, int(goal.budget.tokens.spent))
+        account.take_in(log, self.inspection)
+        folder.write(log)
+        _accept(goal.gate, folder, self.inspection)
 
 
-def require(owner: Owner, goal_id: str, graph: str) -> None:
-    current = read_standard(owner.project, graph)
-    with owner.change(goal_id) as change:
-        moved = _compare(change, current)
-    if moved.changed:
-        lines = [
-            f"The goal is not complete: what decides {graph} has changed since the user "
-            "accepted it.",
-            *wording.moved_lines(moved),
-            "Put it back, or ask the user to look at the change and run `dog goal consent`.",
+def look(project: Path, goal: AgentGoal, folder: GoalFolder, *, texts: bool = False) -> Inspection:
+    """Inspect the goal's gate. It takes a second or so: hold no lock meanwhile."""
+    request = InspectionRequest(lifecycle.gate_of(goal).graph)
+    request.texts = texts or not folder.has(SourceTexts)
+    if log := folder.read(RunLog):
+        request.since, request.seen = log.since, log.seen
+        request.watched = sorted({failure.goal.target for failure in log.failures.values()})
+    return inspect(project, request)
+
+
+class Comparison:
+    """An inspection against the accepted gate.
+
+    Making one brings `goal` up to date, in memory: its account, its tokens, and what has moved.
+    Only `save` and `accept` write, and they need the owner's lock.
+    """
+
+    def __init__(self, goal: AgentGoal, folder: GoalFolder, inspection: Inspection) -> None:
+        self._goal, self._folder, self.inspection = goal, folder, inspection
+        self._gate = gate = lifecycle.gate_of(goal)
+        if gate.graph != inspection.graph:
+            raise DogError(f"The goal's gate became {gate.graph} in the meantime. Try again.")
+        self._log = folder.read(RunLog) or account.start(verdict.now(), inspection)
+        self._sources = (folder.read(SourceTexts) or SourceTexts({})).parts
+        self._targets = folder.read(Targets) or _targets(inspection)
+        account.take_in(self._log, inspection)
+        goal.budget.tokens.spent = self._log.tokens
+        if gate.standard.get("context") == inspection.earlier_context:
+            gate.standard["context"] = inspection.standard["context"]
+        self._parts = [
+            part
+            for part, digest in inspection.standard.items()
+            if gate.standard.get(part) != digest
+            and not (part == "recorded" and gate.takes_recorded)
         ]
-        raise NeedsConsent("\n".join(lines), moved.changed, moved.missing)
+        self._give_account()
+        self.moved = self._moved()
+        if self.moved != gate.moved:
+            gate.moved = self.moved if self.moved.changed else None
+            gate.moved_since = now() if self.moved.changed else ""
+
+    def save(self) -> None:
+        self._folder.write(self._log)
+        # Format 1 kept less. What has not changed since is still what the user accepted.
+        if not self._folder.has(SourceTexts):
+            parts = self.inspection.sources.items()
+            self._folder.write(SourceTexts({k: v for k, v in parts if k not in self._parts}))
+            sizes = self.inspection.sizes
+            self._folder.write(replace(self._targets, sizes=self._targets.sizes or sizes))
+        elif not self._folder.has(Targets):
+            self._folder.write(self._targets)
+
+    def accept(self) -> None:
+        """The inspection must have the texts."""
+        account.accept(self._log, self.inspection)
+        if "judges" in self._parts:  # Another judge may well answer otherwise.
+            self._log.verdicts.clear()
+        self._give_account()
+        self._folder.write(self._log)
+        _accept(self._gate, self._folder, self.inspection)
+
+    def diff(self) -> Iterator[str]:
+        """All that consent would accept, as lines. The inspection must have the texts."""
+        for part in self._parts:
+            if part not in self._sources:
+                yield f"Changed: {wording.PARTS[part]}. The earlier text was not kept."
+            elif not self._changed_sources(part):
+                yield f"Changed: {wording.PARTS[part]}, in something that has no text to show."
+            for name, old, new in self._changed_sources(part):
+                yield from _diff(name, old, new)
+        yield from (f"No longer judged: {name}" for name in self.moved.missing)
+        yield from (f"Emptied: {name}" for name in self.moved.emptied)
+        reasons = {it.goal: (it, failure) for failure, it in self._vanished if it.needs_consent}
+        for it, failure in reasons.values():
+            yield f"{wording.vanished_line(it)} The gate had said: {failure.goal.failure}"
+        yield from (wording.flip_line(it) for it in self._log.flips.values() if it.needs_consent)
+
+    def _give_account(self) -> None:
+        self._vanished = account.vanished(self._log, self.inspection)
+        found = self._goal.account
+        found.vanished = list({(it.goal, it.accepted): it for _, it in self._vanished}.values())
+        found.flipped = list(self._log.flips.values())
+        found.shrunk = [
+            Shrunk(name, size, left)
+            for name, size in self._targets.sizes.items()
+            if 0 < (left := self.inspection.sizes.get(name, 0)) < size / 2
+        ]
+
+    def _moved(self) -> Moved:
+        found, sizes = self._goal.account, self.inspection.sizes
+        files = (name for part in self._parts for name, _, _ in self._changed_sources(part))
+        moved = Moved(
+            changed=list(self._parts),
+            missing=sorted({*self._targets.files} - {*sizes}),
+            files=list(dict.fromkeys(files)),
+            emptied=[it for it, size in self._targets.sizes.items() if size and sizes.get(it) == 0],
+            vanished=[it.goal for it in found.vanished if it.needs_consent],
+            flipped=[it.goal for it in found.flipped if it.needs_consent],
+        )
+        others = {
+            "targets": moved.missing + moved.emptied,
+            "vanished": moved.vanished,
+            "flipped": moved.flipped,
+        }
+        moved.changed += [name for name, items in others.items() if items]
+        return moved
+
+    def _changed_sources(self, part: str) -> list[tuple[str, SourceText | None, SourceText | None]]:
+        if part not in self._sources:
+            return []
+        old, new = self._sources[part], self.inspection.sources[part]
+        pairs = ((name, old.get(name), new.get(name)) for name in sorted({*old, *new}))
+        return [(name, a, b) for name, a, b in pairs if not (a and b and a.digest == b.digest)]
 
 
-def _compare(change: Transaction, current: CurrentGate) -> Moved:
-    gate = lifecycle.gate_of(change.goal)
-    changed = [
-        part
-        for part in {**gate.standard, **current.standard}
-        if gate.standard.get(part) != current.standard.get(part)
-        and not (part == "recorded" and gate.allow_recorded)
-    ]
-    accepted = change.folder.read_targets()
-    if accepted is None:
-        change.folder.write_targets(accepted := current.targets)
-    missing = sorted({*accepted} - {*current.targets})
-    return Moved([*changed, "targets"] if missing else changed, missing)
+def _accept(gate: Gate, folder: GoalFolder, inspection: Inspection) -> None:
+    gate.standard, gate.moved, gate.moved_since = inspection.standard, None, ""
+    gate.keyless &= inspection.keyless
+    folder.write(SourceTexts(inspection.sources))
+    folder.write(_targets(inspection))
+
+
+def _targets(inspection: Inspection) -> Targets:
+    return Targets(list(inspection.sizes), inspection.sizes)
+
+
+def _diff(name: str, old: SourceText | None, new: SourceText | None) -> Iterator[str]:
+    before, after = old.text if old else "", new.text if new else ""
+    how = "Changed" if old and new else "Added" if new else "Removed"
+    if before is None or after is None:
+        yield f"{how}: {name}, which is binary, secret or too large to show."
+    elif before.splitlines() == after.splitlines():
+        yield f"{how}: {name}, with no difference in its lines."
+    else:
+        labels = f"{name} (accepted)", f"{name} (now)"
+        yield from unified_diff(before.splitlines(), after.splitlines(), *labels, lineterm="")

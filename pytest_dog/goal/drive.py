@@ -6,12 +6,16 @@ from collections.abc import Callable, Sequence
 
 from pytest_dog.core import acp
 from pytest_dog.core.errors import DogError
-from pytest_dog.goal.commands import DOG
+from pytest_dog.goal import budget
+from pytest_dog.goal.commands import DOG, DRIVEN
 from pytest_dog.goal.hook import POLL_SECONDS
 from pytest_dog.goal.inbox import Prompt
+from pytest_dog.goal.needs import needs_of
 from pytest_dog.goal.records import AgentGoal
 from pytest_dog.goal.service import Goals
 from pytest_dog.goal.storage import GoalFolder
+
+_CLOCK_SECONDS = 1
 
 
 async def drive(
@@ -25,28 +29,28 @@ async def drive(
     on_prompt: Callable[[Prompt], None],
     on_idle: Callable[[AgentGoal], None],
 ) -> AgentGoal:
-    """Keep the agent at the current goal, and return the goal once it is completed or cleared.
+    """Keep the agent at the current goal, and return it once it is finished or its budget is spent.
 
-    The session stays open through waits and pauses; `on_idle` hears of each once. Raises Stalled
-    after `limit` reminders without a new report.
+    The session stays open through other waits and pauses; `on_idle` hears of each once. Raises
+    Stalled after `limit` reminders without an advance.
     """
     with goals.inbox.lease("drive"):
         goals.inbox.start()
         folder = GoalFolder(goals.folder())
         servers = [_mcp_server(goals, pass_env)]
-        env = {**os.environ, "DOG_OWNER": goals.owner}
+        env = {**os.environ, "DOG_OWNER": goals.owner, DRIVEN: "1"}
         async with acp.open_session(
             command, goals.project, listener, servers, env, show_stderr=show_stderr
         ) as session:
             prompted, announced = False, None
-            while (goal := folder.read_goal()) and not goal.finished:
+            while (goal := folder.read_goal()) and not _is_over(goal):
                 # Here the agent is between turns, so an active goal always needs a reminder.
                 prompt = goals.inbox.take(limit, turn_ended=prompted and goal.state == "active")
                 if prompt is not None:
                     prompted, announced = True, None
                     on_prompt(prompt)
-                    await _deliver(session, prompt)
-                    goals.inbox.acknowledge(prompt.id)
+                    if await _deliver(session, prompt, folder):
+                        goals.inbox.acknowledge(prompt.id)
                     continue
                 if goal.state != "active" and announced != (goal.state, goal.wait):
                     announced = (goal.state, goal.wait)
@@ -58,13 +62,27 @@ async def drive(
     return goal
 
 
-async def _deliver(session: acp.Session, prompt: Prompt) -> None:
-    turn = await session.prompt(prompt.text)
+def _is_over(goal: AgentGoal) -> bool:
+    return goal.finished or any(need.why == "budget" for need in needs_of(goal))
+
+
+async def _deliver(session: acp.Session, prompt: Prompt, folder: GoalFolder) -> bool:
+    """False if the goal's minutes ran out during the turn, which is then given up."""
+    working = asyncio.ensure_future(session.prompt(prompt.text))
+    try:
+        while not (await asyncio.wait([working], timeout=_CLOCK_SECONDS))[0]:
+            goal = folder.read_goal()
+            if goal and not goal.finished and not budget.left(goal, "minutes"):
+                return False
+    finally:
+        working.cancel()
+    turn = working.result()
     if turn.stop_reason in ("refusal", "cancelled"):
         raise DogError(
             f"The agent's turn ended as {turn.stop_reason!r}, so it was not prompted again. "
             "The goal is still open: run `dog goal drive` to go on."
         )
+    return True
 
 
 def _mcp_server(goals: Goals, pass_env: Sequence[str]) -> acp.McpServer:

@@ -3,7 +3,7 @@
 import msgspec
 
 from pytest_dog.core.errors import DogError
-from pytest_dog.goal.records import GateResult, Report, Task
+from pytest_dog.goal.records import CheckCommand, GateResult, Report, Task
 
 
 class Conflict(DogError):
@@ -17,8 +17,8 @@ class Conflict(DogError):
 class Damaged(DogError):
     """A record cannot be read. Its file is left as it is."""
 
-    def __init__(self, path: object, cause: object) -> None:
-        super().__init__(f"{path} is damaged and was left alone: {cause}. Mend or remove it.")
+    def __init__(self, path: object, cause: object, mend: str = "Mend or remove it") -> None:
+        super().__init__(f"{path} is damaged and was left alone: {cause}. {mend}.")
 
 
 class Leased(DogError):
@@ -26,7 +26,7 @@ class Leased(DogError):
 
 
 class Stalled(DogError):
-    """The agent was reminded as often as allowed and wrote no report."""
+    """The agent was reminded as often as allowed and reported no advance."""
 
 
 class GateRefused(DogError):
@@ -37,8 +37,16 @@ class GateRefused(DogError):
         self.result = result
 
 
+class ChecksFailed(DogError):
+    """One of the user's commands did not exit 0, so the goal is not complete."""
+
+    def __init__(self, message: str, checks: list[CheckCommand]) -> None:
+        super().__init__(message)
+        self.checks = checks
+
+
 class NeedsConsent(DogError):
-    """What decides the gate has changed, and the user has not agreed."""
+    """The gate, or the way in which it passed, has changed, and the user has not agreed."""
 
     def __init__(self, message: str, changed: list[str], missing: list[str]) -> None:
         super().__init__(message)

@@ -1,6 +1,8 @@
 """A goal's gate: naming it, running it, and noting its answer."""
 
 import os
+from collections.abc import Sequence
+from math import ceil, inf
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +12,14 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import located
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.text import one_line
-from pytest_dog.core.verdict import Finding
-from pytest_dog.goal import consent, lifecycle, reminders, wording
+from pytest_dog.core.verdict import KNOWN, WAIVED, Finding
+from pytest_dog.goal import budget, lifecycle, reminders
 from pytest_dog.goal.commands import dog
-from pytest_dog.goal.errors import GateRefused
+from pytest_dog.goal.consent import Comparison, look
+from pytest_dog.goal.inspection import Inspection
 from pytest_dog.goal.owner import Owner
-from pytest_dog.goal.records import AgentGoal, Blocker, Gate, GateResult, Signal, now
+from pytest_dog.goal.records import AgentGoal, Blocker, GateResult, Signal, now
 
-_MOST_RUNS = 3
 _MOST_CHARACTERS = 1_000
 
 
@@ -33,15 +35,46 @@ def name_in(project: Path, graph: Path) -> str:
     return path.relative_to(project).as_posix()
 
 
-def run(project: Path, gate: Gate, *, confirming: bool = False) -> RunRecord:
+def refresh(owner: Owner) -> tuple[AgentGoal, Inspection | None]:
+    """Take in the gate's files and runs as they are now, and pause the goal if that spent it."""
+    goal = owner.required()
+    lifecycle.check_unfinished(goal)
+    inspection = look(owner.project, goal, owner.folder()) if goal.gate else None
+    with owner.change(goal.id) as change:
+        if inspection is not None:
+            Comparison(change.goal, change.folder, inspection).save()
+        lifecycle.pause_if_spent(change.goal)
+    return change.goal, inspection
+
+
+def token_options(goal: AgentGoal, inspection: Inspection) -> list[str]:
+    """What holds a run to the tokens that the goal has left. Raises if it has none."""
+    if not (left := budget.left(goal, "tokens")):
+        lifecycle.check_not_paused(goal)
+    own = inf if inspection.max_tokens is None else inspection.max_tokens
+    return [f"--dog-max-tokens={ceil(left)}"] if left < own else []
+
+
+def run_options(owner: Owner) -> list[str]:
+    """`token_options`, with no inspection unless the current goal limits tokens."""
+    goal = owner.current()
+    if goal is None or goal.finished or goal.budget.tokens.limit is None:
+        return []
+    goal, inspection = refresh(owner)
+    return token_options(goal, inspection) if inspection else []
+
+
+def run(
+    project: Path, graph: str, options: Sequence[str], *, confirming: bool = False
+) -> RunRecord:
     # Recording would change the lock file, which is part of the standard.
     env = {"DOG_RECORD": "0", **({"DOG_REJUDGE": "0", "DOG_AUDIT": "0"} if confirming else {})}
-    code, report, _ = dog(project, "run", "--", gate.graph, "--dog-whole", env=env)
+    code, report, _ = dog(project, "run", "--", graph, "--dog-whole", *options, env=env)
     graphs = _runs_in(report)
     if len(graphs) != 1:
-        raise DogError(f"The run of {gate.graph} settled no graph. See what `dog run` prints.")
+        raise DogError(f"The run of {graph} settled no graph. See what `dog run` prints.")
     if graphs[0].error:
-        raise DogError(f"The gate {gate.graph} could not be run: {graphs[0].error}")
+        raise DogError(f"The gate {graph} could not be run: {graphs[0].error}")
     return msgspec.structs.replace(graphs[0], passed=graphs[0].passed and code == 0)
 
 
@@ -66,7 +99,8 @@ def result_of(run: RunRecord) -> GateResult:
 
 def _evidence(goal: GoalRecord) -> list[str]:
     evidence = goal.evidence
-    lines = [*filter(None, [goal.error, evidence.summary, *map(_finding, evidence.findings)])]
+    findings = (_finding(it) for it in evidence.findings if it.label not in (KNOWN, WAIVED))
+    lines = [*filter(None, [goal.error, evidence.summary, *findings])]
     if not lines and evidence.data is not None:
         lines = [msgspec.json.encode(evidence.data).decode()]
     return [one_line(line, _MOST_CHARACTERS) for line in lines or [goal.reason or goal.state]]
@@ -74,6 +108,8 @@ def _evidence(goal: GoalRecord) -> list[str]:
 
 def _finding(finding: Finding) -> str:
     words = " ".join(filter(None, [finding.quote and f'"{finding.quote}"', finding.note]))
+    if finding.fix is not None:
+        words += f' Fix: "{finding.fix}"' if finding.fix else " Fix: delete it."
     return f"{finding.place}: {words}" if finding.place else words
 
 
@@ -92,34 +128,4 @@ def record_report(owner: Owner, report: dict[str, Any]) -> None:
         if graph.path == goal.gate.graph and graph.complete and graph.run_id != seen:
             with owner.change(goal.id) as change:
                 record(change.goal, result_of(graph))
-
-
-def require_pass(owner: Owner, goal_id: str, gate: Gate) -> None:
-    """Return only if the gate, as the user accepted it, passes on the files as they are now."""
-    consent.require(owner, goal_id, gate.graph)
-    judged = None
-    # Judging takes time, in which the work may change. So a pass counts once the next run, which
-    # only inherits if nothing did change, finds the same objects.
-    for _ in range(_MOST_RUNS):
-        graph = run(owner.project, gate, confirming=judged is not None)
-        result = result_of(graph)
-        objects = {goal.id: goal.anchor.object for goal in graph.goals.values() if goal.anchor}
-        if not result.passed or objects == judged:
-            break
-        judged = objects
-    else:
-        raise DogError(
-            f"The files that {gate.graph} judges keep changing while it runs. "
-            "Complete the goal once nothing is writing to them."
-        )
-    if result.passed:
-        consent.require(owner, goal_id, gate.graph)
-    with owner.change(goal_id) as change:
-        record(change.goal, result)
-    if not result.passed:
-        lines = [
-            f"The goal is not complete: its gate {gate.graph} did not pass.",
-            *wording.blocker_lines(result),
-            "Mend these, then complete it again. `dog goal sync` turns them into tasks.",
-        ]
-        raise GateRefused("\n".join(lines), result)
+            refresh(owner)

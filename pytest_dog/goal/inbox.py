@@ -3,12 +3,13 @@
 from contextlib import AbstractContextManager
 from typing import Any, Literal
 
-from pytest_dog.core.text import one_line
-from pytest_dog.goal import gate, reminders, wording
-from pytest_dog.goal.errors import Damaged
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import counted, one_line
+from pytest_dog.goal import budget, gate, lifecycle, reminders, wording
+from pytest_dog.goal.errors import Damaged, Stalled
 from pytest_dog.goal.owner import Owner
-from pytest_dog.goal.records import AgentGoal, Record, Report, Signal
-from pytest_dog.goal.validation import check_choice, checked_text
+from pytest_dog.goal.records import AgentGoal, Record, Signal
+from pytest_dog.goal.validation import check_choice, checked_text, is_id
 
 OutsideSignal = Literal["turn", "task", "gate"]
 
@@ -51,32 +52,55 @@ class Inbox:
             reminders.user_acted(change.goal, "started")
         return change.goal
 
+    def claim(self, conversation: str, previous: str | None) -> bool:
+        """Give the reminders to a client's conversation, unless they have left `previous`."""
+        if conversation == previous:
+            return True
+        with self._owner.change(finished=True) as change:
+            if change.goal.conversation == previous and not change.goal.finished:
+                change.goal.conversation = conversation
+        return change.goal.conversation == conversation
+
     def take(
         self, limit: int = reminders.DEFAULT_LIMIT, *, turn_ended: bool = False
     ) -> Prompt | None:
         """The reminder that is due, which keeps its id until `acknowledge`.
 
-        `turn_ended` first signals that. Raises Stalled in place of a new reminder when `limit` of
-        them have brought no new report.
+        `turn_ended` first signals that. A spent budget pauses the goal instead. Raises Stalled in
+        place of a new reminder when `limit` of them have brought no advance.
         """
         goal = self._owner.current()
-        if goal is None or goal.finished or not (turn_ended or reminders.is_due(goal)):
+        if goal is None or goal.finished:
             return None
+        out_of_time = goal.state != "paused" and not budget.left(goal, "minutes")
+        if not (turn_ended or out_of_time or reminders.is_due(goal)):
+            return None
+        damaged: list[str] = []
+        if goal.gate and goal.budget.tokens.limit and goal.state != "paused":
+            try:
+                gate.refresh(self._owner)  # The agent may have run the gate in a shell.
+            except DogError as error:
+                damaged.append(str(error))
         with self._owner.change(finished=True) as change:
+            goal, reports = change.goal, []
             if turn_ended:
-                reminders.add(change.goal, Signal("turn"))
-            reports: list[Report] = []
+                reminders.add(goal, Signal("turn"))
             try:
                 reports = change.folder.read_reports()
-                version, damaged = len(reports), []
             except Damaged as error:
-                version, damaged = change.goal.reminders.last_report, [str(error)]
-            reminder = reminders.take(change.goal, version, limit)
-        if reminder is None:
+                damaged.append(str(error))
+            reminders.note_advance(goal, reports)
+            lifecycle.pause_if_spent(goal)
+            stall = _issue(goal, limit) if reminders.is_due(goal) else None
+        if stall:
+            raise Stalled(stall)
+        if not reminders.is_due(goal) or (reminder := goal.reminders.outstanding) is None:
             return None
-        awaited = change.folder.read_tasks(change.goal.awaited)
-        text = wording.reminder_text(change.goal, reminder, reports, awaited.tasks)
-        return Prompt(reminder.id, "\n".join([text, *damaged, *awaited.damaged]))
+        changed = (signal.subject for signal in reminder.signals if signal.kind == "task")
+        names = dict.fromkeys(filter(is_id, [*goal.awaited, *changed]))
+        found = change.folder.read_tasks(list(names))
+        text = wording.reminder_text(goal, reminder, reports, found.tasks)
+        return Prompt(reminder.id, "\n".join([text, *damaged, *found.damaged]))
 
     def acknowledge(self, reminder_id: str) -> None:
         """Note that the agent got this reminder, which makes room for the next."""
@@ -95,3 +119,24 @@ class Inbox:
             change.save()
             change.folder.mark_signalled(changed)
         return list(changed)
+
+
+def _issue(goal: AgentGoal, limit: int) -> str | None:
+    """Make a new reminder if there is room for one, or say why reminding has stopped."""
+    state = goal.reminders
+    if state.outstanding is not None:
+        return None
+    lifecycle.pause_if_spent(goal, ["turns"])
+    if goal.state == "paused":
+        return None
+    if state.unanswered < limit:
+        reminders.issue(goal)
+        return None
+    why = f"The agent reported no advance after {counted(state.unanswered, 'reminder')}."
+    if not state.stalled:
+        state.stalled = True
+        lifecycle.note(goal, "stalled", why)
+    return (
+        f"{why} The goal is still open. An advance, `dog goal resume` or a new `dog goal drive` "
+        "starts the reminders again."
+    )

@@ -1,14 +1,16 @@
 """A goal's changes of state, without I/O. Each raises, with the mend, if it is not allowed."""
 
 import os
+from collections.abc import Sequence
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line
-from pytest_dog.goal import reminders
+from pytest_dog.goal import budget, reminders
 from pytest_dog.goal.records import (
     AgentGoal,
     Answer,
     Gate,
+    Signal,
     Task,
     TaskWait,
     Transition,
@@ -17,13 +19,14 @@ from pytest_dog.goal.records import (
 )
 
 
-def note(goal: AgentGoal, what: str, detail: str = "") -> None:
-    goal.events.append(Transition(now(), what, detail))
+def note(goal: AgentGoal, what: str, detail: str = "", by: str = "") -> None:
+    """Add to the history. Without `by`, it is credited to whoever holds the lock."""
+    goal.events.append(Transition(now(), what, detail, by))
 
 
 def gate_of(goal: AgentGoal) -> Gate:
     if goal.gate is None:
-        raise DogError("The goal has no gate. One is named with `dog goal create --gate GRAPH`.")
+        raise DogError("The goal has no gate. Name one with `dog goal revise --gate GRAPH`.")
     return goal.gate
 
 
@@ -43,16 +46,30 @@ def check_no_question(goal: AgentGoal) -> None:
         )
 
 
-def wait_for_user(goal: AgentGoal, question: str) -> None:
+def check_not_paused(goal: AgentGoal) -> None:
+    if goal.state == "paused":
+        reason = f" {one_line(goal.pause_reason, 200).rstrip('.')}." if goal.pause_reason else ""
+        raise DogError(
+            f"The goal is paused.{reason} Only the user's `dog goal resume` ends a pause."
+        )
+
+
+def check_agent_may_act(goal: AgentGoal) -> None:
     check_no_question(goal)
+    check_not_paused(goal)
+
+
+def wait_for_user(goal: AgentGoal, question: str) -> None:
+    check_agent_may_act(goal)
     # Random, so that an answer meant for another goal's question never fits this one.
     wait = UserWait(f"q-{os.urandom(3).hex()}", question)
     _set_wait(goal, wait)
     note(goal, "asked", question)
 
 
-def wait_for_tasks(goal: AgentGoal, tasks: list[Task]) -> None:
-    check_no_question(goal)
+def wait_for_tasks(goal: AgentGoal, tasks: list[Task], signalled: list[Task]) -> None:
+    """`signalled` holds the tasks whose change the agent has not been reminded of."""
+    check_agent_may_act(goal)
     if not tasks:
         raise DogError("A wait needs a question for the user, or the tasks that workers are on.")
     for task in tasks:
@@ -66,6 +83,10 @@ def wait_for_tasks(goal: AgentGoal, tasks: list[Task]) -> None:
     wait = TaskWait(list(dict.fromkeys(task.id for task in tasks)))
     _set_wait(goal, wait)
     note(goal, "waiting", ", ".join(wait.tasks))
+    # A blocked worker waits for the agent, and will not change its task again.
+    for task in (*tasks, *signalled):
+        if task.status == "blocked" and task.assignee not in (None, goal.owner):
+            reminders.add(goal, Signal("task", task.id))
 
 
 def answer(goal: AgentGoal, question_id: str, text: str) -> None:
@@ -87,27 +108,35 @@ def activate(goal: AgentGoal) -> None:
     if goal.wait is not None:
         _set_wait(goal, None)
         note(goal, "activated")
-    elif goal.state == "paused":
-        raise DogError("The goal is paused. Only the user's `dog goal resume` ends a pause.")
+    else:
+        check_not_paused(goal)
 
 
-def pause(goal: AgentGoal, reason: str) -> None:
+def pause(goal: AgentGoal, reason: str, by: str = "") -> None:
     if goal.state != "paused":
         goal.state = "paused"
-        note(goal, "paused", reason)
+        note(goal, "paused", reason, by)
+
+
+def pause_if_spent(goal: AgentGoal, units: Sequence[str] = ("minutes", "tokens")) -> None:
+    """Turns are not among the usual `units`, because the last one may be used to its end."""
+    if not goal.finished and (reason := budget.why_spent(goal, *units)):
+        pause(goal, reason, by="budget")
 
 
 def resume(goal: AgentGoal) -> None:
-    if goal.state != "paused":
+    if goal.state != "paused" and not goal.reminders.stalled:
         check_no_question(goal)
         raise DogError(f"The goal is {goal.state}, not paused, so there is nothing to resume.")
     goal.state = "waiting" if goal.wait else "active"
+    goal.conversation = None
+    budget.renew(goal)
     note(goal, "resumed")
     reminders.user_acted(goal, "resumed")
 
 
 def complete(goal: AgentGoal, summary: str) -> None:
-    check_no_question(goal)
+    check_agent_may_act(goal)
     goal.state, goal.summary = "completed", summary
     _finish(goal)
 

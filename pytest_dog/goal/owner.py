@@ -2,27 +2,31 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import msgspec
 
 from pytest_dog.core.errors import DogError
-from pytest_dog.goal import lifecycle
+from pytest_dog.goal import budget, lifecycle
 from pytest_dog.goal.records import AgentGoal
-from pytest_dog.goal.storage import GoalFolder, Storage
+from pytest_dog.goal.storage import GoalFolder, Location, Storage
 from pytest_dog.goal.validation import checked_id
 
 
 class Transaction:
-    """A goal while its owner's lock is held."""
+    """A goal while its owner's lock is held. New entries in its history are by `actor`."""
 
-    def __init__(self, goal: AgentGoal, folder: GoalFolder) -> None:
+    def __init__(self, goal: AgentGoal, folder: GoalFolder, actor: str) -> None:
         self.goal = goal
         self.folder = folder
+        self._actor = actor
+        self._earlier_events = len(goal.events)
         self._saved = msgspec.json.encode(goal)
 
     def save(self) -> None:
         """Write the goal's record, if it differs."""
+        for event in self.goal.events[self._earlier_events :]:
+            event.by = event.by or self._actor
+        budget.keep_time(self.goal)
         encoded = msgspec.json.encode(self.goal)
         if encoded != self._saved:
             self.folder.write_goal(self.goal)
@@ -32,10 +36,11 @@ class Transaction:
 class Owner:
     """Finds an owner's current goal. Reading needs no lock; `change` takes it."""
 
-    def __init__(self, project: Path, name: str) -> None:
+    def __init__(self, location: Location, name: str, actor: str) -> None:
         self.name = checked_id(name, "an owner")
-        self.project = project
-        self.storage = Storage(project)
+        self.actor = actor
+        self.project = location.project
+        self.storage = Storage(location.home)
 
     def current(self) -> AgentGoal | None:
         history = self.storage.read_registry(self.name).history
@@ -69,6 +74,6 @@ class Owner:
                 raise DogError(f"The goal {goal_id} was replaced by {goal.id} in the meantime.")
             if not finished:
                 lifecycle.check_unfinished(goal)
-            change = Transaction(goal, self.storage.folder(goal.id))
+            change = Transaction(goal, self.storage.folder(goal.id), self.actor)
             yield change
             change.save()

@@ -10,6 +10,7 @@ from pytest_dog.goal.records import Report
 
 _TITLE = "# Progress"
 _HEADING = re.compile(r"## Report (\d{1,9}): (baseline|advanced|unchanged|regressed) \((\S+)\)")
+_HEADING_LINE = re.compile(f"^{_HEADING.pattern}", re.MULTILINE)
 _LISTS = {
     "### Completed": "completed",
     "### Evidence": "evidence",
@@ -42,6 +43,13 @@ def parse(text: str) -> list[Report]:
         elif not (drafts[-1].take(line) if drafts else line.strip() in ("", _TITLE)):
             raise ValueError(f"line {number} is no part of a report ({one_line(line, 40)!r})")
     return [draft.report() for draft in drafts]
+
+
+def is_cut(text: str, written: str) -> bool:
+    """Whether `text` has lost a report of those `written`, or its end. An edit is no cut."""
+    text, written = text.rstrip(), written.rstrip()
+    fewer = len(_HEADING_LINE.findall(text)) < len(_HEADING_LINE.findall(written))
+    return fewer or (text != written and written.startswith(text))
 
 
 class _Draft:

@@ -8,8 +8,11 @@ from msgspec import Meta, Struct, field
 AgentState = Literal["active", "waiting", "paused", "completed", "cleared"]
 TaskStatus = Literal["pending", "in_progress", "blocked", "completed", "cancelled"]
 Trend = Literal["baseline", "advanced", "unchanged", "regressed"]
-#: `user` stands for the user's answer, consent or resume, and for starting a driver.
+#: `user` stands for the user's answer, consent, revision or resume, and for starting a driver.
 SignalKind = Literal["turn", "task", "gate", "user"]
+
+DEFAULT_OWNER = "default"
+DEFAULT_TURNS = 50
 
 
 def now() -> str:
@@ -31,6 +34,8 @@ class Task(Record):
     assignee: str | None = None
     depends_on: list[str] = []
     version: Annotated[int, Meta(ge=1)] = 1
+    #: What is to be done. Unlike the summary, no worker can change it.
+    description: str = ""
 
     @property
     def open(self) -> bool:
@@ -101,7 +106,10 @@ class Reminders(Record):
     issued: int = 0
     #: How many were issued since the user last acted or report `last_report` was written.
     unanswered: int = 0
+    #: The latest report that is the baseline or an advance.
     last_report: int = 0
+    #: Whether reminding has stopped for want of such a report.
+    stalled: bool = False
 
 
 class Blocker(Record):
@@ -123,6 +131,21 @@ class GateResult(Record):
     blockers: list[Blocker]
 
 
+class Moved(Record):
+    """How a gate differs from the one that the user accepted."""
+
+    #: The parts of the standard that differ; then `targets`, `vanished` and `flipped`, if they do.
+    changed: list[str]
+    #: The files that it judged, and no longer does.
+    missing: list[str]
+    #: What differs in the standard, by name.
+    files: list[str] = []
+    #: The files that it judges, and that have lost all their text.
+    emptied: list[str] = []
+    vanished: list[str] = []
+    flipped: list[str] = []
+
+
 class Gate(Record):
     """The graph that must pass before the goal completes."""
 
@@ -132,21 +155,114 @@ class Gate(Record):
     standard: dict[str, str]
     allow_recorded: bool = False
     last: GateResult | None = None
+    #: It was accepted with no judge, so that only recorded verdicts can pass it.
+    keyless: bool = False
+    #: What needed consent when the gate was last inspected, and since when.
+    moved: Moved | None = None
+    moved_since: str = ""
+
+    @property
+    def takes_recorded(self) -> bool:
+        return self.allow_recorded or self.keyless
 
 
 class Targets(Record):
     """The files that the gate judged when the user last accepted it."""
 
     files: list[str]
+    sizes: dict[str, int] = {}
 
 
-class Moved(Record):
-    """How a gate differs from the one that the user accepted."""
+class SourceText(Record):
+    """A file or a setting that is part of a standard."""
 
-    #: The parts of the standard that differ, and `targets` if any is missing.
-    changed: list[str]
-    #: The files that it judged, and no longer does.
-    missing: list[str]
+    digest: str
+    #: None if it is binary, secret or too large, or was not asked for.
+    text: str | None
+
+
+class SourceTexts(Record):
+    """What each part of the standard was made of when the user last accepted it."""
+
+    parts: dict[str, dict[str, SourceText]]
+
+
+class Vanished(Record):
+    """A goal of the gate that failed, and then was no longer there to fail."""
+
+    goal: str
+    how: Literal["gone", "cut", "emptied", "renamed"]
+    #: For a section that only has another heading, its goal now.
+    successor: str | None = None
+    accepted: bool = False
+
+    @property
+    def needs_consent(self) -> bool:
+        return not self.accepted and self.how != "renamed"
+
+
+class Flip(Record):
+    """Two verdicts on the same bytes and the same question."""
+
+    goal: str
+    before: str
+    after: str
+    before_by: str
+    after_by: str
+    needs_consent: bool
+    accepted: bool = False
+
+
+class Shrunk(Record):
+    """A target that has less than half the bytes that it had."""
+
+    file: str
+    before: int
+    after: int
+
+
+class Account(Record):
+    """How the gate came to pass. Refusals and consents are among the goal's events."""
+
+    #: Who gave the verdicts of the run that completed the goal, and how many each.
+    judges: dict[str, int] = {}
+    #: The goals whose failure that run excused.
+    excused: list[str] = []
+    vanished: list[Vanished] = []
+    flipped: list[Flip] = []
+    shrunk: list[Shrunk] = []
+    #: The git worktree whose files passed, if they are not the project's own.
+    worktree: str | None = None
+
+
+class CheckCommand(Record):
+    """A command of the user's that must exit 0, and how it last ended."""
+
+    command: str
+    #: Such as `passed` or `exited 1`.
+    outcome: str = "not run yet"
+    #: The end of what it printed, if it did not pass.
+    output: str = ""
+
+
+class Allowance(Record):
+    """One thing that a goal spends."""
+
+    #: The total at which the goal is paused.
+    limit: float | None = None
+    #: How much more a resume then allows.
+    allowance: float | None = None
+    spent: float = 0
+
+
+class Budget(Record):
+    """The reminders, time and judges' tokens that a goal may use."""
+
+    turns: Allowance = field(default_factory=lambda: Allowance(DEFAULT_TURNS, DEFAULT_TURNS))
+    minutes: Allowance = field(default_factory=Allowance)
+    tokens: Allowance = field(default_factory=Allowance)
+    #: In seconds since the epoch. The time since then is not yet in `minutes`.
+    running_since: float | None = None
 
 
 class Transition(Record):
@@ -155,6 +271,18 @@ class Transition(Record):
     at: str
     what: str
     detail: str = ""
+    #: The way it came: `terminal`, `shell`, `agent`, `mcp`, `python`, `hook`, `drive` or `budget`.
+    #: Format 1 did not record it.
+    by: str = ""
+
+
+class Need(Record):
+    """Something that only the user can do for a goal."""
+
+    why: Literal["question", "paused", "budget", "stalled", "consent", "review"]
+    since: str
+    text: str
+    command: str
 
 
 class AgentGoal(Record):
@@ -175,10 +303,24 @@ class AgentGoal(Record):
     reminders: Reminders = field(default_factory=Reminders)
     #: For the digest of each scope's token: its tasks, and who had each when it was granted.
     scopes: dict[str, dict[str, str | None]] = {}
+    checks: list[CheckCommand] = []
+    budget: Budget = field(default_factory=Budget)
+    account: Account = field(default_factory=Account)
+    #: The client's conversation that the Stop hook reminds.
+    conversation: str | None = None
+
+    def receipt(self, version: int) -> str:
+        """A report's id. Only its writer is shown it, so the Stop hook knows the writer by it."""
+        return f"{self.id}#r{version:04}"
 
     @property
     def finished(self) -> bool:
         return self.state in ("completed", "cleared")
+
+    @property
+    def pause_reason(self) -> str:
+        pauses = [event.detail for event in self.events if event.what == "paused"]
+        return pauses[-1] if pauses and self.state == "paused" else ""
 
     @property
     def awaited(self) -> list[str]:
@@ -198,6 +340,7 @@ class Status(AgentGoal, kw_only=True):
     report_version: int
     last_report: Report | None
     damaged: list[str]
+    needs: list[Need]
 
 
 class Overview(Record):
@@ -209,6 +352,7 @@ class Overview(Record):
     tasks: list[Task]
     reports: list[Report]
     damaged: list[str]
+    needs: list[Need]
 
 
 class Registry(Record):
@@ -232,3 +376,4 @@ class Synced(Record):
     updated: list[str] = []
     closed: list[str] = []
     damaged: list[str] = []
+    needs: list[Need] = []

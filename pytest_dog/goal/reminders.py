@@ -4,9 +4,7 @@ Its state is part of the goal's record, so one write moves signals into a remind
 finds either the signals or the reminder.
 """
 
-from pytest_dog.core.text import counted
-from pytest_dog.goal.errors import Stalled
-from pytest_dog.goal.records import AgentGoal, Reminder, Signal
+from pytest_dog.goal.records import AgentGoal, Reminder, Report, Signal
 
 DEFAULT_LIMIT = 3
 #: Past this many pending signals, only their kinds are kept.
@@ -24,12 +22,16 @@ def add(goal: AgentGoal, signal: Signal) -> None:
 
 
 def user_acted(goal: AgentGoal, what: str) -> None:
-    goal.reminders.unanswered = 0
+    goal.reminders.unanswered, goal.reminders.stalled = 0, False
     add(goal, Signal("user", what))
 
 
 def forget(goal: AgentGoal) -> None:
     goal.reminders.pending, goal.reminders.outstanding = [], None
+
+
+def signalled_tasks(goal: AgentGoal) -> list[str]:
+    return [it.subject for it in goal.reminders.pending if it.kind == "task" and it.subject]
 
 
 def is_due(goal: AgentGoal) -> bool:
@@ -40,25 +42,22 @@ def is_due(goal: AgentGoal) -> bool:
     return goal.state == "active" and bool(signals)
 
 
-def take(goal: AgentGoal, report_version: int, limit: int) -> Reminder | None:
-    """The reminder to send now. It is the same one until it is acknowledged."""
-    if not is_due(goal):
-        return None
+def note_advance(goal: AgentGoal, reports: list[Report]) -> None:
+    """Only the baseline and an advance start the count of reminders again."""
+    advances = (it.version for it in reports if it.progress in ("baseline", "advanced"))
     state = goal.reminders
-    if state.outstanding is None:
-        if report_version != state.last_report:
-            state.last_report, state.unanswered = report_version, 0
-        if state.unanswered >= limit:
-            raise Stalled(
-                f"Stopped reminding: the agent wrote no report after "
-                f"{counted(state.unanswered, 'reminder')}. The goal is still open. A new report, "
-                "`dog goal drive`, or a pause and resume starts the reminders again."
-            )
-        state.issued += 1
-        state.unanswered += 1
-        state.outstanding = Reminder(f"{goal.id}/{state.issued}", state.pending)
-        state.pending = []
-    return state.outstanding
+    if (version := max(advances, default=0)) > state.last_report:
+        state.last_report, state.unanswered, state.stalled = version, 0, False
+
+
+def issue(goal: AgentGoal) -> None:
+    """Make the pending signals a reminder, which starts a turn."""
+    state = goal.reminders
+    state.issued += 1
+    state.unanswered += 1
+    state.outstanding = Reminder(f"{goal.id}/{state.issued}", state.pending)
+    state.pending, state.stalled = [], False
+    goal.budget.turns.spent += 1
 
 
 def acknowledge(goal: AgentGoal, reminder_id: str) -> None:

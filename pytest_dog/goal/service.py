@@ -3,7 +3,7 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import get_args
 
@@ -11,14 +11,17 @@ from msgspec.structs import asdict
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line
-from pytest_dog.goal import consent, lifecycle
+from pytest_dog.goal import budget, completion, lifecycle, reminders, wording
+from pytest_dog.goal.consent import Comparison, NewGate, look
 from pytest_dog.goal.errors import Conflict, Damaged
-from pytest_dog.goal.gate import name_in, require_pass
+from pytest_dog.goal.gate import name_in, refresh, run_options
 from pytest_dog.goal.inbox import Inbox
+from pytest_dog.goal.needs import needs_of
 from pytest_dog.goal.owner import Owner
 from pytest_dog.goal.records import (
+    DEFAULT_OWNER,
     AgentGoal,
-    Gate,
+    CheckCommand,
     Moved,
     Overview,
     Report,
@@ -28,12 +31,11 @@ from pytest_dog.goal.records import (
     Trend,
     now,
 )
-from pytest_dog.goal.storage import GoalFolder, Storage, find_project
+from pytest_dog.goal.storage import GoalFolder, Storage, locate
 from pytest_dog.goal.sync import sync
 from pytest_dog.goal.tasks import Tasks, existing
 from pytest_dog.goal.validation import MAX_PLAN, check_choice, checked_items, checked_text
 
-DEFAULT_OWNER = "default"
 MOST_OPEN_TASKS = 50
 
 
@@ -41,13 +43,21 @@ class Goals:
     """One owner's goals in the project at or above `project`.
 
     Safe across threads and processes. A refusal is a DogError, and changes nothing. `answer`,
-    `resume`, `consent` and `allow_recorded` speak for the user: give them to no model.
+    `resume`, `consent`, `revise` and the keywords of `create` other than `gate` speak for the
+    user: give them to no model. The history credits every change to `actor`.
     """
 
-    def __init__(self, project: str | os.PathLike[str] = ".", owner: str | None = None) -> None:
-        self.project = find_project(Path(project))
+    def __init__(
+        self,
+        project: str | os.PathLike[str] = ".",
+        owner: str | None = None,
+        *,
+        actor: str = "python",
+    ) -> None:
+        location = locate(Path(project))
+        self.project = location.project
         self.owner = owner or os.environ.get("DOG_OWNER") or DEFAULT_OWNER
-        self._owner = Owner(self.project, self.owner)
+        self._owner = Owner(location, self.owner, actor)
         self.tasks = Tasks(self._owner)
         self.inbox = Inbox(self._owner)
 
@@ -57,25 +67,29 @@ class Goals:
         criteria: Sequence[str] = (),
         *,
         gate: str | os.PathLike[str] | None = None,
-        allow_recorded: bool = False,
+        allow_recorded: bool | None = None,
+        checks: Sequence[str] = (),
+        max_turns: float | None = None,
+        max_minutes: float | None = None,
+        max_tokens: float | None = None,
     ) -> AgentGoal:
         """Start a goal, unless one is unfinished. A relative `gate` starts from the project.
 
-        With `allow_recorded`, models' and scripts' verdicts may be recorded without consent.
+        With `allow_recorded`, models' and scripts' verdicts may be recorded without consent. Left
+        as None, they may if the gate has no judge. `checks` are shell commands that must exit 0.
+        A limit of `math.inf` is none.
         """
         goal = AgentGoal(
             id=f"{time.strftime('%Y%m%d', time.gmtime())}-{os.urandom(4).hex()}",
             owner=self.owner,
             outcome=checked_text(outcome, "outcome"),
             criteria=checked_items(criteria, "criterion"),
+            checks=[*map(CheckCommand, checked_items(checks, "check"))],
         )
-        if gate is not None:
-            graph = name_in(self.project, Path(gate))
-            standard, targets = consent.read_standard(self.project, graph)
-            goal.gate = Gate(graph, standard, allow_recorded)
-        elif allow_recorded:
-            raise DogError("Recorded verdicts belong to a gate. Name one with --gate GRAPH.")
-        lifecycle.note(goal, "created")
+        budget.set_limits(goal, max_turns, max_minutes, max_tokens)
+        _check_gate_options(gate is not None, allow_recorded, max_tokens)
+        new_gate = self._new_gate(gate)
+        lifecycle.note(goal, "created", by=self._owner.actor)
         storage = self._owner.storage
         storage.prepare()
         with storage.lock(self.owner):
@@ -87,23 +101,81 @@ class Goals:
             registry = storage.read_registry(self.owner)
             registry.history.append(goal.id)
             folder = storage.folder(goal.id)
+            if new_gate is not None:
+                new_gate.give_to(goal, folder, allow_recorded)
             folder.write_goal(goal)
-            if goal.gate:
-                folder.write_targets(targets)
             folder.tasks.mkdir()
             storage.write_registry(self.owner, registry)
         return goal
 
+    def revise(
+        self,
+        *,
+        outcome: str | None = None,
+        criteria: Sequence[str] | None = None,
+        gate: str | os.PathLike[str] | None = None,
+        allow_recorded: bool | None = None,
+        checks: Sequence[str] | None = None,
+        max_turns: float | None = None,
+        max_minutes: float | None = None,
+        max_tokens: float | None = None,
+    ) -> AgentGoal:
+        """Replace what is given, with the meanings of `create`. A limit is on the goal's total."""
+        goal_id = self._owner.required().id
+        new_gate = self._new_gate(gate)
+        with self._owner.change(goal_id) as change:
+            goal, before = change.goal, wording.terms(change.goal)
+            _check_gate_options(bool(new_gate or goal.gate), allow_recorded, max_tokens)
+            if outcome is not None:
+                goal.outcome = checked_text(outcome, "outcome")
+            if criteria is not None:
+                goal.criteria = checked_items(criteria, "criterion")
+            if checks is not None:
+                goal.checks = [*map(CheckCommand, checked_items(checks, "check"))]
+            budget.set_limits(goal, max_turns, max_minutes, max_tokens)
+            # Naming the same graph again must not accept its changes unseen.
+            if new_gate and not (goal.gate and goal.gate.graph == new_gate.graph):
+                new_gate.give_to(goal, change.folder, allow_recorded)
+            elif goal.gate and allow_recorded is not None:
+                goal.gate.allow_recorded, goal.gate.keyless = allow_recorded, False
+            if not (revision := wording.revision(before, wording.terms(goal))):
+                raise DogError(
+                    "The revision changes nothing. Give another outcome, criterion, check, gate or "
+                    "limit. To accept a gate that has changed, run `dog goal consent`."
+                )
+            lifecycle.note(goal, "revised", revision)
+            reminders.user_acted(goal, "revised")
+        return goal
+
+    def _new_gate(self, path: str | os.PathLike[str] | None) -> NewGate | None:
+        if path is None:
+            return None
+        return NewGate.read(self.project, name_in(self.project, Path(path)))
+
     def current(self) -> AgentGoal | None:
         return self._owner.current()
+
+    def required(self) -> AgentGoal:
+        """The current goal. Raises if there is none."""
+        return self._owner.required()
 
     def folder(self) -> Path:
         """Where the current goal's records are."""
         return self._owner.folder().path
 
     def status(self) -> Status | None:
-        goal = self.current()
-        return None if goal is None else _status(goal, self._owner.storage.folder(goal.id))
+        """The current goal, with what has become of its gate by now. It writes no record."""
+        if (goal := self.current()) is None:
+            return None
+        folder, problems = self._owner.storage.folder(goal.id), []
+        if goal.gate and not goal.finished:
+            try:
+                Comparison(goal, folder, look(self.project, goal, folder))
+            except DogError as error:
+                problems.append(f"The gate {goal.gate.graph} cannot be read: {error}")
+        status = _status(goal, folder)
+        status.damaged += problems
+        return status
 
     def history(self) -> list[AgentGoal]:
         """The owner's goals, oldest first."""
@@ -160,6 +232,8 @@ class Goals:
                     "advanced, unchanged or regressed against the one before."
                 )
             change.folder.append_report(report)
+            reminders.note_advance(change.goal, [report])
+            lifecycle.pause_if_spent(change.goal)
         return report
 
     def wait_for_user(self, question: str) -> AgentGoal:
@@ -169,10 +243,11 @@ class Goals:
         return change.goal
 
     def wait_for_tasks(self, task_ids: Sequence[str]) -> Status:
-        """Be reminded only of task changes after the status that this returns."""
+        """Be reminded only of task changes after the status that this returns, and of blocks."""
         with self._owner.change() as change:
             tasks = [existing(change.folder, name) for name in checked_items(task_ids, "task id")]
-            lifecycle.wait_for_tasks(change.goal, tasks)
+            signalled = change.folder.read_tasks(reminders.signalled_tasks(change.goal)).tasks
+            lifecycle.wait_for_tasks(change.goal, tasks, signalled)
             return _status(change.goal, change.folder)
 
     def answer(self, question_id: str, text: str) -> AgentGoal:
@@ -197,16 +272,8 @@ class Goals:
         return change.goal
 
     def complete(self, summary: str) -> AgentGoal:
-        """Finish the goal. With a gate, raises GateRefused or NeedsConsent unless it may."""
-        summary = checked_text(summary, "summary")
-        goal = self._owner.required()
-        lifecycle.check_unfinished(goal)
-        lifecycle.check_no_question(goal)
-        if goal.gate is not None:
-            require_pass(self._owner, goal.id, goal.gate)
-        with self._owner.change(goal.id) as change:
-            lifecycle.complete(change.goal, summary)
-        return change.goal
+        """Finish the goal. Raises GateRefused, ChecksFailed or NeedsConsent unless it may."""
+        return completion.complete(self._owner, checked_text(summary, "summary"))
 
     def clear(self, *, only_if_completed: bool = False) -> AgentGoal:
         """Leave the owner without a current goal. Its files and its place in history stay."""
@@ -216,9 +283,39 @@ class Goals:
             lifecycle.clear(change.goal)
         return change.goal
 
-    def consent(self) -> Moved:
-        """Accept the gate as it is now. Returns what had changed."""
-        return consent.give(self._owner)
+    def consent(self, approve: Callable[[list[str]], bool] = lambda diff: True) -> Moved:
+        """Accept the gate as it is now, if `approve` agrees to the diff. Returns what has changed.
+
+        What changes while it decides is not accepted.
+        """
+        goal, folder = self._owner.required(), self._owner.folder()
+        lifecycle.check_unfinished(goal)
+        inspection = look(self.project, goal, folder, texts=True)
+        shown = Comparison(goal, folder, inspection)
+        if shown.moved.changed and not approve([*shown.diff()]):
+            return shown.moved
+        with self._owner.change(goal.id) as change:
+            comparison = Comparison(change.goal, change.folder, inspection)
+            if comparison.moved != shown.moved:
+                raise DogError("The gate changed meanwhile, so nothing was accepted. Look again.")
+            if shown.moved.changed:
+                comparison.accept()
+                lifecycle.note(
+                    change.goal, "consented", "; ".join(wording.moved_lines(shown.moved))
+                )
+                reminders.user_acted(change.goal, "consented")
+            else:
+                comparison.save()
+        return shown.moved
+
+    def run_options(self) -> list[str]:
+        """Options that hold a `dog run` to the goal's tokens. Raises if it has none left."""
+        return run_options(self._owner)
+
+    def refresh(self) -> None:
+        """Note the gate's latest runs and recorded verdicts, before they can be replaced."""
+        if (goal := self.current()) and goal.gate and not goal.finished:
+            refresh(self._owner)
 
     def sync(self) -> Synced:
         """Run the gate; open a task for each goal that blocks it, and close those that do not."""
@@ -230,7 +327,7 @@ def read_goals(project: str | os.PathLike[str] = ".") -> tuple[list[Overview], l
 
     It writes nothing and takes no lock.
     """
-    storage = Storage(find_project(Path(project)))
+    storage = Storage(locate(Path(project)).home)
     overviews: list[Overview] = []
     unreadable: list[str] = []
     for owner in storage.owners():
@@ -251,9 +348,17 @@ def read_goals(project: str | os.PathLike[str] = ".") -> tuple[list[Overview], l
     return overviews, unreadable
 
 
+def _check_gate_options(
+    has_gate: bool, allow_recorded: bool | None, max_tokens: float | None
+) -> None:
+    if not has_gate and (allow_recorded or max_tokens is not None):
+        what = "Recorded verdicts" if allow_recorded else "The tokens that are counted"
+        raise DogError(f"{what} belong to a gate. Name one with --gate GRAPH.")
+
+
 def _overview(goal: AgentGoal, folder: GoalFolder, current: bool) -> Overview:
     found = folder.read_tasks()
-    overview = Overview(goal, current, "", found.tasks, [], found.damaged)
+    overview = Overview(goal, current, "", found.tasks, [], found.damaged, needs_of(goal))
     try:
         overview.plan = folder.read_plan()
     except Damaged as error:
@@ -279,4 +384,5 @@ def _status(goal: AgentGoal, folder: GoalFolder) -> Status:
         report_version=len(overview.reports),
         last_report=overview.reports[-1] if overview.reports else None,
         damaged=overview.damaged,
+        needs=overview.needs,
     )

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 
@@ -13,23 +13,52 @@ from pytest_dog.core.files import work_tree, write_atomically
 from pytest_dog.core.text import NotText, decode, one_line
 from pytest_dog.goal import progress
 from pytest_dog.goal.errors import Damaged, Leased
-from pytest_dog.goal.records import AgentGoal, Record, Registry, Report, Targets, Task, TaskList
+from pytest_dog.goal.records import AgentGoal, Record, Registry, Report, Task, TaskList
 from pytest_dog.goal.validation import checked_id
 
-FORMAT = "1"
+FORMAT = "2"
+#: Its records read as they are. The first write upgrades the folder.
+_EARLIER_FORMAT = "1"
+_FILES = {"Targets": "targets.json", "SourceTexts": "standard.json", "RunLog": "runs.json"}
 LOCK_SECONDS = 60
 
 R = TypeVar("R", bound=Record)
 
 
-def find_project(start: Path) -> Path:
-    """The nearest folder with goals in it, else the git work tree, else `start`."""
+class Location(NamedTuple):
+    """Where a goal's work is, and where its records are. They differ in a linked git worktree."""
+
+    project: Path
+    home: Path
+
+
+def locate(start: Path) -> Location:
+    """The nearest folder with goals in it, else the git work tree, else `start`.
+
+    A linked worktree with no goals of its own has those of the main one.
+    """
     start = start.resolve()
     if not start.is_dir():
         raise DogError(f"The project {start} is not a folder. Name one that exists.")
     tree = work_tree(start)
-    folders = (start, *start.parents)
-    return next((path for path in folders if path == tree or (path / ".xdog").is_dir()), start)
+    main = _main_work_tree(tree) if tree else None
+    for folder in (start, *start.parents):
+        twin = main / folder.relative_to(tree) if tree and main else folder
+        for home in (folder, twin):
+            if (home / ".xdog").is_dir():
+                return Location(folder, home)
+        if folder == tree:
+            return Location(folder, twin)
+    return Location(start, start)
+
+
+def _main_work_tree(tree: Path) -> Path | None:
+    """It follows the files of gitrepository-layout(5), since the hook has no time to start git."""
+    with suppress(OSError):
+        own = tree / os.fsdecode((tree / ".git").read_bytes()).strip().removeprefix("gitdir: ")
+        common = (own / os.fsdecode((own / "commondir").read_bytes()).strip()).resolve()
+        return common.parent if common.name == ".git" else None
+    return None
 
 
 def _read_text(path: Path) -> str | None:
@@ -80,6 +109,8 @@ class GoalFolder:
         # A copy of each task file as it was when last signalled. It tells the watcher which
         # changes are news, also those made while it was not running.
         self._signalled = path / ".signalled"
+        # A copy of progress.md as it was last written, which shows if that has lost its end.
+        self._reported = path / ".progress.md"
 
     def read_goal(self) -> AgentGoal | None:
         return _read(self.path / "goal.json", AgentGoal)
@@ -87,13 +118,15 @@ class GoalFolder:
     def write_goal(self, goal: AgentGoal) -> None:
         _write(self.path / "goal.json", _encode(goal))
 
-    def read_targets(self) -> list[str] | None:
-        """None for a goal of an earlier release, which did not note them."""
-        targets = _read(self.path / "targets.json", Targets)
-        return None if targets is None else targets.files
+    def has(self, kind: type[Record]) -> bool:
+        return (self.path / _FILES[kind.__name__]).exists()
 
-    def write_targets(self, files: list[str]) -> None:
-        _write(self.path / "targets.json", _encode(Targets(files)))
+    def read(self, kind: type[R]) -> R | None:
+        """One of the gate's larger records. A goal of an earlier release may not have it."""
+        return _read(self.path / _FILES[kind.__name__], kind)
+
+    def write(self, record: Record) -> None:
+        _write(self.path / _FILES[type(record).__name__], _encode(record))
 
     def read_plan(self) -> str:
         return _read_text(self.path / "plan.md") or ""
@@ -103,14 +136,27 @@ class GoalFolder:
 
     def read_reports(self) -> list[Report]:
         path = self.path / "progress.md"
+        # In this order, since the copy is written second.
+        written, text = _read_text(self._reported), _read_text(path)
+        if written is not None and progress.is_cut(text or "", written):
+            mend = f"Copy {self._reported.name} over it, or remove that copy to go on with less"
+            raise Damaged(path, "it has lost some of what was reported", mend)
         try:
-            return progress.parse(_read_text(path) or "")
+            reports = progress.parse(text or "")
         except ValueError as error:
             raise Damaged(path, error) from None
+        if text is not None and not reports:
+            raise Damaged(path, "it holds no report")
+        return reports
 
     def append_report(self, report: Report) -> None:
         path = self.path / "progress.md"
         _write(path, progress.append(_read_text(path) or "", report).encode())
+        self.copy_reports()
+
+    def copy_reports(self) -> None:
+        if data := _bytes(self.path / "progress.md"):
+            _write(self._reported, data)
 
     def task_ids(self) -> list[str]:
         return sorted(_stems(self.tasks))
@@ -184,8 +230,8 @@ class Storage:
 
     def __init__(self, project: Path) -> None:
         self.path = project / ".xdog"
-        found = (_read_text(self.path / "format") or FORMAT).strip()
-        if found != FORMAT:
+        self._format = found = (_read_text(self.path / "format") or FORMAT).strip()
+        if found not in (FORMAT, _EARLIER_FORMAT):
             raise DogError(
                 f"{self.path} has format {one_line(found, 20)}, and this pytest-dog reads format "
                 f"{FORMAT}. Upgrade pytest-dog, or move the folder away."
@@ -216,7 +262,16 @@ class Storage:
             "End it if it is stuck, and try again."
         )
         with _held(self._owned("locks", owner, "write"), LOCK_SECONDS, busy):
+            if self._format != FORMAT:
+                self._upgrade()
             yield
+
+    def _upgrade(self) -> None:
+        """An older release then asks to be upgraded, and does not call new fields damage."""
+        for path in self.path.glob("goals/*"):
+            GoalFolder(path).copy_reports()
+        _write(self.path / "format", f"{FORMAT}\n".encode())
+        self._format = FORMAT
 
     @contextmanager
     def lease(self, owner: str, job: Literal["drive", "watch"], seconds: float) -> Iterator[None]:

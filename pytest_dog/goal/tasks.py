@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import cache
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
@@ -13,7 +14,7 @@ from pytest_dog.goal import reminders
 from pytest_dog.goal.errors import Conflict
 from pytest_dog.goal.owner import Owner, Transaction
 from pytest_dog.goal.records import AgentGoal, Grant, Signal, Task, TaskList, TaskStatus
-from pytest_dog.goal.storage import GoalFolder, Storage, find_project
+from pytest_dog.goal.storage import GoalFolder, Storage, locate
 from pytest_dog.goal.validation import check_choice, checked_id, checked_items, checked_text
 
 
@@ -27,18 +28,34 @@ class Tasks:
         return existing(self._owner.folder(), task_id)
 
     def list(
-        self, status: TaskStatus | None = None, *, after: str = "", limit: int | None = None
+        self,
+        status: TaskStatus | None = None,
+        *,
+        ready: bool = False,
+        after: str = "",
+        limit: int | None = None,
     ) -> TaskList:
         """Every task, or those with this status, by id. Damaged files are named beside them.
 
+        A `ready` task is pending, and each one that it depends on is completed or cancelled.
         For a page of them, give a `limit` and the id that it comes `after`.
         """
         if status is not None:
             check_choice(status, TaskStatus, "status")
         folder = self._owner.folder()
+
+        @cache
+        def is_closed(task_id: str) -> bool:
+            return any(not task.open for task in folder.each_task([task_id], []))
+
         damaged: list[str] = []
         tasks = folder.each_task((name for name in folder.task_ids() if name > after), damaged)
-        wanted = (task for task in tasks if status in (None, task.status))
+        wanted = (
+            task
+            for task in tasks
+            if status in (None, task.status)
+            and (not ready or (task.status == "pending" and all(map(is_closed, task.depends_on))))
+        )
         return TaskList([*islice(wanted, limit)], damaged)
 
     def add(
@@ -46,13 +63,14 @@ class Tasks:
         task_id: str,
         title: str,
         *,
+        description: str = "",
         summary: str = "",
         assignee: str | None = None,
         depends_on: Sequence[str] = (),
     ) -> Task:
         """Add a pending task at version 1. Raises Conflict if the id is taken."""
         task = _edited(
-            Task(task_id, ""), title=title, summary=summary, assignee=assignee, needs=depends_on
+            Task(task_id, ""), None, summary, None, title, assignee, depends_on, description
         )
         with self._owner.change() as change:
             if current := change.folder.read_task(task_id):
@@ -72,6 +90,7 @@ class Tasks:
         title: str | None = None,
         assignee: str | None = None,
         depends_on: Sequence[str] | None = None,
+        description: str | None = None,
     ) -> Task:
         """Replace the fields that are given; an empty assignee removes the assignee.
 
@@ -79,7 +98,7 @@ class Tasks:
         """
         with self._owner.change() as change:
             old = _at_version(change.folder, task_id, expected_version)
-            task = _edited(old, status, summary, evidence, title, assignee, depends_on)
+            task = _edited(old, status, summary, evidence, title, assignee, depends_on, description)
             if task.depends_on != old.depends_on:
                 _check_dependencies(change.folder, task)
             return _rewrite(change, old, task)
@@ -112,18 +131,18 @@ class Scope:
     """
 
     def __init__(self, token: str, project: str | os.PathLike[str] = ".") -> None:
-        root = find_project(Path(project))
+        location = locate(Path(project))
         self._key = _digest(token)
         try:
             goal_id = checked_id(token.rpartition(".")[0], "a goal id")
         except DogError:
             raise _ended() from None
-        self._folder = Storage(root).folder(goal_id)
+        self._folder = Storage(location.home).folder(goal_id)
         goal = self._folder.read_goal()
         if goal is None:
             raise _ended()
         self._granted(goal)
-        self._owner = Owner(root, goal.owner)
+        self._owner = Owner(location, goal.owner, "worker")
 
     def list(self) -> TaskList:
         return TaskList([*self._granted(self._folder.read_goal()).values()], [])
@@ -206,8 +225,9 @@ def _edited(
     title: str | None = None,
     assignee: str | None = None,
     needs: Sequence[str] | None = None,
+    description: str | None = None,
 ) -> Task:
-    if all(value is None for value in (status, summary, evidence, title, assignee, needs)):
+    if all(it is None for it in (status, summary, evidence, title, assignee, needs, description)):
         raise DogError("The update changes nothing. Give a status, a summary or another field.")
     task = replace(old)
     if status is not None:
@@ -221,6 +241,8 @@ def _edited(
         task.title = checked_text(title, "title")
     if assignee is not None:
         task.assignee = checked_text(assignee, "assignee", required=False) or None
+    if description is not None:
+        task.description = checked_text(description, "description", required=False)
     if needs is not None:
         task.depends_on = _distinct(needs)
     return task

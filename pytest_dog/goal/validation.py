@@ -16,9 +16,13 @@ _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
+def is_id(name: str) -> bool:
+    """Whether it is a plain file name on every system."""
+    return bool(_ID.fullmatch(name)) and not _WINDOWS_DEVICE.fullmatch(name)
+
+
 def checked_id(name: str, what: str) -> str:
-    """`name`, if it is a plain file name on every system."""
-    if not _ID.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name):
+    if not is_id(name):
         raise DogError(
             f"{one_line(name, 60)!r} cannot be {what}. Use up to 128 letters, digits and . _ @ -, "
             "starting with a letter or digit, and no device name such as NUL."

@@ -1,27 +1,59 @@
 """Records as text, for the agent's reminders and for people."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
 
-from pytest_dog.core.text import counted, listed, one_line
-from pytest_dog.goal.records import AgentGoal, GateResult, Moved, Reminder, Report, Signal, Task
+from pytest_dog.core.record import GoalRecord
+from pytest_dog.core.text import counted, listed, one_line, printable
+from pytest_dog.goal import budget
+from pytest_dog.goal.records import (
+    AgentGoal,
+    CheckCommand,
+    Flip,
+    GateResult,
+    Moved,
+    Reminder,
+    Report,
+    Signal,
+    Task,
+    Vanished,
+)
 
 _MOST_BLOCKERS = 10
-_MOST_EVIDENCE = 6
+_MOST_EVIDENCE = 11
 _MOST_NAMES = 20
-_PARTS = {
+PARTS = {
     "graph": "graph or used files",
     "scripts": "scripts or plugins",
     "ignored": "git's ignore rules",
     "judges": "judge settings (DOG_* variables and OPENAI_BASE_URL count)",
     "lock": "lock file",
     "recorded": "recorded verdicts",
+    "context": "context",
+    "controls": "controls",
+}
+_HOW_VANISHED = {
+    "gone": "is no longer in the graph",
+    "cut": "its part of the file was cut",
+    "emptied": "its text was emptied",
+}
+_ACTORS = {
+    "terminal": "at a terminal",
+    "shell": "from a shell with no terminal",
+    "agent": "by the driven agent",
+    "mcp": "by the agent, over MCP",
+    "python": "from Python",
+    "hook": "by the Stop hook",
+    "drive": "by `dog goal drive`",
+    "budget": "by the budget",
 }
 _USER_ACTS = {
     "answered": "the user answered",
     "consented": "the user accepted the changed gate",
     "resumed": "the user resumed the goal",
+    "revised": "the user revised the goal",
     "started": "the user started this session",
 }
 
@@ -37,9 +69,106 @@ def names(items: list[str]) -> str:
 
 
 def moved_lines(moved: Moved) -> list[str]:
-    parts = [_PARTS.get(part, part) for part in moved.changed if part != "targets"]
-    lists = {"changed": parts, "no longer judged": moved.missing}
-    return [f"  {label}: {names(items)}" for label, items in lists.items() if items]
+    parts = names([PARTS[part] for part in moved.changed if part in PARTS])
+    lists = {
+        "changed": [f"{names(moved.files)} ({parts})" if moved.files else parts] if parts else [],
+        "no longer judged": moved.missing,
+        "emptied": moved.emptied,
+        "failed and then vanished": moved.vanished,
+        "flipped on the same bytes": moved.flipped,
+    }
+    return [f"{label}: {names(items)}" for label, items in lists.items() if items]
+
+
+def vanished_line(it: Vanished) -> str:
+    how = _HOW_VANISHED.get(it.how, f"became {it.successor}")
+    return one_line(f"{it.goal} failed, and then {how}.")
+
+
+def flip_line(it: Flip) -> str:
+    before, after = f"{it.before} (by {it.before_by})", f"{it.after} (by {it.after_by})"
+    return one_line(f"{it.goal} flipped from {before} to {after} on the same bytes.")
+
+
+def judge_of(goal: GoalRecord) -> str:
+    """Who gave a verdict. The name in a lock file is only what its writer said."""
+    if goal.source == "review":
+        return f"{goal.by}, in a review"
+    name = f"the script {goal.script}" if goal.script else goal.by or "a plugin"
+    return name + (", as recorded in the lock file" if goal.source == "lock" else "")
+
+
+def actor(by: str) -> str:
+    return _ACTORS.get(by, by and f"by {one_line(by)}")
+
+
+def account_lines(goal: AgentGoal) -> list[str]:
+    """How the goal came to pass, or has fared so far."""
+    account = goal.account
+    lines = [f"Judged by {by}: {counted(n, 'verdict')}." for by, n in account.judges.items()]
+    if account.worktree:
+        lines.append(f"The files that passed are those in {account.worktree}.")
+    if account.excused:
+        lines.append(f"Excused by a baseline or a waiver: {names(account.excused)}.")
+    for event in goal.events:
+        if event.what in ("refused", "consented", "revised"):
+            what = {"refused": "Completion refused"}.get(event.what, event.what.capitalize())
+            who = "" if event.what == "refused" else f" {actor(event.by)}".rstrip()
+            lines.append(f"{what}{who} at {event.at}: {event.detail}")
+    changes: list[Vanished | Flip] = [*account.vanished, *account.flipped]
+    for it in changes:
+        line = flip_line(it) if isinstance(it, Flip) else vanished_line(it)
+        lines.append(line + " Consented to." * it.accepted + " Needs consent." * it.needs_consent)
+    lines += [
+        f"{it.file} shrank from {it.before:,} to {it.after:,} bytes." for it in account.shrunk
+    ]
+    return [one_line(line, 600) for line in lines]
+
+
+def check_lines(check: CheckCommand) -> list[str]:
+    lines = labelled("Check", [f"{check.command} ({check.outcome})"])
+    return lines + [f"    | {printable(line)}" for line in check.output.splitlines()]
+
+
+def pause_lines(goal: AgentGoal) -> list[str]:
+    return labelled("The goal is paused", filter(None, [goal.pause_reason]))
+
+
+def budget_line(goal: AgentGoal) -> str:
+    meters = {unit: getattr(goal.budget, unit) for unit in budget.UNITS}
+    shown = (unit for unit, it in meters.items() if it.limit or (it.spent and unit != "minutes"))
+    return ", ".join(budget.amount(goal, unit) for unit in shown) or "no limit"
+
+
+def recorded_line(goal: AgentGoal) -> str | None:
+    if goal.gate and goal.gate.keyless:
+        return (
+            "The gate has no judge, so it takes the verdicts that the agent records with "
+            "`dog settle`. The account will say so."
+        )
+    return "The agent may record verdicts." if goal.gate and goal.gate.allow_recorded else None
+
+
+def terms(goal: AgentGoal) -> dict[str, object]:
+    """All that the user can revise."""
+    return {
+        "outcome": goal.outcome,
+        "criteria": goal.criteria,
+        "checks": [check.command for check in goal.checks],
+        "gate": goal.gate and goal.gate.graph,
+        "allow-recorded": bool(goal.gate and goal.gate.takes_recorded),
+        **{f"max-{unit}": getattr(goal.budget, unit).limit for unit in budget.UNITS},
+    }
+
+
+def revision(before: dict[str, object], after: dict[str, object]) -> str:
+    def shown(value: object) -> str:
+        return (
+            f"{value:.12g}" if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
+        )
+
+    changed = (name for name in after if after[name] != before[name])
+    return "; ".join(f"{it} from {shown(before[it])} to {shown(after[it])}" for it in changed)
 
 
 def report_lines(report: Report) -> list[str]:
@@ -60,7 +189,7 @@ def blocker_lines(result: GateResult) -> list[str]:
     groups, lines = list(alike.items()), []
     for (state, *evidence), goals in groups[:_MOST_BLOCKERS]:
         lines.append(f"  {names(goals)}: {state}")
-        lines += [f"    {one_line(line, 400)}" for line in evidence[:_MOST_EVIDENCE]]
+        lines += [f"    {one_line(line)}" for line in evidence[:_MOST_EVIDENCE]]
         if len(evidence) > _MOST_EVIDENCE:
             lines.append(f"    and {counted(len(evidence) - _MOST_EVIDENCE, 'more line')}")
     if rest := sum(len(goals) for _, goals in groups[_MOST_BLOCKERS:]):
@@ -77,21 +206,30 @@ def goal_lines(goal: AgentGoal) -> list[str]:
             word = "passed" if gate.last.passed else "did not pass"
             lines += labelled("Gate", [f"{gate.graph} ({word} at {gate.last.at})"])
             lines += blocker_lines(gate.last)
+        lines += [f"  {line}" for line in [recorded_line(goal)] if line]
+    lines += [line for check in goal.checks for line in check_lines(check)]
+    lines.append(f"Budget: {budget_line(goal)}")
     for answer in goal.answers:
         lines += labelled("Asked", [answer.question]) + labelled("  the user said", [answer.text])
     return lines
 
 
 def reminder_text(
-    goal: AgentGoal, reminder: Reminder, reports: list[Report], awaited: list[Task]
+    goal: AgentGoal, reminder: Reminder, reports: list[Report], tasks: list[Task]
 ) -> str:
-    """A prompt that is enough for an agent that remembers nothing."""
+    """Enough for an agent that remembers nothing. `tasks` are awaited or changed."""
     causes = "; ".join(map(_cause, reminder.signals))
     lines = [f"Goal reminder {reminder.id} ({causes}).", "", *goal_lines(goal)]
     if reports:
         lines += report_lines(reports[-1])
     lines += ["", "Use the `goal` tool, or `dog goal` in a shell. Its status shows the tasks."]
+    for task in tasks:
+        if task.status == "blocked":
+            lines += labelled(f"Task {task.id} is blocked", [task.summary or "no reason given"])
+    if goal.gate and goal.gate.moved:
+        lines += labelled("Needs the user's consent", moved_lines(goal.gate.moved))
     if goal.wait is not None:
+        awaited = [task for task in tasks if task.id in goal.awaited]
         lines += [f"You are waiting for {task.id}: {task.status}." for task in awaited]
         lines.append(
             "Check the evidence of what changed. Activate the goal to go on"

@@ -2,12 +2,14 @@
 
 import inspect
 from collections.abc import Mapping
-from operator import attrgetter
+from functools import wraps
+from operator import itemgetter
 from typing import Any, Literal
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.goal import Goals, Scope
-from pytest_dog.goal.records import TaskStatus, Trend
+from pytest_dog.goal.records import Report, TaskStatus, Trend
+from pytest_dog.mcp import lean
 from pytest_dog.mcp.pages import page
 from pytest_dog.mcp.server import Function, ToolServer
 
@@ -51,6 +53,7 @@ def add_goal_tool(server: ToolServer, goals: Goals) -> None:
         next_steps: list[str] | None = None,
         task_id: str | None = None,
         title: str | None = None,
+        description: str | None = None,
         status: TaskStatus | None = None,
         assignee: str | None = None,
         depends_on: list[str] | None = None,
@@ -58,26 +61,28 @@ def add_goal_tool(server: ToolServer, goals: Goals) -> None:
         tasks: list[str] | None = None,
         question: str | None = None,
         reason: str | None = None,
+        ready: bool | None = None,
+        full: bool | None = None,
     ) -> object:
         """Durable records for a long goal: its plan, tasks and progress reports.
 
         The actions, with their arguments (? marks an optional one):
-        - status: the goal, its open tasks, the last report, and the user's answers. Start here.
+        - status(full?): the goal, open tasks, last report, answers and `needs`. Start here.
         - create(outcome, criteria?, gate?): only when the user asks for a goal. gate is a graph.
         - plan(plan?): read the plan, or replace it.
         - report(expected_version, progress, summary, completed?, evidence?, blockers?,
           next_steps?): the first is the baseline and expects 0; later ones expect reportVersion.
-        - task_add(task_id, title, summary?, assignee?, depends_on?)
-        - task_update(task_id, expected_version, status?, summary?, evidence?, title?, assignee?,
-          depends_on?): a conflict changes nothing and returns the current task.
-        - task_get(task_id); task_list(status?, after?): pass a page's `after` to get the next.
+        - task_add(task_id, title, description?, summary?, assignee?, depends_on?)
+        - task_update(task_id, expected_version, status?, summary?, evidence?, title?, description?,
+          assignee?, depends_on?): a conflict changes nothing and returns the current task.
+        - task_get(task_id); task_list(status?, ready?, after?): pass a page's `after` for more.
         - grant(tasks, assignee?): a token with which a worker runs `dog mcp --scope TOKEN`.
         - wait(question) for the user, or wait(tasks) for workers. Then end your turn.
         - activate: end a wait for tasks.
-        - pause(reason?): stop the reminders. Only the user resumes, answers or consents.
-        - sync: run the gate, and keep a task for each goal that blocks it.
-        - complete(summary): runs the gate, if any, and is refused with evidence unless it passes.
-        - clear: put away a completed goal. history: earlier goals.
+        - pause(reason?): no more reminders. Only the user resumes, answers, consents or revises.
+        - sync: run the gate; get its evidence, and a task for each goal that blocks it.
+        - complete(summary): runs the checks and the gate; refused with evidence unless they pass.
+        - clear: put away a completed goal. history(full?): earlier goals.
         """
         return _act(actions, locals())
 
@@ -110,42 +115,66 @@ def add_worker_tool(server: ToolServer, scope: Scope) -> None:
 
 def _actions(goals: Goals) -> dict[str, Function]:
     def create(outcome: str, criteria: list[str] | None = None, gate: str = "") -> object:
-        return goals.create(outcome, criteria or (), gate=gate or None)
+        return lean.terms(goals.create(outcome, criteria or (), gate=gate or None))
+
+    def status(full: bool = False) -> object:
+        found = goals.status()
+        return {"state": None} if found is None else found if full else lean.status(found)
+
+    def history(full: bool = False) -> object:
+        found = goals.history()
+        return {"goals": found if full else [lean.state(g) | {"outcome": g.outcome} for g in found]}
 
     def plan(plan: str = "") -> object:
-        return {"plan": goals.write_plan(plan) if plan else goals.plan()}
+        return {"written": bool(goals.write_plan(plan))} if plan else {"plan": goals.plan()}
 
-    def task_list(status: TaskStatus | None = None, after: str = "") -> object:
-        found = goals.tasks.list(status, after=after, limit=MOST_TASKS + 1)
-        tasks, more = page(found.tasks[:MOST_TASKS], attrgetter("id"))
+    def reported(report: Report) -> object:
+        goal = goals.required()
+        return lean.state(goal) | {"id": goal.receipt(report.version), "version": report.version}
+
+    def task_list(status: TaskStatus | None = None, ready: bool = False, after: str = "") -> object:
+        found = goals.tasks.list(status, ready=ready, after=after, limit=MOST_TASKS + 1)
+        tasks, more = page(lean.lean(found.tasks[:MOST_TASKS]), itemgetter("id"))
         if len(tasks) < len(found.tasks):
-            more = {"after": tasks[-1].id}
-        return {"tasks": tasks, "damaged": found.damaged, **more}
+            more = {"after": tasks[-1]["id"]}
+        return {"tasks": tasks, **lean.lean({"damaged": found.damaged}), **more}
+
+    def grant(tasks: list[str], assignee: str = "") -> object:
+        granted = goals.tasks.grant(tasks, to=assignee or None)
+        return {"token": granted.token, "tasks": [*map(lean.task_receipt, granted.tasks)]}
 
     def wait(question: str = "", tasks: list[str] | None = None) -> object:
         if question and tasks:
             raise DogError("Wait for either the user or tasks: give question or tasks, not both.")
-        return goals.wait_for_user(question) if question else goals.wait_for_tasks(tasks or [])
+        if question:
+            return lean.state(goals.wait_for_user(question))
+        found = goals.wait_for_tasks(tasks or [])
+        return lean.state(found) | {"openTasks": [*map(lean.task_outline, found.open_tasks)]}
 
     return {
         "create": create,
-        "status": lambda: goals.status() or {"state": None},
-        "history": lambda: {"goals": goals.history()},
+        "status": status,
+        "history": history,
         "plan": plan,
-        "report": goals.report,
-        "task_add": goals.tasks.add,
-        "task_update": goals.tasks.update,
+        "report": _then(goals.report, reported),
+        "task_add": _then(goals.tasks.add, lean.task_receipt),
+        "task_update": _then(goals.tasks.update, lean.task_receipt),
         "task_get": goals.tasks.get,
         "task_list": task_list,
-        "grant": lambda tasks, assignee="": goals.tasks.grant(tasks, to=assignee or None),
+        "grant": grant,
         "wait": wait,
-        "activate": goals.activate,
-        "pause": goals.pause,
-        "sync": goals.sync,
-        "complete": goals.complete,
-        # Clearing and creating anew would get around a pause, a question or the gate.
-        "clear": lambda: goals.clear(only_if_completed=True),
+        "activate": _then(goals.activate, lean.state),
+        "pause": _then(goals.pause, lean.state),
+        "sync": _then(goals.sync, lean.lean),
+        "complete": _then(goals.complete, lean.state),
+        # Clearing and creating anew would get around a pause, a question, a budget or the gate.
+        "clear": lambda: lean.state(goals.clear(only_if_completed=True)),
     }
+
+
+def _then(action: Function, shown: Function) -> Function:
+    """The action with the same parameters, and its result as `shown` gives it."""
+    return wraps(action)(lambda **arguments: shown(action(**arguments)))
 
 
 def _act(actions: Mapping[str, Function], variables: Mapping[str, Any]) -> object:

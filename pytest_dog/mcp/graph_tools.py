@@ -1,6 +1,8 @@
-"""The `dog_*` tools. Each runs the `dog` command of its name, and returns that command's JSON."""
+"""The `dog_*` tools. Each runs the `dog` command of its name."""
 
 from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Annotated, Any
 
 import msgspec
@@ -9,17 +11,24 @@ from pydantic import Field
 from pytest_dog.core.errors import DogError
 from pytest_dog.goal import Goals
 from pytest_dog.goal.commands import dog
+from pytest_dog.mcp.lean import Json, lean
 from pytest_dog.mcp.pages import Pages
 from pytest_dog.mcp.server import ToolServer
+
+Timeout = Annotated[float, Field(ge=0, le=3600)]
+Reply = dict[str, Any] | str
 
 
 def add_graph_tools(server: ToolServer, goals: Goals) -> None:
     project, pages = goals.project, Pages()
 
     @server.offer(read_only=True)
-    def dog_validate(graph: str) -> object:
+    def dog_validate(graph: str, full: bool = False) -> object:
         """Check a graph file without judging anything. Lists every problem with its line."""
-        return dog(project, "validate", "--", graph).json
+        answer = dog(project, "validate", "--", graph).json
+        for found in [] if full else answer["graphs"]:
+            del found["standard"]
+        return answer
 
     @server.offer()
     def dog_create(graph: str) -> object:
@@ -27,27 +36,33 @@ def add_graph_tools(server: ToolServer, goals: Goals) -> None:
         return dog(project, "create", "--", graph).json
 
     @server.offer()
-    def dog_run(graph: str) -> object:
-        """Start judging a graph, by path or revision. Returns a runId at once: see dog_wait."""
-        return dog(project, "run", "--detach", "--", graph).json
+    def dog_run(graph: str, timeout: Timeout = 0) -> object:
+        """Judge a graph, by path or revision. With a `timeout`, it also does dog_wait."""
+        started = dog(project, "run", "--detach", "--", graph, *goals.run_options()).json
+        return dog_wait(started["runId"], timeout) if timeout else started
 
     @server.offer(read_only=True)
-    def dog_wait(run_id: str, timeout: Annotated[float, Field(ge=0, le=3600)] = 45) -> object:
-        """Wait up to `timeout` seconds for a run. Call it again if the run is still going."""
+    def dog_wait(run_id: str, timeout: Timeout = 45, full: bool = False) -> object:
+        """Wait up to `timeout` seconds for a run. Call it again if the run is still going.
+
+        It shows the goals at fault, with their evidence. `full` adds all the others, and digests.
+        """
         report = dog(project, "wait", f"--timeout={timeout}", "--", run_id).json
         with suppress(DogError):  # Trouble with the goal's records must not hide the run.
             goals.inbox.gate_settled(report)
-        return pages.of_run(report)
+        return pages.of_run(report, full=full)
 
     @server.offer(read_only=True)
-    def dog_status(run_id: str | None = None, after: str | None = None) -> object:
-        """Show a run, by default the latest, with its goals and evidence, without waiting.
+    def dog_status(
+        run_id: str | None = None, after: str | None = None, full: bool = False
+    ) -> object:
+        """Show a run as dog_wait does, by default the latest, without waiting.
 
-        A large run comes in pages, with the goals at fault first. Pass a page's `runId` and
-        `after` to get the next.
+        A large run comes in pages. Pass a page's `runId` and `after` to get the next.
         """
         command = ("status", "--", *filter(None, [run_id]))
-        return pages.of_run(pages.held(run_id, after) or dog(project, *command).json, after)
+        report = pages.held(run_id, after) or dog(project, *command).json
+        return pages.of_run(report, after, full=full)
 
     @server.offer()
     def dog_cancel(run_id: str) -> object:
@@ -55,23 +70,63 @@ def add_graph_tools(server: ToolServer, goals: Goals) -> None:
         return pages.of_run(dog(project, "cancel", "--", run_id).json)
 
     @server.offer()
-    def dog_brief(graph: str, goal: str | None = None, after: str | None = None) -> object:
+    def dog_brief(
+        graph: str, goal: str | None = None, after: str | None = None, to_files: bool = False
+    ) -> object:
         """Get what a judge needs for the goals that lack a verdict, or for one goal.
 
         Hand each brief to a fresh sub-agent that did not write the work, then call dog_settle.
-        They come in pages: pass a page's `after` to get the next.
+        With `to_files` you need not read them: each is NAME.txt in a new `folder`, and the reply
+        goes beside it as NAME.json. Otherwise they come in pages: pass a page's `after`.
         """
-        command = ("brief", "--", graph, *filter(None, [goal]))
-        answer = pages.held(command, after) or dog(project, *command).json
-        return pages.of_briefs(command, answer, after)
+        named = ("--", graph, *filter(None, [goal]))
+        if to_files:
+            return _briefs_in_files(project, named)
+        answer = pages.held(named, after) or dog(project, "brief", *named).json
+        return pages.of_briefs(named, answer, after)
 
     @server.offer()
-    def dog_settle(graph: str, goal: str, by: str, answer: dict[str, Any] | str) -> object:
-        """Record a judge's reply to a brief, unchanged. `by` names the model that judged.
+    def dog_settle(
+        graph: str,
+        by: str,
+        folder: str | None = None,
+        answers: list[Reply] | None = None,
+        goal: str | None = None,
+        answer: Reply | None = None,
+    ) -> object:
+        """Record judges' replies to briefs, unchanged. `by` names the model that judged.
 
-        The reply is the JSON object that the brief asks for, with the brief's anchor. Its quotes
-        must be in the text. It never counts as a person's review.
+        Give the `folder` of dog_brief, or all the `answers`, or one `goal` with its `answer`.
+        A reply is the JSON object that its brief asks for. It never counts as a person's review.
         """
-        stdin = answer.encode() if isinstance(answer, str) else msgspec.json.encode(answer)
-        output = dog(project, "settle", f"--by={by}", "--", graph, goal, stdin=stdin)
-        return output.json | ({"warning": output.stderr} if output.stderr else {})
+        if sum(map(bool, (folder, answers, answer))) != 1:
+            raise DogError("Give exactly one of folder, answers and answer.")
+        named = ("--", graph, *filter(None, [goal]))
+        with TemporaryDirectory() as batch:
+            for number, reply in enumerate(answers or ([answer] if answer else []), 1):
+                data = reply.encode() if isinstance(reply, str) else msgspec.json.encode(reply)
+                Path(batch, f"answer-{number:03}.json").write_bytes(data)
+            output = dog(project, "settle", f"--by={by}", f"--from={folder or batch}", *named)
+        with suppress(DogError):
+            goals.refresh()
+        notes = [line for line in output.stderr.splitlines() if not line.startswith("Error: ")]
+        return lean(output.json | {"warning": "\n".join(notes)})
+
+
+def _briefs_in_files(project: Path, named: tuple[str, ...]) -> Json:
+    """Each call gets a new folder, so that no earlier reply is settled again."""
+    parent = project / ".dog" / "briefs"
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        (parent / ".gitignore").write_text("*\n")
+        folder = Path(mkdtemp(dir=parent, prefix=""))
+    except OSError as error:
+        raise DogError(f"Cannot write {parent}: {error.strerror}. Leave out to_files.") from None
+    try:
+        answer = dog(project, "brief", f"--out={folder}", *named).json
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
+    files = [Path(brief["file"]).name for brief in answer["briefs"]]
+    where = {"folder": str(folder) if files else None, "problems": answer["problems"]}
+    return dict(lean(where)) | {"briefFiles": files}

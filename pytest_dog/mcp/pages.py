@@ -7,6 +7,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from pytest_dog.mcp import lean
+from pytest_dog.mcp.lean import Json
+
 #: Bytes of JSON. Clients refuse a result at about 25,000 tokens, and digests take many.
 PAGE_SIZE = 30_000
 MOST_ENTRIES = 20
@@ -14,11 +17,10 @@ MOST_DATA = 4_000
 #: The lists that grow with a gate. None is written back, so cutting one loses no record.
 _GROWING = {
     *("blockers", "openTasks", "added", "updated", "closed", "missing", "damaged"),
-    *("children", "findings", "targets", "warnings", "problems"),
+    *("children", "findings", "targets", "warnings", "problems", "goalIds", "account"),
 }
 
 T = TypeVar("T")
-Json = dict[str, Any]
 
 
 def fits(content: object, size: int = PAGE_SIZE) -> bool:
@@ -76,22 +78,23 @@ class Pages:
         """A first page is always fetched afresh."""
         return self._held.get(key) if after else None
 
-    def of_run(self, report: Json, after: str | None = None) -> Json:
+    def of_run(self, report: Json, after: str | None = None, *, full: bool = False) -> Json:
         """A page of a run's report, which is then held under the run's id."""
-        if not report["graphs"] or (not after and fits(report)):
-            return report
+        shown = report if full else lean.run_report(report)
+        if not report["graphs"] or (not after and fits(shown)):
+            return shown
         self._held = {report["runId"]: report}
-        (run,) = report["graphs"]
-        goals = sorted(run["goals"].values(), key=_urgency)
-        shown, more = _page_after(goals, "id", after)
-        counts = Counter(goal["state"] for goal in goals)
-        run = run | {"goalCounts": dict(counts), "goals": {goal["id"]: goal for goal in shown}}
-        return report | {"graphs": [run]} | more
+        (run,), whole = shown["graphs"], report["graphs"][0]["goals"]
+        ids = sorted(run["goals"], key=lambda id: _urgency(whole[id]))
+        goals, more = _page_after([{"id": id} | run["goals"][id] for id in ids], "id", after)
+        counts = Counter(goal["state"] for goal in whole.values())
+        run = run | {"goalCounts": dict(counts), "goals": {goal["id"]: goal for goal in goals}}
+        return shown | {"graphs": [run]} | more
 
     def of_briefs(self, key: Hashable, answer: Json, after: str | None) -> Json:
         self._held = {key: answer}
         briefs, more = _page_after(answer["briefs"], "goal", after)
-        return answer | {"briefs": briefs} | more
+        return answer | {"briefs": lean.lean(briefs)} | more
 
 
 def _urgency(goal: Json) -> tuple[bool, ...]:

@@ -12,7 +12,8 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from pytest_dog import __version__
 from pytest_dog.core.errors import DogError, did_you_mean
-from pytest_dog.goal.errors import as_json
+from pytest_dog.goal.errors import ChecksFailed, GateRefused, as_json
+from pytest_dog.mcp.lean import lean
 from pytest_dog.mcp.pages import shortened
 
 Function = Callable[..., object]
@@ -34,7 +35,7 @@ class ToolServer(MCPServer[None]):
                 try:
                     return _result(function(**arguments))
                 except DogError as error:
-                    return _result(as_json(error), is_error=True)
+                    return _result(_refusal(error), is_error=True)
 
             self._parameters[function.__name__] = list(inspect.signature(function).parameters)
             self.add_tool(
@@ -54,6 +55,13 @@ class ToolServer(MCPServer[None]):
                 if key not in known:
                     raise ToolError(f"{name} has no argument {key!r}.{did_you_mean(key, known)}")
         return await super().call_tool(name, arguments, *rest, **more)
+
+
+def _refusal(error: DogError) -> object:
+    """The evidence is in the message, so it is not given again as a record."""
+    if isinstance(error, GateRefused):
+        return {"error": str(error), "runId": error.result.run_id}
+    return {"error": str(error)} if isinstance(error, ChecksFailed) else lean(as_json(error))
 
 
 def _result(record: object, *, is_error: bool = False) -> CallToolResult:

@@ -49,7 +49,7 @@ def test_one_session_lasts_through_a_question_and_a_pause(goals, drive, cli, mon
 def test_prompting_stops_without_new_reports(goals, drive):
     report = ["report", "--expected-version", "0", "--progress", "baseline", "--summary", "Start"]
     driver = drive([{}, {"goal": report}], "--max-reminders", "2")
-    assert "no report after 2 reminders" in driver.communicate(timeout=60)[1]
+    assert "no advance after 2 reminders" in driver.communicate(timeout=60)[1]
     assert (driver.returncode, len(logged("prompt")), goals.current().state) == (1, 4, "active")
 
 
@@ -74,3 +74,17 @@ def test_permission_requests_go_to_the_user_and_default_to_no(drive):
 
 def test_a_missing_agent_is_named(goals, cli):
     assert "'no-such-agent' is not a program" in cli("drive", "--", "no-such-agent", code=1).stderr
+
+
+def test_a_spent_budget_ends_the_session_and_says_why(goals, drive):
+    goals.revise(max_turns=2)
+    driver = drive([])
+    assert "2 of 2 turns" in driver.communicate(timeout=60)[0]
+    assert (driver.returncode, len(logged("prompt")), goals.current().state) == (1, 2, "paused")
+
+
+def test_a_turn_that_outlasts_the_minutes_is_ended(goals, drive):
+    goals.revise(max_minutes=0.05)
+    driver = drive([{"sleep": 600}])
+    assert "of 0.05 minutes" in driver.communicate(timeout=60)[0]
+    assert (driver.returncode, goals.current().state) == (1, "paused")

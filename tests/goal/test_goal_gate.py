@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from judge_server import verdict
 
 from pytest_dog.goal import GateRefused, Goals, NeedsConsent
 
@@ -60,6 +61,27 @@ def test_an_error_is_no_pass(repo):
     goals.create("Ship", gate="a.dog.yaml")
     with pytest.raises(GateRefused, match=r"\n  clear, short: error\n.*no judge.*\nMend"):
         goals.complete("Done")
+    (task,) = map(goals.tasks.get, goals.sync().added)
+    assert task.evidence[-1] == "gate: it stops clear, short"
+
+
+def test_a_pass_closes_the_gates_tasks_and_leaves_the_others(gate, repo):
+    (goals := Goals()).create("Ship", gate=gate)
+    goals.sync()
+    goals.tasks.add("own", "Own")
+    (repo / "notes.md").write_text("Written.\n")
+    assert goals.complete("Done").account.judges == {"the script no-todo": 1}
+    assert [task.status for task in goals.tasks.list().tasks] == ["completed", "pending"]
+
+
+def test_a_refusal_has_the_fixes(judge, repo):
+    findings = [{"note": "Stock.", "quote": "delve", "fix": "look"}]
+    judge.respond = lambda request: verdict("fail", findings=findings)
+    (repo / "a.md").write_text("Let us delve.\n")
+    (repo / "a.dog.yaml").write_text("{target: a.md, instruction: It is plain.}")
+    (goals := Goals()).create("Ship", gate="a.dog.yaml")
+    with pytest.raises(GateRefused, match=r'a\.md:1: "delve" Stock\. Fix: "look"'):
+        goals.complete("Done")
 
 
 def test_a_pass_on_bytes_that_have_since_changed_does_not_count(gate, repo):
@@ -77,9 +99,9 @@ def test_a_weakened_gate_needs_the_users_consent(cli, gate, repo):
     (repo / "dog_scripts/no-todo.py").write_text(PASS)
     refusal = cli(*COMPLETE, "--json", code=1)
     assert (refusal["changed"], "dog goal consent" in refusal["error"]) == (["scripts"], True)
-    assert cli("consent", "--json") == {"changed": ["scripts"], "missing": []}
+    assert cli("consent", "--json")["files"] == ["dog_scripts/no-todo.py"]
     cli(*COMPLETE)
-    assert "consented  scripts" in cli("history").stdout
+    assert "changed: dog_scripts/no-todo.py" in cli("history").stdout
 
 
 def test_every_part_of_the_standard_is_watched(repo):
@@ -104,20 +126,39 @@ def test_every_part_of_the_standard_is_watched(repo):
         with pytest.raises(NeedsConsent) as refusal:
             goals.complete("Done")
         assert part in refusal.value.changed
+    diff = []
+    goals.consent(diff.extend)
+    assert {"+instruction: Short.", "+Anything goes.", "+Worse.", '+judge = "lax"'} <= set(diff)
 
 
-@pytest.mark.parametrize("allowed", [False, True])
-def test_a_verdict_that_the_agent_recorded_counts_only_if_allowed(cli, repo, allowed):
+@pytest.mark.parametrize(
+    ("model", "options", "allowed"),
+    [
+        ("", [], True),
+        ("", ["--no-allow-recorded"], False),
+        ("a-model", [], False),
+        ("a-model", ["--allow-recorded"], True),
+    ],
+)
+def test_a_recorded_verdict_counts_if_allowed_or_if_there_is_no_judge(
+    cli, repo, monkeypatch, model, options, allowed
+):
+    monkeypatch.setenv("DOG_MODEL", model)
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1")
     (repo / "a.md").write_text("Text.\n")
     (repo / "a.dog.yaml").write_text("target: a.md\ninstruction: It is clear.\n")
-    cli("create", "Ship", "--gate", "a.dog.yaml", *["--allow-recorded"] * allowed)
+    created = cli("create", "Ship", "--gate", "a.dog.yaml", *options).stdout
+    assert ("The gate has no judge" in created) == (allowed and not model)
     dog = [sys.executable, "-m", "pytest_dog"]
     [brief] = json.loads(subprocess.check_output([*dog, "brief", "a.dog.yaml", "--json"]))["briefs"]
     answer = json.dumps({"anchor": brief["anchor"], "summary": "It is.", "verdict": "pass"})
     settle = [*dog, "settle", "a.dog.yaml", "root", "--by", "a-model"]
     subprocess.run(settle, input=answer, text=True, check=True)
     result = cli(*COMPLETE, "--json", code=0 if allowed else 1)
-    assert result["state"] == "completed" if allowed else result["changed"] == ["recorded"]
+    if allowed:
+        assert result["account"]["judges"] == {"a-model, as recorded in the lock file": 1}
+    else:
+        assert result["changed"] == ["recorded"]
 
 
 def test_sync_keeps_one_task_for_each_blocking_goal(gate, repo):

@@ -136,7 +136,7 @@ class Lifecycle(RuleBasedStateMachine):
 
     def user_acted(self):
         self.pending.add("user")
-        self.unanswered = 0
+        self.unanswered, self.stalled = 0, False
 
     @initialize()
     def start(self):
@@ -148,7 +148,7 @@ class Lifecycle(RuleBasedStateMachine):
             self.goals.create("Outcome")
             self.goals.tasks.add("t", "Task", assignee="worker")
             self.current = self.unfinished = self.task_open = True
-            self.paused, self.wait = False, None
+            self.paused, self.wait, self.stalled, self.blocked = False, None, False, False
             self.created += 1
             self.version, self.reports, self.unanswered = 1, 0, 0
             self.forget()
@@ -159,32 +159,38 @@ class Lifecycle(RuleBasedStateMachine):
         with allowed(self.unfinished and not stale):
             self.goals.tasks.update("t", self.version - stale, status=status)
             self.version += 1
-            self.task_open = status == "blocked"
+            self.task_open = self.blocked = status == "blocked"
             self.pending.add("task")
 
-    @rule()
-    def report(self):
+    @rule(progress=st.sampled_from(["advanced", "unchanged", "regressed"]))
+    def report(self, progress):
         with allowed(self.unfinished):
-            self.goals.report(self.reports, "unchanged" if self.reports else "baseline", "So far")
+            self.goals.report(self.reports, progress if self.reports else "baseline", "So far")
+            self.unanswered *= bool(self.reports and progress != "advanced")
+            self.stalled &= self.unanswered > 0
             self.reports += 1
-            self.unanswered = 0
 
     @property
     def asked(self):
         return self.wait not in (None, "tasks")
 
+    @property
+    def may_act(self):
+        return self.unfinished and not self.asked and not self.paused
+
     @rule()
     def ask(self):
-        with allowed(self.unfinished and not self.asked):
+        with allowed(self.may_act):
             self.wait = self.goals.wait_for_user("Which?").wait.id
             self.forget()
 
     @rule()
     def wait_for_task(self):
-        with allowed(self.unfinished and not self.asked and self.task_open):
+        with allowed(self.may_act and self.task_open):
             self.goals.wait_for_tasks(["t"])
             self.wait = "tasks"
             self.forget()
+            self.pending |= {"task"} if self.blocked else set()
 
     @rule(right=st.booleans())
     def answer(self, right):
@@ -207,14 +213,14 @@ class Lifecycle(RuleBasedStateMachine):
 
     @rule()
     def resume(self):
-        with allowed(self.paused):
+        with allowed(self.unfinished and (self.paused or self.stalled)):
             self.goals.resume()
             self.paused = False
             self.user_acted()
 
     @rule(clear=st.booleans())
     def finish(self, clear):
-        with allowed(self.current if clear else self.unfinished and not self.asked):
+        with allowed(self.current if clear else self.may_act):
             self.goals.clear() if clear else self.goals.complete("Done")
             self.current, self.unfinished, self.paused, self.wait = not clear, False, False, None
             self.forget()
@@ -233,6 +239,8 @@ class Lifecycle(RuleBasedStateMachine):
         if due and not self.outstanding and self.unanswered >= self.LIMIT:
             with pytest.raises(Stalled):
                 self.goals.inbox.take(self.LIMIT, turn_ended=turn_ended)
+            self.pending |= {"turn"} if turn_ended else set()
+            self.stalled = True
             return
         prompt = self.goals.inbox.take(self.LIMIT, turn_ended=turn_ended)
         self.pending |= {"turn"} if turn_ended else set()

@@ -1,6 +1,8 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 from hypothesis import given, settings
@@ -32,6 +34,7 @@ def test_a_task_file_holds_the_documented_fields(goals, cli):
         "assignee": "w1",
         "dependsOn": ["outline"],
         "version": 2,
+        "description": "",
     }
     listed = cli("task", "list", "--status", "pending", "--json")
     assert [task["id"] for task in listed["tasks"]] == ["outline"]
@@ -170,6 +173,38 @@ def test_progress_md_is_the_only_authority(goals):
     assert "progress.md" in goals.status().damaged[0]
 
 
+def test_a_progress_md_that_lost_its_end_is_refused(goals):
+    goals.report(0, "baseline", "Start")
+    goals.report(1, "advanced", "More", evidence=["One", "Two"])
+    path = goals.folder() / "progress.md"
+    whole = path.read_text()
+    for length in range(len(whole.rstrip())):
+        path.write_text(whole[:length])
+        with pytest.raises(Damaged, match=r"Copy \.progress\.md over it"):
+            goals.reports()
+    path.unlink()
+    with pytest.raises(Damaged):
+        goals.report(0, "baseline", "Again")
+    path.write_text(path.with_name(".progress.md").read_text().rstrip())
+    assert len(goals.reports()) == 2
+
+
+def test_a_ready_task_is_pending_and_waits_for_no_open_one(goals, cli):
+    def ready():
+        return [task["id"] for task in cli("task", "list", "--ready", "--json")["tasks"]]
+
+    goals.tasks.add("a", "A")
+    goals.tasks.add("b", "B")
+    cli("task", "add", "c", "--title=C", "--depends-on=a", "--depends-on=b", "--description=Do it.")
+    assert ready() == ["a", "b"]
+    goals.tasks.update("a", 1, status="completed")
+    goals.tasks.update("b", 1, status="in_progress")
+    assert ready() == []
+    goals.tasks.update("b", 2, status="cancelled")
+    assert ready() == ["c"]
+    assert "description: Do it." in cli("task", "show", "c").stdout
+
+
 PIECES = ["\n", "\r", " ", "  ", "- ", "> ", ">", "x", "\x0c", "\u2028", "é", "# Progress"]
 PIECES += ["### Evidence", "## Report 2: advanced (now)"]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=8).map("".join).filter(str.strip)
@@ -196,8 +231,8 @@ def test_the_plan_comes_from_an_argument_or_a_file(goals, cli):
 
 
 def test_a_newer_format_is_refused(goals, cli, repo):
-    (repo / ".xdog/format").write_text("2\n")
-    assert "has format 2" in cli("status", code=1).stderr
+    (repo / ".xdog/format").write_text("3\n")
+    assert "has format 3" in cli("status", code=1).stderr
 
 
 def test_nothing_is_made_before_a_goal_is(cli, repo):
@@ -240,3 +275,19 @@ def test_importing_starts_nothing_and_loads_nothing_heavy():
         f"print(threading.active_count(), {heavy} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1 set()\n"
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_a_folder_of_format_1_is_upgraded_by_the_first_write(repo, judge, cli, release):
+    with ZipFile(Path(__file__).parents[1] / f"released/{release}.zip") as archive:
+        archive.extractall(repo)
+    goals, before = Goals(), files(repo / ".xdog")
+    assert (goals.status().needs, files(repo / ".xdog")) == ([], before)
+    goals.refresh()
+    assert (repo / ".xdog/format").read_text() == "2\n"
+    assert [(it.what, it.by) for it in goals.current().events] == [("created", "")]
+    graph, reports = repo / "docs.dog.yaml", goals.folder() / "progress.md"
+    graph.write_text(graph.read_text().replace("easy", "hard"))
+    assert "+  plain: avoid hard" in cli("consent", "--diff").stdout
+    reports.write_text(reports.read_text()[:-5])
+    assert "lost some of what was reported" in cli("status").stdout

@@ -32,7 +32,7 @@ def test_a_burst_makes_one_reminder_and_a_later_signal_the_next(goals):
     assert goals.inbox.take() is None
 
 
-def test_the_hook_reminds_until_the_limit_and_again_after_a_report(goals, cli):
+def test_the_hook_reminds_until_the_limit_and_again_after_an_advance(goals, cli):
     hook = ("hook", "--max-reminders", "2")
     first = reason(cli(*hook))
     assert "Outcome: Ship the guide\nCriterion: A newcomer can follow it" in first
@@ -40,12 +40,58 @@ def test_the_hook_reminds_until_the_limit_and_again_after_a_report(goals, cli):
     assert f"{goals.current().id}/2" in reason(cli(*hook))
     stopped = cli(*hook)
     assert stopped.stdout == ""
-    assert "no report after 2 reminders" in stopped.stderr
+    assert "no advance after 2 reminders" in stopped.stderr
     goals.report(0, "baseline", "Start")
     assert "expected version 1" in reason(cli(*hook))
     goals.report(1, "unchanged", "Stuck")
     goals.report(2, "regressed", "Worse")
     assert "last 2 reports show no advance" in reason(cli(*hook))
+    goals.report(3, "unchanged", "Still stuck")
+    assert cli(*hook).stdout == ""
+    assert [need.why for need in goals.status().needs] == ["stalled"]
+    cli("resume")
+    assert reason(cli(*hook))
+
+
+@pytest.fixture
+def stop(cli, tmp_path):
+    """Ends a turn of a conversation that has read these texts. Says whether it is reminded."""
+
+    def stop(session, *texts):
+        path = tmp_path / f"{session}.jsonl"
+        if texts:
+            path.write_text("".join(json.dumps({"content": text}) + "\n" for text in texts))
+        event = json.dumps({"session_id": session, "transcript_path": str(path)})
+        return bool(cli("hook", stdin=event).stdout)
+
+    return stop
+
+
+def test_the_hook_reminds_only_the_conversation_that_works_on_the_goal(goals, cli, stop):
+    assert not stop("bystander", "What is the time?")
+    assert stop("first", cli("status").stdout)
+    report = cli("report", "--expected-version=0", "--progress=baseline", "--summary=Go").stdout
+    assert not stop("onlooker", cli("status").stdout, repr(cli("status", "--json")))
+    assert goals.current().reminders.issued == 1
+    assert stop("successor", report)
+    assert not stop("first")
+
+
+def test_without_transcripts_the_first_to_stop_has_the_goal_until_a_resume(goals, stop):
+    assert [stop("a"), stop("b"), stop("a")] == [True, False, True]
+    goals.pause()
+    goals.resume()
+    assert [stop("b"), stop("a")] == [True, False]
+
+
+@pytest.mark.parametrize("awaited", ["stuck", "other"])
+def test_a_block_just_before_a_wait_is_not_lost(goals, cli, awaited):
+    for name in ("stuck", "other"):
+        goals.tasks.add(name, "T", assignee="w")
+    goals.tasks.update("stuck", 1, status="blocked", summary="I need the logo.")
+    goals.wait_for_tasks([awaited])
+    assert "Task stuck is blocked: I need the logo." in reason(cli("hook"))
+    assert cli("hook").stdout == ""
 
 
 def test_the_hook_finds_the_project_that_the_host_names(goals, cli, repo, monkeypatch):

@@ -6,6 +6,7 @@ import yaml
 from click.testing import CliRunner
 
 from pytest_dog.cli import main
+from pytest_dog.scripts.builtins import BUILT_INS
 
 
 def dog(*arguments):
@@ -45,3 +46,10 @@ def test_the_examples_in_the_skills_work(skills, repo):
     for line in block(skills["dog-goals"], "sh").splitlines():
         result = dog(*shlex.split(line)[1:])
         assert result.exit_code == 0, result.output
+
+
+def test_the_skill_has_every_built_in_and_a_script_that_works(skills, repo, gate, cli):
+    assert all(f"| `{name}` |" in skills["dog-graphs"].read_text() for name in BUILT_INS)
+    (repo / "dog_scripts/no-todo.py").write_text(block(skills["dog-graphs"], "python"))
+    cli("create", "Ship", "--gate", gate)
+    assert 'notes.md:3: "TODO: write them." Unfinished.' in cli("sync").stdout

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from pytest_dog.goal import GateRefused, Goals, NeedsConsent
-from pytest_dog.goal.consent import read_standard
+from pytest_dog.goal.inspection import InspectionRequest, inspect
 
 LOOKUP = "def pytest_dog_lookup():\n    return None\n"
 
@@ -26,7 +26,7 @@ def moved(repo):
     seen = []
 
     def moved():
-        seen.append(read_standard(repo, "g.dog.yaml").standard)
+        seen.append(inspect(repo, InspectionRequest("g.dog.yaml")).standard)
         return [part for part, digest in seen[-1].items() if digest != seen[-2:][0][part]]
 
     return moved
@@ -38,6 +38,23 @@ def test_a_context_that_is_named_counts_even_inside_the_target(write, moved):
     moved()
     write("docs/style.md", "Anything goes.\n")
     assert moved() == ["context"]
+
+
+@pytest.mark.parametrize(
+    "goals",
+    [
+        "all: {doc: {target: d.md, instruction: A.}, deck: {context: d.md, instruction: B.}}",
+        "all: {doc: {each: 'd*.md', instruction: A.}, deck: {context: d.md, instruction: B.}}",
+        "context: d.md\nall: {doc: {target: d.md, instruction: A.}, deck: B.}",
+    ],
+)
+def test_a_target_is_free_to_change_though_it_is_a_context(write, moved, goals):
+    write("g.dog.yaml", f"target: s.md\n{goals}\n")
+    write("s.md", "Slides.\n")
+    write("d.md", "Design.\n")
+    moved()
+    write("d.md", "Better.\n")
+    assert moved() == []
 
 
 @pytest.mark.parametrize(
@@ -110,9 +127,9 @@ def test_deleting_a_failing_page_needs_consent(cli, pages, repo):
     refusal = cli("complete", "--summary", "Done", "--json", code=1)
     assert (refusal["changed"], refusal["missing"]) == (["targets"], ["docs/bad.md"])
     assert "no longer judged: docs/bad.md" in refusal["error"]
-    assert "no longer judged: docs/bad.md" in cli("consent").stdout
+    assert "No longer judged: docs/bad.md" in cli("consent").stdout
     cli("complete", "--summary", "Done")
-    assert "consented  targets, docs/bad.md" in cli("history").stdout
+    assert "no terminal: no longer judged: docs/bad.md" in cli("history").stdout
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,14 @@
 import asyncio
 import json
 import os
+import re
 import sys
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from mcp import Client, StdioServerParameters
 
+from pytest_dog.goal import Goals
 from pytest_dog.mcp.pages import shortened
 
 
@@ -46,16 +49,20 @@ def test_an_agent_keeps_its_records_but_cannot_speak_for_the_user(cli):
             names = ["validate", "create", "run", "wait", "status", "cancel", "brief", "settle"]
             assert list(schemas) == [*(f"dog_{name}" for name in names), "goal"]
             actions = schemas["goal"]["properties"]["action"]["enum"]
-            assert not {"answer", "resume", "consent", "review"} & set(actions)
+            assert not {"answer", "resume", "consent", "review", "revise"} & set(actions)
 
             assert await tools.goal("status") == {"state": None}
-            await tools.refusal("goal", action="create", outcome="Ship", allow_recorded=True)
+            for key in ("allow_recorded", "checks", "max_turns"):
+                assert "no argument" in await tools.refusal("goal", action="create", **{key: 1})
             await tools.goal("create", outcome="Ship", criteria=["Clear"], title="", tasks=[])
             for text in ("null", "[1, 2]", '{"a": 1}', "42"):
-                assert await tools.goal("plan", plan=text) == {"plan": text + "\n"}
+                await tools.goal("plan", plan=text)
+                assert await tools.goal("plan") == {"plan": text + "\n"}
             await tools.goal("report", expected_version=0, progress="baseline", summary="Start")
             await tools.goal("task_add", task_id="a", title="A")
+            assert len((await tools.goal("task_list", ready=True))["tasks"]) == 1
             await tools.goal("task_update", task_id="a", expected_version=1, status="blocked")
+            assert await tools.goal("task_list", ready=True) == {"tasks": []}
             stale = {"action": "task_update", "task_id": "a", "expected_version": 1, "summary": "x"}
             assert json.loads(await tools.refusal("goal", **stale))["current"]["version"] == 2
             assert "needs: title" in await tools.refusal("goal", action="task_add", task_id="b")
@@ -69,9 +76,13 @@ def test_an_agent_keeps_its_records_but_cannot_speak_for_the_user(cli):
             await tools.goal("pause", reason="Stuck")
             for action in ("resume", "activate", "clear"):
                 await tools.refusal("goal", action=action)
-            status = await tools.goal("status")
+            status = await tools.goal("status", full=True)
             assert status == cli("status", "--json")
             assert (status["state"], status["answers"][0]["text"]) == ("paused", "This one")
+            assert "is paused. Stuck." in await tools.refusal(
+                "goal", action="complete", summary="x"
+            )
+            cli("resume")
             await tools.goal("complete", summary="Done")
             await tools.goal("clear")
             assert [goal["state"] for goal in (await tools.goal("history"))["goals"]] == ["cleared"]
@@ -95,6 +106,7 @@ def test_a_worker_reads_and_updates_only_its_tasks(goals, cli):
             await tools.refusal("goal", action="task_get", task_id="other")
             await tools.refusal("goal", **update | {"task_id": "other"}, status="cancelled")
             await tools.refusal("goal", **update, status="blocked", assignee="w2")
+            await tools.refusal("goal", **update, description="Less.")
             await tools.call("goal", **update, status="completed", evidence=["guide.md:3"])
             assert goals.tasks.update("mine", 2, assignee="w2").evidence == ["guide.md:3"]
             assert "has ended" in await tools.refusal("goal", action="task_list")
@@ -150,12 +162,12 @@ def test_a_large_run_comes_in_pages_with_the_goals_at_fault_first(repo):
         async with connect() as tools:
             await tools.goal("create", outcome="Fill the pages", gate="g.dog.yaml")
             run_id = (await tools.call("dog_run", graph="g.dog.yaml"))["runId"]
-            waited = await tools.call("dog_wait", run_id=run_id, timeout=300)
+            waited = await tools.call("dog_wait", run_id=run_id, timeout=300, full=True)
             await tools.goal("sync")
             return (
                 waited,
-                await pages(tools, "dog_status", run_id=run_id),
-                await tools.goal("status"),
+                await pages(tools, "dog_status", run_id=run_id, full=True),
+                await tools.goal("status", full=True),
             )
 
     waited, reports, status = asyncio.run(session())
@@ -223,7 +235,7 @@ def test_an_agent_runs_a_gate_and_completes_on_it(gate, repo):
             [run] = (await tools.call("dog_wait", run_id=run_id))["graphs"]
             assert (run["state"], run["passed"]) == ("failure", False)
             assert (await tools.call("dog_status", run_id=run_id))["graphs"] == [run]
-            status = await tools.goal("status")
+            status = await tools.goal("status", full=True)
             assert status["gate"]["last"]["runId"] == run_id
             assert status["reminders"]["pending"][0]["kind"] == "gate"
             (repo / "notes.md").write_text("Written.\n")
@@ -261,7 +273,48 @@ def test_a_sub_agents_answer_is_checked_and_recorded(repo):
             assert "Invented" in await tools.refusal("dog_settle", **goal, answer=invented)
             await tools.call("dog_settle", **goal, answer=f"```json\n{json.dumps(answer)}\n```")
             run = await tools.call("dog_run", graph="a.dog.yaml")
-            return await tools.call("dog_wait", run_id=run["runId"])
+            return await tools.call("dog_wait", run_id=run["runId"], full=True)
 
     root = asyncio.run(session())["graphs"][0]["goals"]["root"]
     assert (root["state"], root["source"], root["by"]) == ("success", "lock", "a-model")
+
+
+def test_with_no_judge_a_goal_is_finished_on_verdicts_settled_in_batches(repo):
+    (repo / "a.md").write_text("# One\n\nFine.\n\n# Two\n\nLet us delve.\n\n# Three\n\nGood.\n")
+    (repo / "g.dog.yaml").write_text("{each: a.md, per: section, instruction: It is plain.}")
+    graph = {"graph": "g.dog.yaml"}
+
+    def reply(brief):
+        answer = {"anchor": re.search(r'"anchor": "(\w+)"', brief)[1], "summary": "So."}
+        findings = [{"note": "Stock.", "quote": "delve", "fix": ""}] * ("us delve" in brief)
+        return answer | {"findings": findings, "verdict": "fail" if findings else "pass"}
+
+    async def session():
+        async with connect() as tools:
+            created = await tools.goal("create", outcome="Be plain", gate="g.dog.yaml")
+            assert "no judge" in created["gate"]["note"]
+            [unjudged] = (await tools.call("dog_run", **graph, timeout=300))["graphs"]
+            assert [len(error["goalIds"]) for error in unjudged["errors"]] == [3]
+
+            briefs = await tools.call("dog_brief", **graph, to_files=True)
+            for path in (Path(briefs["folder"], name) for name in briefs["briefFiles"]):
+                path.with_suffix(".json").write_text(json.dumps(reply(path.read_text())))
+            await tools.call("dog_settle", **graph, by="sub", folder=briefs["folder"])
+            [run] = (await tools.call("dog_run", **graph, timeout=300))["graphs"]
+            assert run["goalCounts"] == {"success": 2, "failure": 2}
+            assert list(run["goals"]) == ["root[a.md#two]"]
+            assert run["goals"]["root[a.md#two]"]["evidence"]["findings"][0]["fix"] == ""
+            assert "Fix: delete it." in await tools.refusal("goal", action="complete", summary="x")
+
+            (repo / "a.md").write_text((repo / "a.md").read_text().replace("delve", "look"))
+            [brief] = (await tools.call("dog_brief", **graph))["briefs"]
+            answers = [reply(brief["brief"]), "Looks fine to me."]
+            settled = await tools.call("dog_settle", **graph, by="sub", answers=answers)
+            assert (len(settled["settled"]), "answer-002" in settled["problems"][0]) == (1, True)
+            said = json.dumps([run, await tools.goal("status")])
+            assert "sha256" not in said
+            return await tools.goal("complete", summary="Done")
+
+    account = asyncio.run(session())["account"]
+    assert account[0] == "Judged by sub, as recorded in the lock file: 3 verdicts."
+    assert Goals().current().events[-1].by == "mcp"

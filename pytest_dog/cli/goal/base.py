@@ -1,5 +1,7 @@
 """What every `dog goal` command shares: whose goal, in which project, and how to answer."""
 
+import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -11,6 +13,7 @@ from pytest_dog.cli.common import echo_json, json_option
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import printable
 from pytest_dog.goal import Goals, errors
+from pytest_dog.goal.commands import DRIVEN
 
 CONFLICT = 3
 
@@ -39,8 +42,23 @@ def project_folder(default: str | None = None) -> str:
     return click.get_current_context().meta.get("dog.project") or default or "."
 
 
-def service(folder: str | None = None) -> Goals:
-    return Goals(project_folder(folder), click.get_current_context().meta.get("dog.owner"))
+def service(folder: str | None = None, actor: str | None = None) -> Goals:
+    owner = click.get_current_context().meta.get("dog.owner")
+    usual = "agent" if os.environ.get(DRIVEN) else "terminal" if at_a_terminal() else "shell"
+    return Goals(project_folder(folder), owner, actor=actor or usual)
+
+
+def at_a_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def check_is_user() -> None:
+    if os.environ.get(DRIVEN):
+        name = click.get_current_context().info_name
+        raise DogError(
+            f"`dog goal {name}` is the user's, not the driven agent's. "
+            "Ask with `dog goal wait --question TEXT`."
+        )
 
 
 def prints(function: Callable[..., Printed]) -> Callable[..., None]:

@@ -11,7 +11,7 @@ from pytest_dog.cli.goal import show
 from pytest_dog.cli.goal.base import Printed, agents_extra, owner_options, prints, say, service
 from pytest_dog.core.text import one_line
 from pytest_dog.goal import Goals, Stalled
-from pytest_dog.goal.hook import folder_of, on_stop
+from pytest_dog.goal.hook import StopEvent, on_stop
 from pytest_dog.goal.inbox import OutsideSignal
 from pytest_dog.goal.reminders import DEFAULT_LIMIT
 
@@ -23,7 +23,7 @@ _max_reminders = click.option(
     type=click.IntRange(min=1),
     default=DEFAULT_LIMIT,
     show_default=True,
-    help="Stop prompting after this many reminders with no new report.",
+    help="Stop prompting after this many reminders with no advance.",
 )
 
 
@@ -59,9 +59,10 @@ class _Hook(click.Command):
 @owner_options
 def hook(limit: int, seconds: float) -> None:
     """A Stop hook: print the reminder that keeps the agent going, or nothing."""
-    event = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
+    silent = sys.stdin is None or sys.stdin.isatty()
+    event = StopEvent.parse(b"" if silent else sys.stdin.buffer.read())
     try:
-        on_stop(service(folder_of(event)), click.echo, limit, seconds)
+        on_stop(service(event.cwd, "hook"), event, click.echo, limit, seconds)
     except Stalled as stalled:
         say([str(stalled)], err=True)
 
@@ -103,7 +104,7 @@ def drive(
     console = Console(allow)
     goal = asyncio.run(
         drive(
-            service(),
+            service(actor="drive"),
             command,
             console,
             limit=limit,
@@ -113,7 +114,7 @@ def drive(
             on_idle=lambda goal: console.note(show.state(goal)),
         )
     )
-    console.note(show.state(goal))
+    console.note([*show.state(goal), *show.account(goal)])
     if not any(event.what == "completed" for event in goal.events):
         raise click.exceptions.Exit(1)
 

@@ -1,35 +1,102 @@
 """The commands that start a goal, show it and change its state."""
 
+import os
+import sys
+from functools import partial
+from math import inf
 from pathlib import Path
+from typing import Any
 
 import click
+import msgspec
+from msgspec.structs import asdict
 
+from pytest_dog.cli.common import Amount, exiting_if_invalid, json_option
 from pytest_dog.cli.goal import show
-from pytest_dog.cli.goal.base import Printed, prints, project_folder
+from pytest_dog.cli.goal.base import (
+    F,
+    Printed,
+    at_a_terminal,
+    check_is_user,
+    prints,
+    project_folder,
+    say,
+)
+from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import counted
-from pytest_dog.goal import AgentGoal, Goals, wording
+from pytest_dog.goal import AgentGoal, Goals
+from pytest_dog.goal.commands import DRIVEN
+from pytest_dog.goal.inspection import InspectionRequest
+from pytest_dog.goal.records import DEFAULT_TURNS
 
 
 def _state(goal: AgentGoal) -> Printed:
     return goal, show.state(goal)
 
 
+class _Limit(click.ParamType[float]):
+    """A number above 0, or `none`."""
+
+    name = "n"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        if value == "none":
+            return inf
+        return float(Amount(min=0, min_open=True).convert(value, param, ctx))
+
+
+def _terms(function: F) -> F:
+    """The options that `create` and `revise` share."""
+    repeated = partial(click.option, multiple=True)
+    limit = partial(click.option, type=_Limit())
+    options = [
+        repeated("--criterion", "criteria", help="What must hold at the end. Repeat."),
+        click.option("--gate", metavar="GRAPH", help="A graph that must pass at the end."),
+        repeated("--check", "checks", metavar="COMMAND", help="It must exit 0 at the end. Repeat."),
+        limit("--max-turns", help=f"Pause after N reminders, or 'none'. At first {DEFAULT_TURNS}."),
+        limit("--max-minutes", help="Pause after N minutes of work."),
+        limit("--max-tokens", help="Pause once the gate's judges have used N tokens."),
+        click.option(
+            "--allow-recorded/--no-allow-recorded",
+            default=None,
+            help="Take the verdicts that the agent records.  [default: if the gate has no judge]",
+        ),
+    ]
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
+def _graph(gate: str | None) -> Path | None:
+    return None if gate is None else Path(project_folder(), gate).absolute()
+
+
 @click.command()
 @click.argument("outcome")
-@click.option("--criterion", "criteria", multiple=True, help="What must hold at the end. Repeat.")
-@click.option("--gate", metavar="GRAPH", help="A graph that must pass before the goal completes.")
-@click.option(
-    "--allow-recorded",
-    is_flag=True,
-    help="Let the agent record models' and scripts' verdicts without your consent.",
-)
+@_terms
 @prints
-def create(
-    goals: Goals, outcome: str, criteria: tuple[str, ...], gate: str | None, allow_recorded: bool
-) -> Printed:
+def create(goals: Goals, gate: str | None, **terms: Any) -> Printed:
     """Start a goal. An unfinished one is never replaced."""
-    graph = None if gate is None else Path(project_folder(), gate).absolute()
-    return _state(goals.create(outcome, criteria, gate=graph, allow_recorded=allow_recorded))
+    goal = goals.create(gate=_graph(gate), **terms)
+    return goal, show.terms(goal)
+
+
+@click.command()
+@click.option("--outcome", help="What is to be achieved.")
+@_terms
+@prints
+def revise(goals: Goals, gate: str | None, **terms: Any) -> Printed:
+    """Change the goal's terms, or give it a gate. For the user only.
+
+    The criteria or checks that you give replace all earlier ones, and '' leaves none.
+    """
+    check_is_user()
+    for name in ("criteria", "checks"):
+        terms[name] = list(filter(None, terms[name])) if terms[name] else None
+    goal = goals.revise(gate=_graph(gate), **terms)
+    return goal, show.terms(goal)
 
 
 @click.command()
@@ -69,6 +136,7 @@ def wait(goals: Goals, question: str | None, tasks: tuple[str, ...]) -> Printed:
 @prints
 def answer(goals: Goals, question_id: str, text: str) -> Printed:
     """Answer the agent's question. For the user only."""
+    check_is_user()
     return _state(goals.answer(question_id, text))
 
 
@@ -90,7 +158,8 @@ def pause(goals: Goals, reason: str) -> Printed:
 @click.command()
 @prints
 def resume(goals: Goals) -> Printed:
-    """End a pause. For the user only."""
+    """End a pause, and renew a spent budget. For the user only."""
+    check_is_user()
     return _state(goals.resume())
 
 
@@ -98,32 +167,60 @@ def resume(goals: Goals) -> Printed:
 @click.option("--summary", required=True, help="What was achieved, and what shows it.")
 @prints
 def complete(goals: Goals, summary: str) -> Printed:
-    """Finish the goal. If it has a gate, that is run and must pass."""
+    """Finish the goal. Its checks and its gate are run, and must pass."""
     goal = goals.complete(summary)
-    lines = list(show.state(goal))
+    lines = [*show.state(goal), *show.account(goal)]
     if left := sum(task.open for task in goals.tasks.list().tasks):
         lines.append(f"It leaves {counted(left, 'task')} open.")
     return goal, lines
 
 
 @click.command()
+@click.option("--diff", "only_show", is_flag=True, help="Show what changed, and accept nothing.")
+@click.option("-y", "--yes", is_flag=True, help="Do not ask, even at a terminal.")
 @prints
-def consent(goals: Goals) -> Printed:
-    """Accept a gate that has changed. For the user only."""
-    moved = goals.consent()
-    title = "Accepted the gate as it is now." if moved.changed else "The gate is unchanged."
-    return moved, [title, *wording.moved_lines(moved)]
+def consent(goals: Goals, only_show: bool, yes: bool) -> Printed:
+    """Show what needs your consent, and accept it. For the user only."""
+    if not only_show:
+        check_is_user()
+    as_json = click.get_current_context().params["as_json"]
+    answer: dict[str, Any] = {"diff": [], "accepted": False}
+
+    def approve(diff: list[str]) -> bool:
+        asks = at_a_terminal() and not (yes or only_show)
+        if asks or not as_json:
+            say(diff, err=as_json)
+        if asks and not click.confirm("Accept this?", err=as_json):
+            raise DogError("Nothing was accepted.")
+        answer.update(diff=diff, accepted=not only_show)
+        return not only_show
+
+    moved = goals.consent(approve)
+    last = "Accepted the gate as it is now." if answer["accepted"] else ""
+    return asdict(moved) | answer, [last if moved.changed else "Nothing needs consent."]
+
+
+@click.command(hidden=True)
+@json_option
+def inspect(as_json: bool) -> None:
+    """Answer the request on standard input. The goal module runs this."""
+    from pytest_dog.cli.goal.inspecting import inspection  # It loads pytest.
+
+    with exiting_if_invalid(as_json):
+        found = inspection(msgspec.json.decode(sys.stdin.buffer.read(), type=InspectionRequest))
+    click.echo(msgspec.json.encode(found))
 
 
 @click.command()
 @prints
 def clear(goals: Goals) -> Printed:
     """Drop the current goal. Its files and history stay."""
-    return _state(goals.clear())
+    return _state(goals.clear(only_if_completed=bool(os.environ.get(DRIVEN))))
 
 
 COMMANDS = [
     create,
+    revise,
     status,
     history,
     wait,
@@ -134,4 +231,5 @@ COMMANDS = [
     complete,
     consent,
     clear,
+    inspect,
 ]

@@ -4,33 +4,55 @@ from collections.abc import Iterator
 
 from pytest_dog.core.text import counted, one_line
 from pytest_dog.goal import wording
-from pytest_dog.goal.records import AgentGoal, Status, Synced, Task, UserWait
-from pytest_dog.goal.service import DEFAULT_OWNER
+from pytest_dog.goal.needs import needs_of
+from pytest_dog.goal.records import AgentGoal, Need, Status, Synced, Task
+
+#: For each need, what to call it and what to say before its command.
+_NEEDS = {
+    "question": ("Question for the user", "Answer with"),
+    "paused": ("Reason", "Go on with"),
+    "budget": ("Reason", "Allow as much again with"),
+    "stalled": ("Reminders have stopped", "Go on with"),
+    "consent": ("Needs the user's consent", "See the diff with"),
+    "review": ("Needs the user's review", "Decide with"),
+}
+
+
+def needs(found: list[Need]) -> Iterator[str]:
+    for need in found:
+        label, lead = _NEEDS[need.why]
+        yield from wording.labelled(label, [need.text])
+        yield f"{lead}: {need.command}"
+
+
+def terms(goal: AgentGoal) -> Iterator[str]:
+    yield from state(goal)
+    yield from wording.goal_lines(goal)
+
+
+def account(goal: AgentGoal) -> Iterator[str]:
+    if lines := wording.account_lines(goal):
+        yield "Account:"
+        yield from (f"  {line}" for line in lines)
 
 
 def state(goal: AgentGoal) -> Iterator[str]:
     """Where the goal stands, and what would move it on."""
     yield f"Goal {goal.id} is {goal.state}."
-    if isinstance(goal.wait, UserWait):
-        yield from wording.labelled("Question for the user", [goal.wait.question])
-        yield f"Answer with: dog goal answer {goal.wait.id} TEXT{_owner_flag(goal)}"
-    elif goal.awaited:
+    if goal.awaited:
         yield f"Waiting for: {', '.join(goal.awaited)}"
-    if goal.state == "paused":
-        reasons = [event.detail for event in goal.events if event.what == "paused"]
-        yield from wording.labelled("Reason", filter(None, reasons[-1:]))
-        yield f"Go on with: dog goal resume{_owner_flag(goal)}"
+    yield from needs(needs_of(goal))
     if goal.summary is not None:
         yield from wording.labelled("Summary", [goal.summary])
 
 
 def status(it: Status) -> Iterator[str]:
-    yield from state(it)
-    yield from wording.goal_lines(it)
+    yield from terms(it)
+    yield from account(it)
     yield f"Plan: {'plan.md' if it.has_plan else 'none yet'}"
     yield from wording.report_lines(it.last_report) if it.last_report else ["Reports: none yet"]
-    if it.reminders.unanswered and it.reminders.last_report == it.report_version:
-        yield f"Reminders without a new report: {it.reminders.unanswered}"
+    if it.reminders.unanswered and not it.finished:
+        yield f"Reminders without an advance: {it.reminders.unanswered}"
     counts = [f"{count:,} {name}" for name, count in it.task_counts.items() if count]
     yield f"Tasks: {', '.join(counts) or 'none yet'}"
     yield from (f"  {line}" for line in tasks(it.open_tasks))
@@ -52,6 +74,7 @@ def tasks(listed: list[Task]) -> Iterator[str]:
 
 def task(it: Task) -> Iterator[str]:
     yield from tasks([it])
+    yield from wording.labelled("  description", filter(None, [it.description]))
     yield from wording.labelled("  summary", filter(None, [it.summary]))
     yield from wording.labelled("  evidence", it.evidence)
 
@@ -60,7 +83,8 @@ def history(goals: list[AgentGoal]) -> Iterator[str]:
     for goal in goals:
         yield f"{goal.id}  {goal.state}  {one_line(goal.outcome, 100)}"
         for event in goal.events:
-            yield f"  {event.at}  {event.what}  {one_line(event.detail, 100)}".rstrip()
+            what = f"{event.what} {wording.actor(event.by)}".rstrip()
+            yield f"  {event.at}  {what}" + (event.detail and f": {one_line(event.detail, 300)}")
     if not goals:
         yield "No goals yet."
 
@@ -72,8 +96,5 @@ def synced(it: Synced) -> Iterator[str]:
     yield from (f"{word}: {wording.names(names)}" for word, names in changes.items() if names)
     if not any(changes.values()):
         yield "No task changed."
+    yield from needs(it.needs)
     yield from it.damaged
-
-
-def _owner_flag(goal: AgentGoal) -> str:
-    return "" if goal.owner == DEFAULT_OWNER else f" --owner {goal.owner}"

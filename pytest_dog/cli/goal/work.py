@@ -3,6 +3,7 @@
 from typing import Any, BinaryIO, get_args
 
 import click
+import msgspec
 
 from pytest_dog.cli.goal import show
 from pytest_dog.cli.goal.base import Printed, owner_options, prints
@@ -49,7 +50,10 @@ def plan(goals: Goals, text: str | None, file: BinaryIO | None) -> Printed:
 def report(goals: Goals, **fields: Any) -> Printed:
     """Add a progress report. The first is the baseline, and expects version 0."""
     written = goals.report(**fields)
-    return written, wording.report_lines(written)
+    goal = goals.required()
+    receipt = goal.receipt(written.version)
+    lines = [*wording.report_lines(written), f"Recorded as {receipt}", *wording.pause_lines(goal)]
+    return msgspec.to_builtins(written) | {"id": receipt}, lines
 
 
 @click.group()
@@ -61,6 +65,7 @@ def task() -> None:
 @task.command()
 @click.argument("task_id", metavar="ID")
 @click.option("--title", required=True)
+@click.option("--description", default="", help="What is to be done. No worker can change it.")
 @click.option("--summary", default="")
 @click.option("--assignee", metavar="NAME", help="The worker who has it.")
 @click.option("--depends-on", metavar="ID", multiple=True, help="A task that comes first. Repeat.")
@@ -78,6 +83,7 @@ def add(goals: Goals, **fields: Any) -> Printed:
 @click.option("--summary")
 @click.option("--evidence", multiple=True, help="Replaces the evidence. Repeat; '' empties it.")
 @click.option("--title")
+@click.option("--description")
 @click.option("--assignee", metavar="NAME", help="The worker who has it; '' for nobody.")
 @click.option("--depends-on", metavar="ID", multiple=True, help="As --evidence, for dependencies.")
 @prints
@@ -91,10 +97,11 @@ def update(goals: Goals, **fields: Any) -> Printed:
 
 @task.command("list")
 @click.option("--status", type=_STATUS, help="Only tasks with this status.")
+@click.option("--ready", is_flag=True, help="Only pending tasks that wait for no open one.")
 @prints
-def list_tasks(goals: Goals, status: TaskStatus | None) -> Printed:
+def list_tasks(goals: Goals, status: TaskStatus | None, ready: bool) -> Printed:
     """List the tasks, and name damaged files."""
-    found = goals.tasks.list(status)
+    found = goals.tasks.list(status, ready=ready)
     return found, [*show.tasks(found.tasks), *found.damaged] or ["No tasks."]
 
 

@@ -1,0 +1,217 @@
+"""The work of `dog goal inspect`, through which the goal module sees a gate's files and runs."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from pytest_dog import formats
+from pytest_dog.capture.documents import DocumentCache
+from pytest_dog.capture.secrets import holds_private_key, is_secret_name
+from pytest_dog.capture.snapshot import Snapshot
+from pytest_dog.core.digests import hex_digest
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.record import GoalRecord
+from pytest_dog.core.text import NotText, decode, one_line
+from pytest_dog.core.verdict import Anchor
+from pytest_dog.goal.inspection import Inspection, InspectionRequest, SeenGoal, SeenRun
+from pytest_dog.goal.records import SourceText
+from pytest_dog.graph.model import Agentic, Graph, written_id
+from pytest_dog.planning.setup import Setup
+from pytest_dog.planning.standard import GateStandard, target_names
+from pytest_dog.planning.tasks import plan
+from pytest_dog.plugin.embedded import Graphs
+from pytest_dog.store.prefixes import existing_ledger
+from pytest_dog.verifiers.question import Question
+
+#: The most text that is kept for a later diff: of one file, and of one part of the standard.
+_MOST_OF_A_FILE = 1_000_000
+_MOST_OF_A_PART = 10_000_000
+_MOST_WORDS = 40
+
+
+class _BlobsInMemory:
+    """Captured bytes that are not meant for the store."""
+
+    def __init__(self) -> None:
+        self._data: dict[str, bytes] = {}
+
+    def put(self, digest: str, data: bytes) -> None:
+        self._data[digest] = data
+
+    def read(self, digest: str) -> bytes:
+        return self._data[digest]
+
+
+def inspection(request: InspectionRequest) -> Inspection:
+    graphs = Graphs([Path(request.graph)], whole=True)
+    setup, (loaded,) = graphs.setup, graphs.loaded
+    graph = loaded.graph
+    standard = GateStandard(
+        loaded, setup, graphs.checks(graph.path), graphs.plugin_sources(graph.path)
+    )
+    blobs = _BlobsInMemory()
+    tasks = plan(graph, graph.goals.values(), setup.capturer(blobs), setup.judges)
+    questions = {id: task.question for id, task in tasks.items() if task.question}
+    documents = DocumentCache(blobs, setup.cache)
+    goals = list(_current_goals(graph, questions, documents, set(request.watched)))
+    judges = [
+        setup.judges.get(goal.verifier.judge)
+        for goal in loaded.definition.goals.values()
+        if isinstance(goal.verifier, Agentic)
+    ]
+    return Inspection(
+        graph=request.graph,
+        standard=msgspec.to_builtins(standard.digests()),
+        earlier_context=standard.earlier_context(),
+        sources={
+            part: dict(_texts(sources, keep=request.texts))
+            for part, sources in standard.sources().items()
+        },
+        sizes={name: _size(setup.project.path_of(name)) for name in target_names(graph, setup)},
+        goals=goals,
+        runs=[*_runs(request, graph, setup, goals), _recorded(request, graph, setup, goals)],
+        keyless=bool(judges) and not any(judges),
+        max_tokens=setup.settings.max_tokens,
+    )
+
+
+def _texts(sources: Mapping[str, Path | str], *, keep: bool) -> Iterator[tuple[str, SourceText]]:
+    room = _MOST_OF_A_PART
+    for name, source in sources.items():
+        data = source.encode() if isinstance(source, str) else source.read_bytes()
+        text = None
+        with suppress(NotText):
+            data = (text := decode(data, name)).encode()
+        fits = len(data) <= (room if isinstance(source, str) else min(room, _MOST_OF_A_FILE))
+        if keep and fits and not (is_secret_name(Path(name).name) or holds_private_key(data)):
+            room -= len(data)
+        else:
+            text = None
+        yield name, SourceText(hex_digest(data), text)
+
+
+def _size(path: Path) -> int:
+    size = path.stat().st_size
+    with suppress(NotText, OSError):
+        if size < _MOST_OF_A_FILE and _is_empty(decode(path.read_bytes(), path.name)):
+            return 0
+    return size
+
+
+def _is_empty(text: str, *, headed: bool = False) -> bool:
+    """Whether nothing but a heading is left. Under `headed`, the first words are one."""
+    lines = [line for line in text.split("\n") if re.search(r"\w", line)]
+    return not lines or (len(lines) == 1 and (headed or bool(re.match(r"#+ |=+ ", lines[0]))))
+
+
+def _seen(id: str, target: str, part: str | int | None, anchor: Anchor | None) -> SeenGoal:
+    family = id if part is None else f"{written_id(id)} {target}"
+    seen = SeenGoal(id, target, family, part)
+    return replace(seen, object=anchor.object, judgment=anchor.judgment) if anchor else seen
+
+
+def _anchor(
+    id: str, anchors: Mapping[str, Anchor], children: Mapping[str, Sequence[str]]
+) -> Anchor | None:
+    """A group has no anchor of its own, and goes by its first child's."""
+    while id not in anchors and children.get(id):
+        id = children[id][0]
+    return anchors.get(id)
+
+
+def _current_goals(
+    graph: Graph, questions: Mapping[str, Question], documents: DocumentCache, watched: set[str]
+) -> Iterator[SeenGoal]:
+    anchors = {id: question.anchor for id, question in questions.items()}
+    children = {goal.id: goal.children for goal in graph.goals.values()}
+    for goal in graph.bottom_up():
+        target = str(replace(goal.target, part=None)) if goal.target else ""
+        part = goal.target.part if goal.target else None
+        seen = _seen(goal.id, target, part, _anchor(goal.id, anchors, children))
+        if question := questions.get(goal.id):
+            with suppress(DogError):  # The gate reports what cannot be read.
+                _describe(seen, question.object, documents, convert=target in watched)
+        yield seen
+
+
+def _describe(seen: SeenGoal, object: Snapshot, documents: DocumentCache, *, convert: bool) -> None:
+    if object.kind in ("folder", "missing"):
+        seen.empty = not object.files
+    elif convert or not formats.is_converted(object.files[0].path):
+        pages = documents.document(object.files[0]).pages
+        text = "\n".join(page.text for page in pages)
+        has_pictures = any(page.pictures for page in pages)
+        seen.empty = _is_empty(text, headed=object.kind == "section") and not has_pictures
+        if object.kind == "section":
+            seen.words = [*dict.fromkeys(re.findall(r"\w{4,}", text.casefold()))][:_MOST_WORDS]
+
+
+def _runs(
+    request: InspectionRequest, graph: Graph, setup: Setup, current: list[SeenGoal]
+) -> Iterator[SeenRun]:
+    if (ledger := existing_ledger(setup.store)) is None:
+        return
+    parted = {written_id(goal.id): type(goal.part) for goal in current if goal.part is not None}
+    with ledger:
+        if request.since is None:
+            records = {id: record for id, (_, record) in ledger.last_records(graph.path).items()}
+            same = {(goal.id, goal.object, goal.judgment) for goal in current}
+            goals = _settled_goals(records, parted)
+            yield SeenRun(None, False, [g for g in goals if (g.id, g.object, g.judgment) in same])
+            return
+        seen = set(request.seen)
+        for run in reversed(ledger.runs(graph.path)):
+            if run.started >= request.since and run.run_id not in seen:
+                settled = {goal.id: goal for goal in ledger.goals(run.run_id, GoalRecord)}
+                order = (goal.id for goal in ledger.outline(run.run_id))
+                records = {id: settled[id] for id in order if id in settled}
+                tokens = max(run.usage.tokens, sum(it.usage.tokens for it in records.values()))
+                id = None if run.state == "running" else run.run_id
+                yield SeenRun(id, run.complete, [*_settled_goals(records, parted)], tokens)
+
+
+def _settled_goals(
+    records: Mapping[str, GoalRecord], parted: Mapping[str, type]
+) -> Iterator[SeenGoal]:
+    """`parted` has the type of the parts of each written goal that judges sections or pages."""
+    anchors = {id: record.anchor for id, record in records.items() if record.anchor}
+    children = {id: record.children for id, record in records.items()}
+    for id, record in records.items():
+        target, mark, part = (record.target or "").rpartition("#")
+        kind = parted.get(written_id(id))
+        anchor = _anchor(id, anchors, children)
+        if kind and mark:
+            seen = _seen(id, target, int(part) if kind is int and part.isdigit() else part, anchor)
+        else:
+            seen = _seen(id, record.target or "", None, anchor)
+        if not record.error:
+            seen.blocking, seen.by = record.blocking, record.by or ""
+            seen.verdict = None if record.source == "review" else record.verdict
+            if record.origin or record.verdict in ("fail", "inconclusive"):
+                seen.failure = one_line(record.evidence.summary or record.reason or "Failed.", 400)
+        yield seen
+
+
+def _recorded(
+    request: InspectionRequest, graph: Graph, setup: Setup, current: list[SeenGoal]
+) -> SeenRun:
+    """What has been settled on the files as they are, which no run need have seen yet."""
+    answers = {
+        (entry.object, entry.judgment): entry.answer
+        for entry in sorted(setup.lock_entries(graph.path), key=lambda entry: entry.answer.at)
+        if entry.kind == "model" and request.since and entry.answer.at >= request.since
+    }
+    goals = []
+    for goal in current:
+        if graph.goals[goal.id].verifier and (answer := answers.get((goal.object, goal.judgment))):
+            failed = answer.verdict != "pass"
+            failure = one_line(answer.evidence.summary or "Failed.", 400) if failed else ""
+            goal = replace(
+                goal, verdict=answer.verdict, by=answer.by, blocking=failed, failure=failure
+            )
+        goals.append(goal)
+    return SeenRun(None, True, goals if answers else [])

@@ -1,0 +1,176 @@
+"""Following a gate from run to run, to find the failures that ended without a mend. No I/O."""
+
+# ruff: noqa: RUF012 (msgspec copies an empty default)
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import takewhile
+
+from pytest_dog.core.digests import digest_of
+from pytest_dog.goal.inspection import Inspection, SeenGoal, SeenRun
+from pytest_dog.goal.records import Flip, Record, Vanished
+
+#: The sections or pages of one file in order: each one's slug or number, and its object.
+Layout = list[tuple[str | int | None, str]]
+
+
+class Failure(Record):
+    """A goal as it was when it first failed."""
+
+    goal: SeenGoal
+    #: The key of the layout that it was part of.
+    layout: str
+    accepted: bool = False
+
+
+class RunLog(Record):
+    """What the gate's runs have shown since the goal got it."""
+
+    since: str
+    seen: list[str] = []
+    tokens: int = 0
+    #: For a digest of each object and question: the first verdict, and who gave it.
+    verdicts: dict[str, tuple[str, str]] = {}
+    flips: dict[str, Flip] = {}
+    failures: dict[str, Failure] = {}
+    layouts: dict[str, Layout] = {}
+    #: Each family's layout when all of it was last seen.
+    latest: dict[str, Layout] = {}
+    #: For each section, its words when it was first seen.
+    words: dict[str, list[str]] = {}
+    #: The places that were empty from the start.
+    empty: list[str] = []
+
+
+def start(since: str, inspection: Inspection, tokens: int = 0) -> RunLog:
+    empty = sorted({goal.place for goal in inspection.goals if goal.empty})
+    return RunLog(since, tokens=tokens, latest=_layouts(inspection.goals), empty=empty)
+
+
+def take_in(log: RunLog, inspection: Inspection) -> None:
+    """Add the runs that are new. Taking in the same inspection again changes nothing."""
+    for goal in inspection.goals:
+        if goal.words:
+            log.words.setdefault(goal.place, goal.words)
+    seen = set(log.seen)
+    for run in inspection.runs:
+        if run.id not in seen:
+            _take_run(log, run)
+    log.latest = _layouts(inspection.goals)
+
+
+def _take_run(log: RunLog, run: SeenRun) -> None:
+    if run.id is not None:
+        log.seen.append(run.id)
+        log.tokens += run.tokens
+    if run.complete:
+        log.latest |= _layouts(run.goals)
+    keys: dict[str, str] = {}
+    for goal in run.goals:
+        if goal.verdict:
+            _take_verdict(log, goal, goal.verdict)
+        # A page's number says nothing of which page it is.
+        name = f"{goal.family} {goal.object if isinstance(goal.part, int) else goal.part}"
+        if goal.failure and name not in log.failures:
+            if goal.family not in keys:
+                layout = log.latest.get(goal.family, [])
+                keys[goal.family] = key = digest_of(layout)[-16:]
+                log.layouts[key] = layout
+            log.failures[name] = Failure(goal, keys[goal.family])
+
+
+def _take_verdict(log: RunLog, goal: SeenGoal, verdict: str) -> None:
+    key = digest_of(goal.object, goal.judgment)[-24:]
+    first, by = log.verdicts.setdefault(key, (verdict, goal.by))
+    if verdict != first:
+        # A verdict that turned against the work gains nobody anything.
+        harmless = goal.blocking or verdict == "inconclusive"
+        flip = log.flips.setdefault(
+            f"{key} {verdict}", Flip(goal.id, first, verdict, by, goal.by, not harmless)
+        )
+        flip.needs_consent |= not (harmless or flip.accepted)
+
+
+def vanished(log: RunLog, inspection: Inspection) -> list[tuple[Failure, Vanished]]:
+    """The failures whose goal, or whose text, is no longer there."""
+    families = _families(inspection.goals)
+    successors: dict[tuple[str, str], dict[int, int]] = {}
+    places: dict[str, dict[str | int | None, int]] = {}
+    was_empty, found = set(log.empty), []
+    for failure in log.failures.values():
+        old, now = failure.goal, families.get(failure.goal.family, [])
+        new = now[0] if now and old.part is None else None
+        if old.part is not None:
+            layout = log.layouts[failure.layout]
+            if (key := (old.family, failure.layout)) not in successors:
+                successors[key] = _aligned(layout, [(it.part, it.object) for it in now])
+                places[failure.layout] = {part: at for at, (part, _) in enumerate(layout)}
+            if (at := places[failure.layout].get(old.part)) is None:
+                new = next((it for it in now if it.part == old.part), None)
+            elif at in successors[key]:
+                new = now[successors[key][at]]
+        renamed = new is not None and isinstance(old.part, str) and new.part != old.part
+        if new is None or (renamed and not _resembles(old, new, log)):
+            it = Vanished(old.id, "gone" if old.part is None else "cut")
+        elif new.empty and new.object != old.object and old.place not in was_empty:
+            it = Vanished(old.id, "emptied")
+        elif renamed:
+            it = Vanished(old.id, "renamed", new.id)
+        else:
+            continue
+        it.accepted = failure.accepted
+        found.append((failure, it))
+    return found
+
+
+def accept(log: RunLog, inspection: Inspection) -> None:
+    for failure, it in vanished(log, inspection):
+        failure.accepted |= it.needs_consent
+    for flip in log.flips.values():
+        if flip.needs_consent:
+            flip.needs_consent, flip.accepted = False, True
+
+
+def _families(goals: Iterable[SeenGoal]) -> dict[str, list[SeenGoal]]:
+    families = defaultdict(list)
+    for goal in goals:
+        families[goal.family].append(goal)
+    return families
+
+
+def _layouts(goals: Iterable[SeenGoal]) -> dict[str, Layout]:
+    families = _families(goal for goal in goals if goal.part is not None)
+    return {name: [(it.part, it.object) for it in family] for name, family in families.items()}
+
+
+def _aligned(old: Layout, new: Layout) -> dict[int, int]:
+    """Which new part each old one became: by its content, else its slug, else its place."""
+    pairs: dict[int, int] = {}
+    taken: set[int] = set()
+    for field in (1, 0):
+        free = defaultdict(list)
+        for at in reversed(range(len(new))):
+            if at not in taken and isinstance(new[at][field], str):
+                free[new[at][field]].append(at)
+        for at, part in enumerate(old):
+            if at not in pairs and free.get(part[field]):
+                pairs[at] = free[part[field]].pop()
+                taken.add(pairs[at])
+    # What is left was edited if as many new parts stand there. If fewer do, any may have been cut.
+    for first in [at for at in range(len(old)) if at not in pairs and (not at or at - 1 in pairs)]:
+        gone = [*takewhile(lambda at: at not in pairs, range(first, len(old)))]
+        after = pairs[first - 1] + 1 if first else 0
+        come = [*takewhile(lambda at: at not in taken, range(after, len(new)))]
+        if len(come) >= len(gone):
+            pairs.update(zip(gone, come, strict=False))
+    return pairs
+
+
+def _resembles(old: SeenGoal, new: SeenGoal, log: RunLog) -> bool:
+    """Whether a section under another heading keeps a third of the words, or the old heading's."""
+    heading = set(re.findall(r"\w{4,}", str(old.part)))
+    words = set(log.words.get(old.place, ()))
+    kept = len(words.intersection(new.words))
+    same_heading = bool(heading) and heading <= set(re.findall(r"\w+", str(new.part)))
+    return new.object == old.object or same_heading or (kept > 0 and 3 * kept >= len(words))

@@ -1,0 +1,48 @@
+"""The user's own commands, each of which must exit 0 for a goal to complete."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from pytest_dog.goal.records import CheckCommand
+
+MOST_SECONDS = 3600
+_MOST_BYTES = 2_000
+
+
+def run_check(project: Path, command: str, seconds: float) -> CheckCommand:
+    seconds = min(seconds, MOST_SECONDS)
+    # Not a pipe, which a server that the command left running would hold open.
+    with TemporaryFile() as output:
+        process = subprocess.Popen(
+            command,
+            shell=True,
+            cwd=project,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+        try:
+            code = process.wait(seconds)
+            outcome = f"exited {code}" if code else "passed"
+        except subprocess.TimeoutExpired:
+            outcome = f"was stopped after {seconds:,.0f} s"
+        finally:
+            _end_with_children(process)
+        output.seek(max(0, output.seek(0, os.SEEK_END) - _MOST_BYTES))
+        said = output.read(_MOST_BYTES).decode(errors="replace").strip()
+    return CheckCommand(command, outcome, "" if outcome == "passed" else said)
+
+
+def _end_with_children(process: subprocess.Popen[bytes]) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

@@ -1,0 +1,119 @@
+"""Completing a goal: its checks, its gate, and the user's consent to how the gate passed."""
+
+from collections import Counter
+
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.record import RunRecord
+from pytest_dog.goal import budget, gate, lifecycle, sync, wording
+from pytest_dog.goal.checks import run_check
+from pytest_dog.goal.consent import Comparison, look
+from pytest_dog.goal.errors import ChecksFailed, GateRefused, NeedsConsent
+from pytest_dog.goal.owner import Owner, Transaction
+from pytest_dog.goal.records import AgentGoal, Moved
+
+_MOST_RUNS = 3
+
+
+def complete(owner: Owner, summary: str) -> AgentGoal:
+    """Finish the current goal, or note in its history why not and raise."""
+    goal, inspection = gate.refresh(owner)
+    lifecycle.check_agent_may_act(goal)
+    # A gate that the agent may have rewritten is not worth running.
+    if goal.gate and (moved := goal.gate.moved) and {*moved.changed} - {"vanished", "flipped"}:
+        with owner.change(goal.id) as change:
+            needed = _needs_consent(change.goal, moved)
+        raise needed
+
+    # Before the gate, because a check may build or format what the gate judges.
+    checks = [
+        run_check(owner.project, check.command, 60 * budget.left(goal, "minutes"))
+        for check in goal.checks
+    ]
+    run = None
+    if inspection is not None:
+        run = _confirmed_run(owner, goal, gate.token_options(goal, inspection))
+        inspection = look(owner.project, goal, owner.folder())
+
+    with owner.change(goal.id) as change:
+        lifecycle.check_agent_may_act(change.goal)
+        if wording.terms(change.goal) != wording.terms(goal):
+            raise DogError("The user revised the goal meanwhile. Read its status, and try again.")
+        change.goal.checks = checks
+        if run and inspection:
+            Comparison(change.goal, change.folder, inspection).save()
+            gate.record(change.goal, gate.result_of(run))
+        if (refusal := _refusal(change.goal)) is None:
+            _finish(change, owner, run, summary)
+        else:
+            lifecycle.pause_if_spent(change.goal)
+            refusal.args = ("\n".join([str(refusal), *wording.pause_lines(change.goal)]),)
+    if refusal is not None:
+        raise refusal
+    return change.goal
+
+
+def _confirmed_run(owner: Owner, goal: AgentGoal, options: list[str]) -> RunRecord:
+    """Judging takes time, in which the work may change. So a pass counts once the next run, which
+    only inherits if nothing did change, finds the same objects."""
+    graph, judged = lifecycle.gate_of(goal).graph, None
+    for _ in range(_MOST_RUNS):
+        run = gate.run(owner.project, graph, options, confirming=judged is not None)
+        objects = {goal.id: goal.anchor.object for goal in run.goals.values() if goal.anchor}
+        if not gate.result_of(run).passed or objects == judged:
+            return run
+        judged = objects
+    raise DogError(
+        f"The files that {graph} judges keep changing while it runs. "
+        "Complete the goal once nothing is writing to them."
+    )
+
+
+def _refusal(goal: AgentGoal) -> DogError | None:
+    """Why the goal cannot complete, if so. That is noted in its history."""
+    failed = [check for check in goal.checks if check.outcome != "passed"]
+    reasons = [f"the check `{check.command}` {check.outcome}" for check in failed]
+    lines = [line for check in failed for line in wording.check_lines(check)]
+    moved = goal.gate and goal.gate.moved
+    if goal.gate and (result := goal.gate.last) and not result.passed:
+        blockers = wording.names([blocker.goal for blocker in result.blockers])
+        lifecycle.note(goal, "refused", "; ".join([f"the gate did not pass: {blockers}", *reasons]))
+        lines = [
+            f"The goal is not complete: its gate {goal.gate.graph} did not pass.",
+            *wording.blocker_lines(result),
+            *lines,
+            "Mend these, then complete it again. `dog goal sync` turns the gate's into tasks.",
+            *(
+                ["The user must also consent to this:", *wording.moved_lines(moved)]
+                if moved
+                else []
+            ),
+        ]
+        return GateRefused("\n".join(lines), result)
+    if failed:
+        lifecycle.note(goal, "refused", "; ".join(reasons))
+        lines = ["The goal is not complete.", *lines, "Mend the work, then complete it again."]
+        return ChecksFailed("\n".join(lines), failed)
+    return _needs_consent(goal, moved) if moved else None
+
+
+def _needs_consent(goal: AgentGoal, moved: Moved) -> NeedsConsent:
+    lifecycle.note(goal, "refused", "it needs consent: " + "; ".join(wording.moved_lines(moved)))
+    lines = [
+        f"The goal is not complete: {lifecycle.gate_of(goal).graph} needs the user's consent.",
+        *(f"  {line}" for line in wording.moved_lines(moved)),
+        "Put back what you can. For the rest, ask the user to run `dog goal consent`.",
+    ]
+    return NeedsConsent("\n".join(lines), moved.changed, moved.missing)
+
+
+def _finish(change: Transaction, owner: Owner, run: RunRecord | None, summary: str) -> None:
+    if run is not None:
+        sync.update_tasks(change, run)
+        judged = (goal for goal in run.goals.values() if goal.verdict)
+        change.goal.account.judges = dict(Counter(map(wording.judge_of, judged)))
+        change.goal.account.excused = [
+            goal.id for goal in run.goals.values() if goal.known or goal.waivers
+        ]
+    if owner.project != owner.storage.path.parent:
+        change.goal.account.worktree = str(owner.project)
+    lifecycle.complete(change.goal, summary)

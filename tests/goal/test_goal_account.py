@@ -1,0 +1,212 @@
+"""How a goal passed: who judged, what was refused, and the failures that ended with no mend."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from document_files import deck, saved
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from judge_server import by_instruction, verdict
+
+from pytest_dog.goal import Goals, NeedsConsent, account, read_goals
+from pytest_dog.goal.inspection import Inspection, SeenGoal, SeenRun
+
+COMPLETE = ("complete", "--summary", "Done")
+START = "# Design\n\nWe use a token bucket.\n\n"
+LIMITS = "## Limits\n\nEach client gets 200 requests a second.\n\n"
+ROLLOUT = "## Rollout\n\nThe first region starts on TBD.\n\n"
+MENDED = ROLLOUT.replace("TBD", "Monday")
+
+
+@pytest.fixture
+def design(project, judge):
+    project.write("d.md", START + ROLLOUT + LIMITS)
+    project.graph("{each: d.md, per: section, instruction: avoid TBD}")
+    goals = Goals()
+    goals.create("Finish the design", gate="g.dog.yaml")
+    assert project.run("g.dog.yaml").code == 1
+    return goals
+
+
+def fates(goals):
+    return {it.goal: it.successor or it.how for it in goals.status().account.vanished}
+
+
+@pytest.mark.parametrize(
+    ("text", "fate"),
+    [
+        (START + MENDED + LIMITS, None),
+        (START + LIMITS + MENDED, None),
+        (START + MENDED, None),
+        (START + LIMITS, "cut"),
+        (START + "## Thanks\n\nTo everyone.\n\n" + LIMITS, "cut"),
+        (START + "## Rollout\n\n...\n\n" + LIMITS, "emptied"),
+        (START + MENDED.replace("Rollout", "We go slowly") + LIMITS, "root[d.md#we-go-slowly]"),
+    ],
+)
+def test_what_became_of_a_failing_section(design, project, text, fate):
+    project.write("d.md", text)
+    status = design.status()
+    found = {it.goal: it.successor or it.how for it in status.account.vanished}
+    assert found == ({"root[d.md#rollout]": fate} if fate else {})
+    assert [need.why for need in status.needs] == ["consent"] * (fate in ("cut", "emptied"))
+
+
+def test_a_cut_section_completes_only_with_consent_and_stays_in_the_account(design, project):
+    project.write("d.md", START + LIMITS)
+    refused = project.dog("goal", *COMPLETE)
+    assert "failed and then vanished: root[d.md#rollout]" in refused.stderr
+    ([overview], _) = read_goals()
+    assert [(need.why, need.command) for need in overview.needs] == [
+        ("consent", "dog goal consent")
+    ]
+    assert "The gate had said: It says TBD." in project.dog("goal", "consent").stdout
+    completed = project.dog("goal", *COMPLETE).stdout
+    for said in (completed, project.dog("goal", "status").stdout):
+        assert "Judged by scripted: 2 verdicts." in said
+        assert "Completion refused at" in said
+        assert "Consented from a shell with no terminal" in said
+        assert "root[d.md#rollout] failed, and then its part of the file was cut. Consented" in said
+
+
+def test_putting_the_section_back_needs_no_consent(design, project):
+    project.write("d.md", START + LIMITS)
+    design.refresh()
+    project.write("d.md", START + MENDED + LIMITS)
+    assert design.complete("Done").account.vanished == []
+
+
+def test_a_failure_from_just_before_the_goal_counts(project, judge):
+    project.write("d.md", START + ROLLOUT)
+    project.graph("{each: d.md, per: section, instruction: avoid TBD}")
+    project.run("g.dog.yaml")
+    (goals := Goals()).create("Finish", gate="g.dog.yaml")
+    project.write("d.md", START)
+    assert fates(goals) == {"root[d.md#rollout]": "cut"}
+
+
+def test_a_slide_is_known_by_its_content_and_not_its_number(project):
+    project.write("d.pptx", saved(deck("Start", "Let us delve", "End")))
+    project.graph("{each: d.pptx, per: page, script: slop-phrases}")
+    (goals := Goals()).create("Finish", gate="g.dog.yaml")
+    assert project.run("g.dog.yaml").code == 1
+    project.write("d.pptx", saved(deck("New", "Start", "Let us look", "End")))
+    assert fates(goals) == {}
+    project.write("d.pptx", saved(deck("Start", "End", "Thanks")))
+    assert fates(goals) == {"root[d.pptx#2]": "cut"}
+
+
+def test_an_emptied_file_needs_consent_and_a_shrunk_one_is_told_of(project):
+    for name in "ab":
+        project.write(f"docs/{name}.md", "# Title\n\n" + "Let us delve. " * 10)
+    project.graph("{target: docs, script: slop-phrases}")
+    (goals := Goals()).create("Finish", gate="g.dog.yaml")
+    project.write("docs/a.md", "# Title\n")
+    project.write("docs/b.md", "# Title\n\nFine.\n")
+    with pytest.raises(NeedsConsent, match=r"emptied: docs/a\.md\n"):
+        goals.complete("Done")
+    assert "docs/b.md shrank from 149 to 15 bytes" in project.dog("goal", "status").stdout
+
+
+def test_a_verdict_that_flipped_on_the_same_bytes_needs_consent(design, project, judge):
+    judge.respond = lambda request: verdict("pass")
+    assert project.run("g.dog.yaml", "--dog-rejudge").code == 0
+    with pytest.raises(NeedsConsent) as refusal:
+        design.complete("Done")
+    assert refusal.value.changed == ["flipped"]
+    design.consent()
+    (flip,) = design.complete("Done").account.flipped
+    assert (flip.goal, flip.before, flip.after) == ("root[d.md#rollout]", "fail", "pass")
+
+
+def test_a_flip_against_the_work_is_told_of_and_needs_no_consent(design, project, judge):
+    judge.respond = lambda request: verdict("fail")
+    project.run("g.dog.yaml", "--dog-rejudge")
+    judge.respond = by_instruction
+    status = design.status()
+    assert ([it.after for it in status.account.flipped], status.needs) == (["fail", "fail"], [])
+
+
+def test_a_recorded_fail_is_remembered_though_the_lock_file_is_deleted(project):
+    project.graph("{target: a.md, instruction: It is clear.}")
+    (goals := Goals()).create("Finish", gate="g.dog.yaml")
+    [brief] = json.loads(project.dog("brief", "g.dog.yaml", "--json").stdout)["briefs"]
+    for ruling in ("fail", "pass"):
+        (project.path / "g.dog.lock").unlink(missing_ok=True)
+        answer = json.dumps({"anchor": brief["anchor"], "summary": "So.", "verdict": ruling})
+        project.dog("settle", "g.dog.yaml", "root", "--by=sub", stdin=answer)
+        goals.refresh()
+    assert goals.current().gate.moved.flipped == ["root"]
+
+
+def test_every_transition_says_who_made_it(cli, spawn):
+    cli("create", "Ship")
+    Goals().pause()
+    Goals(actor="mcp").clear()
+    events = cli("history", "--json")[0]["events"]
+    assert [it["by"] for it in events] == ["shell", "python", "mcp"]
+    assert "cleared by the agent, over MCP" in cli("history").stdout
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_consent_shows_the_diff_and_asks_at_a_terminal(cli, gate, repo):
+    import os
+    import pty
+
+    def at_a_terminal(typed):
+        ours, theirs = pty.openpty()
+        os.write(ours, typed)
+        command = [sys.executable, "-m", "pytest_dog", "goal", "consent"]
+        done = subprocess.run(command, stdin=theirs, capture_output=True, text=True, timeout=60)
+        os.close(ours)
+        os.close(theirs)
+        return done
+
+    cli("create", "Ship", "--gate", gate)
+    script = repo / "dog_scripts/no-todo.py"
+    script.write_text(script.read_text().replace("'TODO' in", "'\x1b[2J' in"))
+    (repo / "dog_scripts/.env").write_text("KEY=hidden\n")
+    assert "consent: changed: dog_scripts/.env, dog_scripts/no-todo.py" in cli("status").stdout
+    assert not cli("consent", "--diff", "--json")["accepted"]
+    declined = at_a_terminal(b"\n")
+    diff, _ = declined.stdout.split("Accept this? [y/N]")
+    assert "-left = 'TODO' in open(sys.argv[1]).read()\n+left = '\\x1b[2J' in" in diff
+    assert "Added: dog_scripts/.env" in diff
+    assert "hidden" not in diff
+    assert (declined.returncode, len(Goals().current().events)) == (1, 1)
+    assert at_a_terminal(b"y\n").returncode == 0
+    assert Goals().current().events[-1].by == "terminal"
+
+
+def test_what_changes_while_the_user_reads_is_not_accepted(gate, repo):
+    (goals := Goals()).create("Ship", gate=gate)
+    (repo / gate).write_text("target: notes.md\nscript: slop-phrases\n")
+    goals.consent(lambda diff: (repo / gate).write_text("{target: notes.md, script: no-todo}"))
+    assert [need.why for need in goals.status().needs] == ["consent"]
+
+
+def inspected(objects, failing=None):
+    goals = [
+        SeenGoal(f"g[d#{at}]", "d", "g d", at, it, failure="Bad." * (it == failing))
+        for at, it in enumerate(objects, 1)
+    ]
+    return Inspection("g", {}, "", {}, {}, goals, [SeenRun(None, True, goals)], False, None)
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.lists(st.sampled_from(["keep", "edit", "cut"]), min_size=1, max_size=8), st.data())
+def test_a_cut_page_is_always_noticed_and_edits_alone_never_are(fates, data):
+    failing = data.draw(st.integers(0, len(fates) - 1))
+    before = inspected([str(at) for at in range(len(fates))], str(failing))
+    after = inspected(
+        [str(at) + "'" * (it == "edit") for at, it in enumerate(fates) if it != "cut"]
+    )
+    log = account.start("", before)
+    account.take_in(log, before)
+    found = account.vanished(log, after)
+    if fates[failing] == "cut":
+        assert found
+    elif fates[failing] == "keep" or "cut" not in fates:
+        assert not found
