@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from posixpath import basename
 from typing import Any
 from urllib.parse import quote
 
@@ -9,6 +11,9 @@ import msgspec
 
 from pytest_dog import __version__
 from pytest_dog.capture.quotes import squeeze
+from pytest_dog.capture.secrets import is_secret_name
+from pytest_dog.changes.fixes import Fixer, Replacement, TextFile, TextFiles, Unfit
+from pytest_dog.config.project import Project
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import one_line
@@ -20,13 +25,17 @@ from pytest_dog.reports.words import provenance
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
-_LEVELS = {"blocking": "error", "advisory": "warning", "accepted": "note"}
+_LEVELS = {"blocking": "error", "advisory": "warning"}
 # GitHub's limit for a rule's descriptions.
 _LONGEST_TEXT = 1024
 
 
 def sarif_report(
-    runs: Sequence[RunRecord], exit_code: int, problems: Sequence[str], unchanged: Sequence[str]
+    runs: Sequence[RunRecord],
+    exit_code: int,
+    problems: Sequence[str],
+    unchanged: Sequence[str],
+    project: Project | None = None,
 ) -> bytes:
     """An error is no result: it is a notification, and the execution was not successful."""
     rules: dict[str, dict[str, Any]] = {}
@@ -35,11 +44,17 @@ def sarif_report(
         {"level": "error", "message": _text(problem)} for problem in problems
     ]
     repeats: Counter[str] = Counter()
+    sources = project and _Sources(project)
+    accepted = 0
     for remark in remarks(runs):
         if error := remark.goal.error:
             notifications.append(
                 {"level": "error", "message": _text(error), "locations": [_location(remark)]}
             )
+            continue
+        if remark.weight == "accepted":
+            # Code scanning ignores SARIF's suppressions, and would open an alert for each.
+            accepted += 1
             continue
         # The copies that `each` made share the rule of the goal as it is written.
         rule = f"{remark.run.path}/{written_id(remark.goal.id)}"
@@ -47,7 +62,8 @@ def sarif_report(
             rules[rule] = _rule(rule, remark)
         identity = digest_of(rule, remark.file, squeeze(remark.finding.quote or remark.goal.id))
         repeats[identity] += 1
-        results.append(_result(remark, rule, f"{identity[-32:]}:{repeats[identity]}"))
+        result = _result(remark, rule, f"{identity[-32:]}:{repeats[identity]}")
+        results.append(result | (sources.details(remark) if sources else {}))
     invocation = {
         "executionSuccessful": exit_code in (0, 1, 10) and not notifications,
         "exitCode": exit_code,
@@ -57,8 +73,9 @@ def sarif_report(
     run = {
         "tool": {"driver": driver},
         "invocations": [invocation],
+        "columnKind": "utf16CodeUnits",
         "results": results,
-        "properties": {"complete": is_complete(runs, unchanged)},
+        "properties": {"complete": is_complete(runs, unchanged), "knownOrWaived": accepted},
     }
     log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
     return msgspec.json.format(msgspec.json.encode(log), indent=1) + b"\n"
@@ -78,7 +95,7 @@ def _rule(id: str, remark: Remark) -> dict[str, Any]:
 
 def _result(remark: Remark, rule: str, fingerprint: str) -> dict[str, Any]:
     goal, quoted = remark.goal, remark.finding.quote
-    result = {
+    return {
         "ruleId": rule,
         "level": _LEVELS[remark.weight],
         "message": _text(remark.note + (f' "{quoted}"' if quoted else "")),
@@ -86,17 +103,61 @@ def _result(remark: Remark, rule: str, fingerprint: str) -> dict[str, Any]:
         "partialFingerprints": {"dogFinding/v1": fingerprint},
         "properties": {"goal": goal.id, "state": goal.state, "verdict": provenance(goal)},
     }
-    if remark.weight == "accepted":
-        why = "The failure is in the baseline." if goal.known else "The finding is waived."
-        result["suppressions"] = [{"kind": "external", "status": "accepted", "justification": why}]
-    return result
 
 
-def _location(remark: Remark) -> dict[str, Any]:
-    artifact = {"uri": quote(remark.file.lstrip("/")), "uriBaseId": "%SRCROOT%"}
+class _Sources:
+    """Finds the passages of findings in their files."""
+
+    def __init__(self, project: Project) -> None:
+        self._files = TextFiles(project)
+        self._fixers: dict[tuple[str, str, str], Fixer] = {}
+
+    def details(self, remark: Remark) -> dict[str, Any]:
+        """A result's exact location and its fix, as far as they can be had."""
+        finding, details = remark.finding, dict[str, Any]()
+        if not (finding.file and finding.quote) or is_secret_name(basename(finding.file)):
+            return details
+        with suppress(Unfit):
+            file = self._files.get(finding.file)
+            if finding.line and len(spans := file.spans(finding.quote, finding.line)) == 1:
+                details["locations"] = [_location(remark, _region(file, *spans[0]))]
+            if finding.fix is not None:
+                key = remark.run.path, remark.goal.id, finding.file
+                if key not in self._fixers:
+                    self._fixers[key] = Fixer(remark.goal, file, file, whole=True)
+                details["fixes"] = [_fix(remark, file, self._fixers[key].replacement(finding))]
+        return details
+
+
+def _fix(remark: Remark, file: TextFile, new: Replacement) -> dict[str, Any]:
+    region, text = _region(file, new.start, new.end), new.text
+    before, after = file.beside(new.start, new.end)
+    if not (before + file.text[new.start : new.end]).isascii():
+        # reviewdog takes columns for bytes. Whole lines mean the same to every reader.
+        del region["endColumn"]
+        region["startColumn"], text = 1, before + text + after
+    replacement = {"deletedRegion": region, "insertedContent": {"text": text}}
+    change = {"artifactLocation": _artifact(remark), "replacements": [replacement]}
+    return {"description": _text(remark.note), "artifactChanges": [change]}
+
+
+def _region(file: TextFile, start: int, end: int) -> dict[str, int]:
+    region = {}
+    for side, offset in (("start", start), ("end", end)):
+        line = region[f"{side}Line"] = file.place(offset)[0]
+        before = file.text[file.start(line) : offset]
+        region[f"{side}Column"] = 1 + len(before.encode("utf-16-le")) // 2
+    return region
+
+
+def _location(remark: Remark, region: dict[str, int] | None = None) -> dict[str, Any]:
     # Code scanning needs a line, also in a file that has none.
-    region = {"startLine": max(remark.line or 1, 1)}
-    return {"physicalLocation": {"artifactLocation": artifact, "region": region}}
+    region = region or {"startLine": max(remark.line or 1, 1)}
+    return {"physicalLocation": {"artifactLocation": _artifact(remark), "region": region}}
+
+
+def _artifact(remark: Remark) -> dict[str, str]:
+    return {"uri": quote(remark.file.lstrip("/")), "uriBaseId": "%SRCROOT%"}
 
 
 def _text(text: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from judge_server import verdict
 from repositories import committed
 
@@ -68,12 +69,42 @@ def test_errors_and_invalid_graphs_are_never_a_clean_run(project, judge):
         assert words in invocation["toolExecutionNotifications"][0]["message"]["text"]
 
 
-def test_known_and_waived_findings_are_suppressed(project, judge):
+def test_known_and_waived_findings_open_no_alert(project, judge):
     committed(project, "target: a.md\nall: {known: avoid first, waived: avoid wraps}")
     project.run()
     waiver = project.dog("review", "g.dog.yaml", "waived", "--waive=wraps", "--reason=Meant.")
     assert (waiver.returncode, project.dog("baseline", "g.dog.yaml").returncode) == (0, 0)
-    assert [
-        (each["level"], each["suppressions"][0]["justification"])
-        for each in sarif(project)["results"]
-    ] == [("note", "The failure is in the baseline."), ("note", "The finding is waived.")]
+    run = sarif(project)
+    assert (run["results"], run["properties"]["knownOrWaived"]) == ([], 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "region", "deleted", "inserted"),
+    [
+        ("One.\r\nIt is very\r\ngood. É\r\n", (2, 7, 3, 5), (2, 7, 3, 5), "fine"),
+        # Whole lines, where tools that count columns in bytes would cut elsewhere.
+        ("\ufeff😀 is very good.\n", (1, 7, 1, 16), (1, 1, 1), "😀 is fine."),
+    ],
+)
+def test_a_finding_and_its_fix_have_exact_regions(project, judge, text, region, deleted, inserted):
+    project.write("a.md", text)
+    project.graph("target: a.md\ninstruction: x")
+    judge.script(verdict("fail", findings=[{"note": "No.", "quote": "very good", "fix": "fine"}]))
+    (result,) = sarif(project)["results"]
+    keys = ("startLine", "startColumn", "endLine", "endColumn")
+    location = result["locations"][0]["physicalLocation"]
+    assert location["region"] == dict(zip(keys, region, strict=True))
+    replacement = {
+        "deletedRegion": dict(zip(keys, deleted, strict=False)),
+        "insertedContent": {"text": inserted},
+    }
+    assert result["fixes"][0]["artifactChanges"] == [
+        {"artifactLocation": location["artifactLocation"], "replacements": [replacement]}
+    ]
+
+
+def test_a_fix_that_could_go_in_two_places_is_left_out(project, judge):
+    project.graph("target: a.md\ninstruction: x")
+    judge.script(verdict("fail", findings=[{"note": "No.", "quote": "claim", "fix": "point"}]))
+    (result,) = sarif(project)["results"]
+    assert "fixes" not in result

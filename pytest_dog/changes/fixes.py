@@ -1,0 +1,283 @@
+"""Finds what a finding's fix replaces in its file as that is now, and makes the replacement."""
+
+import codecs
+import json
+import os
+import re
+from bisect import bisect_left, bisect_right, insort
+from collections import Counter
+from difflib import diff_bytes, unified_diff
+from pathlib import Path
+
+from msgspec import Struct
+
+from pytest_dog import formats
+from pytest_dog.capture.quotes import spans_of, squeeze
+from pytest_dog.capture.snapshot import Blobs, Snapshot
+from pytest_dog.config.project import Project
+from pytest_dog.core import limits
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.record import GoalRecord
+from pytest_dog.core.text import NotText, decode
+from pytest_dog.core.verdict import Finding
+
+Span = tuple[int, int]
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_CONTROL = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+_HTML = (".html", ".htm", ".xhtml")
+_MARKUP = re.compile(r"[<>&*`|#\[\]\\]")
+# The longest first, since UTF-32's starts with UTF-16's.
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+# How much of its line, on either side, tells a passage from others with the same words.
+_SURROUNDINGS = 40
+_CHANGED = "its passage has changed since it was judged"
+_MADE = "it has been made already"
+
+
+class Unfit(DogError):
+    """A fix cannot be made. The message is a clause that says why."""
+
+
+class Replacement(Struct, frozen=True, order=True):
+    """`text` takes the place of the characters from `start` up to `end`."""
+
+    start: int
+    end: int
+    text: str
+
+
+class Lines:
+    """A text with any line ends. Lines and columns count from 1, in characters."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._starts = [0, *(end.end() for end in _LINE_END.finditer(text))]
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def place(self, offset: int) -> tuple[int, int]:
+        line = bisect_right(self._starts, offset)
+        return line, offset - self._starts[line - 1] + 1
+
+    def start(self, line: int) -> int:
+        return self._starts[line - 1] if line <= len(self) else len(self.text)
+
+    def line(self, line: int) -> str:
+        return self.text[self.start(line) : self.start(line + 1)].rstrip("\r\n")
+
+    def beside(self, start: int, end: int) -> tuple[str, str]:
+        """What is before a passage on its first line, and after it on its last."""
+        (first, left), (last, right) = self.place(start), self.place(end)
+        return self.line(first)[: left - 1], self.line(last)[right - 1 :]
+
+    def spans(self, quote: str, line: int | None = None) -> list[Span]:
+        """Where `quote` is, or starts on `line`. A match within a word is a last resort."""
+        start, stop = (self.start(line), self.start(line + 1)) if line else (0, len(self.text))
+        # The text may have white space that the quote lacks, but hardly this much.
+        window = self.text[start : stop + 8 * len(quote) + 200]
+        found = [(start + a, start + b) for a, b in spans_of(window, quote) if start + a < stop]
+        return [span for span in found if not self.splits_a_word(span)] or found
+
+    def splits_a_word(self, span: Span) -> bool:
+        # Scripts without case, such as Chinese, may have no spaces between words either.
+        pairs = (self.text[at - 1 : at + 1] for at in span if 0 < at < len(self.text))
+        return any(all(c.isdigit() or c.islower() or c.isupper() for c in pair) for pair in pairs)
+
+
+class TextFile(Lines):
+    """A file as it was read, and the replacements that have been chosen for it."""
+
+    def __init__(self, name: str, data: bytes) -> None:
+        self.name, self.data = name, data
+        self.chosen: list[Replacement] = []
+        self._mark = next(filter(data.startswith, _BYTE_ORDER_MARKS), b"")
+        self._encoding = _BYTE_ORDER_MARKS.get(self._mark) or json.detect_encoding(data)
+        super().__init__(data.removeprefix(self._mark).decode(self._encoding))
+
+    def overlaps(self, new: Replacement) -> bool:
+        """Whether it has more than white space in common with one that has been chosen."""
+        at = bisect_left(self.chosen, new)
+        return any(
+            self.text[max(new.start, old.start) : min(new.end, old.end)].strip()
+            for old in self.chosen[max(at - 1, 0) : at + 1]
+        )
+
+    def choose(self, new: Replacement) -> None:
+        insort(self.chosen, new)
+
+    def fixed(self) -> bytes:
+        """The file with the chosen replacements, and otherwise byte for byte as it was."""
+        pieces: list[str] = []
+        at = 0
+        for each in self.chosen:
+            pieces += self.text[at : each.start], each.text
+            at = each.end
+        return self._mark + "".join([*pieces, self.text[at:]]).encode(self._encoding)
+
+    def patch(self) -> bytes:
+        """The chosen replacements, for `git apply`."""
+        old, new = (_git_name(f"{side}/{self.name}") for side in "ab")
+        before, after = (re.findall(b"[^\n]*\n|[^\n]+", data) for data in (self.data, self.fixed()))
+        lines = (
+            line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
+            for line in diff_bytes(unified_diff, before, after, old, new)
+        )
+        return b"diff --git %b %b\n%b" % (old, new, b"".join(lines))
+
+
+class TextFiles:
+    """Reads each file once. A link is the file that it leads to."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._files: dict[str, TextFile] = {}
+
+    def get(self, name: str) -> TextFile:
+        """Raises Unfit unless the file is text, and in the project or its other checkout."""
+        if formats.is_converted(name) and not name.lower().endswith(_HTML):
+            raise Unfit("its file is not plain text")
+        project, path = self._project, self._project.path_of(name)
+        if "\0" in name or not project.may_lead(path, real := Path(os.path.realpath(path))):
+            raise Unfit("its file is outside the project")
+        if (name := project.name_of(real)) not in self._files:
+            try:
+                if not real.is_file() or real.stat().st_size > limits.OBJECT_BYTES:
+                    raise Unfit(_CHANGED)
+                decode(data := real.read_bytes(), name)
+            except OSError as error:
+                raise Unfit(f"its file cannot be read ({error.strerror})") from None
+            except NotText:
+                raise Unfit("its file is not UTF-8 or UTF-16 text") from None
+            self._files[name] = TextFile(name, data)
+        return self._files[name]
+
+
+def judged_text(object: Snapshot, blobs: Blobs, name: str) -> Lines:
+    """The lines of one file that `object` holds, each at its number there. The rest are blank."""
+    lines: dict[int, str] = {}
+    for file in object.files:
+        if name == file.path or name in file.sources:
+            for number, line in enumerate(decode(blobs.read(file.blob), name).split("\n"), 1):
+                path, at = file.origin(number)
+                lines |= {at: line} if path == name and not lines.get(at) else {}
+    if not lines:
+        raise Unfit("its file is not one that the goal judges")
+    return Lines("\n".join(lines.get(number, "") for number in range(1, max(lines) + 1)))
+
+
+class Fixer:
+    """Turns one goal's findings in one file into replacements.
+
+    `judged` is the file's text as the goal's verifier was given it, and `whole` says that this was
+    all of it. Where the file has changed since, a passage is known by the rest of its line.
+    """
+
+    def __init__(self, goal: GoalRecord, file: TextFile, judged: Lines, *, whole: bool) -> None:
+        self._file, self._judged, self._whole = file, judged, whole
+        self._by_script = goal.script is not None
+        self._quoted = Counter((f.file, squeeze(f.quote or "")) for f in goal.evidence.findings)
+        self._is_unchanged = judged is file or all(
+            judged.line(number).strip() in ("", file.line(number).strip())
+            for number in range(1, len(judged) + 1)
+        )
+
+    def replacement(self, finding: Finding) -> Replacement:
+        """Raises Unfit rather than guess."""
+        file, quote, fix = self._file, finding.quote, finding.fix
+        assert quote and fix is not None
+        if set(_CONTROL.findall(fix)) - set(quote):
+            raise Unfit("it would write a control character")
+        if file.name.lower().endswith(_HTML) and _MARKUP.search(fix) and "<" not in quote:
+            raise Unfit("it has markup, and was written for the page's text, not for its HTML")
+        then = self._judged_span(finding, quote)
+        start, end = self._span_now(quote, then)
+        if self._has_been_added(fix, then, (start, end)):
+            raise Unfit(_MADE)
+        line_end = _LINE_END.search(file.text, start) or _LINE_END.search(file.text)
+        fix = _LINE_END.sub(line_end[0] if line_end else "\n", fix)
+        if not fix.strip() and (not fix or quote != quote.strip()):
+            return Replacement(*_with_its_space(file, start, end), "")
+        # A span has no white space at its ends, so the fix must not repeat what the quote has.
+        fix = fix.lstrip() if quote[0].isspace() else fix
+        fix = fix.rstrip() if quote[-1].isspace() else fix
+        if file.text[start:end] == fix:
+            raise Unfit(_MADE)
+        return Replacement(start, end, fix)
+
+    def _judged_span(self, finding: Finding, quote: str) -> Span:
+        """A script gives a line. A judge gives none, so its finding is at the first match."""
+        spans = self._judged.spans(quote, finding.line if self._by_script else None)
+        if not self._by_script and 1 < len(spans) <= self._quoted[finding.file, squeeze(quote)]:
+            spans = [
+                span for span in spans if self._judged.place(span[0])[0] == finding.line
+            ] or spans
+        if len(spans) > 1:
+            raise Unfit(f"its quote matches {len(spans)} passages")
+        if not spans:
+            raise Unfit("its quote is not in the file's source")
+        return spans[0]
+
+    def _span_now(self, quote: str, then: Span) -> Span:
+        file, judged = self._file, self._judged
+        line = judged.place(then[0])[0] if self._is_unchanged else None
+        splits = judged.splits_a_word(then)
+        before = [
+            span for span in judged.spans(quote, line) if judged.splits_a_word(span) == splits
+        ]
+        after = [span for span in file.spans(quote, line) if file.splits_a_word(span) == splits]
+        if len(before) == len(after) == 1 and (self._whole or self._is_unchanged):
+            return after[0]
+        for sides in (slice(0, 2), slice(0, 1), slice(1, 2)):
+            mine = _surroundings(judged, then)[sides]
+            rivals = [span for span in before if _surroundings(judged, span)[sides] == mine]
+            found = [span for span in after if _surroundings(file, span)[sides] == mine]
+            # That nothing is on one side of a passage tells too little.
+            if len(rivals) == len(found) == 1 and mine != ("",):
+                return found[0]
+        raise Unfit(_CHANGED)
+
+    def _has_been_added(self, fix: str, then: Span, now: Span) -> bool:
+        """A fix that only adds words leaves its passage there to be found again."""
+        file, judged = self._file, self._judged
+        return _is_within(file, fix, now) and not (
+            _is_within(judged, fix, then) and file.beside(*now) == judged.beside(*then)
+        )
+
+
+def _surroundings(text: Lines, span: Span) -> tuple[str, ...]:
+    before, after = text.beside(*span)
+    return squeeze(before)[-_SURROUNDINGS:], squeeze(after)[:_SURROUNDINGS]
+
+
+def _is_within(text: Lines, fix: str, span: Span) -> bool:
+    start = max(span[0] - 2 * len(fix), 0)
+    near = spans_of(text.text[start : span[1] + 2 * len(fix)], fix)
+    return any(start + a <= span[0] and span[1] <= start + b for a, b in near)
+
+
+def _with_its_space(text: Lines, start: int, end: int) -> Span:
+    """A deleted passage leaves no double space, and no blank line that would split a paragraph."""
+    before, after = text.beside(start, end)
+    if before.strip():
+        ends_a_word = not after or after[0] in " \t.,;:!?)"
+        return start - (len(before) - len(before.rstrip(" \t"))) * ends_a_word, end
+    if after.strip():
+        return start, end + len(after) - len(after.lstrip(" \t"))
+    first, last = text.place(start)[0], text.place(end)[0]
+    is_paragraph = first == 1 or not text.line(first - 1).strip()
+    has_gap = is_paragraph and not text.line(last + 1).strip()
+    return text.start(first), text.start(last + 1 + has_gap)
+
+
+def _git_name(name: str) -> bytes:
+    if not re.search(r'[ "\\\x00-\x1f]', name):
+        return os.fsencode(name)
+    return b'"%b"' % re.sub(rb'["\\\x00-\x1f]', lambda c: b"\\%03o" % c[0][0], os.fsencode(name))

@@ -1,0 +1,106 @@
+"""Gathers the fixes that the findings of some graphs offer."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pytest_dog.capture.snapshot import Blobs, Snapshot
+from pytest_dog.changes.fixes import Fixer, Replacement, TextFile, TextFiles, Unfit, judged_text
+from pytest_dog.cli.common import exiting_if_invalid
+from pytest_dog.config.project import Project
+from pytest_dog.core.verdict import WAIVED
+from pytest_dog.engine.review import Case, ReviewQueue
+from pytest_dog.plugin.embedded import Graphs
+from pytest_dog.reports.remarks import Remark, remarks
+from pytest_dog.store.blobs import BlobFolder
+from pytest_dog.store.ledger import Ledger
+
+
+class Offer(Struct, frozen=True):
+    """A fix that fits its file as that is now."""
+
+    remark: Remark
+    file: TextFile
+    replacement: Replacement
+
+
+class Offers:
+    """The fixes that fit, and an account of the rest."""
+
+    def __init__(self, project: Project, blobs: Blobs, *, known: bool) -> None:
+        self.project = project
+        #: Each with the reason.
+        self.skipped: list[tuple[Remark, str]] = []
+        #: How many findings have no fix, how many known ones have one that was not asked for, and
+        #: how many goals have never been judged.
+        self.without_fix = self.known = self.unjudged = 0
+        self._wants_known = known
+        self._blobs = blobs
+        self._fitting: list[Offer] = []
+        self._files = TextFiles(project)
+
+    def add(self, queue: ReviewQueue) -> None:
+        cases = {
+            id: Case(now) if now.verdict else queue.case(id) for id, now in queue.run.goals.items()
+        }
+        self.unjudged += sum(cases[id].record.verdict is None for id in queue.run.tasks)
+        run = replace(queue.run.finish(None), goals={id: c.record for id, c in cases.items()})
+        fixers: dict[tuple[str, str], tuple[TextFile, Fixer]] = {}
+        for remark in self._with_fixes(remarks([run])):
+            id, case = remark.goal.id, cases[remark.goal.id]
+            try:
+                if (id, remark.file) not in fixers:
+                    question = queue.run.tasks[id].question
+                    object = question.object if question and not case.outdated else None
+                    fixers[id, remark.file] = self._fixer(case, object, remark.file)
+                file, fixer = fixers[id, remark.file]
+                self._fitting.append(Offer(remark, file, fixer.replacement(remark.finding)))
+            except Unfit as why:
+                self.skipped.append((remark, str(why)))
+
+    def fitting(self) -> list[Offer]:
+        """By file, with those that block first. Two goals may offer one fix: it is here once."""
+        ordered = sorted(
+            self._fitting, key=lambda o: (o.file.name, o.remark.weight != "blocking", o.replacement)
+        )
+        distinct: dict[tuple[str, Replacement], Offer] = {}
+        for offer in ordered:
+            distinct.setdefault((offer.file.name, offer.replacement), offer)
+        return list(distinct.values())
+
+    def _with_fixes(self, every: list[Remark]) -> Iterator[Remark]:
+        for remark in every:
+            finding, is_wanted = remark.finding, self._wants_known or remark.weight != "accepted"
+            # A composite's record repeats findings of its children.
+            if finding.label == WAIVED or remark.goal.verdict is None:
+                continue
+            if finding.fix is None or not finding.quote or not finding.file:
+                self.without_fix += is_wanted
+            elif is_wanted:
+                yield remark
+            else:
+                self.known += 1
+
+    def _fixer(self, case: Case, object: Snapshot | None, name: str) -> tuple[TextFile, Fixer]:
+        if "judgment" in case.outdated:
+            raise Unfit("its goal has changed since it was judged")
+        file = self._files.get(name)
+        if not self.project.path_of(file.name).is_relative_to(self.project.root):
+            raise Unfit("its file is outside the project")
+        if object is None:
+            raise Unfit("its file has changed, and the text that was judged is no longer stored")
+        whole = object.kind != "section" and not any(each.origins for each in object.files)
+        return file, Fixer(case.record, file, judged_text(object, self._blobs, name), whole=whole)
+
+
+def offers_in(path: Path, options: list[str], *, known: bool) -> Offers:
+    with exiting_if_invalid(as_json=False):
+        graphs = Graphs([path], options, whole=True)
+    setup = graphs.setup
+    offers = Offers(setup.project, BlobFolder(setup.store), known=known)
+    with Ledger(setup.store) as ledger:
+        for run in graphs.prepared(ledger):
+            offers.add(ReviewQueue(run, setup, ledger))
+    return offers

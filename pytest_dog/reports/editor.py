@@ -1,0 +1,61 @@
+"""Findings as `path:line:column: severity: message`, for editors' problem matchers."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pytest_dog.changes.fixes import TextFiles, Unfit
+from pytest_dog.config.project import Project
+from pytest_dog.core.record import RunRecord
+from pytest_dog.core.text import one_line, printable
+from pytest_dog.reports.remarks import Remark, remarks
+
+_SEVERITIES = {"blocking": "error", "advisory": "warning"}
+_PLACED = re.compile(r"(.+?):(\d+): (.*)")
+_LONGEST_FIX = 200
+
+
+def editor_report(
+    runs: Sequence[RunRecord], problems: Sequence[str], project: Project, cwd: Path
+) -> bytes:
+    """One line for each finding that is neither known nor waived, in the order of the files."""
+    files = TextFiles(project)
+    placed, general = [], []
+    for problem in problems:
+        if found := _PLACED.match(problem):
+            placed.append((found[1], int(found[2]), 1, f"error: {found[3]}"))
+        else:
+            general.append(f"error: {one_line(problem)}")
+    for remark in remarks(runs):
+        if severity := _SEVERITIES.get(remark.weight):
+            place = remark.file, remark.line or 1, _column(remark, files)
+            placed.append((*place, f"{severity}: {_message(remark)}"))
+    lines = [
+        f"{_path(project.path_of(file), cwd)}:{line}:{column}: {one_line(message)}"
+        for file, line, column, message in sorted(placed)
+    ]
+    return "".join(f"{line}\n" for line in (*lines, *general)).encode()
+
+
+def _column(remark: Remark, files: TextFiles) -> int:
+    finding = remark.finding
+    if finding.file and finding.line and finding.quote:
+        with suppress(Unfit):
+            file = files.get(finding.file)
+            for start, _ in file.spans(finding.quote, finding.line):
+                return file.place(start)[1]
+    return 1
+
+
+def _message(remark: Remark) -> str:
+    fix = remark.finding.fix
+    mend = f' Fix: "{one_line(fix, _LONGEST_FIX)}"' if fix else " Fix: delete it." * (fix == "")
+    return f"{remark.goal.error or remark.note}{mend} [{remark.goal.id}]"
+
+
+def _path(path: Path, cwd: Path) -> str:
+    # On Windows no path leads from one drive to another.
+    name = os.path.relpath(path, cwd) if path.drive == cwd.drive else str(path)
+    return printable(name).replace("\n", "\\n")

@@ -1,0 +1,78 @@
+"""Where a fix lands in a text, also one that has changed since it was judged."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pytest_dog.changes.fixes import Fixer, Lines, TextFile, Unfit
+from pytest_dog.core.record import GoalRecord
+from pytest_dog.core.verdict import Evidence, Finding
+
+
+def fixed(judged, quote, fix, now=None, line=None):
+    """With `line`, the finding is a script's."""
+    finding = Finding("", quote, "a.md", line, fix=fix)
+    evidence, script = Evidence("", (finding,)), line and "check"
+    goal = GoalRecord(id="a", kind="leaf", state="failure", evidence=evidence, script=script)
+    file = TextFile("a.md", (now or judged).encode())
+    try:
+        file.choose(Fixer(goal, file, Lines(judged), whole=True).replacement(finding))
+    except Unfit:
+        return None
+    return file.fixed().decode()
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "fix", "expected"),
+    [
+        ("Adjust it, or just go.", "just", "simply", "Adjust it, or simply go."),
+        ("It is unclear.", "un", "", "It is clear."),
+        ("请简单地运行。", "简单地", "", "请运行。"),
+        ("She said “no  way”.", '"no way"', "no", "She said no."),
+        ("One\r\ntwo\nthree.\n", "two three", "2\n3", "One\r\n2\n3.\n"),
+        ("You just go.", " just ", " simply ", "You simply go."),
+        ("You just go.", " just ", " ", "You go."),
+        ("You just go.", "just ", "", "You go."),
+        ("Go, really.", ", really", "", "Go."),
+        ("It is easy indeed.", "indeed", "", "It is easy."),
+        ("  Well. Go.", "Well.", "", "  Go."),
+        ("One.\nTwo.\nThree.\n", "Two.", "", "One.\nThree.\n"),
+        ("One.\n\nTwo.\n\nThree.\n", "Two.", "", "One.\n\nThree.\n"),
+        ("One.\nTwo.\n\nThree.\n", "Two.", "", "One.\n\nThree.\n"),
+        ("Two  spaces.", "Two  spaces", "Two spaces", "Two spaces."),
+    ],
+)
+def test_in_the_text_that_was_judged(text, quote, fix, expected):
+    assert fixed(text, quote, fix) == expected
+
+
+@pytest.mark.parametrize(
+    ("now", "expected"),
+    [
+        ("New.\nA so b.\nC so d.\n", "New.\nA so b.\nC X d.\n"),
+        ("C so d.\nA so b.\n", "C X d.\nA so b.\n"),
+        ("A so b.\nChanged so d.\n", "A so b.\nChanged X d.\n"),
+        ("A so b.\nC d.\n", None),
+        ("C d.\nA so b.\n", None),
+        ("A so b.\nC also d.\n", None),
+        ("A so b.\nC so d.\nNew.\n", "A so b.\nC X d.\nNew.\n"),
+        ("New.\nC so d.\nC so d.\n", None),
+    ],
+)
+def test_after_an_edit_the_rest_of_the_line_tells_which_passage_is_meant(now, expected):
+    assert fixed("A so b.\nC so d.\n", "so", "X", now, line=2) == expected
+
+
+words = st.lists(st.sampled_from(["so", "also", "it", "é", "\n", "\r\n", "\n\n"]), max_size=8)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@given(words, words, st.sampled_from(["", "it", "so so", "so it", "it so", "So"]))
+def test_a_fix_changes_only_its_passage_and_only_once(before, after, fix):
+    head, tail = " ".join(before), " ".join(after)
+    text = f"{head} so {tail}"
+    once = fixed(text, "so", fix, line=head.count("\n") + 1)
+    if once is not None:
+        assert once.split() == f"{head} {fix} {tail}".split()
+    if once and "so" not in (*before, *after):
+        assert fixed(text, "so", fix, once, line=head.count("\n") + 1) is None
