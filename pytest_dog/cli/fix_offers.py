@@ -13,7 +13,7 @@ from pytest_dog.config.project import Project
 from pytest_dog.core.verdict import WAIVED
 from pytest_dog.engine.review import Case, ReviewQueue
 from pytest_dog.plugin.embedded import Graphs
-from pytest_dog.reports.remarks import Remark, remarks
+from pytest_dog.reports.findings import ReportedFinding, ranked_findings
 from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.store.ledger import Ledger
 
@@ -21,7 +21,7 @@ from pytest_dog.store.ledger import Ledger
 class Offer(Struct, frozen=True):
     """A fix that fits its file as that is now."""
 
-    remark: Remark
+    reported: ReportedFinding
     file: TextFile
     replacement: Replacement
 
@@ -32,7 +32,7 @@ class Offers:
     def __init__(self, project: Project, blobs: Blobs, *, known: bool) -> None:
         self.project = project
         #: Each with the reason.
-        self.skipped: list[tuple[Remark, str]] = []
+        self.skipped: list[tuple[ReportedFinding, str]] = []
         #: How many findings have no fix, how many known ones have one that was not asked for, and
         #: how many goals have never been judged.
         self.without_fix = self.known = self.unjudged = 0
@@ -48,38 +48,42 @@ class Offers:
         self.unjudged += sum(cases[id].record.verdict is None for id in queue.run.tasks)
         run = replace(queue.run.finish(None), goals={id: c.record for id, c in cases.items()})
         fixers: dict[tuple[str, str], tuple[TextFile, Fixer]] = {}
-        for remark in self._with_fixes(remarks([run])):
-            id, case = remark.goal.id, cases[remark.goal.id]
+        for reported in self._with_fixes(ranked_findings([run])):
+            id, case = reported.goal.id, cases[reported.goal.id]
             try:
-                if (id, remark.file) not in fixers:
+                if (id, reported.file) not in fixers:
                     question = queue.run.tasks[id].question
                     object = question.object if question and not case.outdated else None
-                    fixers[id, remark.file] = self._fixer(case, object, remark.file)
-                file, fixer = fixers[id, remark.file]
-                self._fitting.append(Offer(remark, file, fixer.replacement(remark.finding)))
+                    fixers[id, reported.file] = self._fixer(case, object, reported.file)
+                file, fixer = fixers[id, reported.file]
+                self._fitting.append(Offer(reported, file, fixer.replacement(reported.finding)))
             except Unfit as why:
-                self.skipped.append((remark, str(why)))
+                self.skipped.append((reported, str(why)))
 
     def fitting(self) -> list[Offer]:
         """By file, with those that block first. Two goals may offer one fix: it is here once."""
         ordered = sorted(
-            self._fitting, key=lambda o: (o.file.name, o.remark.weight != "blocking", o.replacement)
+            self._fitting,
+            key=lambda o: (o.file.name, o.reported.weight != "blocking", o.replacement),
         )
         distinct: dict[tuple[str, Replacement], Offer] = {}
         for offer in ordered:
             distinct.setdefault((offer.file.name, offer.replacement), offer)
         return list(distinct.values())
 
-    def _with_fixes(self, every: list[Remark]) -> Iterator[Remark]:
-        for remark in every:
-            finding, is_wanted = remark.finding, self._wants_known or remark.weight != "accepted"
+    def _with_fixes(self, every: list[ReportedFinding]) -> Iterator[ReportedFinding]:
+        for reported in every:
+            finding, is_wanted = (
+                reported.finding,
+                self._wants_known or reported.weight != "accepted",
+            )
             # A composite's record repeats findings of its children.
-            if finding.label == WAIVED or remark.goal.verdict is None:
+            if finding.label == WAIVED or reported.goal.verdict is None:
                 continue
             if finding.fix is None or not finding.quote or not finding.file:
                 self.without_fix += is_wanted
             elif is_wanted:
-                yield remark
+                yield reported
             else:
                 self.known += 1
 

@@ -15,7 +15,7 @@ from pytest_dog.cli.fix_offers import Offer, Offers
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import write_atomically
 from pytest_dog.core.text import counted, one_line, printable
-from pytest_dog.reports.remarks import Remark
+from pytest_dog.reports.findings import ReportedFinding
 
 _CHOICES = ("yes", "no", "all", "quit")
 _NEARBY_LINES = 2
@@ -77,7 +77,7 @@ class FixSession:
 
     def _is_open(self, offer: Offer) -> bool:
         if overlaps := offer.file.overlaps(offer.replacement):
-            self._skipped.append((offer.remark, "it overlaps another fix"))
+            self._skipped.append((offer.reported, "it overlaps another fix"))
         return not overlaps
 
     def _write(self, file: TextFile) -> None:
@@ -100,10 +100,10 @@ class FixSession:
         self._written[file] = data
 
     def _show(self, offer: Offer) -> None:
-        file, new, remark = offer.file, offer.replacement, offer.remark
+        file, new, reported = offer.file, offer.replacement, offer.reported
         first, last = file.place(new.start)[0], file.place(new.end - 1)[0]
         place = paint(one_line(f"{self._path(file.name)}:{first}:"), "bold")
-        click.echo(f"{place} {one_line(f'{remark.note} [{remark.goal.id}]')}")
+        click.echo(f"{place} {one_line(f'{reported.note} [{reported.goal.id}]')}")
         start, end = file.start(first), file.start(last + 1)
         for mark, colour, text in (
             (" ", "light", file.text[file.start(max(first - _NEARBY_LINES, 1)) : start]),
@@ -116,8 +116,8 @@ class FixSession:
 
     def _report_the_rest(self, *, err: bool) -> None:
         offers = self._offers
-        for remark, why in self._skipped:
-            click.echo(one_line(f"{self._place(remark)}: Skipped a fix: {why}."), err=True)
+        for reported, why in self._skipped:
+            click.echo(one_line(f"{self._place(reported)}: Skipped a fix: {why}."), err=True)
         notes = [] if offers.fitting() or self._skipped else ["There is no fix to make."]
         if offers.without_fix:
             findings = counted(offers.without_fix, "finding")
@@ -129,8 +129,8 @@ class FixSession:
         for note in notes:
             click.echo(note, err=err)
 
-    def _place(self, remark: Remark) -> str:
-        return self._path(remark.file) + (f":{remark.line}" if remark.line else "")
+    def _place(self, reported: ReportedFinding) -> str:
+        return self._path(reported.file) + (f":{reported.line}" if reported.line else "")
 
     def _path(self, name: str) -> str:
         path = self._offers.project.path_of(name)

@@ -10,7 +10,7 @@ from pytest_dog.changes.fixes import TextFiles, Unfit
 from pytest_dog.config.project import Project
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import one_line, printable
-from pytest_dog.reports.remarks import Remark, remarks
+from pytest_dog.reports.findings import ReportedFinding, ranked_findings
 
 _SEVERITIES = {"blocking": "error", "advisory": "warning"}
 _PLACED = re.compile(r"(.+?):(\d+): (.*)")
@@ -28,10 +28,10 @@ def editor_report(
             placed.append((found[1], int(found[2]), 1, f"error: {found[3]}"))
         else:
             general.append(f"error: {one_line(problem)}")
-    for remark in remarks(runs):
-        if severity := _SEVERITIES.get(remark.weight):
-            place = remark.file, remark.line or 1, _column(remark, files)
-            placed.append((*place, f"{severity}: {_message(remark)}"))
+    for reported in ranked_findings(runs):
+        if severity := _SEVERITIES.get(reported.weight):
+            place = reported.file, reported.line or 1, _column(reported, files)
+            placed.append((*place, f"{severity}: {_message(reported)}"))
     lines = [
         f"{_path(project.path_of(file), cwd)}:{line}:{column}: {one_line(message)}"
         for file, line, column, message in sorted(placed)
@@ -39,8 +39,8 @@ def editor_report(
     return "".join(f"{line}\n" for line in (*lines, *general)).encode()
 
 
-def _column(remark: Remark, files: TextFiles) -> int:
-    finding = remark.finding
+def _column(reported: ReportedFinding, files: TextFiles) -> int:
+    finding = reported.finding
     if finding.file and finding.line and finding.quote:
         with suppress(Unfit):
             file = files.get(finding.file)
@@ -49,10 +49,10 @@ def _column(remark: Remark, files: TextFiles) -> int:
     return 1
 
 
-def _message(remark: Remark) -> str:
-    fix = remark.finding.fix
+def _message(reported: ReportedFinding) -> str:
+    fix = reported.finding.fix
     mend = f' Fix: "{one_line(fix, _LONGEST_FIX)}"' if fix else " Fix: delete it." * (fix == "")
-    return f"{remark.goal.error or remark.note}{mend} [{remark.goal.id}]"
+    return f"{reported.goal.error or reported.note}{mend} [{reported.goal.id}]"
 
 
 def _path(path: Path, cwd: Path) -> str:

@@ -18,9 +18,9 @@ from pytest_dog.core.digests import digest_of
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import one_line
 from pytest_dog.graph.model import written_id
+from pytest_dog.reports.findings import ReportedFinding, ranked_findings
 from pytest_dog.reports.json import is_complete
-from pytest_dog.reports.remarks import Remark, remarks
-from pytest_dog.reports.words import provenance
+from pytest_dog.reports.phrases import provenance
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -46,24 +46,26 @@ def sarif_report(
     repeats: Counter[str] = Counter()
     sources = project and _Sources(project)
     accepted = 0
-    for remark in remarks(runs):
-        if error := remark.goal.error:
+    for reported in ranked_findings(runs):
+        if error := reported.goal.error:
             notifications.append(
-                {"level": "error", "message": _text(error), "locations": [_location(remark)]}
+                {"level": "error", "message": _text(error), "locations": [_location(reported)]}
             )
             continue
-        if remark.weight == "accepted":
+        if reported.weight == "accepted":
             # Code scanning ignores SARIF's suppressions, and would open an alert for each.
             accepted += 1
             continue
         # The copies that `each` made share the rule of the goal as it is written.
-        rule = f"{remark.run.path}/{written_id(remark.goal.id)}"
+        rule = f"{reported.run.path}/{written_id(reported.goal.id)}"
         if rule not in rules:
-            rules[rule] = _rule(rule, remark)
-        identity = digest_of(rule, remark.file, squeeze(remark.finding.quote or remark.goal.id))
+            rules[rule] = _rule(rule, reported)
+        identity = digest_of(
+            rule, reported.file, squeeze(reported.finding.quote or reported.goal.id)
+        )
         repeats[identity] += 1
-        result = _result(remark, rule, f"{identity[-32:]}:{repeats[identity]}")
-        results.append(result | (sources.details(remark) if sources else {}))
+        result = _result(reported, rule, f"{identity[-32:]}:{repeats[identity]}")
+        results.append(result | (sources.details(reported) if sources else {}))
     invocation = {
         "executionSuccessful": exit_code in (0, 1, 10) and not notifications,
         "exitCode": exit_code,
@@ -81,8 +83,8 @@ def sarif_report(
     return msgspec.json.format(msgspec.json.encode(log), indent=1) + b"\n"
 
 
-def _rule(id: str, remark: Remark) -> dict[str, Any]:
-    goal = remark.goal
+def _rule(id: str, reported: ReportedFinding) -> dict[str, Any]:
+    goal = reported.goal
     name = written_id(goal.id)
     standard = goal.instruction or (f"The script {goal.script} passes." if goal.script else name)
     return {
@@ -93,13 +95,13 @@ def _rule(id: str, remark: Remark) -> dict[str, Any]:
     }
 
 
-def _result(remark: Remark, rule: str, fingerprint: str) -> dict[str, Any]:
-    goal, quoted = remark.goal, remark.finding.quote
+def _result(reported: ReportedFinding, rule: str, fingerprint: str) -> dict[str, Any]:
+    goal, quoted = reported.goal, reported.finding.quote
     return {
         "ruleId": rule,
-        "level": _LEVELS[remark.weight],
-        "message": _text(remark.note + (f' "{quoted}"' if quoted else "")),
-        "locations": [_location(remark)],
+        "level": _LEVELS[reported.weight],
+        "message": _text(reported.note + (f' "{quoted}"' if quoted else "")),
+        "locations": [_location(reported)],
         "partialFingerprints": {"dogFinding/v1": fingerprint},
         "properties": {"goal": goal.id, "state": goal.state, "verdict": provenance(goal)},
     }
@@ -112,24 +114,24 @@ class _Sources:
         self._files = TextFiles(project)
         self._fixers: dict[tuple[str, str, str], Fixer] = {}
 
-    def details(self, remark: Remark) -> dict[str, Any]:
+    def details(self, reported: ReportedFinding) -> dict[str, Any]:
         """A result's exact location and its fix, as far as they can be had."""
-        finding, details = remark.finding, dict[str, Any]()
+        finding, details = reported.finding, dict[str, Any]()
         if not (finding.file and finding.quote) or is_secret_name(basename(finding.file)):
             return details
         with suppress(Unfit):
             file = self._files.get(finding.file)
             if finding.line and len(spans := file.spans(finding.quote, finding.line)) == 1:
-                details["locations"] = [_location(remark, _region(file, *spans[0]))]
+                details["locations"] = [_location(reported, _region(file, *spans[0]))]
             if finding.fix is not None:
-                key = remark.run.path, remark.goal.id, finding.file
+                key = reported.run.path, reported.goal.id, finding.file
                 if key not in self._fixers:
-                    self._fixers[key] = Fixer(remark.goal, file, file, whole=True)
-                details["fixes"] = [_fix(remark, file, self._fixers[key].replacement(finding))]
+                    self._fixers[key] = Fixer(reported.goal, file, file, whole=True)
+                details["fixes"] = [_fix(reported, file, self._fixers[key].replacement(finding))]
         return details
 
 
-def _fix(remark: Remark, file: TextFile, new: Replacement) -> dict[str, Any]:
+def _fix(reported: ReportedFinding, file: TextFile, new: Replacement) -> dict[str, Any]:
     region, text = _region(file, new.start, new.end), new.text
     before, after = file.beside(new.start, new.end)
     if not (before + file.text[new.start : new.end]).isascii():
@@ -137,8 +139,8 @@ def _fix(remark: Remark, file: TextFile, new: Replacement) -> dict[str, Any]:
         del region["endColumn"]
         region["startColumn"], text = 1, before + text + after
     replacement = {"deletedRegion": region, "insertedContent": {"text": text}}
-    change = {"artifactLocation": _artifact(remark), "replacements": [replacement]}
-    return {"description": _text(remark.note), "artifactChanges": [change]}
+    change = {"artifactLocation": _artifact(reported), "replacements": [replacement]}
+    return {"description": _text(reported.note), "artifactChanges": [change]}
 
 
 def _region(file: TextFile, start: int, end: int) -> dict[str, int]:
@@ -150,14 +152,14 @@ def _region(file: TextFile, start: int, end: int) -> dict[str, int]:
     return region
 
 
-def _location(remark: Remark, region: dict[str, int] | None = None) -> dict[str, Any]:
+def _location(reported: ReportedFinding, region: dict[str, int] | None = None) -> dict[str, Any]:
     # Code scanning needs a line, also in a file that has none.
-    region = region or {"startLine": max(remark.line or 1, 1)}
-    return {"physicalLocation": {"artifactLocation": _artifact(remark), "region": region}}
+    region = region or {"startLine": max(reported.line or 1, 1)}
+    return {"physicalLocation": {"artifactLocation": _artifact(reported), "region": region}}
 
 
-def _artifact(remark: Remark) -> dict[str, str]:
-    return {"uri": quote(remark.file.lstrip("/")), "uriBaseId": "%SRCROOT%"}
+def _artifact(reported: ReportedFinding) -> dict[str, str]:
+    return {"uri": quote(reported.file.lstrip("/")), "uriBaseId": "%SRCROOT%"}
 
 
 def _text(text: str) -> dict[str, str]:
