@@ -10,7 +10,6 @@ from pytest_dog.capture.snapshot import Blobs, Snapshot
 from pytest_dog.changes.fixes import Fixer, Replacement, TextFile, TextFiles, Unfit, judged_text
 from pytest_dog.cli.common import exiting_if_invalid
 from pytest_dog.config.project import Project
-from pytest_dog.core.verdict import WAIVED
 from pytest_dog.engine.review import Case, ReviewQueue
 from pytest_dog.plugin.embedded import Graphs
 from pytest_dog.reports.findings import ReportedFinding, ranked_findings
@@ -78,7 +77,7 @@ class Offers:
                 self._wants_known or reported.weight != "accepted",
             )
             # A composite's record repeats findings of its children.
-            if finding.label == WAIVED or reported.goal.verdict is None:
+            if reported.kind == "waived" or reported.goal.verdict is None:
                 continue
             if finding.fix is None or not finding.quote or not finding.file:
                 self.without_fix += is_wanted
