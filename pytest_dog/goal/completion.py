@@ -82,11 +82,7 @@ def _refusal(goal: AgentGoal) -> DogError | None:
             *wording.blocker_lines(result),
             *lines,
             "Mend these, then complete it again. `dog goal sync` turns the gate's into tasks.",
-            *(
-                ["The user must also consent to this:", *wording.moved_lines(moved)]
-                if moved
-                else []
-            ),
+            *wording.consent_lines(goal),
         ]
         return GateRefused("\n".join(lines), result)
     if failed:

@@ -80,6 +80,11 @@ def moved_lines(moved: Moved) -> list[str]:
     return [f"{label}: {names(items)}" for label, items in lists.items() if items]
 
 
+def consent_lines(goal: AgentGoal) -> list[str]:
+    moved = goal.gate and goal.gate.moved
+    return labelled("Needs the user's consent", moved_lines(moved) if moved else [])
+
+
 def vanished_line(it: Vanished) -> str:
     how = _HOW_VANISHED.get(it.how, f"became {it.successor}")
     return one_line(f"{it.goal} failed, and then {how}.")
@@ -226,8 +231,7 @@ def reminder_text(
     for task in tasks:
         if task.status == "blocked":
             lines += labelled(f"Task {task.id} is blocked", [task.summary or "no reason given"])
-    if goal.gate and goal.gate.moved:
-        lines += labelled("Needs the user's consent", moved_lines(goal.gate.moved))
+    lines += consent_lines(goal)
     if goal.wait is not None:
         awaited = [task for task in tasks if task.id in goal.awaited]
         lines += [f"You are waiting for {task.id}: {task.status}." for task in awaited]

@@ -121,6 +121,17 @@ def test_a_verdict_that_flipped_on_the_same_bytes_needs_consent(design, project,
     assert (flip.goal, flip.before, flip.after) == ("root[d.md#rollout]", "fail", "pass")
 
 
+def test_a_verdict_cannot_be_rolled_again_unseen_in_a_copy_of_the_graph(project, judge):
+    for name in ("g", "copy"):
+        project.graph("{target: a.md, instruction: fail at first}", f"{name}.dog.yaml")
+    (goals := Goals()).create("Finish", gate="g.dog.yaml")
+    project.run("copy.dog.yaml")
+    judge.respond = lambda request: verdict("pass")
+    project.run("copy.dog.yaml", "--dog-rejudge")
+    status = goals.status()
+    assert (status.gate.moved.flipped, status.budget.tokens.spent) == (["root"], 220)
+
+
 def test_a_flip_against_the_work_is_told_of_and_needs_no_consent(design, project, judge):
     judge.respond = lambda request: verdict("fail")
     project.run("g.dog.yaml", "--dog-rejudge")

@@ -1,7 +1,7 @@
 """The work of `dog goal inspect`, through which the goal module sees a gate's files and runs."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -164,14 +164,49 @@ def _runs(
             yield SeenRun(None, False, [g for g in goals if (g.id, g.object, g.judgment) in same])
             return
         seen = set(request.seen)
-        for run in reversed(ledger.runs(graph.path)):
+        for run in reversed(ledger.runs()):
             if run.started >= request.since and run.run_id not in seen:
                 settled = {goal.id: goal for goal in ledger.goals(run.run_id, GoalRecord)}
+                id = None if run.state == "running" else run.run_id
+                if run.path != graph.path:
+                    yield _elsewhere(id, settled.values(), graph, current)
+                    continue
                 order = (goal.id for goal in ledger.outline(run.run_id))
                 records = {id: settled[id] for id in order if id in settled}
                 tokens = max(run.usage.tokens, sum(it.usage.tokens for it in records.values()))
-                id = None if run.state == "running" else run.run_id
                 yield SeenRun(id, run.complete, [*_settled_goals(records, parted)], tokens)
+
+
+def _elsewhere(
+    id: str | None, records: Iterable[GoalRecord], graph: Graph, current: list[SeenGoal]
+) -> SeenRun:
+    """What another graph, such as a copy, asked of the gate's questions. The gate inherits it."""
+    ours = {(it.object, it.judgment): it for it in current if graph.goals[it.id].verifier}
+    judgments = {judgment for _, judgment in ours}
+    run = SeenRun(id, False, [])
+    for record in records:
+        if (anchor := record.anchor) and anchor.judgment in judgments:
+            run.tokens += record.usage.tokens
+            if goal := ours.get((anchor.object, anchor.judgment)):
+                run.goals.append(_with_answer(goal, record))
+    return run
+
+
+def _with_answer(goal: SeenGoal, record: GoalRecord) -> SeenGoal:
+    if record.error:
+        return goal
+    failed = record.origin or record.verdict in ("fail", "inconclusive")
+    return replace(
+        goal,
+        verdict=None if record.source == "review" else record.verdict,
+        by=record.by or "",
+        blocking=record.blocking,
+        failure=_failure(record.evidence.summary or record.reason) if failed else "",
+    )
+
+
+def _failure(reason: str) -> str:
+    return one_line(reason or "It failed.", 400)
 
 
 def _settled_goals(
@@ -188,12 +223,7 @@ def _settled_goals(
             seen = _seen(id, target, int(part) if kind is int and part.isdigit() else part, anchor)
         else:
             seen = _seen(id, record.target or "", None, anchor)
-        if not record.error:
-            seen.blocking, seen.by = record.blocking, record.by or ""
-            seen.verdict = None if record.source == "review" else record.verdict
-            if record.origin or record.verdict in ("fail", "inconclusive"):
-                seen.failure = one_line(record.evidence.summary or record.reason or "Failed.", 400)
-        yield seen
+        yield _with_answer(seen, record)
 
 
 def _recorded(
@@ -209,7 +239,7 @@ def _recorded(
     for goal in current:
         if graph.goals[goal.id].verifier and (answer := answers.get((goal.object, goal.judgment))):
             failed = answer.verdict != "pass"
-            failure = one_line(answer.evidence.summary or "Failed.", 400) if failed else ""
+            failure = _failure(answer.evidence.summary) if failed else ""
             goal = replace(
                 goal, verdict=answer.verdict, by=answer.by, blocking=failed, failure=failure
             )

@@ -64,7 +64,7 @@ def status(it: Status) -> Iterator[str]:
 
 
 def tasks(listed: list[Task]) -> Iterator[str]:
-    width = min(max((len(task.id) for task in listed), default=0), 40)
+    width = min(max((len(task.id) for task in listed), default=0), 56)
     for task in listed:
         notes = [f"@{task.assignee}"] if task.assignee else []
         notes += [f"after {', '.join(task.depends_on)}"] if task.depends_on else []
