@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -43,6 +44,8 @@ class Request:
 
 @dataclass
 class Response:
+    """Its body is bytes, data for JSON, or an iterator of server-sent events."""
+
     body: object
     status: int = 200
     headers: dict = field(default_factory=dict)
@@ -164,6 +167,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         body = response.body
+        if isinstance(body, Iterator):
+            self.stream(body)
+            return
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(response.status)
         headers = {"Content-Type": "application/json", "Content-Length": len(data)}
@@ -171,6 +177,15 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(data)
+
+    def stream(self, events):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Connection", "close")
+        self.end_headers()
+        for event in events:
+            data = event if isinstance(event, str) else json.dumps(event)
+            self.wfile.write(f": alive\n\ndata: {data}\n\n".encode())
 
     def handle(self):
         try:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -37,12 +38,14 @@ class JudgeSettings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     model: str | None = None
     base_url: str | None = None
     api_key_env: str | None = None
-    api: Literal["chat", "responses"] | None = None
+    api: Literal["chat", "responses", "anthropic"] | None = None
     #: More fields for every request's body.
     body: dict[str, Any] = {}
     headers: dict[str, str] = {}
     #: Headers whose values are secret, and the variables that hold them.
     headers_env: dict[str, str] = {}
+    #: Whether to mark how much of a prompt to cache, in Anthropic's way.
+    cache_marks: bool | None = None
     tools: bool = True
     images: bool = True
     #: The most text to put in a first message, in bytes.
@@ -65,6 +68,11 @@ class JudgeSettings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     #: The kinds of tool call that the agent is given permission for.
     allow: tuple[ToolKind, ...] = ()
 
+    def is_at(self, *domains: str) -> bool:
+        """Whether its address is in one of these domains."""
+        host = f".{urlsplit(self.base_url or '').hostname}"
+        return any(host.endswith(f".{domain}") for domain in domains)
+
     def found_from(self, base: Path) -> "JudgeSettings":
         """With the paths of its model and its program made absolute."""
         gguf, command = self.gguf, self.command
@@ -74,6 +82,42 @@ class JudgeSettings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
             command = (str(base / Path(command[0]).expanduser()), *command[1:])
         return msgspec.structs.replace(self, gguf=gguf, command=command)
 
+
+class Vendor(Struct, frozen=True):
+    """The environment variables that an SDK reads. They belong to its default address alone."""
+
+    url: str
+    url_variable: str
+    key: str
+    headers: str
+    #: More headers, and the variables that hold them.
+    account: dict[str, str]
+    other_secrets: tuple[str, ...]
+
+    def address(self, environ: Mapping[str, str]) -> str:
+        return environ.get(self.url_variable, "").strip() or self.url
+
+    @property
+    def secrets(self) -> set[str]:
+        return {self.key, self.headers, *self.other_secrets}
+
+
+OPENAI = Vendor(
+    "https://api.openai.com/v1",
+    "OPENAI_BASE_URL",
+    "OPENAI_API_KEY",
+    "OPENAI_CUSTOM_HEADERS",
+    {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"},
+    ("OPENAI_ADMIN_KEY", "OPENAI_WEBHOOK_SECRET"),
+)
+ANTHROPIC = Vendor(
+    "https://api.anthropic.com",
+    "ANTHROPIC_BASE_URL",
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_CUSTOM_HEADERS",
+    {},
+    ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_WEBHOOK_SIGNING_KEY"),
+)
 
 Kind = Literal["model", "local", "agent", "panel", "python"]
 
@@ -107,22 +151,22 @@ class Judge(Struct, frozen=True, omit_defaults=True):
 
 LOCAL = "local"
 LOCAL_MODEL = f"{HUB}unsloth/Qwen3-4B-Instruct-2507-GGUF/Qwen3-4B-Instruct-2507-Q4_K_M.gguf"
-OPENAI_KEY = "OPENAI_API_KEY"
 CONTEXT_WINDOW = 128_000
 
 # A slot's memory grows with its context. This holds an object at the default inline_limit.
 _LOCAL_CONTEXT_WINDOW = 24_576
 _AGENTS_AT_ONCE = 4
 _RESPONSES_HOSTS = (
-    ".api.openai.com",
-    ".openai.azure.com",
-    ".cognitiveservices.azure.com",
-    ".services.ai.azure.com",
+    "api.openai.com",
+    "openai.azure.com",
+    "cognitiveservices.azure.com",
+    "services.ai.azure.com",
 )
 _OF_ONE_JUDGE = {"model", "images", "inline_limit", "context_window", "concurrency", "escalate"}
 _OF_AN_API = _OF_ONE_JUDGE | {"api", "body", "tools", "check_truncation", "request_timeout"}
 _SETTINGS: dict[Kind, set[str]] = {
-    "model": _OF_AN_API | {"base_url", "api_key_env", "headers", "headers_env", "prices"},
+    "model": _OF_AN_API
+    | {"base_url", "api_key_env", "headers", "headers_env", "cache_marks", "prices"},
     "local": _OF_AN_API | {"gguf", "server_args", "prices"},
     "agent": _OF_ONE_JUDGE | {"command", "allow", "api_key_env"},
     "panel": {"panel", "escalate"},
@@ -140,7 +184,9 @@ def kind_of(table: JudgeSettings) -> Kind | None:
     return next((kind for kind, key in _MARKS.items() if getattr(table, key)), None)
 
 
-def completed(name: str, table: JudgeSettings, default_url: str) -> tuple[Kind, JudgeSettings]:
+def completed(
+    name: str, table: JudgeSettings, environ: Mapping[str, str]
+) -> tuple[Kind, JudgeSettings]:
     if name == LOCAL and kind_of(table) is None and table.base_url is None:
         table = replace(table, gguf=LOCAL_MODEL)
     if (kind := kind_of(table)) is None:
@@ -149,10 +195,17 @@ def completed(name: str, table: JudgeSettings, default_url: str) -> tuple[Kind, 
         raise DogError(f"The judge {name!r} {problem}")
     if kind == "model":
         if table.base_url is None:
-            key = table.api_key_env or OPENAI_KEY
-            table = replace(table, base_url=default_url, api_key_env=key)
-        is_openai = f".{_host(name, str(table.base_url))}".endswith(_RESPONSES_HOSTS)
-        table = replace(table, api=table.api or ("responses" if is_openai else "chat"))
+            vendor = ANTHROPIC if table.api == "anthropic" else OPENAI
+            key = table.api_key_env or vendor.key
+            table = replace(table, base_url=vendor.address(environ), api_key_env=key)
+        _check_address(name, str(table.base_url))
+        if table.api is None and table.is_at("api.anthropic.com"):
+            table = replace(table, api="anthropic")
+        elif table.api is None:
+            table = replace(table, api="responses" if table.is_at(*_RESPONSES_HOSTS) else "chat")
+        if table.cache_marks is None:
+            needs_marks = table.api == "anthropic" or table.is_at("openrouter.ai")
+            table = replace(table, cache_marks=needs_marks)
     elif kind == "local":
         unset = table.request_timeout == _DEFAULTS.request_timeout
         table = replace(
@@ -189,6 +242,8 @@ def _problem(kind: Kind, table: JudgeSettings) -> str | None:
         return "has a key in its headers. Put it in a variable, and name that in headers_env."
     if not all(map(str.isprintable, (*table.headers, *table.headers.values(), *table.headers_env))):
         return "has a line break or other control character in its headers. Take it out."
+    if kind == "local" and table.api == "anthropic":
+        return "has 'gguf', so its api is chat or responses."
     if any(map(_OUR_SERVER_ARGS.fullmatch, table.server_args)):
         return "sets an address or key in server_args. Take it out: the server is loopback only."
     if table.gguf and table.gguf.startswith(HUB) and table.gguf.removeprefix(HUB).count("/") < 2:
@@ -196,7 +251,7 @@ def _problem(kind: Kind, table: JudgeSettings) -> str | None:
     return None
 
 
-def _host(judge: str, url: str) -> str:
+def _check_address(judge: str, url: str) -> None:
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.port != 0
@@ -205,7 +260,7 @@ def _host(judge: str, url: str) -> str:
     if not (usable and parts.hostname) or "@" in parts.netloc or parts.query:
         # The address is left out, since it may hold a key.
         raise DogError(
-            f"The address of the judge {judge!r} (its base_url, else OPENAI_BASE_URL) must be like "
-            "https://HOST/v1, with no password or query. Keys go in environment variables."
+            f"The address of the judge {judge!r} (its base_url, else OPENAI_BASE_URL or "
+            "ANTHROPIC_BASE_URL) must be like https://HOST/v1, with no password or query. Keys "
+            "go in environment variables."
         )
-    return parts.hostname

@@ -40,6 +40,6 @@ class Conversation(Protocol):
 def cut_off(who: str, ending: str) -> DogError:
     """The error for a reply that ended in this way, rather than whole."""
     said = f"{who} did not finish: its reply was cut off ({one_line(ending, 50)})."
-    if ending in ("length", "max_tokens", "max_output_tokens"):
+    if ending in ("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded"):
         return DogError(f"{said} Give it more room to answer, or judge smaller parts with 'each'.")
     return DogError(f"{said} Run again, or try another judge.")

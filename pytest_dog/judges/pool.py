@@ -29,7 +29,7 @@ _BACKENDS: dict[Kind, str] = {
     "agent": "pytest_dog.judges.agent:AgentJudge",
     "python": "pytest_dog.judges.function:FunctionJudge",
 }
-_EXTRA_OF_MODULE = {"acp": "agents"}
+_EXTRA_OF_MODULE = {"acp": "agents", "anthropic": "anthropic"}
 _VIEWS_KEPT = 256
 _QUICK_TO_READ_BYTES = 256 * 1024
 

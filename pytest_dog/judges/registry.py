@@ -10,10 +10,11 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from pytest_dog.config.judges import (
+    ANTHROPIC,
     CONTEXT_WINDOW,
     HUB,
     LOCAL,
-    OPENAI_KEY,
+    OPENAI,
     Judge,
     JudgeSettings,
     completed,
@@ -29,7 +30,6 @@ DEFAULT = "default"
 
 # People have consented to judges by their identities, so the form of one never changes.
 _IDENTITY_FORM = 1
-_OPENAI_SECRETS = (OPENAI_KEY, "OPENAI_ADMIN_KEY", "OPENAI_CUSTOM_HEADERS", "OPENAI_WEBHOOK_SECRET")
 
 
 class Judges:
@@ -38,7 +38,7 @@ class Judges:
     def __init__(
         self, settings: Settings, registered: Mapping[str, Any], environ: Mapping[str, str]
     ) -> None:
-        self._default_url = default_url(environ)
+        self._environ = environ
         self.functions: dict[str, Callable[..., Any]] = {
             name: judge
             for name, judge in registered.items()
@@ -82,7 +82,9 @@ class Judges:
             for table in self._tables.values()
             for variable in (table.api_key_env, *table.headers_env.values())
             if variable
-        } | set(_OPENAI_SECRETS)
+        } | OPENAI.secrets
+        if any(table.api == "anthropic" for table in self._tables.values()):
+            secret |= ANTHROPIC.secrets
         return {name: value for name, value in environ.items() if name not in secret}
 
     def unknown(self, name: str) -> str:
@@ -107,15 +109,17 @@ class Judges:
         return self._described(name, self._tables[name], callers)
 
     def _described(self, name: str, given: JudgeSettings, callers: tuple[str, ...]) -> Judge:
-        kind, table = completed(name, given, self._default_url)
-        _, usual = completed(name, replace(given, context_window=0), self._default_url)
+        kind, table = completed(name, given, self._environ)
+        _, usual = completed(name, replace(given, context_window=0), self._environ)
         panel = tuple(self._resolve(member, callers) for member in table.panel)
         escalate = self._resolve(table.escalate, callers) if table.escalate else None
         label = table.model or f"panel({', '.join(member.label for member in panel)})"
         where = f" at {_endpoint(table.base_url)}" if table.base_url else ""
+        # On Anthropic's host the default was once "chat", and identities outlast such changes.
+        api = "chat" if table.api == "anthropic" and given.api is None else table.api
         digest = digest_of(
             _IDENTITY_FORM,
-            [table.api, table.body, table.tools, table.images, table.inline_limit],
+            [api, table.body, table.tools, table.images, table.inline_limit],
             [table.check_truncation, table.gguf and _weights(table.gguf), table.server_args],
             [PurePath(*table.command[:1]).name, table.command[1:], sorted(table.allow)],
             [member.identity for member in panel],
@@ -124,6 +128,7 @@ class Judges:
         )
         identity = f"{kind} {label}{where} #{digest[-16:]}"
         codes = [other.code for other in (*panel, escalate) if other]
+        codes += [str(table.api)] if api != table.api else []
         code = digest_of(codes) if any(codes) else ""
         return Judge(name, kind, label, identity, table, panel, escalate, code)
 
@@ -131,10 +136,6 @@ class Judges:
 def _with_model(table: JudgeSettings, model: str) -> JudgeSettings:
     """A model's name must not end up as the label of an agent, or of another model's file."""
     return replace(table if kind_of(table) in ("model", None) else JudgeSettings(), model=model)
-
-
-def default_url(environ: Mapping[str, str]) -> str:
-    return environ.get("OPENAI_BASE_URL", "").strip() or "https://api.openai.com/v1"
 
 
 def is_loopback(url: str) -> bool:

@@ -106,7 +106,7 @@ def test_an_empty_message_goes_back_with_content(project, judge):
     goal(project)
     judge.script(reply(None), verdict("pass"))
     assert project.run().code == 0
-    assert judge.requests[1].messages[2] == {"role": "assistant", "content": ""}
+    assert judge.requests[1].messages[2] == {"role": "assistant", "content": "(Nothing.)"}
 
 
 def test_a_quote_gets_its_line_from_us(project, judge):

@@ -79,7 +79,7 @@ def test_the_tool_loop_is_stateless_and_what_the_sdk_describes(project, judge):
     assert usage.items() <= result.graph["usage"].items()
     request = judge.requests[-1]
     assert (request.path, request.body["store"]) == ("/v1/responses", False)
-    assert request.body.keys() == {"model", "input", "store", "tools"}
+    assert request.body.keys() == {"model", "input", "store", "tools", "include"}
     assert_conforms(request.body, ResponseCreateParamsNonStreaming)
     *_, reasoning, call, output, shown = request.body["input"]
     assert (reasoning, call, output["call_id"]) == (REASONING, viewing, "call_1")
@@ -99,6 +99,24 @@ def test_cache_options_put_a_breakpoint_after_what_goals_share(project, judge):
     assert one[0] == two[0]
     assert one[0]["prompt_cache_breakpoint"] == {"mode": "explicit"}
     assert_conforms(judge.requests[-1].body, ResponseCreateParamsNonStreaming)
+
+
+@pytest.mark.parametrize("encrypts", [True, False], ids=["reasoning model", "other model"])
+def test_azure_is_sent_no_reasoning_that_it_would_have_to_look_up(project, judge, encrypts):
+    def respond(request):
+        is_asked = "reasoning.encrypted_content" in request.body.get("include", ())
+        if is_asked and not encrypts:
+            words = "Encrypted content is not supported with this model."
+            return failure(400, words, param="include")
+        earlier = request.body["input"][2:]
+        if any("id" in item for item in earlier) and not earlier[0].get("encrypted_content"):
+            return failure(400, "Item with id 'rs_1' not found. Items are not persisted.")
+        reasoning = REASONING | ({} if is_asked else {"encrypted_content": None})
+        return response(reasoning, called("submit_verdict", PASS if earlier else "{}"))
+
+    judge.respond = respond
+    assert project.run().code == 0
+    assert (REASONING in judge.requests[-1].body["input"]) == encrypts
 
 
 def test_it_too_does_without_tools(project, judge):

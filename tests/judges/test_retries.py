@@ -6,6 +6,17 @@ import pytest
 from judge_server import BABBLE, DROP, Response, by_instruction, failure, verdict
 from staging import error_of, goal, goals, judges
 
+
+def gemini_429(period):
+    quota = {"quotaId": f"GenerateRequestsPer{period}PerProjectPerModel-FreeTier"}
+    details = [
+        {"@type": "type.googleapis.com/google.rpc.QuotaFailure", "violations": [quota]},
+        {"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "0.6s"},
+    ]
+    error = {"code": 429, "message": "You exceeded your current quota.", "details": details}
+    return Response([{"error": error}], 429)
+
+
 GEMINI_KEY = {"code": 400, "message": "API key not valid.", "status": "INVALID_ARGUMENT"}
 LASTING = {
     "a wrong key": (failure(401, "Incorrect API key"), "Check the key in OPENAI_API_KEY"),
@@ -16,6 +27,27 @@ LASTING = {
     "no credit, as a 400": (failure(400, "Your credit balance is too low"), "credit is spent"),
     "an unknown model": (failure(404, code="model_not_found"), "Check the model's name"),
     "an unknown model, as a 400": (failure(400, "x is not a valid model ID"), "the model's name"),
+    "Gemini's daily quota": (gemini_429("Day"), "quota or credit is spent"),
+    "Bedrock's daily quota": (
+        Response({"message": "Too many tokens per day, please wait before trying again."}, 429),
+        "quota or credit is spent",
+    ),
+    "Anthropic's usage limit": (
+        failure(400, "You have reached your specified API usage limits."),
+        "quota or credit is spent",
+    ),
+    "Anthropic's spend limit": (
+        failure(429, details={"error_code": "enforced_spend_limit_reached"}),
+        "quota or credit is spent",
+    ),
+    "Bedrock's unknown model": (
+        Response({"message": "The provided model identifier is invalid."}, 400),
+        "the model's name",
+    ),
+    "LM Studio without /v1": (
+        Response({"error": "Unexpected endpoint or method. (POST /chat/completions)"}),
+        "and the address",
+    ),
     "a day's rest": (failure(429, headers={"Retry-After": 86400}), "1,440 minutes"),
 }
 
@@ -94,3 +126,25 @@ def test_waiting_for_a_judges_own_concurrency_is_not_timed(project, judge):
     judge.delay = 0.3
     assert project.run("--dog-timeout=2.5").code == 0
     assert judge.most_in_flight == 1
+
+
+def test_the_delay_in_geminis_body_is_kept(project, judge):
+    goal(project)
+    judge.script(gemini_429("Minute"), verdict("pass"))
+    assert project.run().code == 0
+    first, second = judge.requests
+    assert second.at - first.at >= 0.6
+
+
+def test_a_lasting_500_that_asks_for_short_waits_is_given_up_in_its_own_words(project, judge):
+    goal(project)
+    judge.script(failure(500, "The GPU fell over.", {"retry-after-ms": 20}))
+    assert "failed 4 times: 500, The GPU fell over." in error_of(project.run())
+    assert len(judge.requests) == 4
+
+
+def test_a_lasting_429_that_asks_for_short_waits_is_tried_ever_less(project, judge):
+    goal(project)
+    judge.script(failure(429, headers={"retry-after-ms": 1}))
+    assert error_of(project.run("--dog-timeout=1.5"))
+    assert len(judge.requests) < 20

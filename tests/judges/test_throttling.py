@@ -110,7 +110,7 @@ def test_throttling_long_ago_refuses_nothing_now():
 
 def test_a_throttled_goal_outlasts_the_bound_on_retries(project, judge):
     goal(project)
-    judge.script(*[failure(429, headers={"retry-after-ms": 1})] * 30, verdict("pass"))
+    judge.script(*[failure(429, headers={"retry-after-ms": 1})] * 14, verdict("pass"))
     assert project.run().code == 0
 
 

@@ -1,17 +1,44 @@
 """What each common server needs of a client over Chat Completions. See docs/judges.md."""
 
+import json
+
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from judge_server import Response, failure, reply, verdict
 from openai.types.chat import ChatCompletion
 from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
 from sdk_types import assert_conforms
-from staging import FAIL, PASS, error_of, goal, goals, judges, long_text, picture, tokens
+from staging import (
+    FAIL,
+    PASS,
+    error_of,
+    goal,
+    goals,
+    judges,
+    long_text,
+    picture,
+    response,
+    said,
+)
 
-from pytest_dog.judges.api.truncation import is_short, least_tokens
+from pytest_dog.config.judges import JudgeSettings
+from pytest_dog.config.settings import Settings
+from pytest_dog.judges.registry import Judges
 
 READ = [("read_file", {"file": "a.md"})]
+OVER_A_MINUTES_TOKENS = (
+    "Request too large for m on tokens per min (TPM): Limit 30000, Requested 31538."
+)
+MALFORMED = {
+    "Gemini": reply(finish="function_call_filter: MALFORMED_FUNCTION_CALL"),
+    "Vertex": Response({"choices": [{"finish_reason": "malformed_function_call"}]}),
+    "Groq": failure(
+        400,
+        "Failed to call a function. Please adjust your prompt.",
+        code="tool_use_failed",
+        failed_generation="<function=submit_verdict>The prompt is too long",
+    ),
+    "Ollama": failure(500, "error parsing tool call: raw='{', err=unexpected end of JSON input"),
+}
 NO_TOOLS = {
     "vLLM": Response(
         {
@@ -71,19 +98,33 @@ def test_geminis_signature_and_deepseeks_reasoning_go_back_unchanged(project, ju
 
 
 @pytest.mark.parametrize(
-    ("response", "words"),
+    ("sent", "words"),
     [
         (failure(400, "The prompt was filtered.", code="content_filter"), "content filter"),
         (reply(PASS, finish="content_filter"), "cut off (content_filter)"),
         (failure(403, "No.", metadata={"reasons": ["x"], "flagged_input": "y"}), "content filter"),
         (reply(PASS, finish="error"), "cut off (error)"),
         (failure(400, "It exceeds the available context size"), "'each'"),
+        (failure(429, OVER_A_MINUTES_TOKENS, code="rate_limit_exceeded"), "Requested 31538"),
+        (failure(413, OVER_A_MINUTES_TOKENS, code="rate_limit_exceeded"), "'each'"),
+        (Response({"error": "Context size has been exceeded."}), "'each'"),
+        (failure(404, "No endpoints found that support image input"), "images = false"),
+        (failure(400, "m is not a multimodal model"), "images = false"),
+        (failure(500, "image input is not supported - hint: mmproj"), "images = false"),
+        (failure(400, "unknown variant `image_url`, expected `text`"), "images = false"),
+        (failure(400, "Provider returned error", metadata={"raw": "Bad role"}), "Bad role"),
+        (Response({"choices": [{"message": None, "finish_reason": "length"}]}), "cut off (length)"),
     ],
-    ids=["Azure's prompt", "Azure's output", "OpenRouter's 403", "OpenRouter's 200", "llama.cpp"],
+    ids=[
+        *("Azure's prompt", "Azure's output", "OpenRouter's 403", "OpenRouter's 200", "llama.cpp"),
+        *("OpenAI's 429", "Groq's 413", "LM Studio's 200", "OpenRouter's pictures"),
+        *("vLLM's pictures", "llama.cpp's pictures", "DeepSeek's pictures"),
+        *("OpenRouter's provider", "Vertex with no message"),
+    ],
 )
-def test_an_error_about_one_object_leaves_the_others_judged(project, judge, response, words):
+def test_an_error_about_one_object_leaves_the_others_judged(project, judge, sent, words):
     goals(project, 2)
-    judge.script(response, verdict("pass"))
+    judge.script(sent, verdict("pass"))
     result = project.run("--dog-concurrency=1")
     assert words in error_of(result, "g0")
     assert result.states["g1"] == "success"
@@ -127,74 +168,121 @@ def test_a_server_that_ignores_tools_still_judges_small_objects(project, judge):
     assert "If you cannot call tools" in judge.requests[0].messages[0]["content"]
 
 
-def counting(judge, context=10**6, ruling=PASS):
-    """A server with one token for each word, the fewest there can be, and a limited context."""
+@pytest.mark.parametrize("server", MALFORMED)
+def test_a_malformed_call_is_repaired_and_tools_are_kept(project, judge, server):
+    goals(project, 2)
+    judge.script(MALFORMED[server], verdict("pass"))
+    assert project.run("--dog-concurrency=1").code == 0
+    assert ["tools" in request.body for request in judge.requests] == [True] * 3
+    assert "could not be read" in judge.requests[1].messages[-1]["content"]
+
+
+def test_malformed_calls_are_repaired_only_twice(project, judge):
+    goal(project)
+    judge.script(MALFORMED["Groq"])
+    assert "Failed to call a function" in error_of(project.run())
+    assert len(judge.requests) == 3
+
+
+def test_a_gateway_that_wants_responses_gets_it_with_tools(project, judge):
+    goals(project, 2)
+    words = (
+        "Function tools with reasoning_effort are not supported for m in /v1/chat/completions. "
+        "To use function tools, use /v1/responses or set reasoning_effort to 'none'."
+    )
+    judge.script(failure(400, words), response(said(PASS)))
+    assert project.run("--dog-concurrency=1").code == 0
+    assert [(request.path, "tools" in request.body) for request in judge.requests[1:]] == [
+        ("/v1/responses", True)
+    ] * 2
+
+    judge.script(failure(400, words))  # as a gateway does that turns Responses back into chat
+    assert "use /v1/responses" in error_of(project.run("--dog-rejudge"), "g0")
+    assert all("tools" in request.body for request in judge.requests)
+
+
+def test_mistral_gets_no_users_message_straight_after_a_result(project, judge):
+    pytest.importorskip("PIL")
+    for number in range(9):
+        picture(project, f"{number}.png")
+    goal(project, target=["a.md", "*.png"], sample=True)
 
     def respond(request):
-        words = sum(len(str(message["content"]).split()) for message in request.messages)
-        return reply(ruling, usage=tokens(min(words, context)))
+        roles = " ".join(message["role"] for message in request.messages)
+        if "tool user" in roles:
+            words = "Unexpected role 'user' after role 'tool'"
+            return Response({"object": "error", "message": words, "code": "3230"}, 400)
+        looking = reply(calls=[("view_picture", {"file": "0.png"})])
+        return verdict("pass") if "tool" in roles else looking
 
     judge.respond = respond
-
-
-@pytest.mark.parametrize("ruling", [PASS, FAIL], ids=["pass", "fail"])
-@pytest.mark.parametrize(
-    ("words", "context"), [(9000, 3000), (9000, 4096), (4000, 4096), (2000, 2050)]
-)
-def test_a_prompt_that_ollama_truncates_is_an_error(project, judge, words, context, ruling):
-    project.write("a.md", "word " * words)
-    goal(project)
-    counting(judge, context, ruling)
-    assert f"truncated it to {context:,} tokens" in error_of(project.run())
-    counting(judge)
-    assert project.run().goals["root"]["source"] == "judged"
-
-
-def test_what_tools_gave_counts_towards_the_prompt(project, judge):
-    project.write("a.md", long_text(3))
-    goal(project, sample=True)
-    judge.script(reply(calls=READ, usage=tokens(700)), reply(PASS, usage=tokens(3000)))
-    assert "truncated" in error_of(project.run())
-
-
-def test_a_prompt_that_has_a_round_count_by_chance_is_judged(project, judge):
-    goal(project)
-    judge.script(reply(PASS, usage=tokens(1024)), reply("OK", usage=tokens(1044)))
     assert project.run().code == 0
+    assert "image_url" in str(judge.requests[-1].messages[-1])
 
 
-@pytest.mark.parametrize(
-    "usage",
-    [tokens(0), tokens(30), tokens(400, cached=9000)],
-    ids=["no count", "only what was not cached", "cached tokens apart"],
-)
-def test_a_server_that_counts_otherwise_is_believed(project, judge, usage):
-    project.write("a.md", "word " * 9000)
+def test_geminis_thinking_is_billed_as_output(project, judge):
     goal(project)
+    judges(project, default={"prices": {"input": 2, "output": 12}})
+    usage = {"prompt_tokens": 1500, "completion_tokens": 100, "total_tokens": 5600}
     judge.script(reply(PASS, usage=usage))
-    assert project.run().code == 0
+    used = project.run().graph["usage"]
+    assert (used["outputTokens"], used["cost"]) == (4100, pytest.approx(0.0522))
 
 
-def test_the_check_can_be_turned_off_but_its_verdicts_are_kept_apart(project, judge):
-    project.write("a.md", "word " * 9000)
+def test_tools_keep_to_geminis_subset_of_json_schema(project, judge):
+    def check(schema):
+        assert schema.keys() <= {"type", "description", "properties", "required", "items", "enum"}
+        assert schema["type"] in ("object", "array", "string", "integer", "number", "boolean")
+        assert "enum" not in schema or schema["type"] == "string"
+        if schema["type"] == "object":
+            assert schema["properties"]
+            assert set(schema.get("required", ())) <= schema["properties"].keys()
+            for each in schema["properties"].values():
+                check(each)
+        elif schema["type"] == "array":
+            check(schema["items"])
+
+    project.write("big.md", long_text(3))
+    goal(project, "fail", context="big.md")
+    project.run()
+    tools = judge.requests[0].body["tools"]
+    assert len(tools) > 1
+    for tool in tools:
+        check(tool["function"]["parameters"])
+
+
+def test_deepseeks_blank_lines_and_its_count_of_cached_tokens(project, judge):
     goal(project)
-    counting(judge, 3000)
-    judges(project, default={"check_truncation": False})
+    usage = {"prompt_tokens": 200, "completion_tokens": 10, "prompt_cache_hit_tokens": 128}
+    late = b"\n\n\n" + json.dumps(reply(PASS, usage=usage).body).encode()
+    broken_off = reply(FAIL, finish="insufficient_system_resource")
+    judge.script(Response(b"\n\n\n"), broken_off, Response(late))
+    result = project.run()
+    assert (result.code, result.graph["usage"]["cachedTokens"]) == (0, 128)
+
+
+def test_a_cache_mark_follows_what_goals_share(project, judge):
+    goals(project, 2)
+    judges(project, default={"cache_marks": True})
     assert project.run().code == 0
-    judges(project)
-    assert "truncated" in error_of(project.run())
+    one, two = (request.messages[1]["content"] for request in judge.requests)
+    assert one[0] == two[0] and "The first claim" in one[0]["text"]
+    assert [part.get("cache_control") for part in one] == [{"type": "ephemeral"}, None]
 
 
-@pytest.mark.parametrize("text", [" " * 9000, "-" * 9000, "| --- " * 900, "_" * 9000, "}\n" * 900])
-def test_text_that_packs_into_few_tokens_adds_nothing_to_the_bound(text):
-    assert least_tokens(text) == 0
-
-
-@settings(derandomize=True, max_examples=100, deadline=None)
-@given(
-    st.lists(st.sampled_from(["a", "é", "語", "x" * 70, " ", "\n", "\xa0", "-", "_"]), max_size=9)
+@pytest.mark.parametrize(
+    ("url", "api", "marks"),
+    [
+        ("https://openrouter.ai/api/v1", "chat", True),
+        ("https://api.anthropic.com/v1/", "anthropic", True),
+        ("https://notopenrouter.ai/v1", "chat", False),
+        ("", "responses", False),
+    ],
 )
-def test_the_quick_bound_never_hides_a_short_count(pieces):
-    texts = ["".join(pieces) * 500, "word " * 400]
-    least = sum(map(least_tokens, texts))
-    assert (is_short(least - 1, texts), is_short(least, texts)) == (True, False)
+def test_the_hosts_that_get_cache_marks(url, api, marks):
+    """Describing a judge contacts nothing."""
+    described = Judges(Settings(judges={"j": JudgeSettings("m")}), {}, {"OPENAI_BASE_URL": url})
+    assert (described.get("j").settings.api, described.get("j").settings.cache_marks) == (
+        api,
+        marks,
+    )

@@ -1,29 +1,32 @@
-"""Writes SmolLM2-135M-Instruct as GGUF, once, into the hub's cache, and prints its path.
+"""Writes a model from the hub as GGUF, once, into the hub's cache, and prints its path.
 
-The model is far too small to judge. It proves the protocol.
+By default it is SmolLM2-135M-Instruct, which is far too small to judge and proves the protocol.
 """
 
 import json
 import os
+import subprocess
+import sys
+from itertools import chain
 from pathlib import Path
 
 import huggingface_hub as hub
 
-REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
+#: llama.cpp's names for each model's architecture, its way to split text, and its quantization.
+MODELS = {
+    "SmolLM2-135M-Instruct": ("llama", "smollm", "Q8_0"),
+    "SmolLM3-3B": ("smollm3", "llama-bpe", "Q4_K_M"),
+}
 
 
-def fetched(name):
-    return Path(hub.hf_hub_download(REPOSITORY, name))
-
-
-def write(path):
+def write(folder, path, architecture, splitting):
     import gguf
 
     config, tokenizer, chat = (
-        json.loads(fetched(f"{name}.json").read_bytes())
+        json.loads((folder / f"{name}.json").read_bytes())
         for name in ("config", "tokenizer", "tokenizer_config")
     )
-    out = gguf.GGUFWriter(path, "llama")
+    out = gguf.GGUFWriter(path, architecture, use_temp_file=True)
     out.add_context_length(config["max_position_embeddings"])
     out.add_embedding_length(config["hidden_size"])
     out.add_feed_forward_length(config["intermediate_size"])
@@ -34,21 +37,23 @@ def write(path):
     out.add_rope_freq_base(config["rope_theta"])
 
     vocabulary, merges = tokenizer["model"]["vocab"], tokenizer["model"]["merges"]
-    special = {token["id"] for token in tokenizer["added_tokens"]}
-    kinds = {True: gguf.TokenType.CONTROL, False: gguf.TokenType.NORMAL}
+    kinds = dict.fromkeys(vocabulary.values(), gguf.TokenType.NORMAL)
+    for token in tokenizer["added_tokens"]:
+        vocabulary[token["content"]] = token["id"]
+        kinds[token["id"]] = gguf.TokenType["CONTROL" if token["special"] else "USER_DEFINED"]
     out.add_tokenizer_model("gpt2")
-    out.add_tokenizer_pre("smollm")
+    out.add_tokenizer_pre(splitting)
     out.add_token_list(sorted(vocabulary, key=vocabulary.get))
-    out.add_token_types([kinds[id in special] for id in range(len(vocabulary))])
+    out.add_token_types([kinds[id] for id in range(len(vocabulary))])
     out.add_token_merges([each if isinstance(each, str) else " ".join(each) for each in merges])
     out.add_bos_token_id(config["bos_token_id"])
     out.add_eos_token_id(config["eos_token_id"])
     out.add_add_bos_token(False)
-    out.add_chat_template(chat["chat_template"])
+    out.add_chat_template(chat.get("chat_template") or (folder / "chat_template.jinja").read_text())
 
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for name, weights in tensors(config["hidden_size"] // config["num_attention_heads"]):
-        kind = gguf.GGMLQuantizationType["F32" if weights.ndim == 1 else "Q8_0"]
+    for name, weights in tensors(folder, config["hidden_size"] // config["num_attention_heads"]):
+        kind = gguf.GGMLQuantizationType["F32" if weights.ndim == 1 else "F16"]
         name = names.get_name(name, try_suffixes=[".weight"])
         out.add_tensor(name, gguf.quantize(weights, kind), raw_dtype=kind)
     out.write_header_to_file()
@@ -57,11 +62,12 @@ def write(path):
     out.close()
 
 
-def tensors(head_size):
+def tensors(folder, head_size):
     import numpy as np
     import safetensors
 
-    for name, tensor in safetensors.deserialize(fetched("model.safetensors").read_bytes()):
+    files = (safetensors.deserialize(file.read_bytes()) for file in folder.glob("*.safetensors"))
+    for name, tensor in chain.from_iterable(files):
         # A bfloat16 is the upper half of a float32.
         bits = np.frombuffer(tensor["data"], np.uint16).astype(np.uint32) << 16
         weights = bits.view(np.float32).reshape(tensor["shape"])
@@ -72,9 +78,21 @@ def tensors(head_size):
         yield name, weights
 
 
-if __name__ == "__main__":
-    model = hub.cached_assets_path("pytest-dog") / "SmolLM2-135M-Instruct-Q8_0.gguf"
+def converted(name):
+    architecture, splitting, quantization = MODELS[name]
+    model = hub.cached_assets_path("pytest-dog") / f"{name}-{quantization}.gguf"
     if not model.exists():
-        write(draft := model.with_suffix(f".{os.getpid()}"))
+        wanted = ["config.json", "tokenizer*.json", "*.jinja", "*.safetensors"]
+        folder = Path(hub.snapshot_download(f"HuggingFaceTB/{name}", allow_patterns=wanted))
+        whole, draft = (model.with_suffix(f".{os.getpid()}.{end}") for end in ("whole", "draft"))
+        write(folder, whole, architecture, splitting)
+        subprocess.run(
+            ["llama-quantize", whole, draft, quantization], check=True, stdout=sys.stderr
+        )
+        whole.unlink()
         draft.replace(model)
-    print(model)
+    return model
+
+
+if __name__ == "__main__":
+    print(converted(sys.argv[1] if sys.argv[1:] else "SmolLM2-135M-Instruct"))

@@ -1,13 +1,23 @@
 """A conversation over the Chat Completions API."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from pytest_dog.formats.document import Picture
-from pytest_dog.judges.api.dialogue import Dialogue, Item, TokenDetails, data_url
+from pytest_dog.judges.api.dialogue import (
+    CACHE_MARK,
+    Dialogue,
+    Item,
+    TokenDetails,
+    Tokens,
+    counted_tokens,
+    data_url,
+)
+from pytest_dog.judges.api.endpoint import MalformedCall
 from pytest_dog.judges.conversation import Call, Reply
 from pytest_dog.judges.prompt import Brief
 
@@ -16,7 +26,7 @@ _WHOLE_ENDINGS = {"", "stop", "tool_calls", "end_turn", "tool_use", "eos", "eos_
 
 class _Function(Struct):
     name: str
-    arguments: str | dict[str, Any] = ""
+    arguments: str | dict[str, Any] | None = None
 
 
 class _ToolCall(Struct):
@@ -36,14 +46,17 @@ class _ChatMessage(Struct):
 
 
 class _Choice(Struct):
-    message: dict[str, Any] = {}
+    message: dict[str, Any] | None = None
     finish_reason: str | None = None
 
 
 class _ChatUsage(Struct):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    total_tokens: int | None = None
     prompt_tokens_details: TokenDetails | None = None
+    #: DeepSeek's name for cached tokens.
+    prompt_cache_hit_tokens: int | None = None
 
 
 class _Completion(Struct):
@@ -54,45 +67,69 @@ class Chat(Dialogue):
     """The dialect that nearly every server speaks."""
 
     path = "/chat/completions"
+    streaming = {"stream": True, "stream_options": {"include_usage": True}}  # noqa: RUF012
 
     def _opening(self, brief: Brief) -> Item:
-        return {"role": "user", "content": _content(brief.material, brief.pictures, brief.task)}
+        is_marked = self._endpoint.settings.cache_marks
+        if not (brief.pictures or is_marked):  # Some chat templates take only a string.
+            return self._message(f"{brief.material}\n\n{brief.task}", ())
+        shared = _parts(brief.material, brief.pictures)
+        if is_marked:
+            if brief.pictures:  # OpenRouter takes a mark only on text.
+                shared += _parts("That was the last picture.", ())
+            shared[-1] |= CACHE_MARK
+        return {"role": "user", "content": [*shared, *_parts(f"\n\n{brief.task}", ())]}
 
     def _message(self, text: str, pictures: Sequence[Picture]) -> Item:
-        return {"role": "user", "content": _content(text, pictures)}
+        return {"role": "user", "content": _parts(text, pictures) if pictures else text}
 
     def _result(self, call: Call, result: str) -> Item:
         return {"role": "tool", "tool_call_id": call.id, "content": result}
 
     def _body(self, items: list[Item]) -> Item:
+        if "alternating roles" in self._endpoint.quirks:
+            items = list(_alternating(items))
         tools = [{"type": "function", "function": tool} for tool in self._tools]
         return {"messages": items, **({"tools": tools} if tools else {})}
 
-    def _tokens(self, data: Item) -> tuple[int | None, TokenDetails | None, int | None]:
-        usage = self._read(data.get("usage") or {}, _ChatUsage)
-        return usage.prompt_tokens, usage.prompt_tokens_details, usage.completion_tokens
+    def _tokens(self, usage: Item) -> Tokens:
+        counts = self._read(usage, _ChatUsage)
+        details = counts.prompt_tokens_details or TokenDetails(counts.prompt_cache_hit_tokens)
+        return counted_tokens(
+            counts.prompt_tokens, counts.completion_tokens, counts.total_tokens, details
+        )
 
     def _take(self, data: Item) -> Reply:
         (choice,) = self._read(data, _Completion).choices
-        message = self._read(choice.message, _ChatMessage)
+        given, ending = choice.message or {}, (choice.finish_reason or "").lower()
+        message = self._read(given, _ChatMessage)
         if message.refusal:
             raise self._refused(message.refusal)
-        if (ending := (choice.finish_reason or "").lower()) not in _WHOLE_ENDINGS:
+        if ending.endswith("malformed_function_call"):
+            raise MalformedCall(f"{self._endpoint.who} ended with MALFORMED_FUNCTION_CALL.")
+        if ending not in _WHOLE_ENDINGS:
             raise self._cut_off(ending)
         # Servers refuse a message that has neither content nor calls, even their own.
-        blank = {} if message.content or message.tool_calls else {"content": ""}
-        self._items.append({"role": "assistant", **choice.message, **blank})
+        blank = {} if message.content or message.tool_calls else {"content": "(Nothing.)"}
+        self._items.append({"role": "assistant", **given, **blank})
         return Reply(_text(message.content), tuple(map(_call, message.tool_calls or ())))
 
 
-def _content(before: str, pictures: Sequence[Picture], after: str = "") -> object:
-    if not pictures:
-        return f"{before}\n\n{after}" if after else before
-    parts: list[dict[str, Any]] = [{"type": "text", "text": before}]
+def _alternating(items: list[Item]) -> Iterator[Item]:
+    """Mistral's models refuse a user's message straight after a tool's result."""
+    yield items[0]
+    for before, item in pairwise(items):
+        if (before["role"], item["role"]) == ("tool", "user"):
+            yield {"role": "assistant", "content": "Go on."}
+        yield item
+
+
+def _parts(text: str, pictures: Sequence[Picture]) -> list[Item]:
+    parts: list[Item] = [{"type": "text", "text": text}]
     for picture in pictures:
         parts.append({"type": "text", "text": picture.label})
         parts.append({"type": "image_url", "image_url": {"url": data_url(picture)}})
-    return [*parts, {"type": "text", "text": after}] if after else parts
+    return parts
 
 
 def _text(content: str | list[_ChatPart] | None) -> str:
@@ -102,6 +139,6 @@ def _text(content: str | list[_ChatPart] | None) -> str:
 
 
 def _call(call: _ToolCall) -> Call:
-    arguments = call.function.arguments
+    arguments = call.function.arguments or ""
     text = arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
     return Call(call.id or "", call.function.name, text)

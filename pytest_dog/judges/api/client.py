@@ -2,42 +2,57 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
+from importlib import import_module
+from typing import Any, cast
 from urllib.request import getproxies
 
 import aiohttp
 import httpx2
-import openai
 
 from pytest_dog import __version__
+from pytest_dog.config.judges import JudgeSettings
 from pytest_dog.core.errors import DogError
 from pytest_dog.judges.registry import is_loopback
 
 _CONNECT_SECONDS = 10
 _CHUNK_BYTES = 256 * 1024
+_PROTOCOL_HEADERS = {"accept", "content-type", "anthropic-version"}
 
 
 class NoResponse(Exception):
     """The connection failed or fell silent, which may not happen at the next try."""
 
+    def __init__(self, message: str, *, was_dropped: bool = False) -> None:
+        super().__init__(message)
+        #: Whether the other end closed a connection that it had accepted.
+        self.was_dropped = was_dropped
+
 
 class Client:
-    """Posts to one address, with the given headers only. It follows no redirect."""
+    """Posts to one address, with the given headers only. It follows no redirect.
 
-    def __init__(self, url: str, headers: Mapping[str, str], timeout: float) -> None:
-        self._timeout = timeout
-        self._sdk = openai.AsyncOpenAI(
-            base_url=url,
-            api_key="unused",
-            max_retries=0,
-            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-            http_client=_http_client(url),
-        )
-        # The SDK fills its default headers from OPENAI_* variables, whatever the address.
-        self._headers: dict[str, str | openai.Omit] = {
-            **dict.fromkeys(map(str.lower, self._sdk.default_headers), openai.omit),
-            "authorization": openai.omit,
-            "accept": "application/json",
-            "content-type": "application/json",
+    The `openai` and `anthropic` SDKs have the same interface for this, and only one is loaded.
+    """
+
+    def __init__(self, settings: JudgeSettings, headers: Mapping[str, str]) -> None:
+        url, is_anthropic = str(settings.base_url), settings.api == "anthropic"
+        self._timeout = settings.request_timeout
+        self._sdk = sdk = import_module("anthropic" if is_anthropic else "openai")
+        options = {
+            "api_key": "unused",
+            "max_retries": 0,
+            "timeout": httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+            "http_client": _http_client(sdk, url),
+        }
+        if is_anthropic:
+            root = url.rstrip("/").removesuffix("/v1")
+            self._client = sdk.AsyncAnthropic(base_url=root, open_telemetry=False, **options)
+        else:
+            self._client = sdk.AsyncOpenAI(base_url=url, **options)
+        # An SDK fills its default headers from its own variables, whatever the address.
+        unwanted = {"authorization", *map(str.lower, self._client.default_headers)}
+        self._headers = {
+            **dict.fromkeys(unwanted - _PROTOCOL_HEADERS, sdk.omit),
             "user-agent": f"pytest-dog/{__version__}",
             **{name.lower(): value for name, value in headers.items()},
         }
@@ -46,36 +61,38 @@ class Client:
         """The whole response, whatever its status."""
         try:
             async with asyncio.timeout(self._timeout):
-                return await self._sdk.post(
+                response: httpx2.Response = await self._client.post(
                     path,
                     cast_to=httpx2.Response,
                     content=content if len(content) <= _CHUNK_BYTES else _in_chunks(content),
                     options={"headers": {**self._headers, "content-length": str(len(content))}},
                 )
-        except openai.APIStatusError as error:
-            return error.response
-        except (openai.APIConnectionError, aiohttp.ClientError) as error:
+        except self._sdk.APIStatusError as error:
+            return cast(httpx2.Response, error.response)
+        except (self._sdk.APIConnectionError, aiohttp.ClientError) as error:
             said = str(error.__cause__ or "") or str(error)
             if "certificate" in said.lower():
                 said += ". For an authority of your own, set SSL_CERT_FILE"
-            raise NoResponse(f"Connection error: {said}") from None
+            was_dropped = not said.lower().startswith(("connection timeout", "request timed out"))
+            raise NoResponse(f"Connection error: {said}", was_dropped=was_dropped) from None
         except TimeoutError:
             raise NoResponse(
                 f"It timed out (its request_timeout is {self._timeout:g} s)."
             ) from None
+        return response
 
     async def close(self) -> None:
-        await self._sdk.close()
+        await self._client.close()
 
 
-def _http_client(url: str) -> httpx2.AsyncClient:
-    """aiohttp costs less for each request, but the SDK logs in to a proxy with it in a way that
+def _http_client(sdk: Any, url: str) -> Any:
+    """aiohttp costs less for each request, but the SDKs log in to a proxy with it in a way that
     is deprecated, and many projects make warnings errors."""
     if is_loopback(url) or getproxies().keys().isdisjoint({"http", "https", "all"}):
         trust = httpx2.create_ssl_context()
-        return openai.DefaultAioHttpClient(follow_redirects=False, trust_env=False, verify=trust)
+        return sdk.DefaultAioHttpClient(follow_redirects=False, trust_env=False, verify=trust)
     try:
-        return openai.DefaultAsyncHttpxClient(follow_redirects=False)
+        return sdk.DefaultAsyncHttpxClient(follow_redirects=False)
     except (ValueError, ImportError, httpx2.InvalidURL):
         # The error is left out, since it may hold the proxy's password.
         raise DogError(

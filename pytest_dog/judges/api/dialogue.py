@@ -1,4 +1,4 @@
-"""What conversations over Chat Completions and over Responses share."""
+"""What conversations over every API share."""
 
 from abc import ABC, abstractmethod
 from base64 import b64encode
@@ -7,59 +7,90 @@ from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pytest_dog.config.judges import Prices
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line
-from pytest_dog.core.verdict import Usage
+from pytest_dog.core.verdict import Turn, Usage
 from pytest_dog.formats.document import Picture
-from pytest_dog.judges.api.endpoint import Endpoint
-from pytest_dog.judges.api.truncation import is_a_usual_limit, is_short
+from pytest_dog.judges.api.endpoint import Endpoint, MalformedCall
+from pytest_dog.judges.api.truncation import PADDING, TruncationCheck, grew_by_padding
 from pytest_dog.judges.conversation import Call, Reply, cut_off
+from pytest_dog.judges.judging import REPAIRS
 from pytest_dog.judges.prompt import Brief
+from pytest_dog.judges.tools import SUBMIT
 from pytest_dog.verifiers.question import Meter
 
 T = TypeVar("T")
 Item = dict[str, Any]
 
-_PROBE = "This message only checks the size of your context. Reply with the one word OK."
+#: Asks a server to cache the prompt as far as the part that has it.
+CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
+
+# What Anthropic charges to write to its cache, as a multiple of the price of input.
+_CACHE_WRITE = 1.25
+_CALL_AGAIN = "Your tool call could not be read. Call the tool again, with its arguments as JSON."
+
+
+class Tokens(Struct, frozen=True):
+    """A server's counts for one request. `cached` and `written` are parts of `sent`."""
+
+    sent: int
+    received: int
+    cached: int
+    written: int
 
 
 class TokenDetails(Struct):
     cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
 
 
 class Dialogue(ABC):
-    """A Conversation with a model's server, which is sent every message each time."""
+    """A Conversation with a model's server, which is sent every message each time.
+
+    `fields` go into the body of each request, unless the judge's own `body` has them.
+    """
 
     path: str
+    #: What a request needs in order to be answered as a stream.
+    streaming: Item = {"stream": True}  # noqa: RUF012
 
     def __init__(
-        self, endpoint: Endpoint, brief: Brief, meter: Meter, tools: Sequence[Item]
+        self, endpoint: Endpoint, brief: Brief, meter: Meter, tools: Sequence[Item], fields: Item
     ) -> None:
         self._endpoint = endpoint
+        self._brief = brief
         self._meter = meter
         self._tools = tools
+        self._fields = fields
         self._items = [{"role": "system", "content": brief.rules}, self._opening(brief)]
-        self._texts = [brief.rules, brief.material, brief.task]
+        self._first_result: tuple[int, Call, str] | None = None
+        self._check = TruncationCheck(brief.rules, [brief.material, brief.task])
 
     async def reply(self) -> Reply:
-        data, counted = await self._exchange(self._items)
-        if self._endpoint.settings.check_truncation and await self._was_truncated(counted):
-            raise DogError(
-                f"{self._endpoint.who} was not shown all of the prompt: its server truncated it to "
-                f"{counted:,} tokens. Give it a larger context (for Ollama, set "
-                "OLLAMA_CONTEXT_LENGTH), or judge smaller parts with 'each'."
-            )
-        return self._take(data)
+        for _ in range(REPAIRS + 1):
+            try:
+                return await self._checked_reply()
+            except MalformedCall as error:
+                problem = str(error)
+            self._meter.transcript.append(Turn("dog", _CALL_AGAIN))
+            self._items.append({"role": "assistant", "content": "(A tool call.)"})
+            self.say(_CALL_AGAIN)
+        raise DogError(
+            f"{problem} It wrote no usable tool call in {REPAIRS + 1} tries. Run again, or choose "
+            "a stronger judge."
+        )
 
     def answer(self, call: Call, result: str) -> None:
+        self._first_result = self._first_result or (len(self._items), call, result)
         self._items.append(self._result(call, result))
-        self._texts.append(result)
+        self._check.add(result)
 
     def say(self, text: str, pictures: Sequence[Picture] = ()) -> None:
         self._items.append(self._message(text, pictures))
-        self._texts.append(text)
+        self._check.add(text, pictures=len(pictures))
 
     @abstractmethod
     def _opening(self, brief: Brief) -> Item: ...
@@ -74,36 +105,66 @@ class Dialogue(ABC):
     def _body(self, items: list[Item]) -> Item: ...
 
     @abstractmethod
-    def _tokens(self, data: Item) -> tuple[int | None, TokenDetails | None, int | None]:
-        """Those sent, those of them that were cached, and those received."""
+    def _tokens(self, usage: Item) -> Tokens: ...
 
     @abstractmethod
     def _take(self, data: Item) -> Reply:
         """Add a reply to the messages, whole: some servers need their own fields back."""
 
-    async def _exchange(self, items: list[Item]) -> tuple[Item, int]:
-        """The reply, and the server's count of the prompt's tokens."""
+    async def _checked_reply(self) -> Reply:
+        data, tokens = await self._exchange(self._items)
         settings = self._endpoint.settings
-        body = {"model": settings.model, **self._body(items)}
-        data = await self._endpoint.post(self.path, body, self._meter)
-        usage = _usage(*self._tokens(data), settings.prices)
-        self._meter.usage += usage
-        return data, usage.input_tokens
+        if not settings.check_truncation or settings.is_at("api.anthropic.com"):
+            return self._take(data)  # Anthropic refuses a prompt that is too long.
+        is_ollama, sent = data.get("system_fingerprint") == "fp_ollama", list(self._items)
+        doubt = self._check.doubt(tokens.sent, tokens.cached, tokens.received, is_ollama=is_ollama)
+        if doubt == "certain" or (doubt == "likely" and await self._fails_probe(sent, tokens)):
+            raise self._truncated(tokens)
+        reply = self._take(data)
+        # A slight doubt is worth one probe, of the verdict, where a request costs no money.
+        is_self_hosted = is_ollama or str(settings.base_url).startswith("http:")
+        is_verdict = all(call.tool == SUBMIT for call in reply.calls)
+        is_worth_it = doubt == "possible" and is_self_hosted and is_verdict
+        if is_worth_it and await self._fails_probe(sent, tokens):
+            raise self._truncated(tokens)
+        return reply
 
-    async def _was_truncated(self, counted: int) -> bool:
-        if is_short(counted, self._texts):
-            return True
-        if not is_a_usual_limit(counted):
-            return False
-        # It may be chance. If it is, a longer prompt has a higher count.
-        _, longer = await self._exchange([*self._items, self._message(_PROBE, ())])
-        return longer <= counted
+    async def _fails_probe(self, items: list[Item], before: Tokens) -> bool:
+        """Pads what servers drop first. If the count does not grow to match, it was dropped."""
+        self._meter.transcript.append(Turn("dog", "Checking that the server kept all the prompt."))
+        padded = list(items)
+        padded[1] = self._opening(replace(self._brief, task=self._brief.task + PADDING))
+        if self._first_result:
+            place, call, result = self._first_result
+            padded[place] = self._result(call, result + PADDING)
+        _, after = await self._exchange(padded)
+        return not grew_by_padding(after.sent - before.sent, 2 if self._first_result else 1)
+
+    async def _exchange(self, items: list[Item]) -> tuple[Item, Tokens]:
+        settings, quirks = self._endpoint.settings, self._endpoint.quirks
+
+        def write_body() -> Item:
+            streams = settings.body.get("stream", "stream" in quirks and "no stream" not in quirks)
+            defaults = self._fields | (self.streaming if streams else {})
+            return defaults | settings.body | {"model": settings.model} | self._body(items)
+
+        data = await self._endpoint.post(self.path, write_body, self._meter)
+        tokens = self._tokens(self._read(data.get("usage") or {}, Item))
+        self._meter.usage += _usage(tokens, settings.prices)
+        return data, tokens
 
     def _read(self, data: object, type: type[T]) -> T:
         try:
             return msgspec.convert(data, type)
         except msgspec.ValidationError as error:
             raise self._endpoint.unusable(str(error)) from None
+
+    def _truncated(self, tokens: Tokens) -> DogError:
+        return DogError(
+            f"{self._endpoint.who} was not shown all of the prompt: its server truncated it to "
+            f"{tokens.sent:,} tokens. Give it a larger context (for Ollama, set "
+            "OLLAMA_CONTEXT_LENGTH), or judge smaller parts with 'each'."
+        )
 
     def _refused(self, refusal: str) -> DogError:
         return DogError(
@@ -118,15 +179,25 @@ def data_url(picture: Picture) -> str:
     return f"data:{picture.media_type};base64,{b64encode(picture.data).decode()}"
 
 
-def _usage(
-    sent: int | None, details: TokenDetails | None, received: int | None, prices: Prices | None
-) -> Usage:
-    counts = sent, details.cached_tokens if details else None, received
-    sent, cached, received = (max(0, count or 0) for count in counts)
+def counted_tokens(
+    sent: int | None, received: int | None, total: int | None, details: TokenDetails
+) -> Tokens:
+    """From the counts of an OpenAI-compatible server, any of which may be missing."""
+    counts = sent, received, total, details.cached_tokens, details.cache_write_tokens
+    sent, received, total, cached, written = (max(0, count or 0) for count in counts)
     if cached > sent:  # This server counts the two apart.
         sent += cached
-    cost = 0.0
-    if prices:
-        cached_price = prices.input if prices.cached is None else prices.cached
-        cost = (sent - cached) * prices.input + cached * cached_price + received * prices.output
-    return Usage(0, sent, cached, received, cost / 1e6, prices.currency if prices else None)
+    # Gemini has its thinking only in the total, and bills it as output.
+    return Tokens(sent, max(received, total - sent) if sent else received, cached, written)
+
+
+def _usage(tokens: Tokens, prices: Prices | None) -> Usage:
+    usage = Usage(0, tokens.sent, tokens.cached, tokens.received)
+    if prices is None:
+        return usage
+    cost = (
+        (tokens.sent - tokens.cached + tokens.written * (_CACHE_WRITE - 1)) * prices.input
+        + tokens.cached * (prices.input if prices.cached is None else prices.cached)
+        + tokens.received * prices.output
+    )
+    return replace(usage, cost=cost / 1e6, currency=prices.currency)

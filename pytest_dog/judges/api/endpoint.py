@@ -2,8 +2,9 @@
 
 import asyncio
 import random
+import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
@@ -15,13 +16,16 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import Turn, Usage
 from pytest_dog.judges.api.client import Client, NoResponse
-from pytest_dog.judges.api.faults import Cause, Fault, fault_in, fault_within
+from pytest_dog.judges.api.faults import Cause, Fault, Quirk, fault_in, fault_within
 from pytest_dog.judges.api.keys import credentials_of, redacted
+from pytest_dog.judges.api.streams import assembled
 from pytest_dog.verifiers.question import Meter
 
 # A server that has answered before has earned more patience than one that never has.
 _ATTEMPTS_AT_FIRST = 4
 _ATTEMPTS_LATER = 12
+# A connection that is dropped after this long was probably taken to be idle.
+_IDLE_SECONDS = 10.0
 
 # Not the shared generator, which a test may have seeded.
 _jitter = random.SystemRandom()
@@ -30,6 +34,14 @@ _decode = msgspec.json.Decoder(dict[str, Any]).decode
 
 class ToolsRefused(DogError):
     """The server may take the same request without its tools."""
+
+
+class NeedsResponses(DogError):
+    """The server takes tools for this model only through the Responses API."""
+
+
+class MalformedCall(DogError):
+    """The model wrote a tool call that its server could not read."""
 
 
 class _Failed(Exception):
@@ -43,68 +55,92 @@ class Endpoint:
     """One judge's server. After a fault that cannot pass, it refuses every further request."""
 
     def __init__(self, judge: Judge, environ: Mapping[str, str]) -> None:
-        self.settings = settings = judge.settings
+        self.settings = judge.settings
         self.who = f"The judge {judge.label}"
         #: Whether it takes requests with tools, once that is known.
-        self.takes_tools: bool | None = None if settings.tools else False
-        self._url = url = str(settings.base_url)
+        self.takes_tools: bool | None = None if self.settings.tools else False
+        #: What its errors have taught so far. Every later request heeds them.
+        self.quirks: set[Quirk] = set()
+        self._label = judge.label
+        self._url = str(self.settings.base_url)
         self._answers = 0
         #: Why nothing more is sent to it.
         self._stopped: str | None = None
         credentials = credentials_of(judge, environ)
         self._secrets = credentials.secrets
-        self._client = Client(url, credentials.headers, settings.request_timeout)
+        self._client = Client(self.settings, credentials.headers)
 
-    async def post(self, path: str, body: Mapping[str, Any], meter: Meter) -> dict[str, Any]:
-        """The JSON of a successful reply. Throttling is waited out; other faults are bounded."""
-        content = msgspec.json.encode({**self.settings.body, **body})
-        has_tools, answers_before = "tools" in body, self._answers
-        tries, pause = Counter[Cause](), None
+    async def post(
+        self, path: str, write_body: Callable[[], Mapping[str, Any]], meter: Meter
+    ) -> dict[str, Any]:
+        """The JSON of a successful reply. The body is written again for each try."""
+        answers_before, tries, pause = self._answers, Counter[Cause](), None
         while True:
             self._check_not_stopped()
             await meter.permit(throttled_for=pause)
             self._check_not_stopped()
             meter.usage += Usage(requests=1)
+            body, heeded = write_body(), set(self.quirks)
             try:
-                reply = await self._send(path, content)
+                reply = await self._send(path, body)
             except _Failed as failed:
                 fault = replace(failed.fault, message=self._shown(failed.fault.message))
             else:
                 self._answers += 1
-                self.takes_tools = self.takes_tools or has_tools
+                self.takes_tools = self.takes_tools or "tools" in body
+                if tries:
+                    meter.report(None)
                 return reply
-            if has_tools and fault.blames_tools and not self.takes_tools:
+            meter.transcript.append(Turn("dog", f"The request failed: {fault}"))
+            pause = None
+            if fault.blames_tools and "tools" in body and not self.takes_tools:
                 raise ToolsRefused(f"{self.who} answered {fault}")
+            if fault.quirk == "responses" and path == "/chat/completions":
+                self.quirks.add(fault.quirk)
+                raise NeedsResponses(f"{self.who} answered {fault}")
+            if fault.quirk and fault.quirk not in heeded:
+                self.quirks.add(fault.quirk)
+                continue
             tries[fault.cause] += 1
             seconds = self._wait_to_retry(fault, tries, is_silent=self._answers == answers_before)
-            meter.transcript.append(Turn("dog", f"The request failed: {fault}"))
-            # Throttling pauses the whole session; any other fault, only this request.
-            pause = seconds if fault.cause == "throttle" else None
-            if pause is None:
+            if fault.cause == "throttle":  # It pauses the whole session, through the next permit.
+                meter.report(f"{self._label} is throttling: {fault}")
+                pause = seconds
+            else:
+                meter.report(f"{self._label} is failing: {fault}")
                 await asyncio.sleep(seconds)
 
     def unusable(self, why: str) -> DogError:
+        api = "Anthropic's API" if self.settings.api == "anthropic" else "an OpenAI-compatible API"
         return DogError(
             f"{self.who} sent a reply that cannot be used ({one_line(why, 200)}). Check that "
-            f"{self._url} is the address of an OpenAI-compatible API; most end in /v1."
+            f"{self._url} is the address of {api}; most end in /v1."
         )
 
     async def close(self) -> None:
         await self._client.close()
 
-    async def _send(self, path: str, content: bytes) -> dict[str, Any]:
+    async def _send(self, path: str, body: Mapping[str, Any]) -> dict[str, Any]:
+        started = time.monotonic()
         try:
-            response = await self._client.post(path, content)
+            response = await self._client.post(path, msgspec.json.encode(body))
         except NoResponse as error:
-            raise _Failed(Fault(None, "passing", str(error))) from None
+            was_idle = error.was_dropped and time.monotonic() - started >= _IDLE_SECONDS
+            fault = Fault(None, "passing", str(error), quirk="stream" if was_idle else None)
+            raise _Failed(fault) from None
         if not response.is_success:
             raise _Failed(fault_in(response.status_code, response.content, response.headers))
         try:
-            reply = _decode(redacted(response.content.decode(), self._secrets))
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise self.unusable(str(error)) from None
-        if fault := fault_within(reply):
-            raise _Failed(fault)
+            content = response.content
+            if response.headers.get("content-type", "").startswith("text/event-stream"):
+                content = assembled(content)
+            if not content.strip():  # DeepSeek sends blank lines while it waits, and may give up.
+                raise _Failed(Fault(None, "passing", "The connection ended before the reply did"))
+            reply = _decode(redacted(content.decode(), self._secrets))
+        except (ValueError, RecursionError) as error:
+            raise self.unusable(self._shown(str(error))) from None
+        if within := fault_within(reply):
+            raise _Failed(within)
         return reply
 
     def _wait_to_retry(self, fault: Fault, tries: Counter[Cause], *, is_silent: bool) -> float:
@@ -113,35 +149,43 @@ class Endpoint:
         `is_silent` says that no other request was answered since this one's first try.
         """
         answered, count = f"{self.who} answered {fault}", tries[fault.cause]
+        asked = fault.retry_after
         match fault.cause:
-            case "throttle" if (seconds := fault.retry_after or 0) >= limits.VERIFIER_SECONDS:
-                raise self._stop(f"{answered} It asks for {seconds / 60:,.0f} minutes' rest.")
-            case "throttle":
-                return _backoff(count - 1) if fault.retry_after is None else fault.retry_after
+            case "throttle" | "passing" if asked and asked >= limits.VERIFIER_SECONDS:
+                raise self._stop(f"{answered} It asks for {asked / 60:,.0f} minutes' rest.")
+            case "throttle" if asked is None:
+                return _backoff(count - 1)
+            case "throttle":  # Short waits that never help are not believed for long.
+                return max(asked or 0, _backoff(count - _ATTEMPTS_LATER))
             case "passing" if count < (_ATTEMPTS_LATER if self._answers else _ATTEMPTS_AT_FIRST):
-                return _backoff(count)
+                return max(asked or 0, _backoff(count))
             case "passing":
-                why = (
-                    f"{self.who} at {self._url} failed {count} times: {fault} Check the address, "
-                    "and that the server is up."
-                )
+                mend = "Run again later." if fault.status else "Check that the server is up."
+                why = f"{self.who} at {self._url} failed {count} times: {fault} {mend}"
                 raise self._stop(why) if fault.status is None and is_silent else DogError(why)
             case "quota":
-                mend = "Its quota or credit is spent. Add to it, or choose another judge."
-            case "key" if self.settings.api_key_env:
-                mend = f"Check the key in {self.settings.api_key_env}."
+                raise self._stop(
+                    f"{answered} Its quota or credit is spent. Add to it, wait until it is "
+                    "renewed, or choose another judge."
+                )
+            case "key" if variable := self.settings.api_key_env:
+                raise self._stop(f"{answered} Check the key in {variable}.")
             case "key":
                 mend = "Check its key, whose variable the judge's api_key_env must name."
+                raise self._stop(f"{answered} {mend}")
             case "model":
-                mend = f"Check the model's name, and the address {self._url}."
+                raise self._stop(f"{answered} Check the model's name, and the address {self._url}.")
+            case "call":
+                raise MalformedCall(answered)
             case "filter":
-                raise DogError(f"{answered} Its content filter stopped it. Try another judge.")
+                mend = "Its content filter stopped it. Try another judge."
+            case "size":
+                mend = "The request is too large for it. Judge smaller parts with 'each' and 'per'."
+            case "pictures":
+                mend = "It takes no pictures. Set its images = false, or choose another judge."
             case "request":
-                raise DogError(
-                    f"{self.who} refused the request: {fault} If the object is too large for it, "
-                    "use 'each' and 'per'. If it takes no pictures, set its images = false."
-                )
-        raise self._stop(f"{answered} {mend}")
+                mend = "Check the judge's settings, among them its body, tools and images."
+        raise DogError(f"{answered} {mend}")
 
     def _stop(self, why: str) -> DogError:
         """The first reason stands, so that every goal has the same error and it is shown once."""

@@ -10,21 +10,52 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-Cause = Literal["quota", "key", "model", "throttle", "passing", "filter", "request"]
+Cause = Literal[
+    "quota", "key", "model", "throttle", "passing", "filter", "size", "pictures", "call", "request"
+]
+#: A way in which a server wants its requests to differ from ours.
+Quirk = Literal["responses", "plain reasoning", "alternating roles", "stream", "no stream"]
 
-# Several servers say these with a plain 400.
-_SPENT = re.compile(r"insufficient_quota|credit balance is too low")
-_WRONG_KEY = re.compile(r"api key not valid|valid api key|invalid_api_key|incorrect api key")
-_UNKNOWN_MODEL = re.compile(r"model_not_found|not a valid model|model not exist|invalid model")
-_FILTERED = re.compile(r"content_filter|flagged")
+_REFUSALS = (400, 404, 422, 500, 501)
+_GATEWAY_TIMEOUTS = (504, 524)
+
+# The same cause comes with many statuses, so the words are read first. They are in lower case.
+_WORDS: list[tuple[Cause, tuple[int, ...], str]] = [
+    ("quota", (400, 402, 403, 429), r"insufficient_quota|credit balance is too low"),
+    ("quota", (400, 429), r"specified (workspace )?api usage limits|enforced_spend_limit_reached"),
+    ("quota", (429,), r'"quotaid": "[^"]*perday|too many tokens per day|free-models-per-day'),
+    ("size", (400, 413, 429), r"request.too.large|prompt is too long|input is too long"),
+    ("size", (400,), r"context[ _](size|length|window)"),
+    ("call", (400, 500), r"tool_use_failed|output_parse_failed|pars(e|ing) tool call"),
+    ("pictures", _REFUSALS, r"support image|image input is not supported|not a multimodal model"),
+    ("pictures", (400,), r"unknown variant `image_url`|image_url is only supported"),
+    ("filter", (400, 403), r"content_filter|flagged"),
+    ("key", (400,), r"api key not valid|valid api key|invalid_api_key|incorrect api key"),
+    ("model", (400, 403, 422), r"model_not_found|not a valid model|model not exist|invalid model"),
+    ("model", (400,), r"model identifier is invalid|no models loaded|unexpected endpoint"),
+]
+_QUIRKS: dict[Quirk, str] = {
+    "responses": r"function tools.* /v1/responses",
+    "plain reasoning": r'encrypted.content.{0,20} not supported|"param": "include"',
+    "alternating roles": r"unexpected role 'user' after role 'tool'|roles must alternate",
+    "no stream": r'"param": "stream(_options)?"',
+}
 _ABOUT_TOOLS = re.compile(r"\btool(s|_choice)?\b|function.call")
-_STATUS_OF_CODE = {"rate_limit_exceeded": 429, "server_error": 500, None: 500}
+_RETRY_DELAY = re.compile(r'"retrydelay": "(\d{1,9}(?:\.\d+)?)s"')
+_STATUS_OF_CODE = {
+    "rate_limit_exceeded": 429,
+    "rate_limit_error": 429,
+    "server_error": 500,
+    "api_error": 500,
+    "overloaded_error": 529,
+    None: 500,
+}
 
 
 class Fault(Struct, frozen=True):
     """Why one request failed."""
 
-    #: None if no reply came.
+    #: None if no whole reply came.
     status: int | None
     cause: Cause
     message: str
@@ -32,6 +63,8 @@ class Fault(Struct, frozen=True):
     retry_after: float | None = None
     #: Whether the request may be taken without its tools.
     blames_tools: bool = False
+    #: What may get the request through.
+    quirk: Quirk | None = None
 
     def __str__(self) -> str:
         return f"{self.status}, {self.message}" if self.status else self.message
@@ -46,52 +79,69 @@ def fault_in(status: int, body: bytes, headers: Mapping[str, str]) -> Fault:
         return _fault(status, text or "with no message", headers)
 
 
-def _fault(status: int, body: object, headers: Mapping[str, str]) -> Fault:
-    if isinstance(body, list) and body:
-        body = body[0]
-    if isinstance(body, dict):
-        body = body.get("error") or body
-    message = str(body.get("message") or body if isinstance(body, dict) else body)
-    seconds = _retry_after(headers)
-    cause = _cause(status, json.dumps(body).lower(), asks_to_wait=seconds is not None)
-    tools = status in (400, 404, 422, 500, 501) and _ABOUT_TOOLS.search(message.lower())
-    return Fault(status, cause, message, seconds, bool(tools))
-
-
 def fault_within(reply: Mapping[str, Any]) -> Fault | None:
     """The error in a reply that came with status 200."""
     match reply:
-        case {"error": error} if error:
+        case {"error": error} | {"choices": [{"error": error}]} if error:
             pass
-        case {"choices": [{"error": error}]} if error:
-            pass
+        case {"choices": [{"finish_reason": "insufficient_system_resource" | "abort" as ending}]}:
+            return Fault(503, "passing", f"it broke its reply off ({ending})")
         case _:
             return None
-    code = error.get("code") if isinstance(error, dict) else None
+    if not isinstance(error, dict):
+        return _fault(400, error, {})
+    code = error.get("code") or error.get("type")
     if isinstance(code, int) and 400 <= code < 600:
         return _fault(code, error, {})
     return _fault(_STATUS_OF_CODE.get(code if isinstance(code, str) else None, 400), error, {})
 
 
+def _fault(status: int, body: object, headers: Mapping[str, str]) -> Fault:
+    if isinstance(body, list) and body:
+        body = body[0]
+    if isinstance(body, dict):
+        body = body.get("error") or body
+    if isinstance(body, dict):  # What a model wrote says nothing about its server.
+        body = {key: value for key, value in body.items() if key != "failed_generation"}
+    message, text = _message(body), json.dumps(body).lower()
+    seconds = _retry_after(headers, text)
+    cause = _cause(status, text, asks_to_wait=seconds is not None)
+    quirk: Quirk | None = "stream" if status in _GATEWAY_TIMEOUTS else None
+    is_refusal = status in _REFUSALS and cause in ("request", "model", "passing")
+    if is_refusal:
+        quirk = next((name for name, words in _QUIRKS.items() if re.search(words, text)), None)
+    tools = is_refusal and not quirk and _ABOUT_TOOLS.search(message.lower())
+    return Fault(status, cause, message, seconds, bool(tools), quirk)
+
+
+def _message(error: object) -> str:
+    match error:
+        case {"message": message, "metadata": {"raw": str(raw)}}:  # OpenRouter, for its provider
+            return f"{message}: {raw}"
+        case {"message": message} | {"detail": message} if message:
+            return str(message)
+    return str(error)
+
+
 def _cause(status: int, text: str, *, asks_to_wait: bool) -> Cause:
-    if _SPENT.search(text) or (status == 402 and not asks_to_wait):
-        return "quota"
-    if status in (402, 429) or (status >= 500 and asks_to_wait):
+    for cause, statuses, words in _WORDS:
+        if status in statuses and re.search(words, text):
+            return cause
+    if status == 429 or (status == 402 and asks_to_wait):
         return "throttle"
     if status in (408, 409) or status >= 500:
         return "passing"
-    if status in (400, 403) and _FILTERED.search(text):
-        return "filter"
-    if status < 400 or status in (404, 405) or _UNKNOWN_MODEL.search(text):
+    if status < 400 or status in (404, 405):
         return "model"
-    return "key" if status in (401, 403) or _WRONG_KEY.search(text) else "request"
+    by_status: dict[int, Cause] = {401: "key", 402: "quota", 403: "key", 413: "size"}
+    return by_status.get(status, "request")
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def _retry_after(headers: Mapping[str, str], text: str) -> float | None:
     for header, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         with suppress(KeyError, ValueError):
             if 0 <= (seconds := float(headers[header]) * unit) < float("inf"):
                 return seconds
     with suppress(KeyError, ValueError, OverflowError):
         return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return None
+    return float(delay[1]) if (delay := _RETRY_DELAY.search(text)) else None

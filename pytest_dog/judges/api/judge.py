@@ -4,12 +4,20 @@ from pytest_dog.config.judges import Judge
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.verdict import Turn, Verdict
 from pytest_dog.judges.api.chat import Chat
-from pytest_dog.judges.api.endpoint import Endpoint, ToolsRefused
+from pytest_dog.judges.api.dialogue import Dialogue
+from pytest_dog.judges.api.endpoint import Endpoint, NeedsResponses, ToolsRefused
+from pytest_dog.judges.api.messages import Messages
 from pytest_dog.judges.api.responses import Responses
 from pytest_dog.judges.backend import Assignment, Resources
 from pytest_dog.judges.judging import converse
 from pytest_dog.judges.prompt import CALL_A_TOOL, REPLY_IN_JSON, write_brief
 from pytest_dog.judges.tools import TOOLS, ReadTracker
+
+_DIALOGUES: dict[str | None, type[Dialogue]] = {
+    "chat": Chat,
+    "responses": Responses,
+    "anthropic": Messages,
+}
 
 
 class ApiJudge:
@@ -20,12 +28,15 @@ class ApiJudge:
         self._endpoint = Endpoint(judge, resources.environ)
 
     async def judge(self, assignment: Assignment) -> Verdict:
-        try:
-            if self._endpoint.takes_tools is not False:
-                return await self._ask(assignment, tools=True)
-        except ToolsRefused as refusal:
-            assignment.meter.transcript.append(Turn("dog", f"{refusal} It is asked without tools."))
-        return await self._ask(assignment, tools=False)
+        tools = self._endpoint.takes_tools is not False
+        while True:
+            try:
+                return await self._ask(assignment, tools=tools)
+            except NeedsResponses:
+                how = "through the Responses API"
+            except ToolsRefused:
+                how, tools = "without tools", False
+            assignment.meter.transcript.append(Turn("dog", f"It is asked again {how}."))
 
     async def close(self) -> None:
         await self._endpoint.close()
@@ -46,8 +57,8 @@ class ApiJudge:
                 "tools to read it with. Judge its parts with 'each', raise the judge's "
                 "inline_limit, or use a server that takes tools."
             )
-        api = Responses if settings.api == "responses" else Chat
-        conversation = api(self._endpoint, brief, meter, TOOLS if tools else ())
+        api = Responses if "responses" in self._endpoint.quirks else _DIALOGUES[settings.api]
+        conversation = api(self._endpoint, brief, meter, TOOLS if tools else (), {})
         return await converse(
             conversation, tracker, meter.transcript, sample=verifier.sample, by=self._label
         )

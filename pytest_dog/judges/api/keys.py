@@ -5,13 +5,12 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
-from pytest_dog.config.judges import OPENAI_KEY, Judge
+from pytest_dog.config.judges import ANTHROPIC, OPENAI, Judge
 from pytest_dog.core.errors import DogError
-from pytest_dog.judges.registry import default_url, is_loopback
+from pytest_dog.judges.registry import is_loopback
 
 # What people set where no key is needed, such as "anything". It is found in honest quotes too.
 _PLACEHOLDER = re.compile(r".{0,7}|[A-Z]?[a-z]{1,15}")
-_OPENAI_ACCOUNT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
 
 class Credentials(Struct, frozen=True):
@@ -22,7 +21,7 @@ class Credentials(Struct, frozen=True):
 
 
 def credentials_of(judge: Judge, environ: Mapping[str, str]) -> Credentials:
-    """What OpenAI's clients take from the environment goes only to its default address and key."""
+    """What a vendor's SDK takes from the environment goes only to its default address and key."""
     settings, url = judge.settings, str(judge.settings.base_url)
     key = read_key(settings.api_key_env, environ)
     own = {header: read_key(name, environ) for header, name in settings.headers_env.items()}
@@ -33,9 +32,10 @@ def credentials_of(judge: Judge, environ: Mapping[str, str]) -> Credentials:
         raise DogError(f"The judge {judge.label} at {url} needs a key. Set {' and '.join(unset)}.")
     bearer = {"Authorization": f"Bearer {key}"} if key else {}
     account, custom = {}, {}
-    if (url, settings.api_key_env) == (default_url(environ), OPENAI_KEY):
-        account = {header: read_key(name, environ) for header, name in _OPENAI_ACCOUNT.items()}
-        for line in environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines():
+    vendor = ANTHROPIC if settings.api == "anthropic" else OPENAI
+    if (url, settings.api_key_env) == (vendor.address(environ), vendor.key):
+        account = {header: read_key(name, environ) for header, name in vendor.account.items()}
+        for line in environ.get(vendor.headers, "").splitlines():
             header, _, value = line.partition(":")
             custom[header.strip()] = value.strip()
     given = {name: value for name, value in (account | custom).items() if value}

@@ -6,7 +6,14 @@ from typing import Any
 from msgspec import Struct
 
 from pytest_dog.formats.document import Picture
-from pytest_dog.judges.api.dialogue import Dialogue, Item, TokenDetails, data_url
+from pytest_dog.judges.api.dialogue import (
+    Dialogue,
+    Item,
+    TokenDetails,
+    Tokens,
+    counted_tokens,
+    data_url,
+)
 from pytest_dog.judges.conversation import Call, Reply
 from pytest_dog.judges.prompt import Brief
 
@@ -35,6 +42,7 @@ class _Incomplete(Struct):
 class _Usage(Struct):
     input_tokens: int | None = None
     output_tokens: int | None = None
+    total_tokens: int | None = None
     input_tokens_details: TokenDetails | None = None
 
 
@@ -65,11 +73,19 @@ class Responses(Dialogue):
     def _body(self, items: list[Item]) -> Item:
         # This API requires `strict`, and strict tools can have no optional arguments.
         tools = [{"type": "function", **tool, "strict": False} for tool in self._tools]
-        return {"input": items, "store": False, **({"tools": tools} if tools else {})}
+        body = {"input": items, "store": False, **({"tools": tools} if tools else {})}
+        if "plain reasoning" not in self._endpoint.quirks:
+            # With nothing stored, reasoning can go back only in this form. Azure must be asked.
+            asked = self._endpoint.settings.body.get("include", ())
+            body["include"] = list(dict.fromkeys([*asked, "reasoning.encrypted_content"]))
+        return body
 
-    def _tokens(self, data: Item) -> tuple[int | None, TokenDetails | None, int | None]:
-        usage = self._read(data.get("usage") or {}, _Usage)
-        return usage.input_tokens, usage.input_tokens_details, usage.output_tokens
+    def _tokens(self, usage: Item) -> Tokens:
+        counts = self._read(usage, _Usage)
+        details = counts.input_tokens_details or TokenDetails()
+        return counted_tokens(
+            counts.input_tokens, counts.output_tokens, counts.total_tokens, details
+        )
 
     def _take(self, data: Item) -> Reply:
         response = self._read(data, _Response)
@@ -85,7 +101,7 @@ class Responses(Dialogue):
                 calls.append(Call(call.call_id, call.name, call.arguments))
             elif item.get("type") == "message":
                 text += self._said(self._read(item, _Message))
-        self._items += response.output
+        self._items += _replayable(response.output)
         return Reply(text, tuple(calls))
 
     def _said(self, message: _Message) -> str:
@@ -95,6 +111,18 @@ class Responses(Dialogue):
                 raise self._refused(part.refusal)
         final = () if message.phase == "commentary" else message.content
         return "".join(part.text for part in final if part.type == "output_text")
+
+
+def _replayable(output: list[Item]) -> list[Item]:
+    """Reasoning that is only an id cannot go back, nor can the ids of the items tied to it."""
+    kept = [
+        item
+        for item in output
+        if item.get("type") != "reasoning" or item.get("encrypted_content") or item.get("content")
+    ]
+    if len(kept) == len(output):
+        return output
+    return [{key: value for key, value in item.items() if key != "id"} for item in kept]
 
 
 def _parts(text: str, pictures: Sequence[Picture]) -> list[Item]:
