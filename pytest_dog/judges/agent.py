@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack, closing
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from pytest_dog.config.judges import Judge
 from pytest_dog.core import acp
 from pytest_dog.core.errors import DogError
@@ -68,7 +66,7 @@ class AgentJudge:
         )
         settings, folder = self._judge.settings, subject.scratch
         brief = self._brief(tracker, verifier, await in_thread(lambda: _places(subject)))
-        permissions = _Permissions(settings.allow, folder, meter.transcript, self._key)
+        permissions = _Permissions(settings.allow, folder, meter.transcript, self._key, tracker)
         # It starts above the copy, so that it takes no judged file for settings of its own.
         environ = {**self._environ, "PWD": str(folder)}
         async with AsyncExitStack() as stack:
@@ -97,28 +95,15 @@ class AgentJudge:
             )
 
     def _brief(self, tracker: ReadTracker, verifier: Agentic, places: str) -> Brief:
-        """What an agent reads by itself cannot be seen from here, so only the brief counts."""
-        view, limit = tracker.view, self._judge.settings.inline_limit
-        object_fits, context_fits = (
-            sum(file.size for file in files) <= limit for files in (view.object, view.context)
-        )
-        if not (object_fits or verifier.sample):
-            raise DogError(
-                f"The object is too large to show to {self._judge.label}, and what an agent reads "
-                "by itself cannot be checked. Judge its parts with 'each', allow a pass on a part "
-                "with 'sample: true', or raise the judge's inline_limit."
-            )
-        brief = write_brief(
+        return write_brief(
             tracker,
             verifier.instruction,
             sample=verifier.sample,
-            limit=None if object_fits and context_fits else limit,
+            limit=self._judge.settings.inline_limit,
             ending=f"{places}\n\n{REPLY_IN_JSON}",
+            window=self._judge.settings.context_window,
+            tools="own",
         )
-        if object_fits:
-            return brief
-        start, _ = tracker.use("read_file", {"file": view.object[0].name})
-        return replace(brief, material=f"{brief.material}\n\nIt starts:\n\n{start}")
 
 
 def _places(subject: Subject) -> str:
@@ -166,14 +151,22 @@ class _Permissions(acp.Listener):
     """Permits a call of an allowed kind, once, unless it names a path outside the copy."""
 
     def __init__(
-        self, allow: Sequence[str], folder: Path, transcript: list[Turn], key: str
+        self,
+        allow: Sequence[str],
+        folder: Path,
+        transcript: list[Turn],
+        key: str,
+        tracker: ReadTracker,
     ) -> None:
+        self._tracker = tracker
         self._allow = allow
         self._folder = folder
         self._transcript = transcript
         self._key = key
 
     def called(self, title: str) -> None:
+        # What its tools read cannot be seen from here, so any call counts as a look at the context.
+        self._tracker.owes_a_lookup = False
         self._transcript.append(Turn("judge", self._shown(title)))
 
     async def permit(self, request: acp.Permission) -> acp.Option | None:

@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 from pytest_dog import formats
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.snapshot import shown_files
-from pytest_dog.capture.view import View
+from pytest_dog.capture.view import ContextCache, View
 from pytest_dog.config.judges import Judge, Kind
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import counted
@@ -43,6 +43,7 @@ class JudgePool:
         self._resources = Resources(documents, environ, judges, folder)
         self._backends: dict[str, Backend] = {}
         self._slots: dict[str, asyncio.Semaphore] = {}
+        self._contexts = ContextCache(self._resources.documents)
         self._views: dict[object, View | asyncio.Future[View]] = {}
 
     async def verify(self, question: Question, verifier: Agentic, meter: Meter) -> Verdict:
@@ -104,12 +105,20 @@ class JudgePool:
 
     async def _view(self, question: Question, *, images: bool) -> View:
         """Judges of one object share its view, and wait together while it is made."""
-        key = question.anchor.object, question.object.converters, images
+        # No digest covers the pictures that a page shows, or the file that its context leaves out.
+        key = question.anchor.object, question.object, images
         if key not in self._views:
             if len(self._views) >= _VIEWS_KEPT:
                 del self._views[next(iter(self._views))]
             documents = self._resources.documents
-            make = partial(View, documents, question.object, question.context, images=images)
+            make = partial(
+                View,
+                documents,
+                question.object,
+                question.context,
+                images=images,
+                cache=self._contexts,
+            )
             self._views[key] = (
                 make() if _is_quick_to_read(question) else asyncio.ensure_future(in_thread(make))
             )
@@ -118,7 +127,9 @@ class JudgePool:
 
 
 def _is_quick_to_read(question: Question) -> bool:
-    files = [file for _, file in shown_files(question.object, question.context)]
-    return sum(file.size for file in files) < _QUICK_TO_READ_BYTES and not any(
-        formats.is_converted(file.path) for file in files
-    )
+    size = 0
+    for _, file in shown_files(question.object, question.context):
+        size += file.size
+        if size >= _QUICK_TO_READ_BYTES or formats.is_converted(file.path):
+            return False
+    return True

@@ -46,7 +46,7 @@ def combined(
         evidence=replace(lead.evidence, findings=tuple(findings)),
         by=by,
         at=now(),
-        votes=tuple(votes),
+        votes=tuple(replace(vote, trace=None) for vote in votes),
         gaps=tuple(dict.fromkeys(gap for vote in (lead, *agreeing) for gap in vote.gaps)),
         read=min(vote.read for vote in votes),
         trace=_joined([vote.trace for vote in votes]),

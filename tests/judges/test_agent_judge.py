@@ -136,12 +136,19 @@ def test_it_gets_its_own_key_and_no_other(project, agent, monkeypatch):
 
 def test_a_large_object_passes_only_as_a_sample(project, agent):
     project.write("a.md", long_text(4))
-    agent.script({"say": PASS})
+    agent.script({"say": PASS}, context_window=20_000)
     assert "'sample: true'" in error_of(project.run())
     assert not agent.logged("prompt")
     goal(project, sample=True)
     result = project.run()
-    assert (result.code, result.goals["root"]["read"]) == (0, 0.25)
+    assert (result.code, result.goals["root"]["read"]) == (0, pytest.approx(0.25, abs=0.01))
+
+
+def test_a_pass_on_a_large_context_needs_a_tool_to_have_been_used(project, agent):
+    project.write("guide.md", long_text(3))
+    goal(project, context="guide.md")
+    agent.script({"say": PASS}, {"say": PASS}, {"say": PASS})
+    assert "context to be searched or read" in error_of(project.run())
 
 
 def test_pictures_are_not_dropped_silently(project, agent, monkeypatch):

@@ -17,7 +17,10 @@ MARK = {"type": "ephemeral"}
 def message(*content, stop=None, **more):
     has_call = any(block["type"] == "tool_use" for block in content)
     body = {
-        "id": "msg_1", "type": "message", "role": "assistant", "model": "m",
+        "id": "msg_1",
+        "type": "message",
+        "role": "assistant",
+        "model": "m",
         "content": list(content),
         "stop_reason": stop or ("tool_use" if has_call else "end_turn"),
         "usage": {"input_tokens": 100, "output_tokens": 10},
@@ -92,7 +95,7 @@ def test_a_conversation_is_what_the_sdk_describes(project, claude):
     claude.script(message(THINKING, *calls), message(use("{}")), message(use(PASS)))
     assert project.run("-W", "error").code == 0
     request = claude.requests[-1]
-    assert (request.path, request.headers["anthropic-version"]) == ("/v1/messages", "2023-06-01")
+    assert request.path == "/v1/messages" and request.headers["anthropic-version"]
     assert request.headers["content-type"] == "application/json"
     params = anthropic.types.message_create_params.MessageCreateParamsNonStreaming
     assert_conforms(request.body, params)

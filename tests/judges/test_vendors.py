@@ -149,7 +149,8 @@ def test_a_server_that_refuses_tools_still_judges_small_objects(project, judge, 
     assert ["tools" in request.body for request in judge.requests] == [True, False, False, False]
     assert "submit_verdict" not in str(judge.requests[-1].body)
 
-    project.write("a.md", long_text(3))
+    project.write("guide.md", long_text(3))
+    goals(project, 3, context="guide.md")
     assert "no tools to read it with" in error_of(project.run(), "g0")
 
 

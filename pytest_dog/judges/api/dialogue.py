@@ -19,7 +19,7 @@ from pytest_dog.judges.api.truncation import PADDING, TruncationCheck, grew_by_p
 from pytest_dog.judges.conversation import Call, Reply, cut_off
 from pytest_dog.judges.judging import REPAIRS
 from pytest_dog.judges.prompt import Brief
-from pytest_dog.judges.tools import SUBMIT
+from pytest_dog.judges.tools_schema import SUBMIT
 from pytest_dog.verifiers.question import Meter
 
 T = TypeVar("T")

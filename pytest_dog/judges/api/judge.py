@@ -1,7 +1,6 @@
 """A model behind an API as a judge."""
 
 from pytest_dog.config.judges import Judge
-from pytest_dog.core.errors import DogError
 from pytest_dog.core.verdict import Turn, Verdict
 from pytest_dog.judges.api.chat import Chat
 from pytest_dog.judges.api.dialogue import Dialogue
@@ -11,7 +10,7 @@ from pytest_dog.judges.api.responses import Responses
 from pytest_dog.judges.backend import Assignment, Resources
 from pytest_dog.judges.judging import converse
 from pytest_dog.judges.prompt import CALL_A_TOOL, REPLY_IN_JSON, write_brief
-from pytest_dog.judges.tools import TOOLS, ReadTracker
+from pytest_dog.judges.tools import ReadTracker
 
 _DIALOGUES: dict[str | None, type[Dialogue]] = {
     "chat": Chat,
@@ -50,15 +49,11 @@ class ApiJudge:
             sample=verifier.sample,
             limit=settings.inline_limit,
             ending=CALL_A_TOOL if tools else REPLY_IN_JSON,
+            window=settings.context_window,
+            tools="ours" if tools else "none",
         )
-        if not (tools or tracker.has_seen_everything):
-            raise DogError(
-                f"The object or its context is too large for one message, and {self._label} has no "
-                "tools to read it with. Judge its parts with 'each', raise the judge's "
-                "inline_limit, or use a server that takes tools."
-            )
         api = Responses if "responses" in self._endpoint.quirks else _DIALOGUES[settings.api]
-        conversation = api(self._endpoint, brief, meter, TOOLS if tools else (), {})
+        conversation = api(self._endpoint, brief, meter, brief.tools, {})
         return await converse(
             conversation, tracker, meter.transcript, sample=verifier.sample, by=self._label
         )
