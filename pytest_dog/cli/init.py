@@ -5,18 +5,25 @@ import re
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from string import Template
+from typing import TYPE_CHECKING
 
 import click
 
 from pytest_dog import GRAPH_SUFFIXES
 from pytest_dog.cli.common import echo_json
 from pytest_dog.core.errors import DogError, did_you_mean
-from pytest_dog.core.files import work_tree
-from pytest_dog.core.text import printable
+from pytest_dog.core.files import located, work_tree
+from pytest_dog.core.text import counted, listed, printable
+from pytest_dog.formats.markup import kind_of
+
+if TYPE_CHECKING:
+    from pytest_dog.cli.init_pages import Pages
 
 RUBRICS = ("article", "readme", "docs-site", "deck", "incident-report", "design-doc")
+_TRUE_TO_CODE = "true-to-code"
 
 # Words in the name of a file, or else of its folder, that suggest a rubric. The first match wins.
 _NAME_HINTS = {
@@ -25,25 +32,35 @@ _NAME_HINTS = {
     "deck": r"decks?|slides|presentations?",
     "design-doc": r"designs?|rfcs?|adrs?|proposals?|specs?|decisions",
 }
-# A folder's pages are its sources if it has any, since the rest may have been built from them.
-_SOURCES = {".md", ".markdown", ".mdx", ".rst", ".adoc", ".ipynb"}
-_OTHER_PAGES = {".html", ".htm", ".txt", ".tex", ".docx", ".pdf"}
+_KINDS_SHOWN = 6
+_DECKS = (".pptx", ".pptm", ".ppsx")
 
 
 @click.command()
 @click.argument("target", required=False, type=click.Path(path_type=Path))
 @click.option("--rubric", type=click.Choice(RUBRICS), help="Default: by TARGET's name and kind.")
+@click.option(
+    "--code",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="Check the pages against this source code. With --rubric, check both. Can be repeated.",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print what was written as JSON.")
-def init(target: Path | None, rubric: str | None, as_json: bool) -> None:
+def init(target: Path | None, rubric: str | None, code: tuple[Path, ...], as_json: bool) -> None:
     """Write a starter graph beside TARGET, a file or a folder of pages.
 
     Without TARGET, it takes the README here, or else the docs folder. It never overwrites a file.
     """
+    from pytest_dog.cli.init_pages import pages_in
+
     try:
         target = target or _default_target(rubric)
         _check(target)
-        rubric = rubric or _rubric_for(target)
-        graph = _write_graph(target, rubric)
+        if target.is_dir() and rubric == "deck":
+            raise DogError(f"{target} is a folder. Name the deck's own file.")
+        rubric = rubric or (_TRUE_TO_CODE if code else _rubric_for(target))
+        pages = pages_in(target) if target.is_dir() else None
+        graph = _write_graph(target, pages, rubric, code)
     except OSError as error:
         raise DogError(
             f"Cannot use {error.filename or target}: {error.strerror}. "
@@ -53,16 +70,31 @@ def init(target: Path | None, rubric: str | None, as_json: bool) -> None:
     command = _pytest_command(graph)
     if as_json:
         written = {"graph": graph.as_posix(), "target": target.as_posix(), "rubric": rubric}
-        echo_json({**written, "next": command})
+        counts = {"pages": pages.chosen, "leftOut": pages.left} if pages else {}
+        echo_json({**written, **counts, "next": command})
         return
-    click.echo(
-        printable(
-            f"Wrote {graph} for {target}, from the {rubric} rubric.\n"
-            "Edit its goals to say what you mean by good.\n"
-            "Then name a judge in DOG_MODEL (or see `dog brief --help`), and run:\n\n"
-            f"  {command}"
-        )
-    )
+    lines = [
+        f"Wrote {graph} for {target}, from the {rubric} rubric.",
+        *(_account_of(pages) if pages else ()),
+        *([f"Each page is checked against {', '.join(map(str, code))}."] if code else ()),
+        "Edit its goals to say what you mean by good.",
+        "Then name a judge in DOG_MODEL (or see `dog brief --help`), and run:",
+        f"\n  {command}",
+    ]
+    click.echo(printable("\n".join(lines)))
+
+
+def _account_of(pages: "Pages") -> Iterator[str]:
+    def files(counts: dict[str, int], noun: str) -> str:
+        kinds = [f"{count:,} {suffix or 'with no suffix'}" for suffix, count in counts.items()]
+        more = " and others" * (len(kinds) > _KINDS_SHOWN)
+        return f"{counted(sum(counts.values()), noun)} ({', '.join(kinds[:_KINDS_SHOWN])}{more})"
+
+    yield f"It judges {files(pages.chosen, 'page')}."
+    if pages.left:
+        folders = f", including all of {listed(pages.excluded, 3)}" if pages.excluded else ""
+        yield f"It leaves out {files(pages.left, 'file')}{folders}."
+        yield "To judge more, add globs to its `target` and `each`."
 
 
 def _default_target(rubric: str | None) -> Path:
@@ -91,12 +123,14 @@ def _check(target: Path) -> None:
 
 
 def _rubric_for(target: Path) -> str:
+    from pytest_dog.cli.init_pages import is_page
+
     if target.is_dir():
         return "docs-site"
     suffix = target.suffix.lower()
-    if suffix == ".pptx":
+    if suffix in _DECKS:
         return "deck"
-    if suffix and suffix not in _SOURCES | _OTHER_PAGES:
+    if suffix and not is_page(target.name):
         raise DogError(
             f"No rubric is meant for {suffix} files. If {target} is text, choose one with "
             f"--rubric: {', '.join(RUBRICS)}. If not, export it as PDF."
@@ -109,14 +143,13 @@ def _rubric_for(target: Path) -> str:
     return "article"
 
 
-def _write_graph(target: Path, rubric: str) -> Path:
-    if target.is_dir():
-        if rubric == "deck":
-            raise DogError(f"{target} is a folder. Name the deck's own file.")
+def _write_graph(target: Path, pages: "Pages | None", rubric: str, code: Sequence[Path]) -> Path:
+    if pages:
         inside = _is_top(target)
         folder, name = (target, target.resolve().name) if inside else (target.parent, target.name)
         prefix = "" if inside else f"{_literal(name)}/"
-        patterns = [f"{prefix}**/*{suffix}" for suffix in _page_suffixes(target)]
+        patterns = [f"{prefix}**/*{suffix}" for suffix in sorted(pages.chosen)]
+        patterns += [f"!{prefix}{excluded}" for excluded in pages.excluded]
     else:
         folder, name, patterns = target.parent, target.stem, [_literal(target.name)]
 
@@ -127,7 +160,14 @@ def _write_graph(target: Path, rubric: str) -> Path:
         if os.path.lexists(taken := folder / f"{stem}{suffix}"):
             raise DogError(f"{taken} already exists. Edit it, or rename it and try again.")
 
-    text = _fill(rubric, patterns, paged=target.suffix.lower() in (".pptx", ".pdf"))
+    part = (
+        "page" if target.suffix.lower() in (*_DECKS, ".pdf") else kind_of(target.name) and "section"
+    )
+    values = {"target": _yaml(patterns), "per": f"    per: {part}\n" if part else ""}
+    values["code"] = _yaml([_from_graph(path, folder) for path in code]) if code else ""
+    text = _rubric(rubric).substitute(values)
+    if code and rubric != _TRUE_TO_CODE:
+        text += "\n" + _rubric(_TRUE_TO_CODE).substitute(values).partition("\nall:\n")[2]
     graph = folder / f"{stem}{GRAPH_SUFFIXES[0]}"
     with graph.open("xb") as file:
         file.write(text.encode())
@@ -140,18 +180,17 @@ def _is_top(folder: Path) -> bool:
     return Path.cwd().is_relative_to(real) or work_tree(real) == real or folder.name == ".."
 
 
-def _page_suffixes(folder: Path) -> list[str]:
-    found: set[str] = set()
-    for _, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if name[0] != "." and name != "node_modules"]
-        found.update(Path(name).suffix for name in files)
-    for kinds in (_SOURCES, _OTHER_PAGES):
-        if suffixes := sorted(suffix for suffix in found if suffix.lower() in kinds):
-            return suffixes
-    raise DogError(
-        f"{folder} holds no pages ({', '.join(sorted(_SOURCES | _OTHER_PAGES))}). "
-        "Name a folder that does, or a single file."
-    )
+def _from_graph(code: Path, folder: Path) -> str:
+    """How a graph in `folder` names the code."""
+    from pytest_dog.cli.init_pages import files_in
+
+    _check(code)
+    real, here = located(code.absolute()), folder.resolve()
+    if not real.resolve().is_relative_to(work_tree(here) or os.path.commonpath([here, Path.cwd()])):
+        raise DogError(f"{code} is outside the project. Name code that is in it.")
+    if code.is_dir() and not files_in(code):
+        raise DogError(f"{code} holds no file. Name the folder of the source code.")
+    return _literal(Path(os.path.relpath(real, here)).as_posix())
 
 
 def _literal(name: str) -> str:
@@ -159,20 +198,19 @@ def _literal(name: str) -> str:
     return f"./{name}" if re.match(r"[!~]|.:", name) else name
 
 
-def _fill(rubric: str, patterns: list[str], *, paged: bool) -> str:
+def _rubric(name: str) -> Template:
     from importlib.resources import files
 
+    return Template(files("pytest_dog").joinpath("rubrics", f"{name}.yaml").read_text("utf-8"))
+
+
+def _yaml(patterns: list[str]) -> str:
     import yaml
 
-    target = yaml.safe_dump(
-        patterns if len(patterns) > 1 else patterns[0],
-        default_style='"',
-        default_flow_style=True,
-        allow_unicode=True,
-        width=sys.maxsize,
-    )
-    template = files("pytest_dog").joinpath("rubrics", f"{rubric}.yaml").read_text("utf-8")
-    return Template(template).substitute(target=target.strip(), part="page" if paged else "section")
+    value = patterns if len(patterns) > 1 else patterns[0]
+    return yaml.safe_dump(
+        value, default_style='"', default_flow_style=True, allow_unicode=True, width=sys.maxsize
+    ).strip()
 
 
 def _pytest_command(graph: Path) -> str:

@@ -8,7 +8,7 @@ from typing import Any, Final, TypeVar, get_args
 from pydantic import ValidationError
 
 from pytest_dog.config.project import Project
-from pytest_dog.graph.forms import ID_PATTERN, Form, VerifierForm
+from pytest_dog.graph.forms import ID_PATTERN, Form, LongGraph, VerifierForm
 from pytest_dog.graph.model import Agentic, Control, Paths, Programmatic
 from pytest_dog.graph.placeholders import PLACEHOLDERS, placeholders_in
 from pytest_dog.graph.problems import Problems
@@ -129,14 +129,26 @@ class FormReader:
     def _explain(self, form: type[Form], error: Mapping[str, Any]) -> str:
         *outer, key = [part for part in error["loc"] if isinstance(part, str)] or ["this"]
         if error["type"] == "extra_forbidden":
+            if key == "background" and form is LongGraph:
+                return "'background' is not read. Give its files as each verifier's 'context'."
             known = _keys(form, *outer)
             hint = self.problems.hint(key, known, f"The keys here are: {', '.join(known)}.")
             return f"Unknown key {key!r}.{hint}"
         if error["type"] == "missing":
             return f"{key!r} is missing. Add it."
+        if key == "target" and isinstance(error["input"], dict):
+            return _target_as_mapping(error["input"])
         if error["type"] in _EXPECTED:
             return f"{key!r} must be {_EXPECTED[error['type']].format_map(error.get('ctx', {}))}."
         return f"{key!r}: {error['msg']}."
+
+
+def _target_as_mapping(target: dict[str, Any]) -> str:
+    """omp-dog has targets of the kinds `path` and `git`."""
+    mend = f"Write the path alone: {target.get('path', 'docs')!r}."
+    if target.get("kind") == "git":
+        return f"'target' cannot be a git revision. Check that out, and judge its files. {mend}"
+    return f"'target' must be a path or a list of paths, not a mapping. {mend}"
 
 
 def _keys(form: Any, *path: str) -> dict[str, Any]:

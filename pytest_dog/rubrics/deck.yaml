@@ -13,8 +13,7 @@ all:
   slides:
     # One copy of the goals below for each slide. Only slides that you edit are judged again.
     each: $target
-    per: $part
-    all:
+$per    all:
       legible: No text on the slide is cut off, hidden, or overlaps other text.
       figures: >-
         Every chart or table says what it measures and in what unit, and agrees with

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -88,6 +89,8 @@ def test_the_graph_goes_beside_its_target():
         ("design.PPTX", "deck"),
         ("design-slides.pdf", "deck"),
         ("paper.pdf", "article"),
+        ("chapter.asc", "article"),
+        ("proposal.tex", "design-doc"),
         ("special-orcas.md", "article"),
     ],
 )
@@ -103,10 +106,12 @@ def test_any_rubric_can_be_chosen_and_is_a_valid_graph(rubric):
     assert (written["rubric"], judged_files(written)) == (rubric, ["notes.org"])
 
 
-@pytest.mark.parametrize(("name", "part"), [("slides.pdf", "page"), ("slides.md", "section")])
+@pytest.mark.parametrize(
+    ("name", "part"), [("slides.pdf", "page"), ("slides.md", "section"), ("slides.docx", None)]
+)
 def test_a_deck_is_split_as_its_format_allows(name, part):
     make(name)
-    assert graph(init(name))["all"]["slides"]["per"] == part
+    assert graph(init(name))["all"]["slides"].get("per") == part
 
 
 @pytest.mark.parametrize(
@@ -128,6 +133,9 @@ def test_without_a_target_it_takes_the_readme_or_the_docs(files, args, target):
         (["a.md", "logo.png", "_build/a.html", ".cache/b.rst"], "docs/**/*.md"),
         (["a.md", "api/b.rst"], ["docs/**/*.md", "docs/**/*.rst"]),
         (["index.html", "site.css"], "docs/**/*.html"),
+        (["a.tex", "a.pdf", "figure.pdf"], "docs/**/*.tex"),
+        (["a.docx", "b.docx", "a.pdf", "README.md"], ["docs/**/*.docx", "docs/**/*.md"]),
+        (["a.mdx", "x/node_modules/y/b.mdx"], ["docs/**/*.mdx", "!docs/x/node_modules"]),
     ],
 )
 def test_a_folder_is_judged_by_the_kinds_of_page_it_holds(files, pages):
@@ -135,6 +143,39 @@ def test_a_folder_is_judged_by_the_kinds_of_page_it_holds(files, pages):
     written = init("docs/")
     assert (written["graph"], written["rubric"]) == ("docs.dog.yaml", "docs-site")
     assert graph(written)["all"]["pages"]["each"] == pages
+
+
+def test_it_says_which_files_it_chose_and_which_it_left():
+    subprocess.run(["git", "init", "-q"], check=True)
+    make(*(f"book/{n}/text.asc" for n in range(3)), "book/cover.html", "book/out/all.md")
+    make(*(f"book/callouts/{n}.pdf" for n in range(4)), "book/.old/text.asc")
+    Path(".gitignore").write_text("out/")
+    assert CliRunner().invoke(main, ["init", "book"]).stdout.splitlines()[1:3] == [
+        "It judges 3 pages (3 .asc).",
+        "It leaves out 6 files (4 .pdf, 1 .asc, 1 .html), including all of .old.",
+    ]
+    assert judged_files({"graph": "book.dog.yaml"}) == [f"book/{n}/text.asc" for n in range(3)]
+
+
+def test_pages_are_checked_against_code(judge, pytester):
+    make("site/docs/a.md", "site/docs/b.md")
+    Path("src").mkdir()
+    Path("src/lib.py").write_text("TIMEOUT = 5")
+    written = init("site/docs", "--code", "src")
+    assert (written["rubric"], written["pages"]) == ("true-to-code", {".md": 2})
+    assert graph(written)["all"]["true-to-code"]["context"] == "../src"
+    pytester.makeini("[pytest]")
+    assert pytester.runpytest(written["graph"]).ret == 0
+    assert ["TIMEOUT = 5" in request.material for request in judge.requests] == [True, True]
+
+
+@pytest.mark.parametrize("rubric", RUBRICS)
+def test_code_can_be_added_to_any_rubric(rubric):
+    make("README.md", "src/a.py", "cli.py")
+    written = init("README.md", "--rubric", rubric, "--code", "src/", "--code", "cli.py")
+    *others, last = graph(written)["all"].values()
+    assert others and last["context"] == ["src", "cli.py"]
+    assert judged_files(written) == ["README.md"]
 
 
 def test_the_graph_for_the_working_folder_stays_inside_it(project):
@@ -163,6 +204,8 @@ def test_it_never_overwrites(name):
         (["art/logo.png"], "No rubric is meant for .png files"),
         (["art"], "art holds no pages"),
         (["art", "--rubric", "deck"], "Name the deck's own file"),
+        (["post.md", "--code", "arts"], "Did you mean 'art'?"),
+        (["post.md", "--code", ".."], "is outside the project"),
         (["old.dog.yaml"], "pytest old.dog.yaml"),
     ],
 )
