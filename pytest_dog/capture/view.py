@@ -103,7 +103,8 @@ class ContextCache:
         self._lock = threading.Lock()
         self._shown: dict[File, ShownFile] = {}
         self._with_gaps: set[File] = set()
-        self._index = WordIndex[ShownFile]()
+        self._names = WordIndex[ShownFile]()
+        self._texts = WordIndex[ShownFile]()
         self._unindexed: list[ShownFile] = []
         self._loaded: tuple[File, ...] = ()
 
@@ -127,13 +128,15 @@ class ContextCache:
         with self._lock:
             return [self._shown[file] for file in self._with_gaps]
 
-    def candidates(self, texts: Iterable[str], most: int) -> list[ShownFile] | None:
-        """The files that may hold one of `texts`, or None if more than `most` may."""
+    def candidates(self, names: list[str], texts: list[str], most: int) -> list[ShownFile] | None:
+        """As `Context.narrowed`, of all files. None if that leaves more than `most`."""
         with self._lock:
             for shown in self._unindexed:
-                self._index.add(shown, shown.text)
+                self._names.add(shown, shown.name)
+                self._texts.add(shown, shown.text)
             self._unindexed.clear()
-            return self._index.candidates(texts, most)
+            both = self._names.candidates(names, most), self._texts.candidates(texts, most)
+        return min((found for found in both if found is not None), key=len, default=None)
 
 
 class Context:
@@ -142,7 +145,7 @@ class Context:
     def __init__(self, cache: ContextCache, snapshot: Snapshot | None) -> None:
         self.digest = snapshot.digest if snapshot else ""
         #: The path of a file that the snapshot has, and the judge is not given.
-        self.left_out: str = getattr(snapshot, "left_out", "")
+        self.left_out = snapshot.left_out if snapshot else ""
         self._cache = cache
         self._files = snapshot.files if snapshot else ()
         cache.load(self._files)
@@ -169,9 +172,9 @@ class Context:
         files = self._own(self._cache.with_gaps())
         return [gap for file in files for gap in file.gaps(images=images)]
 
-    def may_hold(self, texts: Iterable[str]) -> Iterable[ShownFile]:
-        """The files, less some that hold none of `texts` in any case."""
-        found = self._cache.candidates(texts, len(self._files) // 4)
+    def narrowed(self, names: list[str], texts: list[str]) -> Iterable[ShownFile]:
+        """The files, less some whose name has none of `names`, or whose text none of `texts`."""
+        found = self._cache.candidates(names, texts, len(self._files) // 4)
         return self if found is None else self._own(found)
 
     def _own(self, files: list[ShownFile]) -> Iterator[ShownFile]:

@@ -38,7 +38,11 @@ class WordIndex(Generic[K]):
             holders = [self._holding(word) for word in _words(text) if len(word) >= _GRAM]
             if not holders:
                 return None
-            found |= set.intersection(*sorted(holders, key=len))
+            fewest, *others = sorted(holders, key=len)
+            common = fewest.intersection(*others) if others else fewest
+            if len(common) > most:
+                return None
+            found |= common
         return [self._keys[number] for number in found] if len(found) <= most else None
 
     def _holding(self, fragment: bytes) -> set[int]:

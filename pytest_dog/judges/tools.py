@@ -18,7 +18,6 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import counted, listed, one_line
 from pytest_dog.core.verdict import Lookup, Trace
 from pytest_dog.formats.document import Picture
-from pytest_dog.judges import tools_schema
 from pytest_dog.judges.lookups import traces
 from pytest_dog.judges.lookups.search import (
     Hit,
@@ -29,11 +28,11 @@ from pytest_dog.judges.lookups.search import (
     reaches_context,
     search,
 )
+from pytest_dog.judges.tools_schema import TOOLS
 from pytest_dog.verifiers.answers import InvalidAnswer
 
 T = TypeVar("T")
 
-TOOLS = list(tools_schema.TOOLS.values())
 
 #: The most characters that one read gives.
 _MOST_READ = 24_000
@@ -108,7 +107,7 @@ class ReadTracker:
                 return self._list_files(_parse(tool, arguments, Listing)), []
             case "view_picture":
                 return self._view_picture(_parse(tool, arguments, _Look))
-        raise InvalidAnswer(f"The tools are: {', '.join(tools_schema.TOOLS)}.")
+        raise InvalidAnswer(f"The tools are: {', '.join(TOOLS)}.")
 
     @property
     def share(self) -> float:
@@ -123,10 +122,6 @@ class ReadTracker:
             seen += sum(sizes[at] for at in read) + _PICTURE_WEIGHT * len(pictures & self._pictures)
             total += sum(sizes) + _PICTURE_WEIGHT * len(pictures)
         return seen / total
-
-    @property
-    def has_seen_everything(self) -> bool:
-        return self.share == 1 and not self._is_context_hidden
 
     def unread(self) -> str:
         return listed(self._unread(), 10)
@@ -190,7 +185,7 @@ class ReadTracker:
         return fenced("matches", "\n".join(_listed(found.hits))) + (more if found.has_more else "")
 
     def _read_file(self, asked: _Read) -> str:
-        file = self._file(asked.file, traces.whole_file(self.view, asked.file))
+        file = self._file(asked.file)
         lines, start = file.lines, asked.start
         if asked.end is not None and asked.end < start:
             raise InvalidAnswer("'end' must not be before 'start'.")
@@ -202,7 +197,8 @@ class ReadTracker:
         self._read[file.name].update(range(start - 1, end))
         if _is_context(file):
             self.owes_a_lookup = False
-        notes = [fenced(f"{file.name}, lines {start}-{end}", "\n".join(lines[start - 1 : end]))]
+        text = "".join(f"{line}\n" for line in lines[start - 1 : end])
+        notes = [fenced(f"{file.name}, lines {start}-{end}", text)]
         if end != asked.end and end == len(lines):
             self._read_to_the_end.add(file.name)
             notes.append("The file ends there.")
@@ -224,10 +220,9 @@ class ReadTracker:
         if asked.file in self.view.linked:
             text, pictures = self.show_linked(asked.file)
         else:
-            lookup = traces.picture(self.view, asked.file, asked.number)
-            file = self._file(asked.file, lookup)
+            file = self._file(asked.file)
             if _is_context(file):
-                self._lookups.append(lookup)
+                self._lookups.append(traces.picture(self.view, file.name, asked.number))
             if asked.number > (count := file.picture_count):
                 raise InvalidAnswer(
                     f"'number' must be from 1 to {count}." if count else "It has none."
@@ -240,9 +235,9 @@ class ReadTracker:
                 self.owes_a_lookup = False
         return text or "The picture is in the next message.", pictures
 
-    def _file(self, name: str, if_missing: Lookup) -> ShownFile:
+    def _file(self, name: str) -> ShownFile:
         if (file := self.view.named(name)) is None:
-            self._lookups.append(if_missing)
+            self._lookups.append(traces.whole_file(self.view, name))
             raise InvalidAnswer(
                 "There is no such file. Give a name that search or list_files gives."
             )
@@ -300,7 +295,7 @@ def fenced(title: str, text: str) -> str:
 
 
 def _parse(tool: str, arguments: dict[str, Any], type: type[T]) -> T:
-    known = tools_schema.TOOLS[tool]["parameters"]["properties"]
+    known = TOOLS[tool]["parameters"]["properties"]
     # Some models fill in every argument, with an empty value for those that they do not want.
     given = {k: v for k, v in arguments.items() if v or (k == "nearby" and v == 0)}
     if unknown := given.keys() - known:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NoReturn, get_args
 
 import msgspec
@@ -11,6 +12,7 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.verdict import Evidence, Finding, Ruling
 
 _FENCED = re.compile(r"```[a-zA-Z]*\s(.*)```", re.DOTALL)
+_REASONING = re.compile(r"<(think|thought|reasoning)>")
 
 
 class InvalidAnswer(DogError):
@@ -30,12 +32,21 @@ def parse_object(text: str) -> dict[str, Any]:
 
 
 def parse_reply(content: str) -> dict[str, Any]:
-    """The JSON object that is all of a reply, apart from a code fence or a <think> block."""
+    """The JSON object that is all of a reply, apart from a code fence and reasoning before it."""
     text = content.strip()
-    if text.startswith("<think>"):
-        _, closed, text = text.partition("</think>")
+    if opening := _REASONING.match(text):
+        _, closed, text = text.partition(f"</{opening[1]}>")
         if not closed:
-            raise InvalidAnswer("It ends inside <think>.")
+            raise InvalidAnswer(f"It ends inside {opening[0]}.")
+    elif "</think>" in text:
+        # Some chat templates write the opening tag themselves. But a quote may hold this one too.
+        with suppress(InvalidAnswer):
+            return _unfenced(text)
+        text = text.partition("</think>")[2]
+    return _unfenced(text)
+
+
+def _unfenced(text: str) -> dict[str, Any]:
     fenced = _FENCED.fullmatch(text.strip())
     return parse_object(fenced[1] if fenced else text)
 

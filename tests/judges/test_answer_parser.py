@@ -24,6 +24,9 @@ answers = st.fixed_dictionaries({"summary": summaries, "verdict": st.sampled_fro
 texts = answers.map(json.dumps)
 drafts = texts.filter(lambda text: "</think>" not in text)
 fences = st.sampled_from(["{}", " {}\n", "```json\n{}\n```", "```\r\n{}\r\n```"])
+tags = st.sampled_from(
+    ["<think>{}</think>", "<thought>{}</thought>", "<reasoning>{}</reasoning>", "{}\n</think>"]
+)
 keys = st.sampled_from(["verdict", "summary", "findings", "evidence", "note", "quote", "file"])
 values = st.recursive(
     st.sampled_from([*RULINGS, "beta", "omega", "", " ", None, True, 0, 1.5]),
@@ -49,9 +52,9 @@ def read(tmp_path_factory):
 
 
 @seeded
-@given(answers, fences, st.none() | drafts)
-def test_the_final_answer_counts_whatever_was_drafted(read, answer, fence, draft):
-    thoughts = f"<think>{draft}</think>" if draft else ""
+@given(answers, fences, st.none() | drafts, tags)
+def test_the_final_answer_counts_whatever_was_drafted(read, answer, fence, draft, tag):
+    thoughts = tag.format(draft) if draft else ""
     ruling, evidence = read(thoughts + fence.format(json.dumps(answer)))
     assert (ruling, evidence.summary) == (answer["verdict"], answer["summary"])
 

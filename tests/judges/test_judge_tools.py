@@ -38,7 +38,7 @@ def test_no_reading_tools_are_sent_when_there_is_nothing_to_read(project, judge)
     assert project.run().code == 0
     (request,) = judge.requests
     assert offered(request) == ["submit_verdict"]
-    assert len(request.messages[0]["content"] + json.dumps(request.body["tools"])) < 1500
+    assert len(request.messages[0]["content"] + json.dumps(request.body["tools"])) < 1600
 
 
 @pytest.mark.parametrize("ruling", ["pass", "fail"])

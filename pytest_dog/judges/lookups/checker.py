@@ -84,12 +84,13 @@ class TraceChecker:
 
 def _stands(lookup: Lookup, view: View) -> bool:
     # A trace comes from a file, and may be damaged or from a later version.
-    with suppress(DogError, ValueError, msgspec.ValidationError):
+    with suppress(DogError, TypeError, ValueError):
         match lookup.tool, lookup.arguments:
             case "read_file", {"file": str(name), "start": int(start), "end": int(end)}:
                 file, last = view.named(name), "last" in lookup.arguments
                 if file and start <= end:
-                    return traces.holds_lines(file, end - start + 1, lookup.digest, last=last)
+                    count = traces.count_runs(file, end - start + 1, lookup.digest, last=last)
+                    return count >= int(lookup.arguments.get("copies", 1))
             case _:
                 again = _again(lookup, view)
                 return again is not None and again.digest == lookup.digest

@@ -4,7 +4,7 @@ import re
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
-from fnmatch import translate
+from fnmatch import fnmatchcase
 from itertools import chain, islice
 from typing import Annotated
 
@@ -20,6 +20,7 @@ FILES_A_PAGE = 200
 _SECONDS = 10
 _WIDTH = 500
 _OUTER_LINES = 3
+_WILDCARD = re.compile(r"[*?[]")
 
 Number = Annotated[int, Meta(ge=1, le=10**9)]
 
@@ -81,43 +82,58 @@ def search(view: View, query: Search) -> Found:
         return (file for file in files if is_wanted(file.name) and file.name not in query.skip)
 
     start = (query.page - 1) * HITS_A_PAGE
-    matches = _matches(searched(view.context.may_hold(pattern.clues)), pattern)
+    matches = _matches(searched(_narrowed(view, query.files, pattern.clues)), pattern)
     page = list(islice(matches, start, start + HITS_A_PAGE + 1))
     hits = [_hit(file, line, pattern, query.nearby) for file, line in page[:HITS_A_PAGE]]
-    named = filter(None, [view.context.get(query.files)])
-    had_files = bool(page) or any(searched(chain(named, view.context)))
+    had_files = bool(page) or any(searched(_narrowed(view, query.files, [""])))
     return Found(hits, len(page) > HITS_A_PAGE, had_files)
 
 
 def reaches_context(view: View, query: Search) -> bool:
-    names = (file.name for file in view.context)
+    names = (file.name for file in _narrowed(view, query.files, [""]))
     return query.in_context and any(map(_wanted(query.files), names))
 
 
+def _globs(files: str) -> list[str]:
+    """`files` has names, folders and globs, with commas between them. Nothing means all."""
+    given = dict.fromkeys(each.strip() for each in (files, *files.split(",")))
+    bare = (each.removeprefix(CONTEXT_PREFIX).removeprefix("./").strip("/") for each in given)
+    return [glob.replace("**/", "*") for glob in bare if glob] or ["*"]
+
+
 def _wanted(files: str) -> Callable[[str], bool]:
-    """Tests a name against names, folders and globs, with commas between them."""
-    globs = []
-    for given in (files, *files.split(",")) if files else ():
-        glob = given.strip().removeprefix(CONTEXT_PREFIX).removeprefix("./").rstrip("/")
-        globs.append(glob.replace("**/", "*") or "*")
-    if not globs:
+    """A glob may match any whole parts of a name, so that a judge need not know its folder."""
+    globs = _globs(files)
+    if globs == ["*"]:
         return lambda name: True
-    either = "|".join(translate(form) for glob in globs for form in (f"*/{glob}", f"*/{glob}/*"))
-    match = re.compile(either).match
-    return lambda name: (
-        (name := name.removeprefix(CONTEXT_PREFIX)) in globs or match(f"/{name}") is not None
-    )
+
+    def is_wanted(name: str) -> bool:
+        path = f"/{name.removeprefix(CONTEXT_PREFIX)}/"
+        return any(
+            f"/{glob}/" in path or (_WILDCARD.search(glob) and fnmatchcase(path, f"*/{glob}/*"))
+            for glob in globs
+        )
+
+    return is_wanted
+
+
+def _narrowed(view: View, files: str, texts: list[str]) -> Iterable[ShownFile]:
+    names = [glob.partition("[")[0] for glob in _globs(files)]
+    return view.context.narrowed(names, texts)
 
 
 def _matches(files: Iterable[ShownFile], pattern: Pattern) -> Iterator[tuple[ShownFile, int]]:
     deadline = time.monotonic() + _SECONDS
+
+    def is_in(text: str) -> bool:
+        if time.monotonic() > deadline:
+            raise InvalidAnswer("That search takes too long. Simplify it, or give 'files'.")
+        return pattern.is_in(text)
+
     for file in files:
-        may_match = len(file.text) > LONGEST_LINE or pattern.is_in(file.text)
-        for number, line in enumerate(file.lines if may_match else [""]):
-            if may_match and pattern.is_in(line):
-                yield file, number
-            if time.monotonic() > deadline:
-                raise InvalidAnswer("That search takes too long. Simplify it, or give 'files'.")
+        # Most files have no match, and a short one can be tried whole within the time of a line.
+        if len(file.text) > LONGEST_LINE or is_in(file.text):
+            yield from ((file, number) for number, line in enumerate(file.lines) if is_in(line))
 
 
 def _hit(file: ShownFile, line: int, pattern: Pattern, nearby: int) -> Hit:

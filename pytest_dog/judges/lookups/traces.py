@@ -16,6 +16,7 @@ from pytest_dog.core.verdict import Lookup, Trace
 from pytest_dog.judges.lookups.search import Found, Listing, Search
 
 _SUM_DIGITS = 8
+_SUMS = 16**_SUM_DIGITS
 
 
 def whole_context(view: View) -> Lookup:
@@ -60,20 +61,26 @@ def past_the_end(view: View, name: str, start: int) -> Lookup:
 
 def lines_read(file: ShownFile, start: int, end: int, *, last: bool) -> Lookup:
     """`last` says that the judge was told that the file ends there."""
-    arguments = {"file": file.name, "start": start, "end": end} | ({"last": True} if last else {})
-    return Lookup("read_file", arguments, _digest_of_lines(file, start - 1, end))
+    arguments: dict[str, Any] = {"file": file.name, "start": start, "end": end}
+    digest = _digest_of_lines(file, start - 1, end)
+    if last:
+        arguments["last"] = True
+    # Otherwise a copy of these lines, elsewhere in the file, would hide a change to them.
+    elif (copies := count_runs(file, end - start + 1, digest)) > 1:
+        arguments["copies"] = copies
+    return Lookup("read_file", arguments, digest)
 
 
-def holds_lines(file: ShownFile, count: int, digest: str, *, last: bool) -> bool:
-    """Whether the `count` lines that gave this digest are anywhere in the file, or at its end."""
-    sums = [0, *accumulate(crc32(line.encode()) for line in file.lines)]
-    starts = range(len(sums) - count)
-    wanted = int(digest[:_SUM_DIGITS], 16)
-    return any(
-        (sums[at + count] - sums[at]) % 16**_SUM_DIGITS == wanted
-        and _digest_of_lines(file, at, at + count) == digest
-        for at in (starts[-1:] if last else starts)
-    )
+def count_runs(file: ShownFile, length: int, digest: str, *, last: bool = False) -> int:
+    """How often the `length` lines that gave this digest are in the file, or at its end."""
+    sums = [0, *accumulate(map(crc32, map(str.encode, file.lines)))]
+    starts = range(len(sums) - length)
+    wanted, count, free = int(digest[:_SUM_DIGITS], 16), 0, 0
+    for at in starts[-1:] if last else starts:
+        is_likely = at >= free and (sums[at + length] - sums[at]) % _SUMS == wanted
+        if is_likely and _digest_of_lines(file, at, at + length) == digest:
+            count, free = count + 1, at + length
+    return count
 
 
 def picture(view: View, name: str, number: int) -> Lookup:
@@ -101,5 +108,5 @@ def _lookup(tool: str, arguments: dict[str, Any], *result: object) -> Lookup:
 def _digest_of_lines(file: ShownFile, start: int, end: int) -> str:
     """It starts with a sum over the lines, by which they can be found again in one pass."""
     lines = file.lines[start:end]
-    total = sum(crc32(line.encode()) for line in lines) % 16**_SUM_DIGITS
+    total = sum(crc32(line.encode()) for line in lines) % _SUMS
     return f"{total:0{_SUM_DIGITS}x}{digest_of(lines, file.picture_count)[-32:]}"
