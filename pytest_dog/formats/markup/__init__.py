@@ -1,6 +1,18 @@
-"""The markup languages whose sections and includes are known. Each has a module here."""
+"""The markup languages whose sections and includes are known. Each has a module here.
 
-from pathlib import PurePath
+This module is on the path of every gate, so a language's own is imported only to parse.
+"""
+
+from collections.abc import Iterable
+from importlib import import_module
+from posixpath import splitext
+from typing import Protocol, cast
+
+from pytest_dog.core.errors import DogError
+from pytest_dog.formats.markup.model import Directive, Heading
+
+#: Raised whenever a page may be split or shown in another way, so that nothing old is reused.
+VERSION = 1
 
 _SUFFIXES = {
     "markdown": ".md .markdown .mdown .mdwn .mkd .mkdn .myst .qmd .rmd",
@@ -10,8 +22,56 @@ _SUFFIXES = {
     "latex": ".tex .ltx .latex",
 }
 _KINDS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_MARKDOWN_SIGNS = (
+    *("8<-", "```{", "~~~{", ":::", "import ", "{%", "{!", "{*", "{{"),
+    *("![", "<img", "<video", "<audio", "<iframe", "Image"),
+)
+#: Text that holds none of these has no directive, and need not be parsed to find that out.
+_SIGNS = {
+    "markdown": _MARKDOWN_SIGNS,
+    "mdx": _MARKDOWN_SIGNS,
+    "rst": ("::",),
+    "asciidoc": (":",),
+    "latex": ("\\",),
+}
+
+
+class Markup(Protocol):
+    """What a language's module has. Lines end in line feeds, and are counted from 0."""
+
+    def headings(self, text: str) -> Iterable[Heading]:
+        """The headings, in order."""
+
+    def directives(self, text: str) -> Iterable[Directive]:
+        """What the text pulls in, shows or sets. It reads no file."""
 
 
 def kind_of(name: str) -> str | None:
     """The language of a file of this name: markdown, mdx, rst, asciidoc or latex."""
-    return _KINDS.get(PurePath(name).suffix.lower())
+    return _KINDS.get(splitext(name)[1].lower())
+
+
+def may_have_directives(kind: str, text: str) -> bool:
+    return any(sign in text for sign in _SIGNS[kind])
+
+
+def headings(kind: str, text: str, name: str) -> list[Heading]:
+    try:
+        return list(_markup(kind).headings(text))
+    except RecursionError:
+        raise _too_deep(name) from None
+
+
+def directives(kind: str, text: str, name: str) -> list[Directive]:
+    try:
+        return sorted(_markup(kind).directives(text), key=lambda directive: directive.line)
+    except RecursionError:
+        raise _too_deep(name) from None
+
+
+def _markup(kind: str) -> Markup:
+    return cast(Markup, import_module(f"{__name__}.{kind}"))
+
+
+def _too_deep(name: str) -> DogError:
+    return DogError(f"The blocks of {name} are nested too deeply to be read. Flatten them.")

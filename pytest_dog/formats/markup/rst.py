@@ -1,0 +1,111 @@
+"""reStructuredText, by docutils' own state machine.
+
+Only the structure of blocks is parsed. Titles and directives are noted as they are met: no
+directive is looked up or run, and the levels of titles need not be consistent, as in a fragment.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from docutils import frontend, nodes, utils
+from docutils.parsers.rst import Parser, states
+from docutils.statemachine import StringList
+
+from pytest_dog.formats.markup import sphinx
+from pytest_dog.formats.markup.model import Directive, Heading
+
+_DIRECTIVE = re.compile(r"\.\. +(?:\|[^|]+\| +)?(\w+(?:[-.+:]\w+)*) ?::(?: +|$)")
+_LABEL = re.compile(r"\.\. _[^:]+:\s*$")
+_INLINE_MARKUP = re.compile(r":[\w:+.-]{1,40}:(?=`)|\s<[^<>]*>(?=`)|(?<=`)__?|__?(?!\w)")
+
+
+def headings(text: str) -> Iterator[Heading]:
+    lines = text.split("\n")
+    for start, body, title in _parse(lines).titles:
+        above = start
+        while above and (not lines[above - 1].strip() or _LABEL.match(lines[above - 1])):
+            above -= 1
+        yield Heading(above, body, _INLINE_MARKUP.sub("", title))
+
+
+def directives(text: str) -> Iterator[Directive]:
+    lines = text.split("\n")
+    for block in blocks(lines):
+        yield from sphinx.meaning(block, lines)
+
+
+def blocks(lines: list[str], first: int = 0) -> list[sphinx.Block]:
+    """The directives in `lines`, which start at line `first` of their page."""
+    return _parse(lines, first).blocks
+
+
+class _Found:
+    """What the states note while they parse."""
+
+    def __init__(self) -> None:
+        self.titles: list[tuple[int, int, str]] = []
+        self.blocks: list[sphinx.Block] = []
+
+
+class _Noting:
+    """Mixed into each of docutils' states."""
+
+    def __init__(self: Any, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.nested_sm_kwargs = {"state_classes": _STATES, "initial_state": "Body"}
+
+    def inline_text(self, text: str, lineno: int) -> tuple[list[nodes.Text], list[None]]:
+        return [nodes.Text(text)], []
+
+    def section(self: Any, title: str, source: str, style: object, lineno: int, _: object) -> None:
+        overlined = isinstance(style, tuple)
+        self.document.settings.found.titles.append((lineno - 1 - overlined, lineno + 1, title))
+
+    def explicit_construct(self: Any, match: re.Match[str]) -> Any:
+        directive = _DIRECTIVE.match(match.string)
+        if not directive:
+            if match.string[match.end() :].startswith("["):  # a footnote, which has a body
+                return super().explicit_construct(match)  # type: ignore[misc]
+            return self.comment(match)
+        machine, name = self.state_machine, directive[1].lower()
+        body, _, offset, blank_finish = machine.get_first_known_indented(
+            directive.end(), strip_top=False
+        )
+        lines = list(body)
+        head = next((i for i in range(1, len(lines)) if lines[i][:1] in ("", ":")), len(lines))
+        last = max((i for i, line in enumerate(lines) if line), default=0)
+        argument = "".join(line.strip() for line in lines[:head])
+        options = sphinx.options_in(lines[head:])
+        block = sphinx.Block(name, argument, options, body.offset(0), body.offset(last), "..")
+        self.document.settings.found.blocks.append(block)
+        if sphinx.holds_markup(name):
+            self.nested_parse(body, offset, nodes.container())
+        return [], blank_finish
+
+
+# The cache is apart from docutils' own, whose machines would run directives.
+_SHARED: dict[str, Any] = {"nested_sm_cache": []}
+_STATES = [type(state.__name__, (_Noting, state), _SHARED) for state in states.state_classes]
+
+
+def _parse(lines: list[str], first: int = 0) -> _Found:
+    settings = _settings().copy()
+    found = settings.found = _Found()
+    numbered = StringList(
+        [line.expandtabs().rstrip() for line in lines],
+        items=[("", first + number) for number in range(len(lines))],
+    )
+    machine: Any = states.RSTStateMachine(_STATES, "Body")
+    machine.run(numbered, utils.new_document("", settings))
+    machine.unlink()
+    return found
+
+
+@cache
+def _settings() -> Any:
+    settings: Any = frontend.get_default_settings(Parser)
+    settings.report_level = settings.halt_level = 5
+    settings.file_insertion_enabled = False
+    return settings

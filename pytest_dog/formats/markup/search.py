@@ -1,0 +1,170 @@
+"""Where each tool looks for a file that a page names."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+from msgspec import Struct
+
+from pytest_dog.formats.markup.model import BUILT, REMOTE, Figure, Include, Variable
+
+_SYSTEM = "it is in a system library"
+_ADDRESS = re.compile(r"([A-Za-z][\w+.-]+:)?//")
+_REFERENCE = re.compile(r"\{([\w-]+)\}")
+_ANTORA = re.compile(r"(?:([\w-]+):)?(partial|example|page|attachment|image)\$(.+)")
+_TEX_LIBRARY = re.compile(
+    r"(glyphtounicode.*|xy(pic)?|epsf|psfig|pictex\w*|p(re|ost)pictex|amssym|ams(tex|def)|diagxy"
+    r"|binhex|random|insbox|pdfcolor|supp-pdf|miniltx|epigram|ushyphex|cyracc|tikz|pstricks)(\.tex)?"
+    r"|[^/]+\.(sty|cls|clo|def|cfg|ldf|fd|code\.tex)"
+)
+_TEX_PRODUCTS = (".bbl", ".aux", ".toc", ".ind", ".gls", ".nls")
+_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".pdf", ".svg", ".gif", ".eps")
+_DOCUSAURUS = tuple(f"docusaurus.config.{suffix}" for suffix in ("js", "ts", "mjs", "cjs"))
+
+
+class Place(Struct, frozen=True):
+    """Where a directive stands."""
+
+    #: The page's folder, and each one above it in the project.
+    folders: Sequence[Path]
+    #: The folder of the file that holds the directive, which the page may have included.
+    folder: Path
+    snippet_folders: Sequence[Path]
+    variables: dict[str, str]
+    exists: Callable[[Path], bool]
+
+    def holding(self, *names: str) -> list[Path]:
+        """The nearest of `folders` that has one of these files, if any has."""
+        found = (f for f in self.folders if any(self.exists(f / name) for name in names))
+        return [folder] if (folder := next(found, None)) else []
+
+    def filled(self, text: str) -> str:
+        """`text` with the values of the AsciiDoc attributes that are known."""
+        return _REFERENCE.sub(lambda name: self.variables.get(name[1], name[0]), text)[:4000]
+
+    def set(self, variable: Variable) -> None:
+        if "!" in variable.name:
+            self.variables.pop(variable.name.strip("!"), None)
+        elif not (variable.default and variable.name in self.variables):
+            self.variables[variable.name] = self.filled(variable.value)
+
+
+class Candidates(Struct, frozen=True):
+    """The paths to try, in order."""
+
+    paths: Sequence[Path] = ()
+    #: Why it is no fault that none of them is there, if it is none.
+    excuse: str | None = None
+
+
+def for_include(include: Include, place: Place) -> Candidates:
+    target = place.filled(include.target) if include.search == "asciidoc" else include.target
+    if _ADDRESS.match(target):
+        return Candidates(excuse=REMOTE)
+    match include.search:
+        case "snippet":
+            return _among(place.snippet_folders, [target], BUILT if "{{" in target else None)
+        case "sphinx":
+            return _sphinx(place, [target])
+        case "asciidoc":
+            return _asciidoc(place, target, [place.folder])
+        case "latex":
+            names = (
+                [target] if target.endswith(".tex") or include.code else [f"{target}.tex", target]
+            )
+            return _latex(place, target, names)
+        case _:
+            return _imported(place, target)
+
+
+def for_figure(figure: Figure, place: Place) -> Candidates:
+    target = figure.target
+    if figure.search == "asciidoc":
+        folder = "" if _ADDRESS.match(target) else place.variables.get("imagesdir", "")
+        target = place.filled(f"{folder}/{target}" if folder else target)
+    if _ADDRESS.match(target):
+        return Candidates(excuse=REMOTE)
+    match figure.search:
+        case "sphinx":
+            stem = target.removesuffix(".*")
+            return _sphinx(place, _with_suffixes(stem) if stem != target else [target])
+        case "asciidoc":
+            # A chapter's pictures are named from its book's folder. Antora has one for them.
+            images = [folder / "images" for folder in place.folders]
+            return _asciidoc(place, target, [*place.folders, *images])
+        case "latex":
+            known = target.lower().endswith(_PICTURE_SUFFIXES)
+            names = [target] if known else _with_suffixes(target)
+            folders = ["", *re.findall(r"\{([^{}]*)\}", place.variables.get("graphicspath", ""))]
+            return _latex(
+                place, target, [folder + name for folder in folders[:20] for name in names]
+            )
+        case _:
+            return _web(place, unquote(re.split("[?#]", target)[0]))
+
+
+def _sphinx(place: Place, names: list[str]) -> Candidates:
+    if names[0].startswith("<"):
+        return Candidates(excuse=_SYSTEM)
+    if names[0].startswith("/"):
+        return _among(place.holding("conf.py") or place.folders, [n.lstrip("/") for n in names])
+    # In an included file, Sphinx starts from the page, and docutils from that file.
+    folders = [place.folder, place.folders[0]]
+    if place.folder != place.folders[0] and place.holding("conf.py"):
+        folders.reverse()
+    return _among(folders, names, BUILT if "{{" in names[0] else None)
+
+
+def _asciidoc(place: Place, target: str, folders: list[Path]) -> Candidates:
+    if target.startswith("{docdir}/"):
+        target, folders = target.removeprefix("{docdir}/"), list(place.folders)
+    if _REFERENCE.search(target):
+        return Candidates(excuse=BUILT)
+    if match := _ANTORA.fullmatch(target):
+        modules = [folder for folder in place.folders if folder.parent.name == "modules"]
+        families = [f.with_name(match[1] or f.name) / f"{match[2]}s" for f in modules[:1]]
+        # Antora may gather a module from several repositories.
+        return _among(families, [match[3]], BUILT)
+    return _among(folders, [target], BUILT if re.search("[$:@]", target) else None)
+
+
+def _latex(place: Place, target: str, names: list[str]) -> Candidates:
+    """Names start from the main file's folder, which for a chapter is one of those above it."""
+    if re.search(r"[\\#|]", target):
+        return Candidates(excuse=BUILT)
+    excuse = BUILT if target.endswith(_TEX_PRODUCTS) else None
+    folders = [place.folders[0], place.folder, *place.folders[1:]]
+    return _among(folders, names, _SYSTEM if _TEX_LIBRARY.fullmatch(target) else excuse)
+
+
+def _imported(place: Place, target: str) -> Candidates:
+    if target.startswith("."):
+        return _among([place.folder], [target])
+    if target.startswith("@site/"):
+        return _among(place.holding(*_DOCUSAURUS) or place.folders, [target[len("@site/") :]])
+    if match := re.match(r"[@~]?/(.*)", target):  # the site's own alias, as a rule for its root
+        return _among(place.folders, [match[1], f"src/{match[1]}"], BUILT)
+    return Candidates(excuse=BUILT)
+
+
+def _web(place: Place, target: str) -> Candidates:
+    if target.startswith(("@", "~")):
+        return _imported(place, target)
+    if target.startswith("/"):
+        return _among(place.folders, [f"{root}{target}" for root in (".", "static", "public")])
+    # A page is served as a folder of its own, which HTML's addresses start from.
+    folders = [place.folder, place.folders[0], place.folders[0] / "page"]
+    return _among(
+        folders[: 2 + target.startswith("../")], [target], BUILT if "{" in target else None
+    )
+
+
+def _with_suffixes(stem: str) -> list[str]:
+    return [stem + suffix for suffix in _PICTURE_SUFFIXES]
+
+
+def _among(folders: Iterable[Path], names: list[str], excuse: str | None = None) -> Candidates:
+    paths = (os.path.normpath(folder / name) for folder in folders for name in names)
+    return Candidates([*map(Path, dict.fromkeys(paths))], excuse)

@@ -1,0 +1,144 @@
+"""What the directives of docutils and Sphinx mean, in reStructuredText and in MyST alike."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pytest_dog.formats.markup.model import (
+    BUILT,
+    PLAYED,
+    REMOTE,
+    Directive,
+    Figure,
+    Gap,
+    Include,
+    Step,
+    margin,
+)
+
+_GENERATED = re.compile(
+    r"(\w+:)?auto.+|doxygen.+|click(:run)?|argparse|(program|command)-output|plot|jupyter-execute"
+    r"|(foot)?bibliography|inheritance-diagram|kernel-doc|openapi|towncrier-draft-entries"
+    r"|changelog|datatemplate:.+|jinja|sphinx_argparse_cli"
+)
+_VERBATIM = re.compile(
+    r".*code.*|.*literal.*|.*example|test.+|doctest|ipython|prompt|raw|math|csv-table|toctree"
+    r"|productionlist|graphviz|(di)?graph|mermaid|uml|include|image"
+)
+_OPTION = re.compile(r"\s*:([\w-]+):(?:\s+(.*))?$")
+
+
+class Block(Struct, frozen=True):
+    """A directive as it is written, from line `first` to line `last`."""
+
+    name: str
+    argument: str
+    options: dict[str, str]
+    first: int
+    last: int
+    #: What opens it: `..`, or a fence.
+    marker: str
+
+
+def holds_markup(name: str) -> bool:
+    """Whether directives count in the body of this one."""
+    return not (_VERBATIM.fullmatch(name) or _GENERATED.fullmatch(name))
+
+
+def options_in(lines: list[str]) -> dict[str, str]:
+    """The `:name: value` lines that a body starts with. A value may go on in the next line."""
+    options: dict[str, str] = {}
+    for line in lines:
+        if match := _OPTION.match(line):
+            options[name := match[1]] = (match[2] or "").strip()
+        elif options and line.strip():
+            options[name] = f"{options[name]} {line.strip()}".lstrip()
+        else:
+            break
+    return options
+
+
+def meaning(block: Block, lines: list[str]) -> Iterator[Directive]:
+    """`lines` are those of the page."""
+    name, options = block.name, block.options
+    if name in ("include", "mdinclude", "literalinclude"):
+        yield _include(block, lines)
+    elif name in ("image", "figure"):
+        yield Figure(block.first, block.argument, "sphinx")
+    elif name in ("raw", "csv-table") and "url" in options:
+        yield Gap(block.first, options["url"], REMOTE)
+    elif name in ("raw", "csv-table") and "file" in options:
+        yield _as_code(replace(block, argument=options["file"]), lines, "", (), keep=True)
+    elif name in ("graphviz", "mermaid", "uml") and block.argument:
+        yield _as_code(block, lines, "", (), keep=True)
+    elif name in ("video", "youtube", "vimeo"):
+        yield Gap(block.first, f"{name} {block.argument}", PLAYED)
+    elif _GENERATED.fullmatch(name):
+        yield Gap(block.first, f"{name} {block.argument}", BUILT)
+
+
+def _include(block: Block, lines: list[str]) -> Include:
+    options = block.options
+    if block.name == "literalinclude":
+        steps = _steps(options, "pyobject", "start-at", "start-after", "end-at", "end-before")
+        if options.get("lines"):
+            steps.append(("ranges", options["lines"].replace("-", ":")))
+        if "dedent" in options:
+            steps.append(("dedent", options["dedent"]))
+        return _as_code(block, lines, options.get("language", ""), tuple(steps))
+    steps = [("slice", f"{options.get('start-line', '')}:{options.get('end-line', '')}")]
+    for option, step in (("start-after", "after-text"), ("end-before", "before-text")):
+        steps += [(step, text) for _, text in _steps(options, option)]
+    if "literal" in options or "code" in options:
+        return _as_code(block, lines, options.get("code", ""), tuple(steps))
+    kind = "rst" if block.marker == ".." else "markdown"
+    if block.name == "mdinclude" or re.search("myst|mark", options.get("parser", "")):
+        kind = "markdown"
+    if kind == "markdown":
+        steps.append(("without-front-matter", ""))
+    return replace(_in_place(block, lines), kind=kind, steps=tuple(steps))
+
+
+def _steps(options: dict[str, str], *names: str) -> list[Step]:
+    return [(name, options[name]) for name in names if options.get(name)]
+
+
+def _in_place(block: Block, lines: list[str], *, keep: bool = False) -> Include:
+    """With `keep`, or in a table's cell, the file comes after the directive."""
+    line = lines[block.first]
+    column, indent = margin(line, max(line.find(block.marker), 0))
+    end = block.last, len(lines[block.last])
+    start = end if keep or "|" in line[:column] else (block.first, column)
+    return Include(
+        *start,
+        end,
+        block.argument,
+        "sphinx",
+        None,
+        before=("",),
+        after=("",),
+        indent=indent,
+        encoding=block.options.get("encoding"),
+    )
+
+
+def _as_code(
+    block: Block, lines: list[str], language: str, steps: tuple[Step, ...], *, keep: bool = False
+) -> Include:
+    include = replace(_in_place(block, lines, keep=keep), steps=steps, code=True)
+    options = block.options
+    caption = [f":caption: {options['caption']}"] if options.get("caption") and not keep else []
+    before, after = ([options[key]] if key in options else [] for key in ("prepend", "append"))
+    if block.marker != "..":
+        fence = "```" if block.marker[0] == ":" else block.marker
+        info = f"{{code-block}} {language}" if caption else language
+        return replace(include, fence=(fence, info), before=(*caption, *before), after=(*after,))
+    opening = f".. code-block:: {language}".rstrip()
+    return replace(
+        include,
+        steps=(*steps, ("indent", "   ")),
+        before=("", opening, *(f"   {line}" for line in (*caption, "", *before))),
+        after=(*(f"   {line}" for line in after), ""),
+    )
