@@ -112,7 +112,7 @@ class FixSession:
             (" ", "light", file.text[end : file.start(last + 1 + _NEARBY_LINES)]),
         ):
             for line in text.splitlines():
-                click.echo(paint(printable(f"{mark} {line}"), colour))
+                click.echo(paint(printable(f"{mark} {line}" if line else mark.strip()), colour))
 
     def _report_the_rest(self, *, err: bool) -> None:
         offers = self._offers

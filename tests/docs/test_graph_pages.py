@@ -1,10 +1,12 @@
 """What the pages on graphs, documents, forks and dsh-dog tell a reader to type."""
 
 import json
+import re
 import shutil
 
 import pytest
-from manual import ROOT, blocks
+from judge_server import verdict
+from manual import ROOT, assert_shows, blocks
 
 
 @pytest.mark.parametrize(
@@ -12,15 +14,39 @@ from manual import ROOT, blocks
     [
         ("The short form", {"substance", "phrases"}),
         ("A copy for each file", {"style[docs/a.md]", "step[docs/install.md#linux]"}),
+        (
+            "A context for each copy",
+            {"consistent[docs/a.md]", "translated[docs/de/guide/setup.md]"},
+        ),
         ("A shared rubric", {"guide.plain", "pages.plain[docs/a.md]"}),
     ],
 )
 def test_the_graphs_run_with_the_ids_that_are_promised(reader, judge, heading, ids):
-    reader.write("docs/a.md", "Words.\n")
+    for page in ("a.md", "de/guide/setup.md", "en/guide/setup.md"):
+        reader.write(f"docs/{page}", "Words.\n")
     reader.write("docs/install.md", "# Install\n\n## Linux\n\nRun it.\n")
     reader.graph(blocks("yaml", "graphs.md", heading)[0].text)
     result = reader.run("g.dog.yaml")
     assert (result.code, ids - result.goals.keys()) == (0, set()), result.output
+
+
+def test_a_finding_is_shown_to_an_editor_and_fixed(project, judge, shell):
+    page = "# Setup\n\nTo start the server, just run `make`.\nIt listens on port 8000.\n"
+    project.write("docs/setup.md", page)
+    project.graph("all: {plain: {each: docs, instruction: It is plain.}}", "docs.dog.yaml")
+    finding = {"note": '"just" belittles the step.', "quote": "just", "fix": ""}
+    judge.script(verdict("fail", findings=[finding]))
+    fixing, editing = blocks("console", "fixes.md")
+
+    output = shell(*editing.commands, code=1)
+    assert_shows(output, editing.text.partition("\n")[2])
+    (task,) = json.loads(blocks("json", "fixes.md")[0].text)["tasks"]
+    pattern = re.compile(task["problemMatcher"]["pattern"]["regexp"], re.MULTILINE)
+    found = pattern.findall(shell(task["command"], code=1))
+    assert [each[:4] for each in found] == [("docs/setup.md", "3", "22", "error")]
+
+    shown = fixing.text.partition("\n")[2].replace(": y\n", ": ")
+    assert shell(f"echo y | {fixing.commands[0]}") == shown
 
 
 def test_a_first_gate_on_a_deck(project, judge, shell):
