@@ -18,7 +18,7 @@ from pytest_dog.store.ledger import Ledger
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "viewer"))
 
-from browsing import Viewer, chromium
+from browsing import Viewer, launched
 
 ROUNDS = 3
 TARGET_GOALS, TARGET_SECONDS = 2000, 2
@@ -52,10 +52,12 @@ def until(page, selector):
 
 
 def reading(browser, url):
-    """The seconds to draw the graph, to show a failure's evidence and history, and to search."""
+    """The seconds to draw findings and graph, to show evidence and history, and to search."""
     with closing(browser.new_page()) as page:
         times = [time.perf_counter()]
         page.goto(url)
+        until(page, ".by-file blockquote")
+        page.click('#tabs [data-key="tab Graph"]')
         times.append(until(page, "#canvas .node.origin"))
         page.keyboard.press("n")
         times += until(page, "#panel blockquote"), until(page, "#panel .entries")
@@ -100,9 +102,17 @@ def measured(browser, folder):
 
 
 def main(cases):
-    steps = ["graph", "evidence", "history", "search", "start", "a live run's end", "older runs"]
+    steps = [
+        "findings and graph",
+        "evidence",
+        "history",
+        "search",
+        "start",
+        "a live run's end",
+        "older runs",
+    ]
     rows, slowest = [], 0
-    with chromium() as browser:
+    with launched() as browser:
         for goals, runs in cases:
             with tempfile.TemporaryDirectory() as name:
                 judged_manual(Path(name), goals)

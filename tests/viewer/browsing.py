@@ -1,4 +1,4 @@
-"""A real browser, and `dog view` as a user starts it."""
+"""Real browsers, and `dog view` as a user starts it."""
 
 import http.client
 import json
@@ -18,20 +18,37 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+#: Firefox has no such flags. Without names to look up, it can reach only the page's own address.
+OFFLINE = {"network.dns.disabled": True}
+PROGRAMS = {"chromium": ["chromium", "chromium-browser"], "firefox": ["firefox-esr", "firefox"]}
 
 
-def chromium_path():
-    return next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+def program_of(browser):
+    return next(filter(None, map(shutil.which, PROGRAMS[browser])), None)
 
 
 @contextmanager
-def chromium():
+def launched(name="chromium"):
+    """The system's own browser. Playwright drives that Firefox through WebDriver BiDi."""
     from playwright.sync_api import sync_playwright
 
+    options = {
+        "chromium": {"args": QUIET},
+        "firefox": {"channel": "moz-firefox", "firefox_user_prefs": OFFLINE},
+    }
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium_path(), args=QUIET)
+        browser = playwright[name].launch(executable_path=program_of(name), **options[name])
         with closing(browser):
             yield browser
+
+
+def box(page, id):
+    return page.locator(f"#canvas .node[data-key={json.dumps(id)}]")
+
+
+def open_tab(page, name):
+    page.locator("#tabs").get_by_role("link", name=name).click()
+    page.locator("#tabs [aria-current]", has_text=name).wait_for()
 
 
 class Viewer:

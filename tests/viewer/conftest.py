@@ -1,5 +1,5 @@
 import pytest
-from browsing import Viewer, chromium, chromium_path
+from browsing import PROGRAMS, Viewer, launched, program_of
 
 
 @pytest.fixture
@@ -17,12 +17,12 @@ def view(project):
 
 
 # Playwright keeps an event loop running in this thread, which other modules' tests must not meet.
-@pytest.fixture(scope="module")
-def browser():
+@pytest.fixture(scope="module", params=PROGRAMS)
+def browser(request):
     pytest.importorskip("playwright", reason="needs playwright, from the dev group")
-    if not chromium_path():
-        pytest.skip("needs chromium on PATH")
-    with chromium() as browser:
+    if not program_of(request.param):
+        pytest.skip(f"needs {request.param} on PATH")
+    with launched(request.param) as browser:
         yield browser
 
 
@@ -41,3 +41,17 @@ def page(browser):
     page.close()
     assert faults == []
     assert [url for url in requests if not url.startswith(("http://127.0.0.1:", "file:"))] == []
+
+
+@pytest.fixture(params=["served", "saved"])
+def show(request, project, view, page):
+    """Runs the gate and opens its page: from `dog view`, or from `--dog-html`."""
+
+    def show(*arguments, address=""):
+        result = project.run("--dog-html=out/run.html", *arguments)
+        saved = (project.path / "out/run.html").as_uri()
+        page.goto((view().url if request.param == "served" else saved) + address)
+        page.locator("#answer").wait_for()
+        return result
+
+    return show

@@ -1,13 +1,11 @@
-"""The page, in Chromium."""
+"""The page, in a browser: the graph, and a goal's evidence."""
 
 import json
-import re
 import threading
 
 import pytest
+from browsing import box
 from judge_server import by_instruction, verdict
-
-from pytest_dog.goal import Goals
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
 
@@ -29,32 +27,14 @@ FAILING = """
 MARKUP = '</script><img src=x onerror="document.title=1"><b>{code}</b> &amp; <!--'
 
 
-def box(page, id):
-    return page.locator(f"#canvas .node[data-key={json.dumps(id)}]")
-
-
 def edges(page, kind):
     ends = "edges => edges.map(edge => [edge.dataset.from, edge.dataset.to])"
     return set(map(tuple, page.locator(f".edge.{kind}").evaluate_all(ends)))
 
 
-@pytest.fixture(params=["served", "saved"])
-def show(request, project, view, page):
-    """Runs the gate and opens its page: from `dog view`, or from `--dog-html`."""
-
-    def show():
-        result = project.run("--dog-html=out/run.html")
-        saved = (project.path / "out/run.html").as_uri()
-        page.goto(view().url if request.param == "served" else saved)
-        expect(page.locator("#canvas .node").first).to_be_visible()
-        return result
-
-    return show
-
-
 def test_a_failure_can_be_followed_to_its_evidence(project, judge, page, show):
     project.graph(FAILING)
-    result = show()
+    result = show(address="#view=graph")
     panel = page.locator("#panel")
 
     expect(page.locator("#answer")).to_have_text("did not pass")
@@ -85,42 +65,13 @@ def test_a_failure_can_be_followed_to_its_evidence(project, judge, page, show):
     expect(panel.locator("h2")).to_have_text("short")
 
 
-def test_a_run_is_compared_with_the_one_before(project, judge, page, show):
-    graph = (
-        "target: a.md\nall:\n  short: avoid longer\n  kept: {{target: b.md, instruction: b}}\n  {}"
-    )
-    project.write("b.md", "Other words.\n")
-    project.graph(graph.format("old: pass old"))
-    project.run()
-    project.run()
-    project.write("a.md", "Mended.\n")
-    project.graph(graph.format("new: pass new"))
-    show()
-
-    expect(box(page, "kept")).to_contain_text("passed · inherited")
-    page.get_by_role("link", name="Changes").click()
-    expect(page.locator("#table")).to_contain_text("The graph was edited")
-    assert sorted(page.locator("#table tbody tr").all_text_contents()) == [
-        "newnot in the graphpassed",
-        "oldpassednot in the graph",
-        "rootfailedpassed",
-        "shortfailedpassedits files",
-    ]
-    page.locator("#table").get_by_role("link", name="short").click()
-    expect(page.locator("#panel .entries > li")).to_have_text(
-        [re.compile("passedthis run"), re.compile("failed2 runs.*It says longer")]
-    )
-    page.get_by_role("link", name="Timeline").click()
-    expect(page.locator(".timeline .bar.ran")).to_have_count(2)
-
-
 def test_markup_stays_text(project, judge, page, show):
     name = "x&lt;b' #%.md"
     project.write(f"pages/{name}", f"{MARKUP}\n")
     goal = {"title": MARKUP, "each": "pages/*.md", "instruction": MARKUP}
     project.write("g.dog.json", json.dumps({"title": MARKUP, "all": {"constructor": goal}}))
     judge.script(verdict("fail", MARKUP, [{"note": MARKUP, "quote": MARKUP}]))
-    show()
+    show(address="#view=graph")
     box(page, f"constructor[pages/{name}]").click()
 
     expect(page.locator("#panel blockquote")).to_have_text(MARKUP)
@@ -134,7 +85,7 @@ def test_a_live_run_is_watched_as_it_settles(project, judge, page, view):
     released = threading.Event()
     judge.respond = lambda request: released.wait(120) and by_instruction(request)
     project.graph("target: a.md\nall:\n  present: {script: file-non-empty}\n  slow: avoid first")
-    page.goto(view().url)
+    page.goto(f"{view().url}#view=graph")
     expect(page.locator("h1:visible")).to_have_text("No runs yet")
 
     with project.start() as gate:
@@ -163,7 +114,7 @@ def test_large_groups_fold_and_can_be_searched(project, judge, page, view):
         project.write(f"docs/{number:02}.md", f"Page {number} {'zebra' * (number in (31, 47))}\n")
     project.graph("all:\n  page: {each: docs/*.md, instruction: avoid zebra}")
     project.run()
-    page.goto(view().url)
+    page.goto(f"{view().url}#view=graph")
     boxes = page.locator("#canvas a.node")
 
     expect(boxes).to_have_count(8)
@@ -176,7 +127,7 @@ def test_large_groups_fold_and_can_be_searched(project, judge, page, view):
     page.get_by_label("Filter goals").select_option("Blocking")
     expect(boxes).to_have_count(4)
     page.get_by_label("Filter goals").select_option("All goals")
-    search = page.get_by_label("Search goals")
+    search = page.get_by_label("Search", exact=True)
     search.fill("nowhere")
     expect(page.locator("#canvas")).to_have_text("No goal matches.")
     search.fill("58.MD")
@@ -202,7 +153,7 @@ def test_a_deep_failure_is_in_sight_and_shared_goals_are_drawn_once(project, jud
     graph = {"schemaVersion": "0.9", "id": "g", "root": "g0", "nodes": nodes, "contains": contains}
     project.write("g.dog.json", json.dumps({**graph, "dependsOn": []}))
     project.run()
-    page.goto(view().url)
+    page.goto(f"{view().url}#view=graph")
 
     expect(box(page, "g40")).to_be_in_viewport()
     expect(box(page, "shared")).to_have_count(1)
@@ -215,7 +166,7 @@ def test_a_deep_failure_is_in_sight_and_shared_goals_are_drawn_once(project, jud
 def test_the_keyboard_is_enough(project, judge, page, view):
     project.graph(FAILING)
     project.run()
-    page.goto(view().url)
+    page.goto(f"{view().url}#view=graph")
     heading, press = page.locator("#panel h2"), page.keyboard.press
     expect(heading).to_have_text("Summary")
 
@@ -235,20 +186,30 @@ def test_the_keyboard_is_enough(project, judge, page, view):
     expect(heading).to_have_text("Summary")
 
 
-def test_on_a_phone_the_evidence_comes_into_sight(project, judge, page, view):
-    project.graph(FAILING)
+def test_on_a_phone_the_evidence_covers_the_page_which_keeps_its_place(project, judge, page, view):
+    for number in range(12):
+        project.write(f"docs/{number:02}.md", "A zebra.\n")
+    project.graph("all:\n  page: {each: docs/*.md, instruction: avoid zebra}")
+    project.graph("target: a.md\ninstruction: fail", "z.dog.yaml")
     project.run()
     page.set_viewport_size({"width": 360, "height": 640})
-    page.goto(view().url)
-    box(page, "short").click()
+    page.goto(f"{view().url}#graph=g.dog.yaml")
+    expect(page.locator("#head").get_by_text("z.dog.yaml: did not pass")).to_be_in_viewport()
 
-    expect(page.locator("#panel blockquote").first).to_be_in_viewport()
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    link = page.locator('#table [data-goal="page[docs/09.md]"]')
+    link.click()
+    expect(page.locator("#panel h2")).to_have_text("page[docs/09.md]")
+    expect(page.locator("#panel h2")).to_be_in_viewport()
+    expect(page.locator("#panel blockquote")).to_be_in_viewport()
+    page.get_by_label("Back to the summary").click()
+    expect(link).to_be_focused()
+    expect(link).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 def test_light_and_dark_follow_the_system_and_the_switch(page, view):
     page.emulate_media(color_scheme="dark")
-    page.goto(view().url)
+    page.goto(f"{view().url}#view=graph")
     expect(page.locator("body")).to_have_css("background-color", "rgb(23, 26, 31)")
     page.get_by_label("Switch between light and dark").click()
     expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
@@ -258,7 +219,7 @@ def test_an_old_revision_is_shown_as_it_was_written(project, judge, page, view):
     for words in ("The old words.", "The new words."):
         project.graph(f"all:\n  page: {{each: '*.md', instruction: {words}}}")
         project.run()
-    page.goto(view().url)
+    page.goto(f"{view().url}#view=graph")
     page.get_by_text("2 revisions").click()
     page.locator("#side details a").last.click()
     expect(page.locator("#panel h2")).to_have_text("Revision")
@@ -276,68 +237,9 @@ def test_recorded_and_reviewed_verdicts_say_so(project, judge, page, view):
     review = project.dog("review", "g.dog.yaml", "unsure", "--verdict=pass", "--reason=I read it.")
     assert review.returncode == 0, review.stderr
     project.run("--dog-store=other")
-    page.goto(view("--dog-store=other").url)
+    page.goto(f"{view('--dog-store=other').url}#view=graph")
 
     expect(box(page, "kept")).to_contain_text("passed · recorded")
     expect(box(page, "unsure")).to_contain_text("passed · reviewed")
     box(page, "unsure").click()
     expect(page.locator("#panel")).to_contain_text("reviewed by Tester")
-
-
-def test_a_missing_run_and_a_lost_server_are_named(project, judge, page, view):
-    project.graph("target: a.md\ninstruction: pass")
-    project.run()
-    viewer = view()
-    page.goto(f"{viewer.url}#run=gone")
-    expect(page.get_by_role("alert")).to_contain_text("This store has no run 'gone'")
-
-    page.get_by_role("link", name="g.dog.yaml").click()
-    expect(page.locator("#answer")).to_have_text("passed")
-    viewer.close()
-    expect(page.get_by_role("alert")).to_contain_text("dog view does not answer")
-    expect(box(page, "root")).to_be_visible()
-    view("--port", viewer.port)
-    expect(page.get_by_role("alert")).to_be_hidden()
-
-
-def test_a_saved_page_never_hides_a_failed_session(project, judge, page):
-    saved = (project.path / "run.html").as_uri()
-    project.graph("target: a.md\ninstruction: pass")
-    project.code("test_other.py", "def test_other(): assert False")
-    project.run("--dog-html=run.html")
-    page.goto(saved)
-    expect(page.locator(".note")).to_contain_text("pytest exited with 1")
-
-    project.graph("target: a.md\ninstruction: fail", "z.dog.yaml")
-    project.run("--dog-html=run.html")
-    page.reload()
-    expect(page.locator("h1:visible")).to_have_text("z")
-    page.get_by_role("link", name="g.dog.yaml").click()
-    expect(page.locator("#answer")).to_have_text("passed")
-
-    project.graph("nonsense: 1")
-    assert project.run("--dog-html=run.html").code == 2
-    page.reload()
-    expect(page.locator("h1:visible")).to_have_text("No graph ran")
-
-
-def test_the_goal_tab_follows_an_agent(project, judge, page, view):
-    project.graph("target: a.md\nall:\n  short: avoid longer")
-    page.goto(view().url)
-    page.get_by_role("link", name="Agent goals").click()
-    sheet = page.locator("#sheet")
-    expect(sheet).to_contain_text("No agent has a goal here")
-
-    goals = Goals(project.path)
-    goals.create(MARKUP, ["It is short"], gate="g.dog.yaml")
-    goals.write_plan("Cut the second claim.")
-    goals.report(0, "baseline", "Nothing is cut yet.", next_steps=["Read it"])
-    goals.sync()
-    question = goals.wait_for_user("Which tone?").wait
-    expect(sheet).to_contain_text(f"dog goal answer {question.id}")
-    for words in (MARKUP, "It is short", "Cut the second", "Read it", "Tasks: 0 of 1 completed"):
-        expect(sheet).to_contain_text(words)
-    expect(sheet.locator("img, input, button:visible")).to_have_count(0)
-
-    sheet.get_by_role("link", name="short").click()
-    expect(page.locator("#panel blockquote")).to_have_text("longer")

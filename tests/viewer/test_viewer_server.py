@@ -21,13 +21,13 @@ def files_in(folder):
 def everything(viewer):
     """All that the server can be asked."""
     answers = [viewer.request("/")[1], viewer.ask("agent"), index := viewer.ask("index")]
-    for graph in index:
+    for graph in index["graphs"]:
         subjects = [("run", run["id"]) for run in graph["runs"]]
         for kind, id in subjects + [("revision", each["digest"]) for each in graph["revisions"]]:
-            answers.append(scene := viewer.ask(kind, id=id))
-            answers += [viewer.ask(f"{kind}/goal", id=id, goal=n["id"]) for n in scene["nodes"]]
+            answers.append(shown := viewer.ask(kind, id=id))
+            answers += [viewer.ask(f"{kind}/goal", id=id, goal=n["id"]) for n in shown["nodes"]]
             answers += [
-                viewer.ask("history", path=graph["path"], goal=n["id"]) for n in scene["nodes"]
+                viewer.ask("history", path=graph["path"], goal=n["id"]) for n in shown["nodes"]
             ]
     return json.dumps(answers)
 
@@ -35,7 +35,7 @@ def everything(viewer):
 def test_no_store_is_created(project, view):
     before = set(project.path.rglob("*"))
     viewer = view()
-    assert viewer.ask("index") == []
+    assert viewer.ask("index")["graphs"] == []
     assert viewer.ask("agent") == {"goals": [], "unreadable": []}
     assert set(project.path.rglob("*")) == before
 
@@ -149,7 +149,7 @@ def test_the_list_tells_an_error_from_a_doubt(project, judge, view, instruction,
     project.graph(f"target: a.md\ninstruction: {instruction}")
     project.run()
     project.run()
-    (graph,) = view().ask("index", runs=1)
+    (graph,) = view().ask("index", runs=1)["graphs"]
     assert ([run["answer"] for run in graph["runs"]], graph["more"]) == ([answer], True)
 
 
@@ -157,10 +157,65 @@ def test_goals_that_were_left_out_are_no_change(project, judge, view):
     project.graph("target: a.md\nall:\n  one: pass 1\n  two: pass 2")
     runs = [project.run(*chosen).graph["runId"] for chosen in ([], ["g.dog.yaml::one"], [])]
     viewer = view()
-    scenes = [viewer.ask("run", id=id) for id in runs]
-    assert [scene["changes"] for scene in scenes] == [[], [], []]
-    assert [bool(scene["notes"]) for scene in scenes] == [False, True, False]
-    assert scenes[2]["previous"]["id"] == runs[1]
+    shown = [viewer.ask("run", id=id) for id in runs]
+    assert [each["changes"] for each in shown] == [None, [], []]
+    assert [each["run"]["answer"] for each in shown] == ["passed", "passed, incomplete", "passed"]
+
+
+def test_a_finding_that_only_moved_or_was_not_looked_for_is_no_change(project, judge, view):
+    project.graph("target: a.md\ninstruction: avoid zebra")
+    runs = []
+    for text in ("A zebra.", "Above.\nA zebra.", "Below.\nA zebra."):
+        project.write("a.md", text)
+        runs.append(project.run(*["--dog-offline"] * (len(runs) == 2)).graph["runId"])
+    viewer = view()
+    changes = [change for id in runs[1:] for change in viewer.ask("run", id=id)["changes"]]
+    assert [(each["after"], each["gained"], each["lost"]) for each in changes] == [
+        ("failure", [], []),
+        ("error", [], []),
+    ]
+
+
+def test_the_page_opens_on_the_run_that_most_needs_its_reader(project, judge, view):
+    viewer = view()
+
+    def index():
+        found = viewer.ask("index")
+        return found["opening"]["path"], [run["path"] for run in found["unfinished"]]
+
+    for name, instruction in {
+        "a": "pass 1",
+        "b": "fail",
+        "c": "inconclusive",
+        "d": "pass 2",
+    }.items():
+        project.graph(f"target: a.md\ninstruction: {instruction}", f"{name}.dog.yaml")
+    project.run()
+    assert index() == ("b.dog.yaml", ["b.dog.yaml", "c.dog.yaml"])
+    (project.path / "b.dog.yaml").unlink()
+    project.run("a.dog.yaml")
+    assert index() == ("a.dog.yaml", ["c.dog.yaml"])
+
+    project.graph("target: a.md\ninstruction: hang", "slow.dog.yaml")
+    with project.start("slow.dog.yaml") as gate:
+        try:
+            eventually(lambda: index()[0] == "slow.dog.yaml")
+            project.run("a.dog.yaml")
+            assert index()[0] == "slow.dog.yaml"
+        finally:
+            gate.kill()
+
+
+def test_with_x_the_graph_that_failed_is_not_called_cancelled(project, judge, view):
+    project.graph("target: a.md\nall: {bad: fail, slow: hang 1}")
+    project.graph("target: a.md\ninstruction: hang 2", "z.dog.yaml")
+    project.run("-x")
+    answers = {each["path"]: each["runs"][0]["answer"] for each in view().ask("index")["graphs"]}
+    assert answers == {"g.dog.yaml": "did not pass", "z.dog.yaml": "cancelled"}
+
+
+def test_a_second_viewer_of_a_store_takes_another_port(project, view):
+    assert view().port != view().port
 
 
 def test_a_cost_keeps_the_currency_that_it_was_spent_in(project, judge, view):
@@ -181,10 +236,10 @@ def test_a_killed_run_is_shown_as_cancelled(project, judge, view):
     with project.start() as gate:
         try:
             eventually(lambda: judge.requests)
-            (run,) = viewer.ask("index")[0]["runs"]
+            (run,) = viewer.ask("index")["graphs"][0]["runs"]
             assert run["state"] == "running"
         finally:
             gate.kill()
-    scene = viewer.ask("run", id=run["id"])
-    assert [scene["run"]["state"], scene["nodes"][0]["state"]] == ["cancelled", "cancelled"]
-    assert "Its process ended" in scene["notes"][0]
+    shown = viewer.ask("run", id=run["id"])
+    assert [shown["run"]["state"], shown["nodes"][0]["state"]] == ["cancelled", "cancelled"]
+    assert "Its process ended" in shown["notes"][0]
