@@ -96,6 +96,10 @@ def run_view(
     options: Sequence[str],
 ) -> GraphView:
     """`run` holds the goals that have settled, and `outline` all. `options` go into commands."""
+    # The ledger gives them in the order that they settled in, which differs from run to run.
+    run = replace(
+        run, goals={each.id: run.goals[each.id] for each in outline if each.id in run.goals}
+    )
     steps = by_goal(events)
     session = SessionRecord.of_run(run, options)
     goals = run.goals.values()
