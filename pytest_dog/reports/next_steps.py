@@ -1,6 +1,7 @@
 """What to do about a result, as commands that can be run as they are printed."""
 
 import shlex
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from msgspec import Struct
@@ -34,7 +35,7 @@ def next_steps(
     def dog(command: str, *runs: RunRecord) -> str:
         files = (path(run.path) for run in runs)
         operands = (f"./{file}" if file.startswith(("-", "@")) else file for file in files)
-        return shlex.join(["dog", command, *operands, *session.options])
+        return shlex.join(["dog", *command.split(), *operands, *session.options])
 
     to_repeat = list(session.invalid)
     for run in session.runs:
@@ -42,7 +43,7 @@ def next_steps(
             store = (option for option in session.options if option.startswith("--dog-store="))
             yield NextStep("To wait for it", shlex.join(["dog", "wait", run.run_id, *store]))
             continue
-        for why, command in _aids(run):
+        for why, command in _aids(run, committing):
             if committing and command in ("review", "baseline"):
                 why += " (then stage the lock file)"
             yield NextStep(why, dog(command, run))
@@ -58,11 +59,17 @@ def next_steps(
             yield NextStep(why if faults else "To finish the run", dog("run", *to_repeat))
 
 
-def _aids(run: RunRecord) -> Iterator[tuple[str, str]]:
+def _aids(run: RunRecord, committing: bool) -> Iterator[tuple[str, str]]:
     """The commands that help with a run that has ended, each after its purpose."""
     found = ranked_findings([run])
-    if fixes := sum(each.kind == "new" and each.finding.fix is not None for each in found):
-        yield f"To see and apply a suggested fix for {counted(fixes, 'finding')}", "fix"
+    fixes = Counter(each.kind for each in found if each.finding.fix is not None)
+    if new := fixes.total() - fixes["known"] - fixes["waived"]:
+        yield f"To see and apply a fix for {counted(new, 'finding')}", "fix"
+    elif fixes["known"] and not committing:
+        yield (
+            f"To see and apply a fix for {counted(fixes['known'], 'known finding')}",
+            "fix --known",
+        )
     if doubts := sum(goal.state == "needs_human" and not goal.error for goal in run.origins()):
         yield f"To decide {counted(doubts, 'goal')} that no verifier could", "review"
     # The error for a goal that no judge could be asked about offers this command.

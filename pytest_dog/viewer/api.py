@@ -110,7 +110,8 @@ class ViewerApi:
             return streaks(ledger.history(path, goal))
 
     def agent(self) -> AgentGoals:
-        return agent_goals(self._cwd)
+        with self._ledger() as ledger:
+            return agent_goals(self._cwd, ledger)
 
     def _summary(self, run: RunRecord, ledger: Ledger) -> RunSummary:
         if run.passed or run.state == "running":

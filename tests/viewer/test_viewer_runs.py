@@ -46,9 +46,7 @@ def test_the_timeline_agrees_with_pytest_and_shows_whole_names(project, judge, p
     folder = "docs/reference/a-folder-with-a-long-name/and-another-one-beneath-it"
     for name in ("first", "second"):
         project.write(f"{folder}/{name}.md", f"The {name} page.\n")
-    project.graph(
-        f"all:\n  every-page-is-long-enough: {{each: {folder}/*.md, script: file-non-empty}}"
-    )
+    project.graph(f"all:\n  every-page-is-long-enough: {{each: {folder}/*.md, instruction: pass}}")
     result = show(address="#view=timeline")
 
     rows = page.locator(".timeline tbody tr")

@@ -4,7 +4,7 @@
 /** The goal module's words, and the state that each is drawn as. */
 const DRAWN_AS = {
   active: "queued",
-  waiting: "needs_human",
+  waiting: "waiting",
   paused: "waiting",
   completed: "success",
   cleared: "cancelled",
@@ -17,50 +17,66 @@ const DRAWN_AS = {
   unchanged: "waiting",
   regressed: "failure",
 };
+const NEEDS = {
+  question: "a question",
+  paused: "paused",
+  budget: "budget spent",
+  stalled: "no progress",
+  consent: "the gate was changed",
+  review: "a goal to decide",
+};
 const TASK_ORDER = ["blocked", "in_progress", "pending", "completed", "cancelled"];
 
 const wordBadge = (word) => badge(DRAWN_AS[word], word.replace("_", " "));
 
+/** The goal with that id. For "current": one that needs its user, or else a current one. */
 function chosenAgentGoal({ goals }, id) {
-  return goals.find(({ goal }) => goal.id === id) ?? goals.find((each) => each.current) ?? goals[0];
+  if (id !== "current") return goals.find(({ overview }) => overview.goal.id === id);
+  const find = (test) => goals.find(({ overview }) => test(overview));
+  return find((each) => each.needs.length) ?? find((each) => each.current) ?? goals[0];
 }
 
 function agentList(found, id) {
   const chosen = chosenAgentGoal(found, id);
-  return paged(
-    "agent goals",
-    "ul.runs",
-    found.goals,
-    (overview) => {
-      const { goal } = overview;
-      const attributes = {
-        href: href({ agent: goal.id }),
-        "data-key": goal.id,
-        title: goal.outcome,
-        "aria-current": overview === chosen && "page",
-      };
-      return h(
-        "li",
-        {},
-        h(
-          "a",
-          attributes,
-          mark(DRAWN_AS[goal.state]),
-          h("span", {}, goal.outcome),
-          h("small", {}, goal.state),
-        ),
-      );
-    },
-    30,
+  const row = (each) => {
+    const { goal, needs } = each.overview;
+    const attributes = {
+      href: href({ agent: goal.id }),
+      "data-key": goal.id,
+      title: goal.outcome,
+      "aria-current": each === chosen && "page",
+    };
+    const [state, word] = needs.length
+      ? ["needs_human", "needs you"]
+      : [DRAWN_AS[goal.state], goal.state];
+    return h(
+      "li",
+      {},
+      h("a", attributes, mark(state), h("span", {}, goal.outcome), h("small", {}, word)),
+    );
+  };
+  return paged("agent goals", "ul.runs", found.goals, row, 30);
+}
+
+function needRow({ why, since, text, command }) {
+  return h(
+    "li",
+    {},
+    badge("needs_human", NEEDS[why] ?? why),
+    since && h("span.quiet", {}, "since ", moment(since)),
+    prose(text),
+    h("p", {}, h("code", {}, command)),
   );
 }
 
 function agentSheet(found, id) {
-  const overview = chosenAgentGoal(found, id);
-  const notes = [...found.unreadable, ...(overview?.damaged ?? [])].map((note) =>
+  const chosen = chosenAgentGoal(found, id);
+  const notes = [...found.unreadable, ...(chosen?.overview.damaged ?? [])].map((note) =>
     h("p.note", {}, note),
   );
-  if (!overview)
+  if (!chosen && id !== "current")
+    return [notes, welcome(`There is no goal ${id} here`, "Choose one from the list.")];
+  if (!chosen)
     return [
       notes,
       welcome(
@@ -69,7 +85,9 @@ function agentSheet(found, id) {
         'dog goal create "OUTCOME" --gate GRAPH',
       ),
     ];
-  const { goal, plan, tasks, reports } = overview;
+  const { overview, later, account, budget, actors } = chosen;
+  const { goal, plan, tasks, reports, needs } = overview;
+  const check = ({ command, outcome }) => h("li", {}, h("code", {}, command), ` ${outcome}`);
   const done = tasks.filter((task) => task.status === "completed").length;
   const ordered = tasks.toSorted(
     (a, b) => TASK_ORDER.indexOf(a.status) - TASK_ORDER.indexOf(b.status),
@@ -77,25 +95,22 @@ function agentSheet(found, id) {
   return h(
     "article",
     {},
-    h("h1.prose", {}, goal.outcome),
+    written("h1.prose", goal.outcome),
     h(
       "p.badges",
       {},
       wordBadge(goal.state),
-      h("span.quiet", {}, `${goal.id} · owner ${goal.owner}`),
+      h("span.quiet", {}, `${goal.id} · owner ${goal.owner} · ${budget}`),
     ),
     notes,
-    goal.wait?.on === "user" &&
-      section(
-        "Waiting for your answer",
-        prose(goal.wait.question),
-        h("p", {}, h("code", {}, `dog goal answer ${goal.wait.id} TEXT`)),
-      ),
+    section("You are needed", paged("needs", "ol.entries.needs", needs, needRow)),
     goal.wait?.on === "tasks" &&
       section("Waiting for tasks", h("p", {}, goal.wait.tasks.join(", "))),
     section("Outcome", prose(goal.summary)),
     section("Criteria", bullets("criteria", goal.criteria)),
-    section("Gate", goal.gate && gateLines(goal.gate)),
+    section("Gate", goal.gate && gateLines(goal.gate), later && laterRun(later)),
+    section("Checks", paged("checks", "ul.plain", goal.checks, check)),
+    section("Account", bullets("account", account)),
     section(
       `Tasks: ${figure(done)} of ${figure(tasks.length)} completed`,
       tasks.length > 0 && table("tasks", ["Status", "Task"], ordered, taskRow),
@@ -111,9 +126,9 @@ function agentSheet(found, id) {
     drawer(
       "Events",
       facts(
-        goal.events.map((event) => [
+        goal.events.map((event, at) => [
           moment(event.at),
-          present([event.what, event.detail]).join(": "),
+          present([`${event.what} ${actors[at]}`.trim(), event.detail]).join(": "),
         ]),
       ),
     ),
@@ -121,23 +136,37 @@ function agentSheet(found, id) {
 }
 
 function gateLines({ graph, last }) {
-  if (!last) return h("p", {}, h("code", {}, graph), " has not run for this goal yet.");
+  if (!last) return h("p", {}, h("code", {}, graph), " has not been run whole yet.");
   const blocker = ({ goal, state }) =>
     h(
       "li",
       {},
-      runLink({ run: last.runId, goal }, mark(state in STATES ? state : "error"), h("b", {}, goal)),
+      runLink(
+        { graph, run: last.runId, goal },
+        mark(state in STATES ? state : "error"),
+        h("b", {}, goal),
+      ),
     );
   return [
     h(
       "p.badges",
       {},
       last.passed ? badge("success") : badge("failure", "did not pass"),
-      runLink({ run: last.runId }, graph),
+      runLink({ graph, run: last.runId }, graph),
       h("span.quiet", {}, moment(last.at)),
     ),
     paged("blockers", "ul.goals", last.blockers, blocker, 20),
   ];
+}
+
+function laterRun({ id, path, state, answer, started }) {
+  return h(
+    "p.badges",
+    {},
+    badge(state, answer),
+    runLink({ graph: path, run: id }, "A later run"),
+    h("span.quiet", {}, moment(started)),
+  );
 }
 
 function taskRow(task) {
@@ -150,6 +179,7 @@ function taskRow(task) {
       {},
       h("b", {}, task.title),
       h("p.quiet", {}, h("code", {}, task.id), task.assignee && ` · ${task.assignee}`),
+      prose(task.description),
       prose(task.summary),
       bullets(`evidence ${task.id}`, task.evidence),
       task.dependsOn.length > 0 && h("p.quiet", {}, `After ${task.dependsOn.join(", ")}`),
