@@ -13,6 +13,7 @@ from pytest_dog.goal.errors import (
     NeedsConsent,
     Stalled,
 )
+from pytest_dog.goal.overview import read_goals
 from pytest_dog.goal.records import (
     AgentGoal,
     Need,
@@ -23,7 +24,7 @@ from pytest_dog.goal.records import (
     TaskWait,
     UserWait,
 )
-from pytest_dog.goal.service import Goals, read_goals
+from pytest_dog.goal.service import Goals
 from pytest_dog.goal.tasks import Scope
 
 __all__ = [

@@ -2,41 +2,33 @@
 
 import os
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import get_args
-
-from msgspec.structs import asdict
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line
 from pytest_dog.goal import budget, completion, lifecycle, reminders, wording
 from pytest_dog.goal.consent import Comparison, NewGate, look
-from pytest_dog.goal.errors import Conflict, Damaged
+from pytest_dog.goal.errors import Conflict
 from pytest_dog.goal.gate import name_in, refresh, run_options
 from pytest_dog.goal.inbox import Inbox
-from pytest_dog.goal.needs import needs_of
+from pytest_dog.goal.overview import status_of
 from pytest_dog.goal.owner import Owner
 from pytest_dog.goal.records import (
     DEFAULT_OWNER,
     AgentGoal,
     CheckCommand,
     Moved,
-    Overview,
     Report,
     Status,
     Synced,
-    TaskStatus,
     Trend,
     now,
 )
-from pytest_dog.goal.storage import GoalFolder, Storage, locate
+from pytest_dog.goal.storage import locate
 from pytest_dog.goal.sync import sync
 from pytest_dog.goal.tasks import Tasks, existing
 from pytest_dog.goal.validation import MAX_PLAN, check_choice, checked_items, checked_text
-
-MOST_OPEN_TASKS = 50
 
 
 class Goals:
@@ -173,7 +165,7 @@ class Goals:
                 Comparison(goal, folder, look(self.project, goal, folder))
             except DogError as error:
                 problems.append(f"The gate {goal.gate.graph} cannot be read: {error}")
-        status = _status(goal, folder)
+        status = status_of(goal, folder)
         status.damaged += problems
         return status
 
@@ -248,7 +240,7 @@ class Goals:
             tasks = [existing(change.folder, name) for name in checked_items(task_ids, "task id")]
             signalled = change.folder.read_tasks(reminders.signalled_tasks(change.goal)).tasks
             lifecycle.wait_for_tasks(change.goal, tasks, signalled)
-            return _status(change.goal, change.folder)
+            return status_of(change.goal, change.folder)
 
     def answer(self, question_id: str, text: str) -> AgentGoal:
         with self._owner.change() as change:
@@ -322,67 +314,9 @@ class Goals:
         return sync(self._owner)
 
 
-def read_goals(project: str | os.PathLike[str] = ".") -> tuple[list[Overview], list[str]]:
-    """Every owner's goals, newest first, and a sentence for each that could not be read.
-
-    It writes nothing and takes no lock.
-    """
-    storage = Storage(locate(Path(project)).home)
-    overviews: list[Overview] = []
-    unreadable: list[str] = []
-    for owner in storage.owners():
-        try:
-            history = storage.read_registry(owner).history
-        except DogError as error:
-            unreadable.append(str(error))
-            continue
-        for goal_id in reversed(history):
-            try:
-                folder = storage.folder(goal_id)
-                if goal := folder.read_goal():
-                    current = goal_id == history[-1] and goal.state != "cleared"
-                    overviews.append(_overview(goal, folder, current))
-            except DogError as error:
-                unreadable.append(str(error))
-    overviews.sort(key=lambda it: it.goal.events[0].at if it.goal.events else "", reverse=True)
-    return overviews, unreadable
-
-
 def _check_gate_options(
     has_gate: bool, allow_recorded: bool | None, max_tokens: float | None
 ) -> None:
     if not has_gate and (allow_recorded or max_tokens is not None):
         what = "Recorded verdicts" if allow_recorded else "The tokens that are counted"
         raise DogError(f"{what} belong to a gate. Name one with --gate GRAPH.")
-
-
-def _overview(goal: AgentGoal, folder: GoalFolder, current: bool) -> Overview:
-    found = folder.read_tasks()
-    overview = Overview(goal, current, "", found.tasks, [], found.damaged, needs_of(goal))
-    try:
-        overview.plan = folder.read_plan()
-    except Damaged as error:
-        overview.damaged.append(str(error))
-    try:
-        overview.reports = folder.read_reports()
-    except Damaged as error:
-        overview.damaged.append(str(error))
-    return overview
-
-
-def _status(goal: AgentGoal, folder: GoalFolder) -> Status:
-    overview = _overview(goal, folder, current=True)
-    counts = Counter(task.status for task in overview.tasks)
-    awaited = set(goal.awaited)
-    open_tasks = [task for task in overview.tasks if task.open]
-    return Status(
-        **asdict(goal),
-        folder=str(folder.path),
-        has_plan=bool(overview.plan),
-        task_counts={status: counts[status] for status in get_args(TaskStatus)},
-        open_tasks=sorted(open_tasks, key=lambda task: task.id not in awaited)[:MOST_OPEN_TASKS],
-        report_version=len(overview.reports),
-        last_report=overview.reports[-1] if overview.reports else None,
-        damaged=overview.damaged,
-        needs=overview.needs,
-    )

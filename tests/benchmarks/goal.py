@@ -26,7 +26,7 @@ COMMANDS = {
 def main():
     with tempfile.TemporaryDirectory() as folder:
         goals = Goals(folder)
-        goals.create("Be quick")
+        goals.create("Be quick", max_turns=1000)
         goals.report(0, "baseline", "Nothing yet")
         for number in range(TASKS):
             task = {"id": f"t{number}", "title": f"Task {number}", "summary": "Words. " * 20}

@@ -86,14 +86,16 @@ async def session(folder, goals):
         for tool in ("dog_wait", "dog_status", "dog_cancel"):
             report = await call(tool, tool, **run)
             assert report["state"] == "failure"
-        await call("dog_status, next page", "dog_status", after=report.get("after"), **run)
+        report = await call("dog_status, in full", "dog_status", full=True, **run)
+        more = {"after": report.get("after"), "full": True}
+        await call("dog_status, next page", "dog_status", **more, **run)
         first = await graph("dog_brief", "open.dog.yaml")
         await call("dog_brief, next page", "dog_brief", graph="open.dog.yaml", after=first["after"])
         brief = first["briefs"][0]
         answer = {"anchor": brief["anchor"], "summary": "It does.", "verdict": "pass"}
         await graph("dog_settle", "open.dog.yaml", goal=brief["goal"], by="a-model", answer=answer)
         await goal("sync")
-        tasks = Path((await goal("status"))["folder"], "tasks")
+        tasks = Path((await goal("status", ", in full", full=True))["folder"], "tasks")
         for number in range(goals // 2 - goals // 10):
             task = {"id": f"t{number}", "title": f"Task {number}", "summary": "Words. " * 20}
             (tasks / f"t{number}.json").write_text(json.dumps(task))
