@@ -5,14 +5,15 @@ import json
 import os
 import re
 from bisect import bisect_left, bisect_right, insort
-from collections import Counter
+from collections import Counter, defaultdict
 from difflib import diff_bytes, unified_diff
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
 
 from pytest_dog import formats
-from pytest_dog.capture.quotes import spans_of, squeeze
+from pytest_dog.capture.quotes import Searchable, spans_of, squeeze
 from pytest_dog.capture.snapshot import Blobs, Snapshot
 from pytest_dog.config.project import Project
 from pytest_dog.core import limits
@@ -22,6 +23,7 @@ from pytest_dog.core.text import NotText, decode
 from pytest_dog.core.verdict import Finding
 
 Span = tuple[int, int]
+_Trait = tuple[bool, str | None, str | None]
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -80,11 +82,17 @@ class Lines:
 
     def spans(self, quote: str, line: int | None = None) -> list[Span]:
         """Where `quote` is, or starts on `line`. A match within a word is a last resort."""
-        start, stop = (self.start(line), self.start(line + 1)) if line else (0, len(self.text))
-        # The text may have white space that the quote lacks, but hardly this much.
-        window = self.text[start : stop + 8 * len(quote) + 200]
-        found = [(start + a, start + b) for a, b in spans_of(window, quote) if start + a < stop]
+        found: list[Span] = []
+        for each in [line] if line else dict.fromkeys(self._searchable.lines_of(quote)):
+            start, stop = self.start(each), self.start(each + 1)
+            # The text may have white space that the quote lacks, but hardly this much.
+            near = spans_of(self.text[start : stop + 4 * len(quote) + 200], quote)
+            found += [(start + a, start + b) for a, b in near if start + a < stop]
         return [span for span in found if not self.splits_a_word(span)] or found
+
+    @cached_property
+    def _searchable(self) -> Searchable:
+        return Searchable(_LINE_END.sub("\n", self.text))
 
     def splits_a_word(self, span: Span) -> bool:
         # Scripts without case, such as Chinese, may have no spaces between words either.
@@ -182,6 +190,7 @@ class Fixer:
 
     def __init__(self, goal: GoalRecord, file: TextFile, judged: Lines, *, whole: bool) -> None:
         self._file, self._judged, self._whole = file, judged, whole
+        self._indexes: dict[tuple[Lines, str, int | None], dict[_Trait, list[Span]]] = {}
         self._by_script = goal.script is not None
         self._quoted = Counter((f.file, squeeze(f.quote or "")) for f in goal.evidence.findings)
         self._is_unchanged = judged is file or all(
@@ -226,23 +235,22 @@ class Fixer:
         return spans[0]
 
     def _span_now(self, quote: str, then: Span) -> Span:
-        file, judged = self._file, self._judged
-        line = judged.place(then[0])[0] if self._is_unchanged else None
-        splits = judged.splits_a_word(then)
-        before = [
-            span for span in judged.spans(quote, line) if judged.splits_a_word(span) == splits
-        ]
-        after = [span for span in file.spans(quote, line) if file.splits_a_word(span) == splits]
-        if len(before) == len(after) == 1 and (self._whole or self._is_unchanged):
-            return after[0]
-        for sides in (slice(0, 2), slice(0, 1), slice(1, 2)):
-            mine = _surroundings(judged, then)[sides]
-            rivals = [span for span in before if _surroundings(judged, span)[sides] == mine]
-            found = [span for span in after if _surroundings(file, span)[sides] == mine]
-            # That nothing is on one side of a passage tells too little.
-            if len(rivals) == len(found) == 1 and mine != ("",):
-                return found[0]
+        line = self._judged.place(then[0])[0] if self._is_unchanged else None
+        before, after = (self._index(text, quote, line) for text in (self._judged, self._file))
+        words_alone, *with_surroundings = _traits(self._judged, then)
+        # The same words may be elsewhere in the file than in the part that was judged.
+        for trait in [words_alone] * (self._whole or self._is_unchanged) + with_surroundings:
+            if len(before[trait]) == len(after[trait]) == 1:
+                return after[trait][0]
         raise Unfit(_CHANGED)
+
+    def _index(self, text: Lines, quote: str, line: int | None) -> dict[_Trait, list[Span]]:
+        if (text, quote, line) not in self._indexes:
+            index = self._indexes[text, quote, line] = defaultdict(list)
+            for span in text.spans(quote, line):
+                for trait in _traits(text, span):
+                    index[trait].append(span)
+        return self._indexes[text, quote, line]
 
     def _has_been_added(self, fix: str, then: Span, now: Span) -> bool:
         """A fix that only adds words leaves its passage there to be found again."""
@@ -252,9 +260,12 @@ class Fixer:
         )
 
 
-def _surroundings(text: Lines, span: Span) -> tuple[str, ...]:
-    before, after = text.beside(*span)
-    return squeeze(before)[-_SURROUNDINGS:], squeeze(after)[:_SURROUNDINGS]
+def _traits(text: Lines, span: Span) -> list[_Trait]:
+    """What a passage may be known by: its words alone, then with both sides, then with either."""
+    left, right = text.beside(*span)
+    before, after = squeeze(left)[-_SURROUNDINGS:], squeeze(right)[:_SURROUNDINGS]
+    sides = [(None, None), (before, after), (before or None, None), (None, after or None)]
+    return [(text.splits_a_word(span), *each) for each in dict.fromkeys(sides)]
 
 
 def _is_within(text: Lines, fix: str, span: Span) -> bool:
