@@ -27,5 +27,16 @@ def commit(project):
     project.git("commit", "-q", "--no-verify", "-m", "Change")
 
 
+def with_submodule(project, source, place, files):
+    """Commit a submodule at `place`, whose own repository is made in `source`."""
+    project.git("init", "-q", source)
+    for name, text in files.items():
+        project.code(source / name, text)
+    project.git("-C", source, "add", ".")
+    project.git("-C", source, "commit", "-qm", "Start")
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", source, place)
+    commit(project)
+
+
 def append(project, name, text):
     project.write(name, (project.path / name).read_text() + text)

@@ -1,12 +1,18 @@
 """Runs git."""
 
 import os
+import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from pytest_dog.core.errors import DogError
 
 #: The variables that say where a repository, its work tree and its index are.
 LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+#: Modes in git's listings.
+LINK, SUBMODULE = "120000", "160000"
+
+_SPECIAL = re.compile(rf"\0(?=S|. {SUBMODULE}). (\d+) (\w+) \d\t([^\0]*)")
 
 
 def git(
@@ -43,3 +49,46 @@ def listed_paths(tree: Path, *options: str) -> frozenset[str]:
     """The absolute paths that `git ls-files --others` lists with these options."""
     names = git_fields(tree, "ls-files", "-z", "--others", "--exclude-standard", *options)
     return frozenset(str(tree / name) for name in names)
+
+
+def is_ignored(tree: Path, path: Path) -> bool:
+    """Whether a rule ignores `path`, even if it is tracked or does not exist."""
+    return bool(git(tree, "check-ignore", "--no-index", "--", str(path), allowed=(0, 1)))
+
+
+def submodules_of(tree: Path) -> dict[str, str]:
+    """The commit that is staged for each submodule, by its name."""
+    return {name: id for mode, id, name in _special_rows(tree) if mode == SUBMODULE}
+
+
+class Omissions:
+    """What git tracks but has not checked out: submodules, and files outside a sparse checkout."""
+
+    def __init__(self, tree: Path | None) -> None:
+        #: Their absolute paths.
+        self.submodules: set[str] = set()
+        self._names: dict[str, dict[str, bool]] = {}
+        for mode, _, name in _special_rows(tree) if tree else ():
+            path = os.path.normpath(f"{tree}/{name}")
+            if mode != SUBMODULE:
+                if not os.path.lexists(path):
+                    self._add(path, is_folder=False)
+            elif not any(Path(path).glob("*")):
+                self.submodules.add(path)
+                self._add(path, is_folder=True)
+
+    def names_in(self, folder: str) -> Mapping[str, bool]:
+        """The names in a folder that are omitted or hold what is, and whether each is a folder."""
+        return self._names.get(folder, {})
+
+    def _add(self, path: str, *, is_folder: bool) -> None:
+        folder, name = os.path.split(path)
+        if name and folder not in self._names:
+            self._add(folder, is_folder=True)
+        if name:
+            self._names.setdefault(folder, {})[name] = is_folder
+
+
+def _special_rows(tree: Path) -> list[tuple[str, str, str]]:
+    """The mode, id and name of each submodule and skip-worktree file in the index."""
+    return _SPECIAL.findall("\0" + os.fsdecode(git(tree, "ls-files", "-zt", "--stage")))

@@ -1,19 +1,19 @@
 """The project's files as they were at a git revision, laid over the files as they are."""
 
 import os
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 from pytest_dog.capture.capturer import Capturer
-from pytest_dog.capture.git import git, git_fields, listed_paths
+from pytest_dog.capture.git import LINK, SUBMODULE, git, git_fields, listed_paths
+from pytest_dog.capture.globs import Glob
 from pytest_dog.capture.listing import Lister, is_own_name
 from pytest_dog.changes.staged import unwatched
 from pytest_dog.config.project import Project
 from pytest_dog.core.cache import Cache
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import work_tree
-
-_LINK, _SUBMODULE = "120000", "160000"
 
 
 class Revision:
@@ -31,11 +31,13 @@ class Revision:
                 f"--dog-changed names {ref!r}, which is no revision here. Check the name. In a "
                 "shallow clone, fetch it first (actions/checkout does with 'fetch-depth: 0')."
             )
-        self._commit = commit
         #: The work tree of each file that it had, by absolute path.
         self._files: dict[str, Path] = {}
+        #: The commit that each work tree is compared with: the project's, and its submodules'.
+        self._commits: dict[Path, str] = {}
         self._contents: dict[Path, bytes] = {}
         self._links: set[Path] = set()
+        #: Submodules whose earlier commit is not here.
         self._submodules: set[Path] = set()
         #: The files that git says may differ, the deleted ones among them.
         self.edited: set[Path] = set()
@@ -52,22 +54,34 @@ class Revision:
         self._doubtful = relinked | (self.edited & self._submodules)
 
     def _add(self, tree: Path, commit: str) -> None:
+        self._commits[tree] = commit
         for row in git_fields(tree, "ls-tree", "-rz", commit):
             details, _, name = row.partition("\t")
             path = os.path.normpath(f"{tree}/{name}")
-            if details.startswith(_LINK):
+            if details.startswith(LINK):
                 self._links.add(Path(path))
-            elif details.startswith(_SUBMODULE):
-                self._submodules.add(Path(path))
-            else:
+            elif not details.startswith(SUBMODULE):
                 self._files[path] = tree
+            elif Path(path, ".git").exists() and _commit(Path(path), id := details.split()[2]):
+                self._add(Path(path), id)
+            else:
+                self._submodules.add(Path(path))
         options = ("-z", "--name-only", "--no-renames", "--ignore-submodules=none")
         self.edited.update(tree / name for name in git_fields(tree, "diff", *options, commit, "--"))
         self.edited.update(tree / name for name in unwatched(tree))
 
     @cached_property
     def untracked(self) -> frozenset[Path]:
-        return frozenset(map(Path, listed_paths(self._root)))
+        return self._others()
+
+    @cached_property
+    def ignored(self) -> frozenset[Path]:
+        """The files and whole folders that git ignores."""
+        return self._others("--ignored", "--directory")
+
+    def _others(self, *options: str) -> frozenset[Path]:
+        trees = {self._root, *self._commits}
+        return frozenset(Path(path) for tree in trees for path in listed_paths(tree, *options))
 
     def reach(self, place: Path) -> set[Path]:
         """Where `place` really is, and where the links that it had lead."""
@@ -92,8 +106,6 @@ class Revision:
                 return False
             if place in self._links:
                 return self._had_through_link(path)
-            if place in self._submodules:
-                return path.is_file()
         return False
 
     def _had_through_link(self, path: Path) -> bool:
@@ -112,7 +124,8 @@ class Revision:
         if real not in self._contents:
             tree = self._files[str(real)]
             name = real.relative_to(tree).as_posix()
-            self._contents[real] = git(tree, "cat-file", "--filters", f"{self._commit}:{name}")
+            blob = f"{self._commits[tree]}:{name}"
+            self._contents[real] = git(tree, "cat-file", "--filters", blob)
         return self._contents[real]
 
     def refuse_doubt(self, path: Path) -> None:
@@ -151,13 +164,16 @@ class PastLister(Lister):
         self._present = present
         self._revision = revision
 
-    def _walk(self, folder: Path, *, deep: bool) -> list[Path]:
+    def _walk(self, glob: Glob, excluded: Sequence[Glob]) -> list[Path]:
         gone = (
             path
-            for path in self._revision.replaced_in(folder)
-            if not any(map(is_own_name, path.relative_to(folder).parts))
+            for path in self._revision.replaced_in(glob.folder)
+            if glob.matches(path) and not any(map(is_own_name, path.relative_to(glob.folder).parts))
         )
-        return [*filter(self._revision.had, self._present._walk(folder, deep=deep)), *gone]
+        return [*filter(self._revision.had, self._present._walk(glob, excluded)), *gone]
+
+    def _check(self, path: Path) -> None:
+        self._present._check(path)
 
     def _is_file(self, path: Path) -> bool:
         self._revision.refuse_doubt(path)

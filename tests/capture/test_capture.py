@@ -44,6 +44,10 @@ def docs(project):
         ("[docs, '!docs/sub', '!**/*.txt']", ["[id]/é e.md", "b.md"]),
         ("[docs, '!docs/*', docs/c.txt]", ["c.txt"]),
         ("'d*/su*'", ["docs/sub/d.md"]),
+        ("'{a.md,docs/sub}'", ["a.md", "docs/sub/d.md"]),
+        ("'docs/{b.md,sub/,gone.md}'", ["b.md", "sub/d.md"]),
+        ("'docs/{b,../a}.md'", ["a.md", "docs/b.md"]),
+        ("[docs, '!docs/{sub,*.txt}']", ["[id]/é e.md", "b.md"]),
         ("[docs, '!docs/*id*', '!docs/*.*']", ["sub/d.md"]),
     ],
 )
@@ -99,15 +103,16 @@ def test_links_are_followed_only_within_the_project(project, judge, tmp_path):
     links = {
         "in.md": "../a.md",
         "shared": "../shared",
-        "out.md": tmp_path / "outside.md",
-        "out": tmp_path,
+        "again": "../shared",
         "loop": "..",
-        "broken": "nowhere",
+        ".#b.md": "editor@host.1234",
         "notes.md": "../.env",
     }
     for name, target in links.items():
         (docs / name).symlink_to(target)
-    assert shown(project, judge, "docs") == ["b.md", "in.md", "shared/c.md"]
+    assert shown(project, judge, "docs") == ["again/c.md", "b.md", "in.md", "shared/c.md"]
+    (docs / "out.md").symlink_to(tmp_path / "outside.md")
+    (docs / "out").symlink_to(tmp_path)
     assert "leads out of the project" in error(project, "docs/out.md")
     assert "leads out of the project" in error(project, "docs/out/*.md")
 
