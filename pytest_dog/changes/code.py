@@ -1,18 +1,22 @@
 """Whether the scripts, checks and judges that goals name differ from those at a git revision."""
 
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from pytest_dog.capture.listing import is_own_name
 from pytest_dog.changes.revision import Revision
 from pytest_dog.config.judges import Judge
 from pytest_dog.graph.model import Program
 from pytest_dog.judges.registry import DEFAULT
 from pytest_dog.planning.setup import Setup
 from pytest_dog.scripts.programs import SCRIPTS_FOLDER
-from pytest_dog.verifiers.sources import imported_files, source_file
+from pytest_dog.verifiers.sources import imported_files, is_installed, is_users, source_file
 from pytest_dog.verifiers.subject import Check
+
+_HOOK = b"pytest_dog_"
 
 
 class CodeChanges:
@@ -25,17 +29,21 @@ class CodeChanges:
 
     @cached_property
     def paths(self) -> set[Path]:
-        """Where code may differ. What git ignores, such as installed packages, does not count."""
+        """Where git knows that something differs."""
         untracked = () if self._setup.settings.tracked_only else self._revision.untracked
         return self._revision.edited.union(untracked)
+
+    @cached_property
+    def uncertain(self) -> set[Path]:
+        """Where anything may differ, which includes all that git does not track."""
+        others = self._revision.untracked | self._revision.ignored
+        return self.paths.union(path for path in others if not is_own_name(path.name))
 
     def script_differs(self, name: str, program: Program, check: Check | None, graph: Path) -> bool:
         if program.kind == "file":
             differs = self._differs([self._setup.project.path_of(program.location).parent])
         else:
             differs = self._python_differs(check, graph)
-            if check and program.imports:
-                differs = differs or self._differs(imported_files(source_file(check)))
         return differs or self._could_be_another(name, graph)
 
     def judge_differs(self, judge: Judge | None, graph: Path) -> bool:
@@ -49,7 +57,7 @@ class CodeChanges:
 
     @cached_property
     def _holders(self) -> set[Path]:
-        return {each for path in self.paths for each in (path, *path.parents)}
+        return {each for path in self.uncertain for each in (path, *path.parents)}
 
     @cached_property
     def _relinked(self) -> bool:
@@ -62,7 +70,7 @@ class CodeChanges:
 
     def _look_at(self, place: Path) -> bool:
         return any(
-            real in self._holders or not self.paths.isdisjoint(real.parents)
+            real in self._holders or not self.uncertain.isdisjoint(real.parents)
             for real in self._revision.reach(place)
         )
 
@@ -78,6 +86,19 @@ class CodeChanges:
         ) or any(not self.paths.isdisjoint((home, *home.parents)) for home in homes)
 
     def _python_differs(self, function: Callable[..., Any] | None, graph: Path) -> bool:
-        """Whether its module differs, or a `conftest.py` that may give its name a meaning."""
-        places = [folder / "conftest.py" for folder in graph.parents]
-        return self._differs([*places, source_file(function)] if function else places)
+        """Whether its code differs, or code that may give its name a meaning."""
+        conftests = [folder / "conftest.py" for folder in graph.parents]
+        hooking = [path for path in conftests if path.is_file() and _HOOK in path.read_bytes()]
+        sources = {*hooking, *_plugins_with_hooks(), *([source_file(function)] if function else ())}
+        files = {*conftests, *sources, *(file for each in sources for file in imported_files(each))}
+        holds = self._setup.project.holds
+        return self._differs(file for file in files if holds(file) and not is_installed(file))
+
+
+def _plugins_with_hooks() -> Iterator[Path]:
+    for module in list(sys.modules.values()):
+        names = getattr(module, "__dict__", {})
+        if ("pytest_dog_checks" in names or "pytest_dog_judges" in names) and "__file__" in names:
+            file = Path(names["__file__"]).resolve()
+            if file.name != "conftest.py" and is_users(file):
+                yield file

@@ -1,9 +1,10 @@
 """Which goals ask their verifier another question than they did at a git revision.
 
-Where the past cannot be known or read, a goal counts as changed.
+Both revisions are planned as the gate would plan them, and their questions are compared. Where the
+past cannot be known or read, a goal counts as changed.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -12,15 +13,16 @@ from msgspec import Struct
 from msgspec.json import encode
 from msgspec.structs import replace
 
-from pytest_dog.capture.capturer import Capturer, Reader
-from pytest_dog.capture.listing import Lister
+from pytest_dog.capture.capturer import Capturer
+from pytest_dog.capture.snapshot import Snapshot
 from pytest_dog.changes.code import CodeChanges
 from pytest_dog.changes.edits import Edit
 from pytest_dog.changes.narrowing import narrowed
 from pytest_dog.changes.revision import PastCapturer, PastLister, Revision
 from pytest_dog.changes.settings import SettingsChanges
+from pytest_dog.changes.unsure import Unsure
 from pytest_dog.config.pytest_config import Configuration
-from pytest_dog.core import limits
+from pytest_dog.core.digests import digest_of
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import decode
 from pytest_dog.graph.checkout import aimed_at_checkout
@@ -29,8 +31,10 @@ from pytest_dog.graph.model import Agentic, Goal, Graph, Paths, Program, Program
 from pytest_dog.graph.problems import Problems
 from pytest_dog.planning.applicability import Applicability
 from pytest_dog.planning.setup import Loaded, Setup
-from pytest_dog.planning.tasks import plan
+from pytest_dog.planning.tasks import Task, plan
 from pytest_dog.store.lock import Entry, LockFile
+from pytest_dog.verifiers.question import Question
+from pytest_dog.verifiers.sources import is_self_contained
 from pytest_dog.verifiers.subject import Check
 
 
@@ -39,35 +43,7 @@ class Narrowed(Struct, frozen=True):
 
     graph: Graph
     edits: dict[str, Edit]
-
-
-class _Side(Struct, frozen=True):
-    """A graph, and the files around it, at one time."""
-
-    graph: Graph
-    lister: Lister
-    capturer: Capturer
-    own: frozenset[Path]
-
-    def files(self, paths: Paths) -> list[Path] | None:
-        with suppress(DogError):
-            return self.lister.find(paths, self.own).files
-        return None
-
-    def lacks(self, paths: Paths, *, optional: bool) -> bool:
-        """Whether files are wanting. If `optional`, one name, folder or glob may find none."""
-        try:
-            listing = self.lister.find(paths, self.own)
-        except DogError:
-            return True
-        if optional and not listing.files and (listing.single or not listing.named):
-            return bool(listing.unmatched)
-        return not listing.files or bool(listing.unmatched or {*listing.named} - {*listing.files})
-
-    def digest(self, paths: Paths, reader: Reader) -> str | None:
-        with suppress(DogError):
-            return self.capturer.capture(paths, reader, self.own).digest
-        return None
+    unsure: Unsure = Unsure()
 
 
 class Changes:
@@ -79,26 +55,34 @@ class Changes:
         self._revision = Revision(project, ref)
         self._code = CodeChanges(setup, self._revision)
         self._settings = SettingsChanges(project, self._revision, self._code, configuration)
-        self._lister = setup.lister()
-        self._past_lister = PastLister(project, self._lister, self._revision)
-        self._capturer = Capturer(project, self._lister, setup.cache, None)
-        self._past = PastCapturer(project, self._past_lister, setup.cache, self._revision)
+        lister = setup.lister()
+        past_lister = PastLister(project, lister, self._revision)
+        self._present = Capturer(project, lister, setup.cache, None)
+        self._past = PastCapturer(project, past_lister, setup.cache, self._revision)
 
     def narrow(self, loaded: Loaded, checks: Mapping[str, Check]) -> Narrowed | None:
         """What must be run of a graph, if anything."""
-        own = self._capturer.own_files(loaded.graph)
-        now = _Side(loaded.graph, self._lister, self._capturer, own)
+        graph = loaded.graph
+        tasks = plan(graph, graph.goals.values(), self._present, self._setup.judges)
         try:
-            then = self._earlier(loaded.definition)
-            changed, known = self._changed_goals(now, then, checks), set[str]()
-            for entry, goals in self._lock_changes(now.graph):
+            before = self._earlier(loaded)
+            changed, known = self._changed_goals(graph, tasks, before, checks), set[str]()
+            for entry, goals in self._lock_changes(graph, tasks):
                 (known if entry.kind == "baseline" else changed).update(goals)
-            graph = narrowed(now.graph, then.graph, changed, known)
         except DogError:
-            graph = now.graph
-        return Narrowed(graph, dict(self._edits(graph, now))) if graph else None
+            return Narrowed(graph, self._edits(graph, tasks))
+        unsure = self._unsure_goals(graph, checks) - changed
+        needed, exact = narrowed(graph, before, changed | unsure, known)
+        if needed is None:
+            return None
+        # Where a goal's exact state is needed, an old failure counts like any other.
+        spared = frozenset(unsure - exact)
+        differing = frozenset(map(self._project.name_of, self._code.uncertain if spared else ()))
+        return Narrowed(needed, self._edits(needed, tasks), Unsure(spared, differing))
 
-    def _earlier(self, definition: Graph) -> _Side:
+    def _earlier(self, loaded: Loaded) -> Graph:
+        """The graph as it was, on the files as they were, but with today's scripts."""
+        definition = loaded.definition
         if self._settings.differ(self._project.path_of(definition.path)):
             raise DogError("Its settings have changed.")
         sources = map(self._project.path_of, definition.sources)
@@ -118,66 +102,67 @@ class Changes:
             assert goal.each is not None
             return self._past.matches(goal.each, goal.per, own)
 
+        def linked(old: Goal) -> Goal:
+            new = loaded.graph.goals.get(old.id)
+            if new and new.file == old.file and _as_written(new) == old.verifier:
+                return replace(old, verifier=new.verifier)
+            return old
+
         graph = expand(aimed_at_checkout(definition, self._project), matches)
-        return _Side(graph, self._past_lister, self._past, own)
+        goals = {id: linked(goal) for id, goal in graph.goals.items()}
+        return replace(graph, goals=goals)
 
-    def _changed_goals(self, now: _Side, then: _Side, checks: Mapping[str, Check]) -> set[str]:
-        graph, is_same = self._project.path_of(now.graph.path), self._revision.is_same
-
-        @cache
-        def differ(
-            new: Paths | None, old: Paths | None, reader: Reader, optional: bool = False
-        ) -> bool:
-            if new is None or old is None:
-                return new != old
-            if new == old and new.exact and is_same(self._project.path_of(new.base, *new.patterns)):
-                return False
-            if now.lacks(new, optional=optional):
-                return True
-            files = now.files(new) if new == old else None
-            if files is not None and files == then.files(old) and all(map(is_same, files)):
-                return False
-            digest = now.digest(new, reader)
-            return digest is None or digest != then.digest(old, reader)
+    def _changed_goals(
+        self, graph: Graph, tasks: Mapping[str, Task], before: Graph, checks: Mapping[str, Check]
+    ) -> set[str]:
+        """The goals that have an error, a new verifier, or another question for the same one."""
+        path = self._project.path_of(graph.path)
+        # In a folder that was chosen, a missing target may be sought in the wrong place.
+        chosen = self._project.workspace or self._project.checkout
 
         @cache
-        def code_differs(script: str, program: Program) -> bool:
-            return self._code.script_differs(script, program, checks.get(script), graph)
+        def script_differs(script: str, program: Program) -> bool:
+            return self._code.script_differs(script, program, checks.get(script), path)
 
         @cache
         def judge_differs(name: str | None) -> bool:
-            return self._code.judge_differs(self._setup.judges.get(name), graph)
+            return self._code.judge_differs(self._setup.judges.get(name), path)
 
-        def is_changed(goal: Goal, old: Goal | None) -> bool:
-            if old is None or goal.error or old.error:
-                return bool(goal.verifier or goal.error)
-            reader: Reader
-            match goal.verifier:
-                case Agentic(judge=judge, controls=controls):
-                    reader = "model"
-                    if goal.verifier != old.verifier or judge_differs(judge):
-                        return True
-                    if any(differ(control.paths, control.paths, reader) for control in controls):
-                        return True
-                case Programmatic(script, args, program) if program:
-                    reader = "script"
-                    if Programmatic(script, args) != old.verifier or goal.file != old.file:
-                        return True
-                    if code_differs(script, program):
-                        return True
-                case _:
-                    return False
-            # In a folder that was chosen, a missing target may be sought in the wrong place.
-            chosen = self._project.workspace or self._project.checkout
-            optional = reader == "script" and not chosen
-            return differ(goal.target, old.target, reader, optional) or differ(
-                goal.context, old.context, reader
-            )
+        def may_be_same(goal: Goal, question: Question | None) -> bool:
+            old = before.goals.get(goal.id)
+            if not (question and old and old.verifier == goal.verifier):
+                return False
+            if isinstance(verifier := question.verifier, Agentic):
+                return not judge_differs(verifier.judge)
+            assert verifier.program is not None
+            is_lost = chosen and not question.object.files
+            return not (is_lost or script_differs(verifier.script, verifier.program))
 
-        goals = now.graph.goals.items()
-        return {id for id, goal in goals if is_changed(goal, then.graph.goals.get(id))}
+        alike = [
+            before.goals[id]
+            for id, task in tasks.items()
+            if may_be_same(graph.goals[id], task.question)
+        ]
+        earlier = plan(before, alike, self._past, self._setup.judges)
+        return tasks.keys() - _same_questions(tasks, earlier)
 
-    def _lock_changes(self, graph: Graph) -> list[tuple[Entry, set[str]]]:
+    def _unsure_goals(self, graph: Graph, checks: Mapping[str, Check]) -> set[str]:
+        """The goals whose scripts may read files that the graph does not name."""
+
+        @cache
+        def may_read_more(script: str, kind: str) -> bool:
+            return kind == "file" or (kind == "check" and not is_self_contained(checks[script]))
+
+        return {
+            id
+            for id, goal in graph.goals.items()
+            if isinstance(verifier := goal.verifier, Programmatic) and verifier.program
+            if may_read_more(verifier.script, verifier.program.kind)
+        }
+
+    def _lock_changes(
+        self, graph: Graph, tasks: Mapping[str, Task]
+    ) -> list[tuple[Entry, set[str]]]:
         """The lock entries that were added or removed, each with the goals that it applies to."""
         lock = LockFile(self._project.path_of(graph.path))
         if self._setup.settings.ignore_lock or self._revision.is_same(lock.path):
@@ -187,26 +172,51 @@ class Changes:
         entries = [old.get(line) or new[line] for line in old.keys() ^ new.keys()]
         if not entries:
             return []
-        tasks = plan(graph, graph.goals.values(), self._capturer, self._setup.judges)
         applicability = Applicability(graph, tasks, self._project)
         return [(entry, applicability.goals_of(entry)) for entry in entries]
 
-    def _edits(self, graph: Graph, now: _Side) -> Iterator[tuple[str, Edit]]:
-        asking = [goal for goal in graph.goals.values() if goal.verifier]
-        targets = {replace(goal.target, part=None) for goal in asking if goal.target}
-        contexts = {goal.context for goal in asking if goal.context}
-        for path in {path for paths in targets | contexts for path in now.files(paths) or ()}:
-            name = self._project.name_of(path)
+    def _edits(self, graph: Graph, tasks: Mapping[str, Task]) -> dict[str, Edit]:
+        asked = (tasks[id].question for id in graph.goals if id in tasks)
+        shown = {
+            id(snapshot): snapshot
+            for question in filter(None, asked)
+            for snapshot in filter(None, (question.object, question.context))
+        }
+        edits = {}
+        for name in {name for snapshot in shown.values() for name in snapshot.paths()}:
+            path = self._project.path_of(name)
             if self._revision.is_same(path):
-                yield name, Edit()
-            else:
+                edits[name] = Edit()
+            elif self._revision.had(path):
                 with suppress(DogError, OSError):
-                    if self._revision.had(path) and path.stat().st_size <= limits.OBJECT_BYTES:
-                        after = decode(path.read_bytes(), name)
-                        yield name, Edit.between(self._text_before(path), after)
+                    after = decode(path.read_bytes(), name)
+                    edits[name] = Edit.between(self._text_before(path), after)
+        return edits
 
     def _text_before(self, path: Path) -> str:
         try:
             return decode(self._revision.read(path), path.name)
         except OSError as error:
             raise DogError(str(error)) from None
+
+
+def _as_written(goal: Goal) -> Agentic | Programmatic | None:
+    verifier = goal.verifier
+    return replace(verifier, program=None) if isinstance(verifier, Programmatic) else verifier
+
+
+def _same_questions(now: Mapping[str, Task], then: Mapping[str, Task]) -> set[str]:
+    digests: dict[int, str] = {}
+
+    def origin(snapshot: Snapshot | None) -> str:
+        """What no anchor covers: waivers name files by path, and judges may view pictures."""
+        if id(snapshot) not in digests:
+            files = snapshot.files if snapshot else ()
+            digests[id(snapshot)] = digest_of([(f.path, f.sources, f.pictures) for f in files])
+        return digests[id(snapshot)]
+
+    def essence(task: Task) -> object:
+        question = task.question
+        return question and (question.anchor, origin(question.object), origin(question.context))
+
+    return {goal for goal, task in then.items() if essence(task) == essence(now[goal])}

@@ -17,8 +17,8 @@ _Conditions = dict[Expression, frozenset[Edge]]
 
 def narrowed(
     graph: Graph, before: Graph | None, changed: Set[str], in_full: Set[str] = frozenset()
-) -> Graph | None:
-    """`graph` less what is not needed, or None if nothing is.
+) -> tuple[Graph | None, set[str]]:
+    """`graph` less what is not needed (None if nothing is), and the goals whose exact state is.
 
     `changed` holds the goals whose verifier gets another question than it did `before`.
     `in_full` holds those that must be run whole, such as one that left the baseline.
@@ -55,7 +55,7 @@ def narrowed(
             needed = [c for c in wanted[goal.id] if _holds(conditions[goal.id][c], kept.keys())]
             kept[goal.id] = _trimmed(goal, needed, kept.keys(), asked=asked)
     goals = {id: _waiting_only_for(goal, kept.keys()) for id, goal in kept.items()}
-    return replace(graph, goals=goals) if goals else None
+    return replace(graph, goals=goals) if goals else None, exact
 
 
 def _conditions(goal: Goal) -> _Conditions:

@@ -6,14 +6,14 @@ from functools import cache
 from hashlib import file_digest
 from pathlib import Path
 
+from pytest_dog import formats
 from pytest_dog.capture.listing import is_own_name
 from pytest_dog.config.project import Project
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.errors import DogError, did_you_mean
 from pytest_dog.graph.model import Program
 from pytest_dog.scripts.builtins import BUILT_INS
-from pytest_dog.verifiers.sources import function_digest as function_digest
-from pytest_dog.verifiers.sources import imports_digest
+from pytest_dog.verifiers.sources import function_digest, imports_digest, source_digest
 from pytest_dog.verifiers.subject import Check
 
 SCRIPTS_FOLDER = "dog_scripts"
@@ -25,6 +25,11 @@ _BUILT_IN_IDS = {
     "slop-phrases": "sha256:3488f5f662ba23e6df0c0ebeb40a16434feebe20b7713a43bb88ec1dbc5beacf",
     "word-count": "sha256:b5385048ea8962839849077210d21b3420dd546dd41d9d97c2214ec534849257",
 }
+#: What a built-in's answer depends on, within this package.
+_BUILT_IN_CODE = (
+    *("scripts/builtins*.py", "formats/**/*.py"),
+    *("verifiers/subject.py", "capture/documents.py", "core/text.py"),
+)
 
 
 class Programs:
@@ -55,7 +60,7 @@ class Programs:
             digest = digest_of(name, function_digest(checks[name]))
             return Program("check", files[-1], digest, imports_digest(checks[name]))
         if name in BUILT_INS:
-            return Program("built-in", "", _BUILT_IN_IDS[name], function_digest(BUILT_INS[name]))
+            return Program("built-in", "", _BUILT_IN_IDS[name], _built_ins_digest())
         where = self._project.name_of(self._scripts) if self._scripts else "dog_scripts/"
         mend = f" Put it in {where}, or use one of: {', '.join(sorted(set(known)))}."
         raise DogError(f"Unknown script {name!r}.{did_you_mean(name, known) or mend}")
@@ -66,6 +71,13 @@ class Programs:
         parents = (parent for file in files for parent in self._project.path_of(file).parents)
         folders = (parent / SCRIPTS_FOLDER for parent in parents if self._project.holds(parent))
         return [folder for folder in dict.fromkeys(folders) if folder.is_dir()]
+
+
+@cache
+def _built_ins_digest() -> str:
+    package = Path(__file__).parent.parent
+    files = sorted(path for pattern in _BUILT_IN_CODE for path in package.glob(pattern))
+    return digest_of(list(map(source_digest, files)), formats.parsers())
 
 
 def folder_files(folder: Path) -> list[Path]:

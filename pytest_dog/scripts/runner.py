@@ -4,7 +4,7 @@ import asyncio
 import json
 import shutil
 import subprocess
-import sys
+import time
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from functools import cache
@@ -24,14 +24,17 @@ from pytest_dog.core.verdict import Evidence, Finding, Turn, Verdict, now
 from pytest_dog.graph.model import Program, Programmatic
 from pytest_dog.scripts.builtins import BUILT_INS
 from pytest_dog.scripts.programs import folder_digest, folder_files
+from pytest_dog.scripts.reads import declared, digests_of, watched, watching
 from pytest_dog.verifiers.answers import InvalidAnswer, parse_object, scripts_answer
 from pytest_dog.verifiers.processes import child
 from pytest_dog.verifiers.question import Meter, Question
+from pytest_dog.verifiers.sources import is_self_contained
 from pytest_dog.verifiers.subject import Check, Subject
 from pytest_dog.verifiers.threads import in_thread
 
 _SHAPE = '{"verdict": "pass" | "fail" | "inconclusive", "evidence": ...}'
 _STDERR_SHOWN = 4000
+_READS_LOG = ".reads"
 
 
 class Scripts:
@@ -49,13 +52,16 @@ class Scripts:
         self._environ = {key: value for key, value in environ.items() if key != "DOG_CONTEXT"}
         self._checks_at = checks_at
         self._folders: dict[Path, tuple[str, dict[Path, int | None]]] = {}
+        self._contained: dict[tuple[str, str], bool] = {}
+        self._created = time.time()
 
     async def verify(self, question: Question, verifier: Programmatic, meter: Meter) -> Verdict:
         name, program = verifier.script, verifier.program
         assert program is not None
         args = json.loads(json.dumps(verifier.args))
         with closing(Subject(question.object, question.context, args, self._documents)) as subject:
-            printed = ""
+            # A check may have read its files when it was imported.
+            printed, since = "", time.time() if program.kind == "file" else self._created
             try:
                 answer: object
                 if program.kind == "file":
@@ -67,13 +73,34 @@ class Scripts:
                     )
                     answer = await in_thread(lambda: known[name](subject))
                 verdict, evidence = scripts_answer(answer, question.object.name or None)
+                assert isinstance(answer, Mapping)
+                names = declared(answer, self._project.root)
             except InvalidAnswer as problem:
                 raise DogError(
                     f"The script {name} gave no verdict. {problem} It must give {_SHAPE}.{printed}"
                 ) from None
+            if verdict == "pass" and not question.object.files:
+                raise DogError(
+                    f"The target is missing or holds no file, so the pass that {name} gave it does "
+                    "not count. Mend the path. To check that a file is absent, target its folder."
+                )
+            seen = self._seen_to_read(name, program, subject)
+            names = seen if names is None else names | (seen or set())
+            reads = None if names is None else digests_of(self._project.root, names, since)
             if evidence.findings:
                 evidence = await in_thread(lambda: self._placed(evidence, question, subject))
-        return Verdict(verdict, evidence, name, now())
+        return Verdict(verdict, evidence, name, now(), reads=reads)
+
+    def _seen_to_read(self, name: str, program: Program, subject: Subject) -> set[str] | None:
+        """The other files that a program has just read, if all of them are known."""
+        if program.kind == "file":
+            covered = subject.scratch, self._project.path_of(program.location).parent
+            return watched(subject.scratch / _READS_LOG, self._project.root, covered)
+        if program.kind == "check":
+            if (key := (program.location, name)) not in self._contained:
+                self._contained[key] = is_self_contained(self._checks_at(program.location)[name])
+            return set() if self._contained[key] else None
+        return set()
 
     async def _run_file(
         self, name: str, program: Program, subject: Subject, meter: Meter
@@ -91,7 +118,8 @@ class Scripts:
             with logs[0].open("wb") as stdout, logs[1].open("wb") as stderr:
                 options: dict[str, Any] = {"stdout": stdout, "stderr": stderr, "env": environ}
                 options |= {"stdin": subprocess.DEVNULL, "cwd": subject.scratch}
-                async with child(*self._command(script), str(path), **options) as process:
+                command = self._command(script, subject.scratch)
+                async with child(*command, str(path), **options) as process:
                     status = await _wait_within_limit(name, process, logs)
         except OSError as error:
             raise DogError(
@@ -116,9 +144,9 @@ class Scripts:
             raise InvalidAnswer(str(error)) from None
         return output, f"\nIt printed: {one_line(output, 300) or 'nothing'}{printed}"
 
-    def _command(self, script: Path) -> list[str]:
+    def _command(self, script: Path, scratch: Path) -> list[str]:
         if script.suffix == ".py":
-            return [sys.executable, str(script)]
+            return [*watching(scratch / _READS_LOG), str(script)]
         if script.suffix in (".js", ".mjs", ".cjs"):
             node = shutil.which("node", path=self._environ.get("PATH"))
             if node is None:
@@ -147,7 +175,7 @@ class Scripts:
 
         @cache
         def shown(name: str) -> ShownFile:
-            return ShownFile(self._documents, name, files[name], images=False)
+            return ShownFile(self._documents, name, files[name])
 
         def placed(finding: Finding) -> Finding:
             name = finding.file and subject.name_of(finding.file)

@@ -3,10 +3,13 @@
 import ast
 import inspect
 import re
+import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
-from importlib.util import find_spec
+from glob import escape
+from importlib.util import cache_from_source, find_spec
 from itertools import chain
 from pathlib import Path, PurePath
 from sysconfig import get_path
@@ -17,16 +20,24 @@ from pytest_dog.core.errors import DogError
 
 _INSTALLED = {"site-packages", "dist-packages"}
 _NOT_THE_USERS = (Path(get_path("stdlib")).resolve(), Path(__file__).resolve().parent.parent)
+# These give no way to read a file, the environment, the clock or the network.
+_INERT_MODULES = {
+    *("__future__", "abc", "ast", "bisect", "collections", "contextlib", "csv", "dataclasses"),
+    *("decimal", "difflib", "enum", "fractions", "functools", "hashlib", "heapq", "html"),
+    *("itertools", "json", "math", "operator", "pytest", "re", "statistics", "string"),
+    *("textwrap", "tomllib", "typing", "unicodedata"),
+}
+_WAYS_OUT = {"open", "input", "eval", "exec", "__import__", "__builtins__", "config"}
 
 
 def function_digest(function: Callable[..., Any]) -> str:
     """The digest of the file that defines a function, and of the values that it was made with."""
-    return digest_of(_source_digest(source_file(function)), _bound(function, 6))
+    return digest_of(source_digest(source_file(function)), _bound(function, 6))
 
 
 def imports_digest(function: Callable[..., Any]) -> str:
     """The digest of the user's modules that a function's file imports, or "" if there are none."""
-    digests = list(map(_source_digest, imported_files(source_file(function))))
+    digests = list(map(source_digest, imported_files(source_file(function))))
     return digest_of(digests) if digests else ""
 
 
@@ -66,8 +77,56 @@ def source_file(function: Callable[..., Any]) -> Path:
         raise DogError(f"Cannot find the source of {function!r}. Define it in a file.") from None
 
 
-def _source_digest(source: Path) -> str:
+def is_self_contained(check: Callable[..., Any]) -> bool:
+    """Whether a check's code plainly has no means to read anything but its subject."""
+    source = source_file(check)
+    if b"def pytest_dog_checks" not in source.read_bytes() or is_installed(source):
+        return False  # Other code registers it, and may hand it anything.
+    for file in (source, *imported_files(source)):
+        try:
+            body = ast.parse(file.read_bytes()).body
+        except (OSError, SyntaxError, ValueError):
+            return False
+        for level, module in _imports(body, less_fixtures=file == source):
+            if module[0] not in _INERT_MODULES and not any(_files_of(module, level, file)):
+                return False
+        code = [each for each in body if not (file == source and _is_fixture(each))]
+        # pytest hands its other hooks objects that lead to the project's files.
+        hooks = (getattr(each, "name", "") for each in code)
+        if _WAYS_OUT & _names_in(code) or any(map(re.compile("pytest_(?!dog_)").match, hooks)):
+            return False
+    return True
+
+
+def is_installed(file: Path) -> bool:
+    return not _INSTALLED.isdisjoint(file.parts)
+
+
+def source_digest(source: Path) -> str:
+    if is_users(source):
+        _discard_bytecode(source)
     return hex_digest(source.read_bytes().replace(b"\r\n", b"\n"))
+
+
+def _discard_bytecode(source: Path) -> None:
+    """Make sure that the code that runs, now and next time, is the code whose digest is taken.
+
+    Python and pytest trust bytecode while its source has the same size and the same second.
+    """
+    status = source.stat()
+    stamp = b"".join(
+        (number & 0xFFFFFFFF).to_bytes(4, "little")
+        for number in (int(status.st_mtime), status.st_size)
+    )
+    cached = Path(cache_from_source(str(source), optimization=""))
+    was_stale = False
+    for file in cached.parent.glob(f"{escape(source.stem)}.{sys.implementation.cache_tag}*.pyc"):
+        with suppress(OSError):
+            is_older = file.stat().st_mtime_ns < status.st_mtime_ns <= time.time_ns()
+            was_stale |= is_older and file.read_bytes()[8:16] == stamp
+            file.unlink()
+    if was_stale:
+        raise DogError(f"Python loaded {source.name} as it was before its last edit. Run again.")
 
 
 def imported_files(source: Path) -> list[Path]:
@@ -75,7 +134,7 @@ def imported_files(source: Path) -> list[Path]:
 
     Modules that only its fixtures use are left out, since that is often a whole application.
     """
-    found, waiting = {source}, [source] if _is_own(source) else []
+    found, waiting = {source}, [source] if is_users(source) else []
     while waiting:
         file = waiting.pop()
         with suppress(OSError, SyntaxError, ValueError):  # The check will fail on it, if at all.
@@ -116,7 +175,7 @@ def _files_of(parts: list[str], level: int, importer: Path) -> Iterator[Path]:
         for length in range(not level, len(parts) + 1):
             place = home.joinpath(*parts[:length])
             for file in (Path(f"{place}.py"), place / "__init__.py"):
-                if file.is_file() and _is_own(real := file.resolve()):
+                if file.is_file() and is_users(real := file.resolve()):
                     yield real
 
 
@@ -129,5 +188,5 @@ def _homes(name: str) -> list[Path]:
     return []
 
 
-def _is_own(file: Path) -> bool:
-    return _INSTALLED.isdisjoint(file.parts) and not any(map(file.is_relative_to, _NOT_THE_USERS))
+def is_users(file: Path) -> bool:
+    return not (is_installed(file) or any(map(file.is_relative_to, _NOT_THE_USERS)))

@@ -51,8 +51,12 @@ class Subject:
         """`(place, text)` for each file, or each page of one. `place` has `file` and `page`."""
         return ((place, page.text) for place, page in self.pages())
 
-    def pages(self) -> Iterator[tuple[dict[str, str], Page]]:
+    def pages(self, name: str | None = None) -> Iterator[tuple[dict[str, str], Page]]:
+        """As `texts`, with whole pages, and of only one file if it is named."""
         for file in self._object.files:
+            # An embedded file's text is in the page that includes it.
+            if file.name != name if name else file.embedded:
+                continue
             document = self._documents.document(file)
             for number, page in enumerate(document.pages, 1):
                 place = {"file": file.name}

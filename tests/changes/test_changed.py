@@ -2,7 +2,7 @@ import os
 import shutil
 
 import pytest
-from repositories import PAGES, append, commit, committed
+from repositories import PAGES, append, commit, committed, with_submodule
 
 CHANGED = "--dog-changed=HEAD"
 SCRIPT = """
@@ -122,12 +122,11 @@ def test_a_wider_each_runs_only_the_files_that_it_gains(project, judge):
     assert asked(project.run(CHANGED)) == {"root[docs/c.md]"}
 
 
-def test_used_files_contexts_controls_and_scripts_count(project, judge):
+def test_used_files_contexts_controls_and_checks_count(project, judge):
     files = {
         "house.yaml": "instruction: house",
         "style.md": "Style.",
         "bad.md": "SLOP",
-        "dog_scripts/exists.py": SCRIPT,
         "conftest.py": """
             def pytest_dog_checks():
                 return {"python": lambda subject: {"verdict": "pass", "evidence": 1}}
@@ -143,7 +142,6 @@ def test_used_files_contexts_controls_and_scripts_count(project, judge):
           used: {use: house.yaml}
           styled: {context: style.md, instruction: styled}
           controlled: {instruction: avoid SLOP, controls: {fail: [bad.md]}}
-          scripted: {script: exists}
           checked: {script: python}
         """,
     )
@@ -151,25 +149,21 @@ def test_used_files_contexts_controls_and_scripts_count(project, judge):
         ("house.yaml", " rules", "used"),
         ("style.md", "More.", "styled"),
         ("bad.md", " more", "controlled"),
-        ("dog_scripts/exists.py", "# more", "scripted"),
         ("conftest.py", "# more", "checked"),
     ]:
         append(project, name, text)
         assert asked(project.run(CHANGED)) == {goal}
         commit(project)
-    project.write("dog_scripts/words.txt", "new")
-    assert asked(project.run(CHANGED)) == {"scripted"}
 
 
 def test_new_and_deleted_files(project, judge):
-    project.code("dog_scripts/exists.py", SCRIPT)
     committed(
         project,
         """
         all:
           pages: {each: docs/*.md, instruction: page}
           site: {target: docs, instruction: site}
-          present: {target: a.md, script: exists}
+          present: {target: a.md, script: file-non-empty}
           named: {target: docs/c.md, instruction: named}
         """,
     )
@@ -254,18 +248,17 @@ def test_a_target_that_the_change_makes_unusable_is_an_error(project, judge, tmp
     assert (result.code, judge.requests) == (1, [])
 
 
-def test_a_submodule_counts_once_it_differs(project, judge, tmp_path):
-    project.git("init", "-q", source := tmp_path / "source")
-    (source / "one.md").write_text("One.")
-    (source / "two.md").write_text("Two.")
-    project.git("-C", source, "add", ".")
-    project.git("-C", source, "commit", "-qm", "Start")
-    committed(project, "target: sub\ninstruction: pass")
-    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", source, "sub")
-    commit(project)
+def test_a_submodule_is_compared_file_by_file(project, judge, tmp_path):
+    committed(
+        project, "all: {whole: {target: sub, instruction: a}, p: {each: sub, instruction: b}}"
+    )
+    with_submodule(project, tmp_path / "source", "sub", {f"{n}.md": f"Page {n}." for n in "123"})
     assert asked(project.run(CHANGED)) == set()
-    (project.path / "sub/two.md").unlink()
-    assert asked(project.run(CHANGED)) == {"root"}
+    (project.path / "sub/2.md").unlink()
+    assert asked(project.run(CHANGED)) == {"whole"}
+    append(project, "sub/3.md", "More.")
+    project.git("-C", "sub", "commit", "-qam", "Bump")
+    assert asked(project.run(CHANGED)) == {"whole", "p[sub/3.md]"}
 
 
 def test_a_setting_that_decides_runs_everything_and_another_runs_nothing(project, judge):
@@ -360,16 +353,11 @@ def test_a_script_is_asked_about_a_target_that_the_workspace_lacks(project, judg
 
 
 def test_a_submodule_of_scripts_counts(project, judge, tmp_path):
-    project.git("init", "-q", source := tmp_path / "source")
-    project.code(source / "scripts/ban.py", BANNING)
-    project.write(source / "scripts/verdict.txt", "pass")
-    project.git("-C", source, "add", ".")
-    project.git("-C", source, "commit", "-qm", "Start")
     project.write("dog.toml", "scripts = 'house/scripts'")
     committed(project, "target: a.md\nscript: ban")
-    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", source, "house")
-    commit(project)
-    assert asked(project.run(CHANGED)) == set()
+    files = {"scripts/ban.py": BANNING, "scripts/verdict.txt": "pass"}
+    with_submodule(project, tmp_path / "source", "house", files)
+    assert project.run(CHANGED).code == 0
     project.write("house/scripts/verdict.txt", "fail")
     project.git("-C", "house", "commit", "-qam", "Bump")
     assert project.run(CHANGED).code == 1
@@ -384,7 +372,7 @@ def test_a_file_that_is_linked_among_the_scripts_counts(project, judge, change):
     (middle := project.path / "middle.txt").symlink_to("pass.txt")
     (project.path / "dog_scripts/verdict.txt").symlink_to("../middle.txt")
     committed(project, "target: a.md\nscript: ban")
-    assert asked(project.run(CHANGED)) == set()
+    assert project.run(CHANGED).code == 0
     if change == "edited":
         project.write("pass.txt", "fail")
     else:

@@ -76,7 +76,7 @@ def check_a_change(random, strict):
         if each.verifier and (id in edited or not (id in before.goals and goals[id].verifier))
     }
 
-    part = narrowed(after, before, changed)
+    part, _ = narrowed(after, before, changed)
 
     assert changed <= set(part.goals if part else ())
     if part is None or passes(part, are, strict):

@@ -11,7 +11,7 @@ ECHO = """
 import json, os, pathlib, sys
 (path,) = map(pathlib.Path, sys.argv[1:])
 context = os.environ.get("DOG_CONTEXT")
-print(json.dumps({"verdict": "pass", "evidence": {
+print(json.dumps({"verdict": "pass" if path.exists() else "fail", "evidence": {
     "name": path.name,
     "exists": path.exists(),
     "files": sorted(p.relative_to(path).as_posix() for p in path.rglob("*.md")),
@@ -54,6 +54,13 @@ def test_what_a_script_is_given(either, monkeypatch):
     }
     assert (seen["folder"]["files"], seen["folder"]["context"]) == (["sub/b.md"], ["a.md"])
     assert (seen["missing"]["name"], seen["missing"]["exists"]) == ("gone.md", False)
+
+
+@pytest.mark.parametrize("target", ["gone.md", "gone", "empty", "'docs/**/*.md'"])
+def test_a_pass_on_a_missing_target_is_an_error(project, target):
+    (project.path / "empty").mkdir()
+    project.write("dog_scripts/s.py", PASS)
+    assert "missing or holds no file" in goal(project, f"target: {target}, script: s")["error"]
 
 
 def test_a_script_cannot_change_what_another_sees(project, judge):
