@@ -36,9 +36,7 @@ class Place(Struct, frozen=True):
 class ShownFile:
     """One file as a judge is shown it: text with labelled pages, pictures and gaps."""
 
-    def __init__(
-        self, documents: DocumentCache, name: str, file: File, *, images: bool = True
-    ) -> None:
+    def __init__(self, documents: DocumentCache, name: str, file: File) -> None:
         self.name = name
         self.file = file
         self._documents = documents

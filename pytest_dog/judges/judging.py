@@ -34,7 +34,7 @@ def accept(answer: Mapping[str, Any], tracker: ReadTracker, *, sample: bool, by:
     ruling, evidence = judges_answer(answer, tracker)
     share = tracker.share
     if ruling == "pass" and (share == 0 or (share < 1 and not sample)):
-        raise Unread(f"A pass needs the object to be read. Unread: {tracker.unread()}.", _USE_EACH)
+        raise Unread("A pass needs the object to be read, with the tools.", _USE_EACH)
     if ruling == "pass" and tracker.owes_a_lookup:
         raise Unread("A pass needs the context to be searched or read, with the tools.", _SHOW_IT)
     gaps = tuple(dict.fromkeys(tracker.gaps))

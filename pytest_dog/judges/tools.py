@@ -1,8 +1,7 @@
 """A judge's read-only tools, and the record of what it has been shown."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, groupby, islice, takewhile
 from typing import Any, TypeVar
 
@@ -10,12 +9,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_dog.capture.quotes import Searchable
 from pytest_dog.capture.snapshot import CONTEXT_PREFIX
 from pytest_dog.capture.view import Place, ShownFile, View
 from pytest_dog.core.digests import hex_digest
 from pytest_dog.core.errors import DogError
-from pytest_dog.core.text import counted, listed, one_line
+from pytest_dog.core.text import counted, one_line
 from pytest_dog.core.verdict import Lookup, Trace
 from pytest_dog.formats.document import Picture
 from pytest_dog.judges.lookups import traces
@@ -28,6 +26,7 @@ from pytest_dog.judges.lookups.search import (
     reaches_context,
     search,
 )
+from pytest_dog.judges.lookups.seen import SeenFile
 from pytest_dog.judges.tools_schema import TOOLS
 from pytest_dog.verifiers.answers import InvalidAnswer
 
@@ -36,8 +35,7 @@ T = TypeVar("T")
 
 #: The most characters that one read gives.
 _MOST_READ = 24_000
-#: In the share of an object that has been read, a picture weighs as much as this many characters.
-_PICTURE_WEIGHT = 4_000
+_PICTURE_FOLLOWS = "The picture is in the next message."
 
 
 class _Read(Struct):
@@ -60,19 +58,14 @@ class ReadTracker:
         self.gaps = list(view.gaps)
         #: Whether a pass would now be a guess about the context.
         self.owes_a_lookup = False
-        self._in_brief: set[str] = set()
         self._is_context_hidden = False
         #: The size that the context is over, if all that the judge learns of it is traced.
         self._traced_over: int | None = None
-        #: By file, the lines that were read, and those that searches showed. They count from 0.
-        self._read: dict[str, set[int]] = defaultdict(set)
-        self._glimpsed: dict[str, set[int]] = defaultdict(set)
-        self._read_to_the_end: set[str] = set()
-        self._pictures: set[tuple[str, int]] = set()
+        self._seen: dict[ShownFile, SeenFile] = {}
         self._lookups: list[Lookup] = []
 
     def show_text(self, file: ShownFile) -> str:
-        self._in_brief.add(file.name)
+        self._record(file).is_in_brief = True
         return fenced(file.name, file.text)
 
     def show_pictures(self, file: ShownFile) -> list[Picture]:
@@ -112,19 +105,8 @@ class ReadTracker:
     @property
     def share(self) -> float:
         """How much of the object has been shown."""
-        if not self._unread():
-            return 1.0
-        seen = total = 0
-        for file in self.view.object:
-            sizes = [len(line) + 1 for line in file.lines]
-            read = range(len(sizes)) if file.name in self._in_brief else self._read[file.name]
-            pictures = self._pictures_of(file)
-            seen += sum(sizes[at] for at in read) + _PICTURE_WEIGHT * len(pictures & self._pictures)
-            total += sum(sizes) + _PICTURE_WEIGHT * len(pictures)
-        return seen / total
-
-    def unread(self) -> str:
-        return listed(self._unread(), 10)
+        weights = [self._record(file).weights() for file in self.view.object]
+        return sum(seen for seen, _ in weights) / sum(total for _, total in weights)
 
     @property
     def trace(self) -> Trace | None:
@@ -132,12 +114,14 @@ class ReadTracker:
         view = self.view
         if self._traced_over is None and not view.linked:
             return None
-        lookups = [*self._lookups, *self._reads(), traces.gaps(view, view.images)]
+        gaps = traces.gaps(view, view.images)
         if self._traced_over is None:
-            pictures = (each for each in lookups if each.tool in ("view_picture", "gaps"))
-            return traces.trace_of(view.digest, [traces.whole_context(view), *pictures], ())
-        lookups.append(traces.context_size(view, self._traced_over))
-        return traces.trace_of(view.digest, lookups, (f.name for f in self._consulted()))
+            pictures = (each for each in self._lookups if each.tool == "view_picture")
+            return traces.trace_of(view.digest, [traces.whole_context(view), *pictures, gaps], ())
+        consulted = self._consulted()
+        reads = (lookup for seen in consulted for lookup in seen.lookups(view))
+        lookups = [*self._lookups, *reads, gaps, traces.context_size(view, self._traced_over)]
+        return traces.trace_of(view.digest, lookups, (seen.file.name for seen in consulted))
 
     def locate(self, quote: str, name: str | None, repeats: int) -> Place | None:
         """Where `quote` is, preferring the named file. `repeats` earlier matches are skipped.
@@ -145,31 +129,23 @@ class ReadTracker:
         Of a traced context, only what the judge was shown can be quoted, so that no answer is
         accepted because of text that its trace does not cover.
         """
-        is_traced = self._traced_over is not None
-        files = [*self.view.object, *(self._consulted() if is_traced else self.view.context)]
+        context = self.view.context if self._traced_over is None else ()
+        finders: dict[ShownFile, Callable[[str], Iterable[Place]]]
+        finders = {file: file.places_of for file in (*self.view.object, *context)}
+        finders = {seen.file: seen.places_of for seen in self._consulted()} | finders
         likely = self.view.named(name)
-        for file in sorted(files, key=lambda each: each is not likely):
-            places: Iterable[Place] = file.places_of(quote)
-            if is_traced and _is_context(file):
-                places = self._among_seen(file, quote, list(places))
-            if found := list(islice(places, repeats + 1)):
+        for file in sorted(finders, key=lambda each: (each is not likely, _is_context(each))):
+            if found := list(islice(finders[file](quote), repeats + 1)):
                 return found[-1]
         return None
-
-    def _among_seen(self, file: ShownFile, quote: str, places: list[Place]) -> list[Place]:
-        seen = self._read[file.name] | self._glimpsed[file.name]
-        passages = ("\n".join(file.lines[start:end]) for start, end in _runs(seen))
-        if not any(any(Searchable(passage).lines_of(quote)) for passage in passages):
-            return []
-        return [place for place in places if (place.line or 0) - 1 in seen] or places
 
     def _search(self, query: Search) -> str:
         view = self.view
         query = replace(
             query,
-            in_object=any(file.name not in self._in_brief for file in view.object),
+            in_object=any(not self._record(file).is_in_brief for file in view.object),
             in_context=self._is_context_hidden,
-            skip=tuple(sorted(filter(self._has_read_whole, self._read_to_the_end))),
+            skip=tuple(sorted(f.name for f, seen in self._seen.items() if seen.is_read_whole)),
         )
         found = search(view, query)
         self._lookups.append(traces.searched(query, found))
@@ -178,7 +154,7 @@ class ReadTracker:
         if self.owes_a_lookup and reaches_context(view, query):
             self.owes_a_lookup = False
         for hit in found.hits:
-            self._glimpsed[hit.file.name].update(hit.shown)
+            self._record(hit.file).found.update(hit.shown)
         if not found.hits:
             return "None, outside what you have been shown whole."
         more = f"\nThere are more: narrow the search, or ask for page {query.page + 1}."
@@ -194,13 +170,13 @@ class ReadTracker:
             raise InvalidAnswer(f"It has only {counted(len(lines), 'line')}.")
         sizes = accumulate(len(line) + 1 for line in lines[start - 1 : asked.end])
         end = start - 1 + sum(1 for _ in takewhile(lambda size: size <= _MOST_READ, sizes))
-        self._read[file.name].update(range(start - 1, end))
+        self._record(file).read.update(range(start - 1, end))
         if _is_context(file):
             self.owes_a_lookup = False
         text = "".join(f"{line}\n" for line in lines[start - 1 : end])
         notes = [fenced(f"{file.name}, lines {start}-{end}", text)]
         if end != asked.end and end == len(lines):
-            self._read_to_the_end.add(file.name)
+            self._record(file).knows_end = True
             notes.append("The file ends there.")
         elif end != asked.end:
             notes.append(f"It goes on: read from start {end + 1}.")
@@ -219,71 +195,34 @@ class ReadTracker:
             raise InvalidAnswer("You are shown no pictures.")
         if asked.file in self.view.linked:
             text, pictures = self.show_linked(asked.file)
-        else:
-            file = self._file(asked.file)
-            if _is_context(file):
-                self._lookups.append(traces.picture(self.view, file.name, asked.number))
-            if asked.number > (count := file.picture_count):
-                raise InvalidAnswer(
-                    f"'number' must be from 1 to {count}." if count else "It has none."
-                )
-            text, pictures = (
-                "",
-                [self._shown(file, asked.number, file.pictures()[asked.number - 1])],
-            )
-            if _is_context(file):
-                self.owes_a_lookup = False
-        return text or "The picture is in the next message.", pictures
+            return text or _PICTURE_FOLLOWS, pictures
+        file, number = self._file(asked.file), asked.number
+        if _is_context(file):
+            self._lookups.append(traces.picture(self.view, file.name, number))
+        if number > file.picture_count:
+            raise InvalidAnswer(f"It has {counted(file.picture_count, 'picture')}.")
+        if _is_context(file):
+            self.owes_a_lookup = False
+        return _PICTURE_FOLLOWS, [self._shown(file, number, file.pictures()[number - 1])]
 
     def _file(self, name: str) -> ShownFile:
         if (file := self.view.named(name)) is None:
             self._lookups.append(traces.whole_file(self.view, name))
-            raise InvalidAnswer(
-                "There is no such file. Give a name that search or list_files gives."
-            )
+            raise InvalidAnswer("There is no such file. Give a name that a result gives.")
         return file
 
     def _shown(self, file: ShownFile, number: int, picture: Picture) -> Picture:
-        self._pictures.add((file.name, number))
+        self._record(file).pictures.add(number)
         return replace(picture, label=one_line(f"Picture {number} of {file.name}, {picture.label}"))
 
-    def _pictures_of(self, file: ShownFile) -> set[tuple[str, int]]:
-        count = file.picture_count if self.view.images else 0
-        return {(file.name, number + 1) for number in range(count)}
+    def _record(self, file: ShownFile) -> SeenFile:
+        if file not in self._seen:
+            self._seen[file] = SeenFile(file, images=self.view.images)
+        return self._seen[file]
 
-    def _unread(self) -> list[str]:
-        unread: list[str] = []
-        for file in self.view.object:
-            if file.name not in self._in_brief:
-                runs = _runs(set(range(len(file.lines))) - self._read[file.name])
-                unread += (f"{file.name} lines {start + 1}-{end}" for start, end in runs)
-            unseen = sorted(self._pictures_of(file) - self._pictures)
-            unread += (f"{name} picture {number}" for name, number in unseen)
-        return unread
-
-    def _has_read_whole(self, name: str) -> bool:
-        file = self.view.named(name)
-        return bool(
-            file and name in self._read_to_the_end and len(self._read[name]) == len(file.lines)
-        )
-
-    def _consulted(self) -> list[ShownFile]:
-        """The files of the context that any result came from."""
-        names = {*self._read, *self._glimpsed, *(name for name, _ in self._pictures)}
-        files = (
-            self.view.context.get(name) for name in sorted(names) if name.startswith(CONTEXT_PREFIX)
-        )
-        return [file for file in files if file]
-
-    def _reads(self) -> Iterator[Lookup]:
-        """Ranges that touch are joined: the judge knows that nothing lies between them."""
-        for file in self._consulted():
-            if self._has_read_whole(file.name):
-                yield traces.whole_file(self.view, file.name)
-                continue
-            for start, end in _runs(self._read[file.name]):
-                last = end == len(file.lines) and file.name in self._read_to_the_end
-                yield traces.lines_read(file, start + 1, end, last=last)
+    def _consulted(self) -> list[SeenFile]:
+        """The files of the context that the judge has been shown any of."""
+        return [seen for file, seen in self._seen.items() if _is_context(file)]
 
 
 def fenced(title: str, text: str) -> str:
@@ -310,13 +249,6 @@ def _parse(tool: str, arguments: dict[str, Any], type: type[T]) -> T:
 
 def _is_context(file: ShownFile) -> bool:
     return file.name.startswith(CONTEXT_PREFIX)
-
-
-def _runs(numbers: set[int]) -> Iterator[tuple[int, int]]:
-    """The start of each unbroken run, and the number after its end."""
-    for _, group in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0]):
-        run = [number for _, number in group]
-        yield run[0], run[-1] + 1
 
 
 def _listed(hits: Sequence[Hit]) -> Iterator[str]:

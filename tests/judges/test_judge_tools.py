@@ -134,7 +134,7 @@ def test_tools_reach_only_the_view_and_explain_bad_calls(project, judge):
         "shown all of it": ("search", {"text": "folder"}),
         "cannot be used": ("search", {"text": "(", "regex": True}),
         "Give the text": ("search", {"text": "two\nlines"}),
-        "It has none": ("view_picture", {"file": "b.md"}),
+        "It has 0 pictures": ("view_picture", {"file": "b.md"}),
         "The tools are": ("shell", {}),
         "not one JSON": ("search", "{"),
     }
