@@ -6,5 +6,5 @@
   # A commit that only deletes a target names no file.
   always_run: true
   require_serial: true
-  stages: [pre-commit]
+  stages: [pre-commit, pre-merge-commit]
   minimum_pre_commit_version: "3.2.0"

@@ -51,6 +51,13 @@ def listed_paths(tree: Path, *options: str) -> frozenset[str]:
     return frozenset(str(tree / name) for name in names)
 
 
+def commit_of(tree: Path, ref: str) -> str | None:
+    """The id of the commit that `ref` names, if it is here."""
+    options = ("--verify", "--quiet", "--end-of-options")
+    output = git(tree, "rev-parse", *options, f"{ref}^{{commit}}", allowed=(0, 1))
+    return output.decode().strip() or None
+
+
 def is_ignored(tree: Path, path: Path) -> bool:
     """Whether a rule ignores `path`, even if it is tracked or does not exist."""
     return bool(git(tree, "check-ignore", "--no-index", "--", str(path), allowed=(0, 1)))

@@ -47,7 +47,7 @@ def alternatives(pattern: str) -> list[str]:
     import bracex
 
     try:
-        return bracex.expand(pattern)
+        return bracex.expand(pattern, keep_escapes=True)
     except bracex.ExpansionLimitException as error:
         raise DogError(f"Cannot use the glob {pattern}: {error}. Write a simpler one.") from None
 

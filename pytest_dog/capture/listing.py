@@ -23,7 +23,7 @@ from pytest_dog.graph.model import Paths
 
 _BY_PRODUCTS = frozenset({".git", ".dog", ".xdog", ".pytest_cache", "__pycache__", ".DS_Store"})
 _OWN_SUFFIXES = (*ALL_SUFFIXES, ".dog.lock", ".dog-tmp")
-_GLOB = re.compile(r"[*?\[{]")
+_GLOB = re.compile(r"[*?\[{\\]")
 # Links to folders that hold links would otherwise multiply a walk without end.
 _MOST_VISITS = 100
 

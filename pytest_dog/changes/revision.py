@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pytest_dog.capture.capturer import Capturer
-from pytest_dog.capture.git import LINK, SUBMODULE, git, git_fields, listed_paths
+from pytest_dog.capture.git import LINK, SUBMODULE, commit_of, git, git_fields, listed_paths
 from pytest_dog.capture.globs import Glob
 from pytest_dog.capture.listing import Lister, is_own_name
 from pytest_dog.changes.staged import unwatched
@@ -25,7 +25,7 @@ class Revision:
                 f"--dog-changed compares with git, and {project.root} is no git work tree. "
                 "Leave the option out."
             )
-        commit = _commit(project.root, ref)
+        commit = commit_of(project.root, ref)
         if commit is None and ref != "HEAD":
             raise DogError(
                 f"--dog-changed names {ref!r}, which is no revision here. Check the name. In a "
@@ -46,7 +46,7 @@ class Revision:
             # In another checkout, a name such as HEAD means something else.
             elsewhere = project.checkout or project.workspace
             other = elsewhere and work_tree(elsewhere)
-            if other and other != project.root and _commit(other, commit):
+            if other and other != project.root and commit_of(other, commit):
                 self._add(other, commit)
         self._root = project.root
         # One link may lead through another, so a change to any puts all of them in doubt.
@@ -62,7 +62,7 @@ class Revision:
                 self._links.add(Path(path))
             elif not details.startswith(SUBMODULE):
                 self._files[path] = tree
-            elif Path(path, ".git").exists() and _commit(Path(path), id := details.split()[2]):
+            elif Path(path, ".git").exists() and commit_of(Path(path), id := details.split()[2]):
                 self._add(Path(path), id)
             else:
                 self._submodules.add(Path(path))
@@ -201,9 +201,3 @@ class PastCapturer(Capturer):
 
     def _refuse_large(self, files: list[Path], what: str) -> None:
         super()._refuse_large([*filter(self._revision.is_same, files)], what)
-
-
-def _commit(tree: Path, ref: str) -> str | None:
-    options = ("--verify", "--quiet", "--end-of-options")
-    output = git(tree, "rev-parse", *options, f"{ref}^{{commit}}", allowed=(0, 1))
-    return output.decode().strip() or None

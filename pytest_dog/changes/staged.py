@@ -1,14 +1,15 @@
 """What is staged for a commit, as files."""
 
 import os
-from collections.abc import Container, Iterator, Mapping
-from contextlib import chdir, contextmanager
+import sys
+from collections.abc import Container, Iterable, Iterator, Mapping
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 
-from pytest_dog.capture.git import LOCATING, git, git_fields
+from pytest_dog.capture.git import LOCATING, commit_of, git, git_fields, submodules_of
 
 
 class Strays(Struct, frozen=True):
@@ -16,12 +17,12 @@ class Strays(Struct, frozen=True):
 
     untracked: list[str]
     ignored: list[str]
-    #: Whether a file that is tracked, or was until this commit, may not be as it is staged.
+    #: Whether a submodule, or a file that is or was tracked, may not be as it is staged.
     edited: bool
 
 
 def strays_in(tree: Path) -> Strays:
-    options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules=all")
+    options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules=none")
     rows = git_fields(tree, "status", *options, "--untracked-files=all", "--ignored=matching")
     untracked = [row[3:] for row in rows if row[0] == "?"]
     ignored = [row[3:] for row in rows if row[0] == "!"]
@@ -45,8 +46,11 @@ def unwatched(tree: Path, staged: Container[str] = ()) -> list[str]:
 
 
 @contextmanager
-def checked_out(tree: Path) -> Iterator[Path]:
-    """Work in a temporary work tree of the same repository, that holds only what is staged."""
+def checked_out(tree: Path, installed: Iterable[str] = ()) -> Iterator[Path]:
+    """Work in a temporary work tree of the same repository, that holds only what is staged.
+
+    `installed` names ignored folders that scripts need. They are linked into it.
+    """
     repository = os.fsdecode(git(tree, "rev-parse", "--absolute-git-dir").rstrip(b"\n"))
     staged = git(tree, "write-tree").decode().strip()
     with TemporaryDirectory(prefix="dog-staged-", ignore_cleanup_errors=True) as scratch:
@@ -55,8 +59,44 @@ def checked_out(tree: Path) -> Iterator[Path]:
         (copy / ".git").write_bytes(os.fsencode(f"gitdir: {repository}\n"))
         places = (repository, str(copy), str(copy.with_name("index")))
         with chdir(copy), _setting(dict(zip(LOCATING, places, strict=True))):
-            git(copy, "read-tree", "--reset", "-u", "--no-recurse-submodules", staged)
-            yield copy
+            _check_out(staged, copy, tree)
+            for name in installed:
+                with suppress(OSError):  # A script that misses it will say so.
+                    (copy / name).symlink_to(tree / name, target_is_directory=True)
+            with _importing_from(copy, tree):
+                yield copy
+
+
+def _check_out(tree_id: str, copy: Path, original: Path) -> None:
+    """A submodule whose staged commit is not here stays empty, which a gate on it reports."""
+    git(copy, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree_id)
+    for name, commit in submodules_of(copy).items():
+        source, place = original / name, copy / name
+        if not ((source / ".git").exists() and place.is_dir() and commit_of(source, commit)):
+            continue
+        asked = git(source, "rev-parse", "--show-object-format", "--git-path", "objects")
+        object_format, objects = os.fsdecode(asked).splitlines()
+        git(place, "init", "-q", "--template=", f"--object-format={object_format}")
+        (place / ".git/objects/info/alternates").write_bytes(os.fsencode(source / objects))
+        git(place, "update-ref", "--no-deref", "HEAD", commit)
+        _check_out(commit, place, source)
+
+
+@contextmanager
+def _importing_from(copy: Path, original: Path) -> Iterator[None]:
+    """An editable install would have checks and scripts import the unstaged code."""
+    # The first is the folder that this program was started from, which scripts do not get.
+    folders = (Path(each).resolve() for each in sys.path[1:] if each)
+    moved = [copy / each.relative_to(original) for each in folders if each.is_relative_to(original)]
+    first = [str(each) for each in moved if each.is_dir()]
+    before = sys.path[:]
+    sys.path[:0] = first
+    try:
+        paths = [*first, *filter(None, [os.environ.get("PYTHONPATH")])]
+        with _setting({"PYTHONPATH": os.pathsep.join(paths)} if first else {}):
+            yield
+    finally:
+        sys.path[:] = before
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Read a graph's targets from another checkout; its context and scripts stay local."""
+"""Read a graph's targets and context from another checkout; its controls and scripts stay local."""
 
 from functools import cache
 
@@ -9,9 +9,9 @@ from pytest_dog.graph.model import Graph, Paths
 
 
 def aimed_at_checkout(graph: Graph, project: Project) -> Graph:
-    """`graph` with its targets in the project's other checkout, if one was chosen.
+    """`graph` with its targets and context in the project's other checkout, if one was chosen.
 
-    Context and controls stay, or whoever wrote the targets could also write what they are held to.
+    Context moves so that a fork can change code and the page about it together.
     """
     if project.checkout is None:
         return graph
@@ -23,7 +23,9 @@ def aimed_at_checkout(graph: Graph, project: Project) -> Graph:
         return replace(paths, base=project.name_of(project.judged(project.path_of(paths.base))))
 
     goals = {
-        id: replace(goal, target=moved(goal.target), each=moved(goal.each))
+        id: replace(
+            goal, target=moved(goal.target), each=moved(goal.each), context=moved(goal.context)
+        )
         for id, goal in graph.goals.items()
     }
     return replace(graph, goals=goals)

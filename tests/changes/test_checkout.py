@@ -21,6 +21,17 @@ def test_the_same_bytes_need_no_new_verdict(project, judge, fork):
     assert (result.code, result.goals.keys()) == (0, ids)
 
 
+def test_a_page_is_held_to_the_checkouts_context(project, judge, fork):
+    for name in ("kept", "edited", "deleted"):
+        project.write(f"src/{name}.py", f"{name} = 1")
+    committed(project, "{target: a.md, context: src, instruction: avoid SLOP}")
+    other = fork()
+    (other / "src/edited.py").write_text("SLOP = 1")
+    (other / "src/deleted.py").rename(other / "src/added.py")
+    for options in ((), ("--dog-changed=HEAD",)):
+        assert project.run(f"--dog-checkout={other}", *options).states == {"root": "failure"}
+
+
 def test_a_workspace_and_a_frozen_revision_are_moved_too(project, judge, fork):
     project.write("dog.toml", "workspace = 'docs'")
     committed(project, "{target: b.md, instruction: avoid SLOP}")
