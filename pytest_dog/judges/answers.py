@@ -68,7 +68,7 @@ def _located(claims: list[_Claim], tracker: ReadTracker) -> tuple[Finding, ...]:
         elif place := tracker.locate(claim.quote, claim.file, repeats[claim.quote, claim.file]):
             repeats[claim.quote, claim.file] += 1
             finding = Finding(claim.note, claim.quote, place.name, place.line, place.page)
-            if not place.name.startswith(CONTEXT_PREFIX):
+            if not (place.name.startswith(CONTEXT_PREFIX) or _is_placeholder(claim)):
                 finding = replace(finding, fix=usable_fix(claim.quote, claim.fix))
             findings.append(finding)
         else:
@@ -79,3 +79,8 @@ def _located(claims: list[_Claim], tracker: ReadTracker) -> tuple[Finding, ...]:
             "passage, copied exactly, with its markup and without '...'."
         )
     return tuple(findings)
+
+
+def _is_placeholder(claim: _Claim) -> bool:
+    """Small models copy the dots from the form of an answer. Dots may mend punctuation, though."""
+    return squeeze(claim.fix or "") == "..." and any(map(str.isalnum, claim.quote or ""))

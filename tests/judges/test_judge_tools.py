@@ -173,10 +173,11 @@ def test_a_fix_is_kept_only_for_a_quote_of_the_object_that_it_changes(project, j
     project.write("guide.md", "In the guide.")
     goal(project, context="guide.md")
     fixes = {"first": "1st", ", longer": "", "wraps": "wraps", "the guide": "it", None: "More."}
+    fixes["Title"] = "..."
     findings = [{"note": "No.", "quote": quote, "fix": fix} for quote, fix in fixes.items()]
     judge.script(verdict("fail", "No.", findings))
     found = project.run().goals["root"]["evidence"]["findings"]
-    assert [each.get("fix") for each in found] == ["1st", "", None, None, None]
+    assert [each.get("fix") for each in found] == ["1st", "", None, None, None, None]
 
 
 def test_a_judge_without_tools_is_not_asked_about_context_that_it_cannot_read(project, judge):
