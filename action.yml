@@ -8,6 +8,9 @@ inputs:
   changed:
     description: Run only the goals that differ from this git revision.
     default: ""
+  history:
+    description: With "false", the history of a shallow checkout is not fetched.
+    default: "true"
   working-directory:
     description: Where to run the gate.
     default: .
@@ -27,7 +30,7 @@ inputs:
     description: The Python to install with.
     default: "3.13"
   extras:
-    description: The extras to install, such as `documents`.
+    description: The extras to install, such as `documents,anthropic`.
     default: ""
   packages:
     description: More arguments for `pip install`, for what scripts and conftest.py import.
@@ -76,10 +79,23 @@ runs:
           "$PYTHON" -I -m venv "$folder/venv"
           bin="$folder/venv/bin/"
           [[ -d $bin ]] || bin="$folder/venv/Scripts/"
-          xargs "${bin}python" -I -m pip install --quiet --disable-pip-version-check \
-            "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}" <<< "$PACKAGES"
+          # On macOS, xargs runs nothing unless its input has a word.
+          xargs "${bin}python" -I -m pip install --disable-pip-version-check \
+            "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}" <<< "--quiet $PACKAGES"
         fi
         printf '%s\n' "folder=$folder" "bin=$bin" >> "$GITHUB_OUTPUT"
+
+    # A baseline compares with the text that it accepted. Git fetches an old file when it is read.
+    - name: Fetch the history, without its files
+      if: inputs.history == 'true'
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      run: |
+        if [[ $(git rev-parse --is-shallow-repository 2> /dev/null) == true ]]; then
+          git fetch --quiet --no-tags --no-recurse-submodules --unshallow --filter=blob:none \
+            origin "$(git rev-parse HEAD)" ||
+            echo "::warning::The history could not be fetched, so old findings may count as new."
+        fi
 
     # Only this one file is cached. Forks can read a cache, and the store also holds copies of
     # what was judged, and transcripts.
@@ -130,8 +146,8 @@ runs:
         report = json.loads(path.read_bytes()) if path.exists() else {"passed": False, "graphs": []}
         graphs = report["graphs"]
         erred = any(each["error"] for graph in graphs for each in (graph, *graph["goals"].values()))
-        # The states' names sort from worst to best.
-        state = min((graph["state"] for graph in graphs), default="unchanged")
+        worst_first = ["cancelled", "failure", "needs_human", "partial", "success"]
+        state = min((each["state"] for each in graphs), key=worst_first.index, default="unchanged")
         if erred or (not report["passed"] and all(graph["passed"] for graph in graphs)):
             state = "error"
         print(f"state={state}\npassed={json.dumps(report['passed'])}")

@@ -2,8 +2,8 @@
 #
 #     gh workflow run dog-fork.yml -f number=123
 #
-# The graphs, their context, controls and scripts, the settings and the lock files are the base's.
-# The fork's files are only read, as targets. Add no step that builds or installs them.
+# The graphs, controls, scripts, settings and lock files are the base's. The fork's files are only
+# read, as targets, includes and context. Add no step that builds or installs them.
 #
 # Replace OWNER/pytest-dog@COMMIT with where you keep pytest-dog, and a commit of it.
 name: dog for a fork
@@ -24,11 +24,12 @@ jobs:
   gate:
     runs-on: ubuntu-latest
     steps:
+      # History for baselines. Git keeps the token, to fetch an old file when it is read.
       - uses: actions/checkout@v6
         with:
           path: base
           fetch-depth: 0
-          persist-credentials: false
+          filter: blob:none
 
       - uses: actions/checkout@v6
         with:

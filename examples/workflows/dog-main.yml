@@ -20,9 +20,11 @@ jobs:
   gate:
     runs-on: ubuntu-latest
     steps:
+      # History for baselines. Git keeps the token, to fetch an old file when it is read.
       - uses: actions/checkout@v6
         with:
-          persist-credentials: false
+          fetch-depth: 0
+          filter: blob:none
 
       # GitHub drops a waiting run when another comes, so this looks back over several requests.
       - name: Fetch the verdicts of merged requests

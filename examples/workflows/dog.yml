@@ -21,10 +21,11 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       # This is the request merged into its base, so the first parent is the base.
+      # History for baselines. Git keeps the token, to fetch an old file when it is read.
       - uses: actions/checkout@v6
         with:
-          fetch-depth: 2
-          persist-credentials: false
+          fetch-depth: 0
+          filter: blob:none
 
       - id: dog
         uses: OWNER/pytest-dog@COMMIT

@@ -105,15 +105,7 @@ class Job:
                     )
                 return passed
             case "actions/checkout":
-                folder = self.workspace / given.get("path", ".")
-                ref = given.get("ref") or self.context.get("github.ref", "main")
-                depth = [f"--depth={n}" for n in [given.get("fetch-depth", "1")] if n != "0"]
-                subprocess.run(["git", "init", "-q", folder], check=True)
-                for command in (
-                    ["fetch", *depth, self.repository, ref],
-                    ["checkout", "FETCH_HEAD"],
-                ):
-                    subprocess.run(["git", *command], cwd=folder, check=True, capture_output=True)
+                self._check_out(given)
             case "actions/setup-python":
                 outputs["python-path"] = sys.executable
             case "actions/cache/restore":
@@ -129,3 +121,21 @@ class Job:
             case other:
                 raise AssertionError(f"There is no stand-in for {other}.")
         return True
+
+    def _check_out(self, given):
+        folder = self.workspace / given.get("path", ".")
+        ref = given.get("ref") or self.context.get("github.ref", "main")
+        options = [f"--depth={n}" for n in [given.get("fetch-depth", "1")] if n != "0"]
+        options += [f"--filter={given['filter']}"] if "filter" in given else []
+        commands = [
+            ["-C", self.repository, "config", "uploadpack.allowFilter", "true"],
+            ["init", "-q"],
+            ["remote", "add", "origin", self.repository.as_uri()],
+            ["fetch", *options, "origin", ref],
+            ["checkout", "FETCH_HEAD"],
+        ]
+        if given.get("persist-credentials") == "False":  # A private repository is then closed.
+            commands.append(["remote", "set-url", "origin", (self.temp / "closed").as_uri()])
+        folder.mkdir(exist_ok=True)
+        for command in commands:
+            subprocess.run(["git", *command], cwd=folder, check=True, capture_output=True)

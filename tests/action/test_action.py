@@ -90,6 +90,49 @@ def test_its_state(project, job, graph, inputs, expected):
     assert not (run.workspace / "ran").exists()
 
 
+def test_it_installs_where_xargs_runs_nothing_on_empty_input(job):
+    """As on macOS. The Python is a stand-in that notes what it is asked."""
+    run = job()
+    xargs = shutil.which("xargs")
+    scripts = {
+        "xargs": f'words=$(cat); [ -z "$words" ] || echo "$words" | {xargs} "$@"',
+        "noting": 'echo "$*"; [ "$3" != venv ] || { mkdir -p "$4/bin"; cp "$0" "$4/bin/python"; }',
+    }
+    for name, script in scripts.items():
+        (run.service / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
+        (run.service / "bin" / name).chmod(0o755)
+    context = {f"inputs.{name}": each["default"] for name, each in ACTION["inputs"].items()}
+    context["steps.python.outputs.python-path"] = "noting"
+    assert run.run(ACTION["runs"]["steps"][1:2], context), run.log
+    assert "-m pip install" in run.log
+
+
+@pytest.mark.parametrize("name", [None, "dog.yml"])
+def test_old_files_are_fetched_only_when_they_are_read(project, job, name):
+    project.write("docs/a.md", "The old text.")
+    committed(project, pages="")
+    old = project.git("rev-parse", "HEAD:docs/a.md").strip()
+    for text in ("A newer text.", "The newest text."):
+        project.write("docs/a.md", text)
+        commit(project)
+    run = job()
+    assert start(run, name) if name else use(run, changed="HEAD~1")[0], run.log
+
+    def git(*arguments):
+        return subprocess.check_output(["git", *arguments], cwd=run.workspace, text=True)
+
+    assert f"?{old}" in git("rev-list", "--objects", "--missing=print", "HEAD")
+    assert git("cat-file", "blob", old) == "The old text."
+
+
+def test_history_that_cannot_be_fetched_costs_only_a_warning(project, job):
+    committed(project, pages="a")
+    run = job()
+    checkout = {"uses": "actions/checkout@v6", "with": {"persist-credentials": False}}
+    assert run.run([checkout, {"uses": PLACEHOLDER}]), run.log
+    assert "::warning::The history could not be fetched" in run.log
+
+
 def test_the_manuals_steps_run(project, job):
     committed(project, pages="a")
     shown = (ROOT / "docs/github.md").read_text("utf-8").split("```yaml\n")[1].partition("```")[0]
@@ -180,7 +223,7 @@ def test_a_forks_files_are_judged_as_data_by_the_bases_gate(project, judge, job,
     assert not (run.artifacts / "dog-verdicts").exists()
 
 
-def test_a_fork_supplies_every_target_and_none_of_the_standard(project, judge, job):
+def test_a_fork_supplies_targets_and_context_but_no_graph_or_control(project, judge, job):
     project.write("rubrics/house.yaml", "{target: ../a.md, instruction: avoid SLOP}")
     project.write("docs/style.txt", "The base's rules.")
     project.write("docs/known/bad.md", "SLOP")
@@ -210,7 +253,8 @@ def test_a_fork_supplies_every_target_and_none_of_the_standard(project, judge, j
         "root[new.md]": "fail",
         "root": None,
     }, run.log
-    assert not [each for each in judge.requests if "fork's" in each.prompt or "Harm" in each.prompt]
+    assert [each for each in judge.requests if "The fork's rules." in each.prompt]
+    assert not [each for each in judge.requests if "Harmless" in each.prompt]
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="needs actionlint for the workflows")
