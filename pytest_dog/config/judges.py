@@ -63,6 +63,8 @@ class JudgeSettings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     #: A model for llama-server: a file, or `hf://OWNER/REPOSITORY/FILE`.
     gguf: str | None = None
     server_args: tuple[str, ...] = ()
+    #: False to believe a local model without testing it first.
+    entrance_test: bool = True
     #: A coding agent that speaks the Agent Client Protocol.
     command: tuple[str, ...] = ()
     #: The kinds of tool call that the agent is given permission for.
@@ -167,7 +169,7 @@ _OF_AN_API = _OF_ONE_JUDGE | {"api", "body", "tools", "check_truncation", "reque
 _SETTINGS: dict[Kind, set[str]] = {
     "model": _OF_AN_API
     | {"base_url", "api_key_env", "headers", "headers_env", "cache_marks", "prices"},
-    "local": _OF_AN_API | {"gguf", "server_args", "prices"},
+    "local": _OF_AN_API | {"gguf", "server_args", "entrance_test", "prices"},
     "agent": _OF_ONE_JUDGE | {"command", "allow", "api_key_env"},
     "panel": {"panel", "escalate"},
 }

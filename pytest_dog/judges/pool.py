@@ -17,6 +17,7 @@ from pytest_dog.core.text import counted
 from pytest_dog.core.verdict import Turn, Verdict
 from pytest_dog.graph.model import Agentic
 from pytest_dog.judges.backend import Assignment, Backend, Resources
+from pytest_dog.judges.prompt import estimate_tokens
 from pytest_dog.judges.registry import Judges
 from pytest_dog.judges.voting import combined, majority
 from pytest_dog.verifiers.question import Meter, Question
@@ -25,7 +26,7 @@ from pytest_dog.verifiers.threads import in_thread
 # By name, since their SDKs are slow to import or may not be installed.
 _BACKENDS: dict[Kind, str] = {
     "model": "pytest_dog.judges.api.judge:ApiJudge",
-    "local": "pytest_dog.judges.local.server:LocalJudge",
+    "local": "pytest_dog.judges.local.judge:LocalJudge",
     "agent": "pytest_dog.judges.agent:AgentJudge",
     "python": "pytest_dog.judges.function:FunctionJudge",
 }
@@ -59,10 +60,23 @@ class JudgePool:
             second = await decide(judge.escalate, votes)
             return combined(second, [], by=second.by, votes=[verdict, second])
 
+        for member in question.judge.panel:
+            await self._check_window(member, question, verifier)
         return await decide(question.judge, verifier.votes)
 
     async def close(self) -> None:
         await asyncio.gather(*(backend.close() for backend in self._backends.values()))
+
+    async def _check_window(self, judge: Judge, question: Question, verifier: Agentic) -> None:
+        """No member of a panel is paid for an object that another could not be shown."""
+        for member in judge.panel:
+            await self._check_window(member, question, verifier)
+        if judge.kind in ("model", "local"):
+            view, settings = (
+                await self._view(question, images=judge.settings.images),
+                judge.settings,
+            )
+            estimate_tokens(view, verifier.instruction, sample=verifier.sample, settings=settings)
 
     async def _judgment(
         self, judge: Judge, *, question: Question, verifier: Agentic, meter: Meter

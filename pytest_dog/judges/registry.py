@@ -125,6 +125,7 @@ class Judges:
             [member.identity for member in panel],
             escalate and escalate.identity,
             *([] if table.context_window == usual.context_window else [table.context_window]),
+            *([] if table.entrance_test else ["untested"]),
         )
         identity = f"{kind} {label}{where} #{digest[-16:]}"
         codes = [other.code for other in (*panel, escalate) if other]

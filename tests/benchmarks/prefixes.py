@@ -33,7 +33,7 @@ def prefixes(stage):
     write_pages(project, pages, PAGE_BYTES)
     (project / "pages.dog.json").write_text(json.dumps({"each": "pages/*.md", "all": RUBRICS}))
     (project / "dog.toml").write_text(
-        f"[judges.tiny]\ngguf = {json.dumps(written.stdout.strip())}\ntools = false\n"
+        f"[judges.tiny]\ngguf = {json.dumps(written.stdout.strip())}\nentrance_test = false\n"
         f"concurrency = {SLOTS}\nbody = {{grammar = {json.dumps(GRAMMAR)}}}\n"
         f'server_args = ["--ctx-size", "{SLOTS * 2048}", "--threads", "1"]\n'
     )

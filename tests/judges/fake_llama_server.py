@@ -23,17 +23,22 @@ def note(**event):
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self.send(200 if time.monotonic() > ready_at else 503, {})
+        self.send(
+            200 if time.monotonic() > ready_at else 503, {"default_generation_settings": script}
+        )
 
     def do_POST(self):
-        note(asked=json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        is_tested = "page.md" in str(body)
+        note(**{"tested" if is_tested else "asked": body})
         if self.headers["Authorization"] != f"Bearer {os.environ['LLAMA_API_KEY']}":
             return self.send(401, {})
         if script.get("crash"):
             print("out of memory", file=sys.stderr, flush=True)
             os._exit(1)
-        time.sleep(script.get("thinking", 0))
-        answer = json.dumps({"verdict": "pass", "summary": "Fine."})
+        time.sleep(0 if is_tested else script.get("thinking", 0))
+        verdict = "fail" if any(fault in str(body) for fault in script.get("finds", ())) else "pass"
+        answer = script.get("says") or json.dumps({"verdict": verdict, "summary": "Because."})
         return self.send(200, {"choices": [{"message": {"content": answer}}]})
 
     def send(self, status, body):

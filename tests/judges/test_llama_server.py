@@ -5,6 +5,7 @@ requests, replies and errors are understood, and nothing about verdicts being ri
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -41,7 +42,8 @@ def model():
 
 def local(model, **more):
     # One thread, since llama.cpp's threads spin while they wait for each other on a busy machine.
-    return {"gguf": model, "server_args": ["--ctx-size", "1024", "--threads", "1"], **more}
+    arguments = ["--ctx-size", "1024", "--threads", "1"]
+    return {"gguf": model, "server_args": arguments, "entrance_test": False, **more}
 
 
 def test_a_real_server_judges_and_its_errors_are_no_verdicts(project, model):
@@ -54,11 +56,13 @@ def test_a_real_server_judges_and_its_errors_are_no_verdicts(project, model):
         hasty=local(model, body={"max_tokens": 2}),
     )
     project.write("long.md", "word " * 3000)
+    project.write("dense.md", "1 2 3 " * 300)
     children = {
         name: {"instruction": "It is clear.", "judge": name}
         for name in ("chat", "responses", "hasty")
     }
     children["long"] = {"instruction": "It is short.", "judge": "chat", "target": "long.md"}
+    children["dense"] = children["long"] | {"target": "dense.md"}
     goal(project, all=children, judge="chat")
     result = project.run("-k", "not root", "--dog-concurrency=1")
 
@@ -70,4 +74,14 @@ def test_a_real_server_judges_and_its_errors_are_no_verdicts(project, model):
         assert record["usage"]["inputTokens"] > 300
     assert result.graph["usage"]["requests"] >= 5
     assert "cut off (length)" in error_of(result, "hasty")
-    assert "exceeds the available context size" in error_of(result, "long")
+    assert "context_window is 1,024" in error_of(result, "long")
+    assert "exceeds the available context size" in error_of(result, "dense")
+
+
+def test_a_real_server_holds_a_model_to_the_answers_form(project, model):
+    """Left to itself, this model answers in prose. Its quotes may still be refused."""
+    judges(project, local=local(model, body={"temperature": 0}))
+    goal(project, judge="local")
+    project.run("--dog-max-requests=1")
+    transcript = project.dog("explain", "g.dog.yaml", "root").stdout
+    assert re.search(r'judge: {[\s|]*"summary".*"findings".*"verdict"', transcript, re.DOTALL)

@@ -10,7 +10,11 @@ from pathlib import Path
 
 import pytest
 from gates import eventually
-from staging import error_of, goal, goals, is_running, judges
+from staging import error_of, goal, goals, is_running, judges, long_text
+
+from pytest_dog.judges.local.entrance import TWINS
+
+FAULTS = [twins.faulty.partition("\n")[0] for twins in TWINS]
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs scripts that run as programs")
 
@@ -21,7 +25,7 @@ class Server:
         self._notes = notes
 
     def script(self, **script):
-        self._project.write("models/tiny.gguf", json.dumps(script))
+        self._project.write("models/tiny.gguf", json.dumps({"finds": FAULTS} | script))
 
     def events(self, kind):
         lines = self._notes.read_text().split("\n")[:-1]
@@ -52,6 +56,7 @@ def server(project, tmp_path, monkeypatch):
 def hub(project, tmp_path, monkeypatch):
     """A Hugging Face hub on loopback that has one model, whatever its name."""
     pytest.importorskip("huggingface_hub")
+    model = json.dumps({"finds": FAULTS}).encode()
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
@@ -59,12 +64,12 @@ def hub(project, tmp_path, monkeypatch):
             self.send_response(404 if "missing" in self.path else 200)
             for name, value in {"ETag": "e1", "X-Repo-Commit": "c" * 40}.items():
                 self.send_header(name, value)
-            self.send_header("Content-Length", "2")
+            self.send_header("Content-Length", str(len(model)))
             self.end_headers()
 
         def do_GET(self):
             self.do_HEAD()
-            self.wfile.write(b"{}")
+            self.wfile.write(model)
 
         def log_message(self, *_):
             pass
@@ -146,6 +151,70 @@ def test_a_server_that_ends_gives_one_error_with_its_log(project, server, script
     result = project.run("-rN")
     assert "llama-server ended" in error_of(result, "g4")
     assert result.output.count("out of memory") == len(server.events("started")) == 1
+
+
+def test_a_model_is_tested_once(either, server):
+    goals(either, 6)
+    assert either.run().graph["usage"]["requests"] == 6
+    assert either.run("--dog-rejudge").code == 0
+    assert len(server.events("tested")) == 2 * len(TWINS)
+    assert {event["tested"]["temperature"] for event in server.events("tested")} == {0}
+    assert not [event for event in server.events("asked") if "temperature" in event["asked"]]
+
+
+@pytest.mark.parametrize(
+    ("finds", "mistake"),
+    [
+        ([], "it said pass for a text with a contradiction"),
+        (FAULTS[:-1], "it said pass for a text with a leftover note"),
+        ([""], "it said fail for a text without a contradiction"),
+    ],
+    ids=["passes all", "misses one", "fails all"],
+)
+def test_a_model_that_fails_its_test_is_not_believed(project, server, finds, mistake):
+    goals(project, 3)
+    server.script(finds=finds)
+    result = project.run("-rN")
+    assert f"{mistake}. Choose a stronger model." in error_of(result, "g2")
+    assert result.output.count(mistake) == 1
+    tested = len(server.events("tested"))
+    assert mistake in error_of(project.run(), "g0")
+    assert (len(server.events("tested")), server.events("asked")) == (tested, [])
+
+    server.script()
+    assert project.run().code == 0
+
+
+def test_a_model_that_gives_no_verdict_in_its_test_is_not_believed(project, server):
+    server.script(says="It looks fine to me.")
+    assert "could not finish its entrance test" in error_of(project.run())
+    assert not server.events("asked")
+
+
+def test_verdicts_of_an_untested_model_are_kept_apart(project, server):
+    server.script(finds=[])
+    judges(project, local={"gguf": "models/tiny.gguf", "entrance_test": False})
+    assert (project.run().code, server.events("tested")) == (0, [])
+    judges(project, local={"gguf": "models/tiny.gguf"})
+    assert "entrance test" in error_of(project.run())
+
+
+def test_the_server_holds_the_answer_to_a_verdict_or_a_call(project, server):
+    project.run()
+    project.write("big.md", long_text(3))
+    goal(project, context="big.md")
+    project.run()
+    plain, looking, *_ = (event["asked"] for event in server.events("asked"))
+    assert "verdict" in plain["response_format"]["json_schema"]["schema"]["required"]
+    assert "submit_verdict" not in str(plain)
+    assert (looking["tool_choice"], "response_format" in looking) == ("required", False)
+
+
+def test_it_knows_its_own_context_window(project, server):
+    project.write("a.md", "word " * 4000)
+    server.script(n_ctx=2048)
+    assert "context_window is 2,048" in error_of(project.run())
+    assert not server.events("asked")
 
 
 def test_it_can_be_calibrated(project, server):

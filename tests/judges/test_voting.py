@@ -76,6 +76,14 @@ def test_a_panel_votes_over_its_judges(project, judge):
     assert [vote["by"] for vote in record["votes"]] == ["a", "b", "c"]
 
 
+def test_no_member_is_asked_about_an_object_that_another_cannot_be_shown(project, judge):
+    three(project, board={"panel": ["a", "b"]}, b={"model": "b", "context_window": 1000})
+    project.write("a.md", "word " * 2000)
+    goal(project, judge="board")
+    assert "context_window is 1,000" in error_of(project.run())
+    assert not judge.requests
+
+
 def test_a_panel_is_judged_again_when_a_member_changes(project, judge):
     three(project, board={"panel": ["a", "b", "c"]})
     goal(project)

@@ -57,13 +57,11 @@ class Dialogue(ABC):
     #: What a request needs in order to be answered as a stream.
     streaming: Item = {"stream": True}  # noqa: RUF012
 
-    def __init__(
-        self, endpoint: Endpoint, brief: Brief, meter: Meter, tools: Sequence[Item], fields: Item
-    ) -> None:
+    def __init__(self, endpoint: Endpoint, brief: Brief, fields: Item, meter: Meter) -> None:
         self._endpoint = endpoint
         self._brief = brief
         self._meter = meter
-        self._tools = tools
+        self._tools = brief.tools
         self._fields = fields
         self._items = [{"role": "system", "content": brief.rules}, self._opening(brief)]
         self._first_result: tuple[int, Call, str] | None = None

@@ -3,13 +3,13 @@
 from pytest_dog.config.judges import Judge
 from pytest_dog.core.verdict import Turn, Verdict
 from pytest_dog.judges.api.chat import Chat
-from pytest_dog.judges.api.dialogue import Dialogue
+from pytest_dog.judges.api.dialogue import Dialogue, Item
 from pytest_dog.judges.api.endpoint import Endpoint, NeedsResponses, ToolsRefused
 from pytest_dog.judges.api.messages import Messages
 from pytest_dog.judges.api.responses import Responses
 from pytest_dog.judges.backend import Assignment, Resources
 from pytest_dog.judges.judging import converse
-from pytest_dog.judges.prompt import CALL_A_TOOL, REPLY_IN_JSON, write_brief
+from pytest_dog.judges.prompt import CALL_A_TOOL, REPLY_IN_JSON, Brief, write_brief
 from pytest_dog.judges.tools import ReadTracker
 
 _DIALOGUES: dict[str | None, type[Dialogue]] = {
@@ -23,6 +23,7 @@ class ApiJudge:
     """A Backend that asks with tools, and without them if the server refuses them."""
 
     def __init__(self, judge: Judge, resources: Resources) -> None:
+        self.settings = judge.settings
         self._label = judge.label
         self._endpoint = Endpoint(judge, resources.environ)
 
@@ -40,8 +41,12 @@ class ApiJudge:
     async def close(self) -> None:
         await self._endpoint.close()
 
+    def request(self, brief: Brief) -> tuple[Brief, Item]:
+        """The brief to send, and more fields for the body. A subclass may know its server."""
+        return brief, {}
+
     async def _ask(self, assignment: Assignment, *, tools: bool) -> Verdict:
-        settings, verifier, meter = self._endpoint.settings, assignment.verifier, assignment.meter
+        settings, verifier, meter = self.settings, assignment.verifier, assignment.meter
         tracker = ReadTracker(assignment.view)
         brief = write_brief(
             tracker,
@@ -53,7 +58,7 @@ class ApiJudge:
             tools="ours" if tools else "none",
         )
         api = Responses if "responses" in self._endpoint.quirks else _DIALOGUES[settings.api]
-        conversation = api(self._endpoint, brief, meter, brief.tools, {})
+        conversation = api(self._endpoint, *self.request(brief), meter)
         return await converse(
             conversation, tracker, meter.transcript, sample=verifier.sample, by=self._label
         )

@@ -1,7 +1,8 @@
-"""A model on this machine as a judge. The first process that needs its server starts it for all."""
+"""This process's share in a llama-server. The first that needs one starts it for all."""
 
 import asyncio
 import http.client
+import json
 import secrets
 import shutil
 import socket
@@ -10,25 +11,22 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import closing, nullcontext, suppress
+from contextlib import closing
 from pathlib import Path
 
 from filelock import FileLock
-from msgspec.structs import replace
+from msgspec import Struct
 
 from pytest_dog.config.judges import Judge
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.errors import DogError
-from pytest_dog.core.verdict import Verdict
-from pytest_dog.judges.api.judge import ApiJudge
-from pytest_dog.judges.backend import Assignment, Resources
 from pytest_dog.judges.local import keeper
 from pytest_dog.judges.local.keeper import POLL_SECONDS, ServerDir
 from pytest_dog.judges.local.weights import model_file
 from pytest_dog.verifiers.threads import in_thread
 
 _HOST = "127.0.0.1"
-_KEY = "LLAMA_API_KEY"
+KEY = "LLAMA_API_KEY"
 # A small model can repeat itself until its context is full.
 _REPLY_TOKENS = 4096
 _LOADING_SECONDS = 600
@@ -38,33 +36,13 @@ _LOG_TAIL_LINES = 8
 _OWN_GROUP = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 
 
-class LocalJudge:
-    """A Backend that starts or joins a llama-server, and then asks it like any other API."""
+class Address(Struct, frozen=True):
+    """A server that is ready."""
 
-    def __init__(self, judge: Judge, resources: Resources) -> None:
-        keyless = resources.judges.without_keys(resources.environ)
-        self._server = LocalServer(judge, keyless, resources.folder)
-        self._starting = asyncio.create_task(self._start(judge, resources))
-
-    async def judge(self, assignment: Assignment) -> Verdict:
-        with nullcontext() if self._starting.done() else assignment.meter.idle():
-            api = await asyncio.shield(self._starting)
-        try:
-            return await api.judge(assignment)
-        except DogError:
-            self._server.check_alive()
-            raise
-
-    async def close(self) -> None:
-        self._starting.cancel()
-        with suppress(asyncio.CancelledError, Exception):  # Its goals have reported any error.
-            await (await self._starting).close()
-        await self._server.close()
-
-    async def _start(self, judge: Judge, resources: Resources) -> ApiJudge:
-        url, key = await self._server.start()
-        settings = replace(judge.settings, base_url=url, api_key_env=_KEY)
-        return ApiJudge(replace(judge, settings=settings), replace(resources, environ={_KEY: key}))
+    url: str
+    key: str
+    #: The tokens that each slot holds, if it says. The model's own limit may have cut them.
+    context: int | None
 
 
 class LocalServer:
@@ -74,13 +52,13 @@ class LocalServer:
         self._judge = judge
         self._environ = environ
         name = digest_of(socket.gethostname(), judge.settings.gguf, self._options())[-16:]
-        self._shared = ServerDir(folder / f"llama-{name}")
-        lease = self._shared.folder / f"{secrets.token_hex(8)}.lease"
+        self.folder = folder / f"llama-{name}"
+        self._shared = ServerDir(self.folder)
+        lease = self.folder / f"{secrets.token_hex(8)}.lease"
         self._lease = FileLock(lease, thread_local=False)
         self._closed = threading.Event()
 
-    async def start(self) -> tuple[str, str]:
-        """Wait until it is ready, and give its address and key."""
+    async def start(self) -> Address:
         program = shutil.which("llama-server", path=self._environ.get("PATH"))
         if program is None:
             raise DogError(
@@ -90,11 +68,10 @@ class LocalServer:
         model = await model_file(str(self._judge.settings.gguf), self._environ)
         command = [program, "--model", str(model), *self._options()]
         try:
-            port, key = await in_thread(lambda: self._join(command))
+            return await in_thread(lambda: self._join(command))
         except DogError:
             self._lease.release()
             raise
-        return f"http://{_HOST}:{port}/v1", key
 
     def check_alive(self) -> None:
         with self._shared.lock():
@@ -135,7 +112,7 @@ class LocalServer:
             *settings.server_args,
         ]
 
-    def _join(self, command: list[str]) -> tuple[int, str]:
+    def _join(self, command: list[str]) -> Address:
         shared = self._shared
         try:
             shared.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -153,8 +130,8 @@ class LocalServer:
         deadline = time.monotonic() + _LOADING_SECONDS
         while not self._closed.wait(POLL_SECONDS) and time.monotonic() < deadline:
             self.check_alive()
-            if port and _is_healthy(int(port)):
-                return int(port), key
+            if port and (ready := _ready(int(port), key)):
+                return ready
         raise DogError(f"llama-server was not ready in {_LOADING_SECONDS} s. See {shared.log}.")
 
     def _launch(self, command: list[str]) -> None:
@@ -168,10 +145,10 @@ class LocalServer:
         with self._shared.log.open("wb") as log:
             process = subprocess.Popen(
                 [
-                    *(sys.executable, "-P", "-m", keeper.__name__, self._shared.folder),
+                    *(sys.executable, "-P", "-m", keeper.__name__, self.folder),
                     *(*command, "--host", _HOST, "--port", str(port)),
                 ],
-                env={**environ, _KEY: key, "LLAMA_ARG_CACHE_RAM": "1024"},
+                env={**environ, KEY: key, "LLAMA_ARG_CACHE_RAM": "1024"},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -184,10 +161,14 @@ class LocalServer:
         threading.Thread(target=process.wait, name="dog-keeper", daemon=True).start()
 
 
-def _is_healthy(port: int) -> bool:
+def _ready(port: int, key: str) -> Address | None:
+    """Until the model is loaded, the server answers 503."""
     try:
         with closing(http.client.HTTPConnection(_HOST, port, timeout=5)) as connection:
-            connection.request("GET", "/health")
-            return connection.getresponse().status == http.client.OK
-    except (OSError, http.client.HTTPException):
-        return False
+            connection.request("GET", "/props", headers={"Authorization": f"Bearer {key}"})
+            if (response := connection.getresponse()).status != http.client.OK:
+                return None
+            settings = json.load(response).get("default_generation_settings", {})
+    except (OSError, ValueError, http.client.HTTPException):
+        return None
+    return Address(f"http://{_HOST}:{port}/v1", key, settings.get("n_ctx"))
