@@ -136,8 +136,10 @@ class Judge(Struct, frozen=True, omit_defaults=True):
     settings: JudgeSettings = JudgeSettings()
     panel: tuple["Judge", ...] = ()
     escalate: "Judge | None" = None
-    #: The rest of its part of an anchor: what an upgrade or an imported module may change.
+    #: A digest of the user's modules that a Python judge imports.
     code: str = ""
+    #: A digest of its headers and model files. Like `identity`, it does not bind a lock file.
+    setup: str = ""
 
     @property
     def models(self) -> set[str]:

@@ -2,7 +2,7 @@
 
 import ipaddress
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import urlsplit
@@ -30,6 +30,7 @@ DEFAULT = "default"
 
 # People have consented to judges by their identities, so the form of one never changes.
 _IDENTITY_FORM = 1
+_SAMPLES = 2048
 
 
 class Judges:
@@ -128,10 +129,12 @@ class Judges:
             *([] if table.entrance_test else ["untested"]),
         )
         identity = f"{kind} {label}{where} #{digest[-16:]}"
-        codes = [other.code for other in (*panel, escalate) if other]
-        codes += [str(table.api)] if api != table.api else []
-        code = digest_of(codes) if any(codes) else ""
-        return Judge(name, kind, label, identity, table, panel, escalate, code)
+        others = [*panel, *filter(None, [escalate])]
+        # A header can choose the model at a gateway.
+        files = [table.gguf or "", *(arg for arg in table.server_args if arg.endswith(".gguf"))]
+        setup = [table.headers, *map(_sample, files), *(other.setup for other in others)]
+        code = [other.code for other in others]
+        return Judge(name, kind, label, identity, table, panel, escalate, _any(code), _any(setup))
 
 
 def _with_model(table: JudgeSettings, model: str) -> JudgeSettings:
@@ -165,3 +168,20 @@ def _weights(gguf: str) -> str:
             return f"{size} {hex_digest(start + file.read())}"
     except OSError:
         return "missing"
+
+
+def _sample(path: str) -> str:
+    """A digest of bytes from all through a model. Its fine-tunes may have the same two ends."""
+    try:
+        with Path(path).open("rb", buffering=0) as file:
+            size, pieces = file.seek(0, os.SEEK_END), []
+            for start in range(0, size, max(size // _SAMPLES, 512)):
+                file.seek(start)
+                pieces.append(file.read(512))
+    except OSError:
+        return ""
+    return hex_digest(b"".join(pieces))
+
+
+def _any(parts: Sequence[object]) -> str:
+    return digest_of(parts) if any(parts) else ""

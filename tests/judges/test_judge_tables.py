@@ -96,3 +96,21 @@ def test_another_context_window_is_another_judge():
 )
 def test_the_context_window(table, tokens):
     assert described(j=JudgeSettings(**table)).get("j").settings.context_window == tokens
+
+
+def test_headers_and_the_middle_of_a_model_belong_to_a_judges_setup(tmp_path):
+    def setups():
+        known = described(
+            plain=JudgeSettings("m"),
+            routed=JudgeSettings("m", headers={"X-Model": "other"}),
+            own=JudgeSettings(gguf=str(tmp_path / "m.gguf")),
+            board=JudgeSettings(panel=("plain", "own")),
+        )
+        return [known.get(name).setup for name in ("plain", "routed", "own", "board")]
+
+    (tmp_path / "m.gguf").write_bytes(weights := bytearray(4 * 2**20))
+    before = setups()
+    weights[2**21 : 2**21 + 4096] = b"x" * 4096
+    (tmp_path / "m.gguf").write_bytes(weights)
+    assert [each == old for each, old in zip(setups(), before, strict=True)] == [1, 1, 0, 0]
+    assert before[0] == "" != before[1]

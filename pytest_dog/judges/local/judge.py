@@ -76,7 +76,9 @@ class LocalJudge:
     async def _entrance_mistake(self, judge: Judge, resources: Resources) -> str:
         """Its first mistake, or "". One process asks, and the result is kept."""
         cache = Cache(resources.folder.parent)
-        key = digest_of("entrance", judge.identity, RULES, REPLY_IN_JSON, entrance.TWINS)
+        key = digest_of(
+            "entrance", judge.identity, judge.setup, RULES, REPLY_IN_JSON, entrance.TWINS
+        )
         self._doing = f"testing {judge.label}"
         async with AsyncFileLock(self._server.folder / "entrance.lock", run_in_executor=False):
             if (mistake := cache.get(key, str)) is None:
