@@ -1,16 +1,18 @@
 """Which files of a folder `dog init` takes for its pages."""
 
+import os
 from collections import Counter
+from collections.abc import Iterable
+from itertools import filterfalse
 from pathlib import Path, PurePath
 
 from msgspec import Struct
 
-from pytest_dog.capture.listing import Lister
-from pytest_dog.config.project import Project
+from pytest_dog.capture.git import listed_paths
+from pytest_dog.capture.listing import is_own_name
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import work_tree
 from pytest_dog.formats.markup import kind_of
-from pytest_dog.graph.model import Paths
 
 _OTHER_PAGES = (".html", ".htm", ".txt", ".docx", ".pdf")
 _GENERATED = {"node_modules", "site-packages", "_build"}
@@ -52,15 +54,24 @@ def pages_in(folder: Path) -> Pages:
     chosen = {file for file in pages if file.suffix in suffixes}
     excluded = {_excluded_folder(file) for file in files if file.suffix in suffixes} - {""}
     left = [file for file in files if file not in chosen]
-    return Pages(_by_suffix(sorted(chosen)), _by_suffix(left), sorted(excluded))
+    return Pages(_by_suffix(chosen), _by_suffix(left), sorted(excluded))
 
 
 def files_in(folder: Path) -> list[PurePath]:
-    """What a graph that names `folder` would find there, relative to it."""
+    """The files that git does not ignore, relative to `folder`.
+
+    A graph's own listing would refuse the whole folder for a broken link that is no page.
+    """
     real = folder.resolve()
-    project = Project(work_tree(real) or real)
-    listing = Lister(project, [], tracked_only=False).find(Paths(project.name_of(real), (".",)))
-    return [file.relative_to(real) for file in listing.files]
+    tree = work_tree(real)
+    ignored = listed_paths(tree, "--ignored", "--directory") if tree else frozenset()
+    found = []
+    for parent, folders, files in os.walk(real):
+        for names in (folders, files):
+            kept = (name for name in names if str(Path(parent, name)) not in ignored)
+            names[:] = sorted(filterfalse(is_own_name, kept))
+        found += [PurePath(parent, name).relative_to(real) for name in files]
+    return found
 
 
 def _excluded_folder(file: PurePath) -> str:
@@ -70,5 +81,5 @@ def _excluded_folder(file: PurePath) -> str:
     return ""
 
 
-def _by_suffix(files: list[PurePath]) -> dict[str, int]:
-    return dict(Counter(file.suffix for file in files).most_common())
+def _by_suffix(files: Iterable[PurePath]) -> dict[str, int]:
+    return dict(Counter(sorted(file.suffix for file in files)).most_common())

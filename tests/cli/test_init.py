@@ -157,6 +157,13 @@ def test_it_says_which_files_it_chose_and_which_it_left():
     assert judged_files({"graph": "book.dog.yaml"}) == [f"book/{n}/text.asc" for n in range(3)]
 
 
+@posix_only
+def test_a_broken_link_that_is_no_page_does_not_matter():
+    make("docs/a.md")
+    Path("docs/logo.png").symlink_to("gone.png")
+    assert judged_files(init("docs")) == ["docs/a.md"]
+
+
 def test_pages_are_checked_against_code(judge, pytester):
     make("site/docs/a.md", "site/docs/b.md")
     Path("src").mkdir()

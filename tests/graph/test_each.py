@@ -209,3 +209,21 @@ def test_a_translation_is_judged_again_only_when_its_own_source_changes(project,
     goals = project.run().goals
     assert [goals[f"root[de/{name}.md]"]["inherited"] for name in "ab"] == [True, False]
     assert "Changed." in judge.requests[-1].material
+
+
+def test_a_copys_own_file_is_left_out_of_its_context(project):
+    write_named(project, "docs/a.md", "docs/b.md", "one/c.md")
+    assert contexts(project, "docs", "docs/*.md") == {
+        "[docs/a.md]": ["docs/b.md"],
+        "[docs/b.md]": ["docs/a.md"],
+    }
+    assert contexts(project, "one", "one") == {"[one/c.md]": []}
+    assert contexts(project, "docs", "docs/a.md")["[docs/a.md]"] == ["docs/a.md"]
+
+
+def test_a_judge_sees_its_page_once_unless_it_judges_a_part(project, judge):
+    project.write("docs/a.md", "# One\n\nAlpha.\n")
+    for per, times in (("", 1), ("per: section", 2)):
+        project.graph(f"each: docs\ncontext: docs\ninstruction: pass\n{per}")
+        assert project.run().code == 0
+        assert judge.requests[-1].material.count("Alpha.") == times
