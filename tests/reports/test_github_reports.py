@@ -164,7 +164,9 @@ def test_a_summary_stays_within_its_limit(project, judge, summary):
     summary.write_bytes(b"x" * (2**20 - 5000))
     project.run()
     assert summary.stat().st_size <= 2**20
-    assert re.search("</details>\n+<p>The rest does not fit", summary.read_text("utf-8"))
+    text = summary.read_text("utf-8")
+    assert re.search("</details>\n+<p>The rest does not fit.*\n+.*dog run g.dog.yaml", text)
+    assert "The gate did not pass</b>: <code>21 goals" in text.splitlines()[-1]
 
 
 def test_elsewhere_and_without_graphs_nothing_is_added(project, judge, summary, monkeypatch):

@@ -1,0 +1,110 @@
+"""How a report ends: findings counted apart, the next commands, and a last line with the gaps."""
+
+import re
+import shlex
+
+import pytest
+from judge_server import verdict
+
+
+def commands(output):
+    return re.findall(r"^[A-Z].*: (dog [^`\n]*)$", output, re.MULTILINE)
+
+
+def last_line(output):
+    (line,) = re.findall(r"^The gate .*", output, re.MULTILINE)
+    return line
+
+
+@pytest.mark.parametrize(
+    ("goals", "expected"),
+    [
+        ("{one: pass}", []),
+        ("{one: fail}", ["dog run g.dog.yaml"]),
+        ("{one: error}", ["dog run g.dog.yaml"]),
+        ("{one: inconclusive}", ["dog review g.dog.yaml"]),
+        ("{one: {instrution: pass}}", ["dog run g.dog.yaml"]),
+    ],
+)
+def test_every_result_that_is_not_a_pass_names_a_command(project, judge, goals, expected):
+    project.graph(f"target: a.md\nall: {goals}")
+    assert commands(project.run().output) == expected
+    if project.path.joinpath(".dog").exists():
+        assert commands(project.dog("status").stdout) == expected
+
+
+def test_without_a_judge_the_questions_are_offered(project):
+    project.graph("target: a.md\ninstruction: It is plain.")
+    assert commands(project.run().output) == ["dog brief g.dog.yaml", "dog run g.dog.yaml"]
+
+
+def test_a_command_works_as_printed_from_where_the_gate_was_run(project, judge, monkeypatch):
+    project.write("pytest.ini", "")
+    project.graph("target: ../a.md\ninstruction: inconclusive", "my docs/it's.dog.yaml")
+    monkeypatch.chdir(project.path / "my docs")
+    (command,) = commands(project.run("--dog-store=other store", subprocess=True).output)
+    _, *arguments = shlex.split(command)
+    assert arguments[:2] == ["review", "it's.dog.yaml"]
+    project.path /= "my docs"
+    assert "The judge says inconclusive." in project.dog(*arguments, "--json").stdout
+
+
+def test_a_fix_is_shown_under_its_quote(project, judge):
+    project.write("a.md", "::before it is teh best.\nIndeed.\n")
+    project.graph("target: a.md\ninstruction: It is plain.")
+    findings = [
+        {"note": "A typo.", "quote": "::before it is teh", "fix": "::before it is the"},
+        {"note": "Filler.", "quote": "Indeed.", "fix": ""},
+    ]
+    judge.script(verdict("fail", "No.", findings))
+    result = project.run()
+    result.pytest.stdout.fnmatch_lines(
+        [
+            "a.md:1: A typo.",
+            '    "::before it is teh"',
+            '    fix: "::before it is the"',
+            "a.md:2: Filler.",
+            '    "Indeed."',
+            "    fix: delete it",
+        ],
+        consecutive=True,
+    )
+    assert commands(result.output) == ["dog fix g.dog.yaml", "dog run g.dog.yaml"]
+
+
+def test_the_last_line_counts_each_gap_once_however_large_the_graph(project, judge):
+    for number in range(25):
+        video = "<video src='intro.mp4'></video>" * (number < 2)
+        project.write(f"docs/{number}.html", f"<p>Page {number}.</p>{video}")
+    project.graph("each: docs/*.html\nall: {one: pass 1, two: pass 2}")
+    result = project.run()
+    assert result.code == 0
+    assert last_line(result.output).endswith("; 2 gaps in what was shown")
+    assert "2 gaps in what was shown" in project.dog("status").stdout.splitlines()[-1]
+
+
+def test_new_known_waived_and_mended_findings_are_counted_apart(project, judge, monkeypatch):
+    for number in range(45):
+        project.write(f"docs/{number}.md", f"Page {number} has a zebra.\n")
+    project.graph("each: docs/*.md\ninstruction: avoid zebra")
+    project.git("init")
+    project.git("config", "user.name", "Tester")
+    project.run()
+    waive = ["root[docs/0.md]", "--waive=zebra", "--reason=It is a name."]
+    assert project.dog("review", "g.dog.yaml", *waive).returncode == 0
+    assert project.dog("baseline", "g.dog.yaml").returncode == 0
+    project.write("docs/1.md", "Mended.\n")
+    project.write("docs/new.md", "A new zebra.\n")
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary := project.path / "summary"))
+
+    output = project.run().output
+
+    for report in (output, summary.read_text("utf-8")):
+        assert "Findings: 1 new, 43 known, 1 waived, 1 mended" in report
+        assert re.search("1 finding waived by Tester.*: It is a name", report)
+        assert "dog baseline g.dog.yaml" in report
+    assert re.findall(r"^::(\w+) .*file=([^,]*)", output, re.MULTILINE) == [
+        ("error", "docs/new.md")
+    ]
+    assert "docs/30.md" not in output
