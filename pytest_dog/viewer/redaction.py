@@ -51,7 +51,7 @@ def redacted_turn(turn: Turn) -> Turn:
     if turn.role == "judge" and (call := _CALL.fullmatch(turn.text)):
         with suppress(ValueError, AttributeError, RecursionError):
             given = json.loads(call[2] or "{}")
-            names = ("file", "part", "page", "number", "verdict")
+            names = ("file", "part", "page", "number", "start", "end", "verdict")
             listed = ", ".join(f"{name}: {given[name]}" for name in names if given.get(name))
             return Turn("judge", f"{call[1]}({shortened(listed, 200)})")
     verb = "Printed" if turn.role == "script" else "Wrote"
