@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from pytest_dog.capture.snapshot import shown_files
 from pytest_dog.config.project import Project
 from pytest_dog.graph.model import Goal, Graph, Programmatic
 from pytest_dog.planning.suppressions import standard_of_goal, waiving_in_workspace
@@ -20,16 +19,29 @@ class Applicability:
         self._path = graph.path
         self._project = project
         self._goals: dict[Scope, list[str]] = defaultdict(list)
-        for id, goal in graph.goals.items():
-            for scope in _scopes(goal, tasks.get(id)):
-                self._goals[scope].append(id)
+        #: The goals that share a context, under the scope of each of its files.
+        self._shared: dict[Scope, list[list[str]]] = defaultdict(list)
+        contexts: dict[tuple[int, str], tuple[set[str], list[str]]] = {}
+        for goal_id, goal in graph.goals.items():
+            task = tasks.get(goal_id)
+            for scope in _scopes(goal, task):
+                self._goals[scope].append(goal_id)
+            if task and task.question and (context := task.question.context):
+                key = id(context.files), standard_of_goal(goal)
+                if key not in contexts:
+                    contexts[key] = context.paths(), []
+                contexts[key][1].append(goal_id)
+        for (_, standard), (paths, goals) in contexts.items():
+            for path in paths:
+                self._shared[waiver_scope(path, standard)].append(goals)
 
     def goals_of(self, entry: Entry) -> set[str]:
         scopes = [entry.scope]
         if entry.kind == "waiver":
             copies = waiving_in_workspace([entry], self._path, self._project)
             scopes = [waiver_scope(_ANY_FILE, entry.judgment), *(each.scope for each in copies)]
-        return {id for scope in scopes for id in self._goals.get(scope, ())}
+        shared = (goals for scope in scopes for goals in self._shared.get(scope, ()))
+        return {id for scope in scopes for id in self._goals.get(scope, ())}.union(*shared)
 
 
 def _scopes(goal: Goal, task: Task | None) -> Iterator[Scope]:
@@ -43,8 +55,8 @@ def _scopes(goal: Goal, task: Task | None) -> Iterator[Scope]:
         yield verdict_scope(question.anchor)
         for control in task.controls:
             yield verdict_scope(control.question.anchor)
-        for _, file in shown_files(question.object, question.context):
-            yield waiver_scope(file.path, standard)
+        for path in question.object.paths():
+            yield waiver_scope(path, standard)
 
 
 def _may_name_any_file(goal: Goal) -> bool:

@@ -70,6 +70,9 @@ def _task(goal: Goal, capturer: Capturer, own: frozenset[Path], judges: Judges) 
     context = capturer.capture(goal.context, reader, own) if goal.context else None
     if context and not context.files:
         raise DogError(f"The context {goal.context} is missing or holds no file. Mend the path.")
+    # A file that is named as the whole context, such as a style guide, is held to itself.
+    if context and context.kind == "folder" and goal.is_copy_for_file and object.files:
+        context = replace(context, left_out=object.files[0].path)
     if not isinstance(verifier, Agentic):
         return Task(pose(verifier, object, context, None))
     judge = judges.get(verifier.judge)

@@ -14,6 +14,8 @@ from pytest_dog.core.verdict import SCRIPT, Anchor, Turn, Usage
 from pytest_dog.graph.model import Agentic, Programmatic
 
 NO_JUDGE = "none"
+#: Raised with any change to what a model is told, or to its tools.
+PROMPT_VERSION = 2
 
 
 class Question(Struct, frozen=True):
@@ -54,11 +56,18 @@ def pose(
         judgment = digest_of(
             verifier.instruction, verifier.votes, sorted(controls), verifier.sample
         )
-        identity = judge.identity + _converters(object, context) if judge else NO_JUDGE
+        identity = NO_JUDGE
+        if judge:
+            code = f" code:{judge.code[-16:]}" if judge.code else ""
+            identity = (
+                f"{judge.identity}{_converters(object, context)}{code} prompt:{PROMPT_VERSION}"
+            )
     else:
         assert verifier.program is not None
         judgment = digest_of(verifier.program.digest, verifier.args)
-        identity = SCRIPT + (_converters(object, None) if object.kind == "page" else "")
+        identity = SCRIPT + _converters(object, context)
+        if context and context.left_out:
+            identity += " context:without-own-file"
         if verifier.program.imports:
             identity += f" imports:{verifier.program.imports[-16:]}"
     seen = digest_of(object.digest, context.digest) if context else object.digest
