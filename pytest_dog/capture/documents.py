@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pytest_dog import formats
 from pytest_dog.capture.quotes import Searchable
+from pytest_dog.capture.secrets import masked_document
 from pytest_dog.capture.snapshot import Blobs, File, Snapshot
 from pytest_dog.core.cache import Cache
 from pytest_dog.core.errors import DogError
@@ -25,7 +26,7 @@ class DocumentCache:
     def document(self, file: File) -> Document:
         # The pages of a deck are asked for together, and wait here for one conversion.
         with self._locks[hash(file.blob) % len(self._locks)]:
-            whole = self._whole(file.blob, file.path)
+            whole = self._whole(file.blob, file.path, file.to_mask)
         if isinstance(whole, DogError):
             raise DogError(str(whole))
         return whole if file.page is None else Document((whole.pages[file.page - 1],), None)
@@ -53,7 +54,7 @@ class DocumentCache:
                 path.with_name(f"{path.name}.txt").write_bytes(text.encode())
         return folder
 
-    def _read(self, blob: str, path: str) -> Document | DogError:
+    def _read(self, blob: str, path: str, to_mask: bool) -> Document | DogError:
         """An error is returned, so that a conversion that fails is not tried for every page."""
         try:
             if not formats.is_converted(path):
@@ -62,6 +63,6 @@ class DocumentCache:
             document = self._cache.get(key, Document)
             if document is None:
                 self._cache.put(key, document := formats.convert(path, self._blobs.read(blob)))
-            return document
+            return masked_document(document) if to_mask else document
         except DogError as error:
             return error

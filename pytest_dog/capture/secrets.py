@@ -1,24 +1,92 @@
-"""Recognising the files that must never reach a model."""
+"""Recognising what must never reach a model: files of credentials, and private keys."""
 
 import re
 
+from msgspec.structs import replace
+
+from pytest_dog import formats
+from pytest_dog.formats import markup
+from pytest_dog.formats.document import Document
+
+#: In place of each line of a key.
+MASK = "[masked]"
+#: Text without this holds no key.
+KEY_SIGN = "PRIVATE KEY"
+
+_SETTINGS = r"toml|ya?ml|json|ini|cfg|conf|properties|xml|csv|txt"
+# What editors and file managers put before and after a name, or before its suffix.
+_BEFORE = r"(?:copy of |[#.~_])*"
+_COPY = r"(?:[ ._-]*(?:copy|bak|backup|old|orig|save|tmp|sw[a-p]|un(?=~)|\(\w*\)|\d)|[~#.])*+"
 _NAME = re.compile(
-    r"\.env(?![._-](example|sample|template|dist)$)([._~-].*|rc)?|.*\.env(~|\.(bak|old|orig|local))?"
-    r"|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|.*\.(p12|pfx|ppk|jks|keystore)",
-    re.IGNORECASE,
+    rf"{_BEFORE}(?:"
+    r"(?:(?<=\.)(?:env|envrc|flaskenv|dev\.vars|renviron|secrets?|npmrc|pypirc|pgpass|my\.cnf|boto"
+    r"|s3cfg|git-credentials|dockercfg|vault[_-](?:token|pass\w*)|terraformrc|authinfo|htpasswd)"
+    r"|(?<=[._])netrc)(?:[^a-z].*)?"
+    r"|.*\.env(?:[^a-z](?!.*\b(?:[cm]?[jt]sx?|py|rb|go|rs|java)$).*)?"
+    rf"|(?:secrets|credentials|client_secret.*?|service[_-]?account(?=.*\.json).*?|kubeconfig)"
+    rf"(?:[._-](?:local|dev\w*|prod\w*|staging|test))?{_COPY}(?:(?:(?<=\.)|\.)(?:{_SETTINGS}){_COPY})?"
+    rf"|(?:id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|master\.key|pgpass\.conf"
+    rf"|.*\.(?:p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfvars(?:\.json)?|kubeconfig)){_COPY})"
 )
-# A header with a real key after it, also in a string, a comment or a quote. A manual's placeholder
-# is no key.
-_KEY = re.compile(
-    rb"PRIVATE KEY(?: BLOCK)?-----"
-    rb"""(?:[\s>#"'`+,/*;]|\\[nr]?|[\w-]{1,20}: [^\n\\]{0,99}+){0,199}+[A-Za-z0-9+/]{56}"""
+_PATH = re.compile(
+    r"(?:^|/)(?:\.(?:git|ssh|aws|gnupg)/|\.kube/config|\.docker/config\.json|\.config/gh/hosts\.yml)"
+)
+_EXAMPLE = re.compile(rf"[._-](?:example|sample|template|dist)(?:\.(?:{_SETTINGS}))?$")
+
+# What stands between the lines of a key, also in a string, a comment or a quote.
+_BETWEEN = r"""(?:[\s>#"'`+,/*;|]|\\[nr]?|<br ?/?>|[\w-]{1,20}: [^\n\\]{0,99}+){0,199}+"""
+# A header with a real key after it. A manual's placeholder is no key.
+_KEY = re.compile(rf"{KEY_SIGN}(?: BLOCK)?-----(?={_BETWEEN}[A-Za-z0-9+/]{{40}})")
+_UP_TO_FOOTER = re.compile(rf"(?:(?!-----BEGIN|{KEY_SIGN}).){{0,20000}}?-----END", re.S)
+_LONG_LINES = re.compile(rf"(?:{_BETWEEN}[A-Za-z0-9+/=]{{20,}}+)*+")
+_KEY_LINE = re.compile(
+    r"(?<!\\)[A-Za-z0-9+/=]{20,}+"
+    # A short one is the last of the key, or one that was wrapped.
+    rf"|(?<![\\\w/])(?![/+]+\s|br ?/?>)[A-Za-z0-9+/=]++(?={_BETWEEN}-----END)"
+    r"|(?<=\\n)[A-Za-z0-9+/=]++|(?<=\n)[A-Za-z0-9+/=]++(?=[ \t]*\n)"
 )
 
 
-def is_secret_name(name: str) -> bool:
-    return _NAME.fullmatch(name) is not None
+def is_page(path: str) -> bool:
+    """Whether it is a kind of file that is written for readers, whatever it is called."""
+    return markup.kind_of(path) is not None or formats.is_converted(path)
+
+
+def is_secret_name(path: str) -> bool:
+    """Whether this is what a file of credentials is called, or an editor's copy of one."""
+    name = path.rpartition("/")[2].lower()
+    found = _PATH.search(path) or (_NAME.fullmatch(name) and not _EXAMPLE.search(name))
+    return bool(found) and not is_page(path)
 
 
 def holds_private_key(data: bytes) -> bool:
     # In UTF-16, a key's ASCII has a zero beside every letter.
-    return _KEY.search(data.replace(b"\0", b"") if b"\0" in data[:4] else data) is not None
+    data = data.replace(b"\0", b"") if b"\0" in data[:4] else data
+    return KEY_SIGN.encode() in data and _KEY.search(data.decode("latin-1")) is not None
+
+
+def masked(text: str) -> str:
+    """`text` without the material of its private keys. Every line keeps its number."""
+    parts, end = list[str](), 0
+    while header := _KEY.search(text, end):
+        body = _UP_TO_FOOTER.match(text, header.end()) or _LONG_LINES.match(text, header.end())
+        assert body is not None
+        parts += text[end : header.end()], _KEY_LINE.sub(MASK, body[0])
+        end = body.end()
+    return "".join((*parts, text[end:]))
+
+
+def masked_document(document: Document) -> Document:
+    """A key may go on over several pages. Their pictures would show it, so they are left out."""
+    whole = "\n".join(page.text for page in document.pages)
+    if (hidden := masked(whole)) == whole:
+        return document
+    lines = iter(hidden.split("\n"))
+    pages = []
+    for page in document.pages:
+        text = "\n".join(next(lines) for _ in page.text.split("\n"))
+        if text != page.text and page.pictures:
+            gap = "Its pictures are not shown, since it holds a private key."
+            page = replace(page, pictures=(), gaps=(*page.gaps, gap))
+        pages.append(replace(page, text=text))
+    return replace(document, pages=tuple(pages))

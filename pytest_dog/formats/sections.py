@@ -1,50 +1,47 @@
-"""Splitting Markdown at its headings."""
+"""Splitting a page at its headings."""
 
-import re
 import unicodedata
 from collections import Counter
 
 from msgspec import Struct
 
+from pytest_dog.core.errors import DogError
+from pytest_dog.formats import markup
+
 TOP = "_top"
-_FRONT_MATTER = re.compile(
-    r"---[ \t]*\n(?!\n).*?^(?:---|\.\.\.)[ \t]*$|\+\+\+[ \t]*\n.*?^\+\+\+[ \t]*$", re.S | re.M
-)
 
 
 class Section(Struct, frozen=True):
-    """A heading and its body, which start at line `first_line` of the file, counted from 1."""
+    """A heading and its body, from its first line to its last, counted from 1."""
 
     slug: str
     first_line: int
-    text: str
+    last_line: int
 
 
-def split_sections(text: str) -> list[Section]:
+def splitter(name: str) -> str:
+    """The language that a file of this name is split as."""
+    if kind := markup.kind_of(name):
+        return kind
+    raise DogError(
+        "'per: section' splits Markdown, MDX, reStructuredText, AsciiDoc and LaTeX, and "
+        f"{name} is none of them. Leave out 'per', or leave the file out with '!pattern'."
+    )
+
+
+def split_sections(name: str, text: str) -> list[Section]:
     """The sections of `text`, whose lines end in line feeds. No line but a blank one is left out.
 
     A heading with no body joins the section after it, which keeps its own slug. What comes
     before the first heading is the section `_top`.
     """
-    from markdown_it import MarkdownIt
-
-    # Inline markup is most of the parser's work, and only that of headings is needed.
-    blocks = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("inline")
-    inlines = MarkdownIt("commonmark").enable("strikethrough")
-    references: dict[str, object] = {}
-    front = match[0] if (match := _FRONT_MATTER.match(text)) else ""
-    tokens = blocks.parse("\n" * front.count("\n") + text[len(front) :], references)
     lines = text.split("\n")
-
     slugs = _Slugs()
     headings = [(0, 0, TOP)]
-    for index, token in enumerate(tokens):
-        if token.type == "heading_open" and token.map:
-            # Quoted and listed headings split nothing, but GitHub counts them as repeats.
-            parts = inlines.parseInline(tokens[index + 1].content, references)[0].children or ()
-            slug = slugs.add("".join(p.content for p in parts if p.type in ("text", "code_inline")))
-            if token.level == 0:
-                headings.append((token.map[0], token.map[1], slug))
+    for heading in markup.headings(splitter(name), text, name):
+        slug = slugs.add(heading.title)
+        if heading.splits:
+            headings.append((heading.start, heading.body, slug))
 
     sections = []
     start = 0
@@ -53,8 +50,7 @@ def split_sections(text: str) -> list[Section]:
         if end < len(lines) and not any(line.strip() for line in lines[body:end]):
             continue
         if filled := [number for number in range(start, end) if lines[number].strip()]:
-            first, last = filled[0], filled[-1]
-            sections.append(Section(slug, first + 1, "\n".join(lines[first : last + 1])))
+            sections.append(Section(slug, filled[0] + 1, filled[-1] + 1))
         start = end
     return sections
 

@@ -45,7 +45,9 @@ _COMMAND = re.compile(
 _OPTIONS = re.compile(r"\s*(?:<[^<>\n]*>\s*)?(?:\[([^\]]{0,999})\]\s*)*")
 _DEFINED = re.compile(r"\s*\\[A-Za-z@]+(?:#\d)*")
 _BARE_NAME = re.compile(r"[ \t]+([^\s{}]+)")
-_INLINE_MARKUP = re.compile(r"\\(?:label|footnote|index)\{[^{}]*\}|\\(?!(?:La)?TeX)[A-Za-z@]+")
+_INLINE_MARKUP = re.compile(
+    r"\\(?:label|footnote|index|texorpdfstring)\{(?:[^{}]|\{[^{}]*\})*+\}|\\(?!(?:La)?TeX)[A-Za-z@]+"
+)
 
 
 def headings(text: str) -> Iterator[Heading]:

@@ -59,7 +59,8 @@ def directives(text: str, *, mdx: bool = False) -> Iterator[Directive]:
     yield from partials.imported(page.lines, prose)
     for line, match in by_line(_TAG, prose):
         if match[1] and match[1].endswith(("img", "Image")):
-            yield Figure(line, match[2], "web")
+            is_from_root = "useBaseUrl(" in match[0] and "://" not in match[2]
+            yield Figure(line, "/" + match[2].lstrip("/") if is_from_root else match[2], "web")
         else:
             yield Gap(line, match[2] or match[3], PLAYED)
     for line, match in by_line(_NEEDS_BUILD, prose):

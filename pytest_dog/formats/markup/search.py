@@ -22,6 +22,8 @@ _TEX_LIBRARY = re.compile(
 _TEX_PRODUCTS = (".bbl", ".aux", ".toc", ".ind", ".gls", ".nls")
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".pdf", ".svg", ".gif", ".eps")
 _DOCUSAURUS = tuple(f"docusaurus.config.{suffix}" for suffix in ("js", "ts", "mjs", "cjs"))
+#: Where a repository most often has its Docusaurus site, if the pages are not inside that.
+_WEBSITE = "website"
 
 
 class Place(Struct, frozen=True):
@@ -143,7 +145,8 @@ def _imported(place: Place, target: str) -> Candidates:
     if target.startswith("."):
         return _among([place.folder], [target])
     if target.startswith("@site/"):
-        return _among(place.holding(*_DOCUSAURUS) or place.folders, [target[len("@site/") :]])
+        folders = place.holding(*_DOCUSAURUS) or [*place.folders, place.folders[-1] / _WEBSITE]
+        return _among(folders, [target.removeprefix("@site/")])
     if match := re.match(r"[@~]?/(.*)", target):  # the site's own alias, as a rule for its root
         return _among(place.folders, [match[1], f"src/{match[1]}"], BUILT)
     return Candidates(excuse=BUILT)
@@ -153,7 +156,10 @@ def _web(place: Place, target: str) -> Candidates:
     if target.startswith(("@", "~")):
         return _imported(place, target)
     if target.startswith("/"):
-        return _among(place.folders, [f"{root}{target}" for root in (".", "static", "public")])
+        # The first step may be the address under which the whole site is served.
+        paths = [target, target[target.find("/", 1) :]] if target.count("/") > 2 else [target]
+        roots = (".", "static", "public", f"{_WEBSITE}/static")
+        return _among(place.folders, [root + path for path in paths for root in roots])
     # A page is served as a folder of its own, which HTML's addresses start from.
     folders = [place.folder, place.folders[0], place.folders[0] / "page"]
     return _among(

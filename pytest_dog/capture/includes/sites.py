@@ -1,0 +1,132 @@
+"""The site that a page belongs to, as far as `mkdocs.yml` says."""
+
+import os
+from collections import defaultdict
+from itertools import takewhile
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from pytest_dog import __version__
+from pytest_dog.capture.includes.expansion import Line
+from pytest_dog.capture.includes.files import Files
+from pytest_dog.config.project import Project
+from pytest_dog.core.cache import Cache
+from pytest_dog.core.digests import hex_digest
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import decode, one_line
+from pytest_dog.formats import markup
+from pytest_dog.formats.markup import mkdocs
+
+
+class Site(Struct, frozen=True):
+    """What the pages of one folder have in common."""
+
+    #: That folder, and each one above it in the project.
+    folders: tuple[Path, ...]
+    snippet_folders: tuple[Path, ...]
+    #: The files of its configuration, and those that were looked for in vain.
+    sources: tuple[str, ...] = ()
+    absent: tuple[str, ...] = ()
+    #: Whether MkDocs builds these pages with snippets, which then work in code blocks too.
+    has_snippets: bool = False
+    #: The snippets that each page ends with.
+    appended: tuple[str, ...] = ()
+    #: The title of each page that has one in the navigation.
+    titles: dict[Path, Line] = {}
+
+
+class _Configured(Struct, frozen=True):
+    """One `mkdocs.yml`, with all that it inherits."""
+
+    config: mkdocs.Config
+    sources: tuple[str, ...]
+    #: The file that the titles are in.
+    navigation: str
+
+
+class Sites:
+    """Finds each folder's site once, and parses a configuration only if it is new."""
+
+    def __init__(self, project: Project, cache: Cache, files: Files) -> None:
+        self._project = project
+        self._cache = cache
+        self._files = files
+        self._sites: dict[tuple[Path, bool], Site] = {}
+        self._configs: dict[Path, _Configured] = {}
+        self._titles: dict[Path, dict[Path, Line]] = defaultdict(dict)
+
+    def of(self, page: Path, kind: str) -> Site:
+        key = page.parent, kind == "markdown"
+        if key not in self._sites:
+            folders = tuple(takewhile(lambda up: self._project.may_lead(page, up), page.parents))
+            # Snippets are named from where the build is started, which is most often the top.
+            site = Site(folders or (page.parent,), (*folders[-1:], *folders))
+            self._sites[key] = self._with_mkdocs(site) if kind == "markdown" else site
+        return self._sites[key]
+
+    def _with_mkdocs(self, site: Site) -> Site:
+        absent: list[str] = []
+        for path in (up / name for up in site.folders for name in ("mkdocs.yml", "mkdocs.yaml")):
+            if self._files.find(path):
+                return self._configured_by(path, replace(site, absent=tuple(absent)))
+            absent.append(self._project.name_of(path))
+        return replace(site, absent=tuple(absent))
+
+    def _configured_by(self, path: Path, site: Site) -> Site:
+        configured = self._read(path, ())
+        config, folder = configured.config, site.folders[0]
+        docs = _joined(path.parent, config.docs_dir or "docs")
+        special = {mkdocs.PAGE_FOLDER: str(folder), mkdocs.DOCS_FOLDER: str(docs)}
+        bases = []
+        for name in config.snippet_folders or ():
+            start, slash, rest = name.partition("/")
+            bases.append(_joined(path.parent, special.get(start, start) + slash + rest))
+        if bases:
+            site = replace(site, snippet_folders=(*bases, site.folders[-1]))
+        site = replace(site, sources=configured.sources)
+        if not folder.is_relative_to(docs):
+            return site
+        if path not in self._titles:
+            for page, (title, number) in (config.titles or {}).items():
+                text = f"[title in the site's navigation] {one_line(title)}"
+                line = Line(text, configured.navigation, number, title, via="nav")
+                self._titles[path][_joined(docs, page)] = line
+        return replace(
+            site,
+            has_snippets=bool(bases),
+            appended=config.appended or (),
+            titles=self._titles[path],
+        )
+
+    def _read(self, path: Path, heirs: tuple[Path, ...]) -> _Configured:
+        if path not in self._configs:
+            name, data = self._project.name_of(path), self._files.source(path, for_model=True)
+            key = ("mkdocs", hex_digest(data), markup.VERSION, __version__)
+            if (config := self._cache.get(key, mkdocs.Config)) is None:
+                self._cache.put(key, config := mkdocs.read_config(decode(data, name), name))
+            configured = _Configured(config, (name,), name)
+            self._configs[path] = self._inherited(path, configured, (*heirs, path))
+        return self._configs[path]
+
+    def _inherited(self, path: Path, own: _Configured, heirs: tuple[Path, ...]) -> _Configured:
+        if own.config.inherit is None:
+            return own
+        wanted = _joined(path.parent, own.config.inherit)
+        parent = self._files.find(wanted) if self._project.may_lead(path, wanted) else None
+        if parent is None and self._files.is_ignored(wanted):
+            return own
+        if parent is None or parent in heirs or len(heirs) > 32:
+            raise DogError(
+                f"{own.navigation} inherits from {one_line(own.config.inherit, 200)}, which is not "
+                "in the project, or inherits from it in turn. Mend INHERIT."
+            )
+        base = self._read(parent, heirs)
+        changes = {key: value for key, value in asdict(own.config).items() if value is not None}
+        navigation = base.navigation if own.config.titles is None else own.navigation
+        return _Configured(replace(base.config, **changes), own.sources + base.sources, navigation)
+
+
+def _joined(folder: Path, name: str) -> Path:
+    return Path(os.path.normpath(folder / name))

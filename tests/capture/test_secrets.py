@@ -1,0 +1,155 @@
+"""What never reaches a model."""
+
+import base64
+import json
+import random
+import textwrap
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pytest_dog.capture.secrets import is_secret_name, masked, masked_document
+from pytest_dog.formats.document import Document, Page, Picture
+
+HEADER, FOOTER = "-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----"
+
+
+def key_lines(size=200):
+    return textwrap.wrap(base64.b64encode(random.Random(size).randbytes(size)).decode(), 64)
+
+
+LINES = key_lines()
+KEY = "\n".join([HEADER, *LINES, FOOTER])
+COPIES = ["{}", "{}~", "#{}#", ".#{}", "{}.bak", "{}.orig", "{} copy", "{} copy 2", "{} (1)"]
+COPIES += ["{} - Copy", "Copy of {}", "{}.~1~", ".{}.swp", "{}.save.1", ".{}.un~"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(".env", ".ENV.local", ".env.js", "app.env", "app.env.production", ".envrc", ".flaskenv"),
+        *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".dev.vars"),
+        *("secrets.toml", "secrets.prod.yaml", "credentials", "credentials.json", "id_rsa"),
+        *("client_secret_12.apps.json", "service-account.json", "prod.tfvars", "a.p12"),
+    ],
+)
+def test_credential_files_and_their_copies(name):
+    assert [copy for copy in COPIES if not is_secret_name("app/" + copy.format(name))] == []
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "secrets copy.toml",
+        "secrets (1).toml",
+        ".aws/config",
+        "a/.docker/config.json",
+        ".git/config",
+    ],
+)
+def test_other_places_of_credentials(path):
+    assert is_secret_name(path)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(".env-setup.md", ".env.rst", "process.env.html", "secrets.md", "credentials.adoc"),
+        *(".env.example", ".env.local.sample", "secrets.example.toml", "id_rsa.pub"),
+        *("secrets.py", "vite.env.d.ts", "environment.yml", ".environment", "env", "netrc.py"),
+    ],
+)
+def test_pages_examples_and_code_are_no_secrets(name):
+    assert not is_secret_name(name)
+
+
+FORMS = {
+    "plain": "\n".join,
+    "indented": lambda lines: "\n    ".join(lines),
+    "quoted": lambda lines: "\n> ".join(lines),
+    "comment": lambda lines: "\n// ".join(lines),
+    "json": lambda lines: json.dumps("\n".join(lines)),
+    "strings": lambda lines: '\\n" +\n"'.join(lines),
+    "one line": " ".join,
+    "html": "<br>".join,
+    "latex": "\\\\\n".join,
+    "encrypted": lambda lines: "\n".join([lines[0], "Proc-Type: 4,ENCRYPTED", "", *lines[1:]]),
+}
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.sampled_from(sorted(FORMS)), st.integers(48, 400), st.integers(1, 3))
+def test_all_of_a_key_is_masked_and_nothing_else(form, size, count):
+    lines = key_lines(size)
+    text = f"Before it.\n{FORMS[form]([HEADER, *lines, FOOTER])}\nAfter\n" * count
+    shown = masked(text)
+    assert (
+        shown
+        == f"Before it.\n{FORMS[form]([HEADER, *['[masked]'] * len(lines), FOOTER])}\nAfter\n"
+        * count
+    )
+
+
+def test_a_key_that_is_cut_short_hides_no_prose():
+    text = f"{HEADER}\n{LINES[0]}\n{LINES[1]}\n```\n\nDone\n\n{KEY}"
+    assert masked(text).startswith(
+        f"{HEADER}\n[masked]\n[masked]\n```\n\nDone\n\n{HEADER}\n[masked]"
+    )
+    assert masked(placeholder := f"{HEADER}\nyour key here\n{FOOTER}") == placeholder
+
+
+def test_a_key_over_two_pages_takes_their_pictures_with_it():
+    picture = (Picture("page", "image/png", b""),)
+    texts = (f"{HEADER}\n{LINES[0]}", "\n".join([*LINES[1:], FOOTER]), "Other.")
+    pages = masked_document(Document(tuple(Page(text, picture) for text in texts), "page")).pages
+    assert not any(line in page.text for line in LINES for page in pages)
+    assert [(len(page.pictures), len(page.gaps)) for page in pages] == [(0, 1), (0, 1), (1, 0)]
+
+
+@pytest.mark.parametrize(
+    ("keys", "files"),
+    [
+        ("target: d/p.md", {"p.md": f"```\n{KEY}\n```\nWe delve."}),
+        ("each: d/*", {".env-setup.md": f"{KEY}\n\n\nWe delve.".encode("utf-16")}),
+        ("each: d/p.rst, per: section", {"p.rst": f"A\n=\n{KEY}\nWe delve."}),
+        ("target: d", {"p.html": f"<pre>\n{KEY}\n</pre>\n<p>We delve."}),
+        ("target: d/p.md", {"p.md": '--8<-- "d/k.py:3:"', "k.py": f"#\n#\n{KEY}\nWe delve."}),
+        ("target: d/p.md", {"p.md": '--8<-- "d/k.py:4:"', "k.py": f"#\n#\n{KEY}\nWe delve."}),
+    ],
+)
+def test_a_page_with_a_sample_key_is_masked_and_judged(project, judge, keys, files):
+    for name, content in files.items():
+        project.write(f"d/{name}", content)
+    project.graph(f"{{{keys}, instruction: avoid delve}}")
+    goals = project.run().goals.values()
+    (finding,) = [each for goal in goals for each in (goal["evidence"] or {}).get("findings", ())]
+    assert (finding["file"], finding["line"]) == (f"d/{name}", 10)
+    assert not any(line in request.prompt for line in LINES for request in judge.requests)
+
+
+def test_a_script_gets_the_key_and_the_secret_files(project, judge):
+    project.write("d/p.md", KEY)
+    project.write("d/.env", LINES[0])
+    project.code(
+        "dog_scripts/keyed.py",
+        f"""
+        import json, sys
+        found = {LINES[0]!r} in open(sys.argv[1]).read()
+        print(json.dumps({{"verdict": "fail" if found else "pass"}}))
+        """,
+    )
+    project.graph("each: d/*\nall: {model: pass, script: {script: keyed}}")
+    goals = project.run().goals
+    assert goals["script[d/p.md]"]["verdict"] == goals["script[d/.env]"]["verdict"] == "fail"
+    assert goals["model[d/p.md]"]["verdict"] == "pass"
+    assert "d/.env holds secrets" in goals["model[d/.env]"]["error"]
+
+
+@pytest.mark.parametrize("verifier", ["instruction: pass", "script: file-non-empty"])
+@pytest.mark.parametrize("name", ["p.md", "p.pdf", "data.csv"])
+def test_a_git_lfs_pointer_is_not_judged_as_the_file(project, judge, verifier, name):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
+    project.write(f"d/{name}", pointer)
+    project.graph(f"target: d\n{verifier}")
+    assert f"d/{name} is a Git LFS pointer" in project.run().goals["root"]["error"]
