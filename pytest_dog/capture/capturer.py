@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog import __version__, formats
+from pytest_dog.capture.globs import composed
 from pytest_dog.capture.includes.expander import Expander
 from pytest_dog.capture.includes.expansion import Expansion
 from pytest_dog.capture.listing import Lister, Listing
@@ -151,7 +151,9 @@ class Capturer:
         root = listing.root.as_posix().rstrip("/") + "/"
         for path in listing.files:
             if captured := self._file(path, reader):
-                files.append(_named(captured.file, path.as_posix().removeprefix(root)))
+                files.append(
+                    replace(captured.file, name=composed(path.as_posix().removeprefix(root)))
+                )
                 embedded |= captured.embeds
             elif path in listing.named:
                 raise _secret(self._name(path))
@@ -208,7 +210,7 @@ class Capturer:
         if (part := self._parts_of(path, kind, reader).get(paths.part)) is None:
             raise DogError(f"{paths} went away after the goals were collected. Run again.")
         self._store(*part)
-        return snapshot_of(kind, [_named(part[0], path.name)], reader)
+        return snapshot_of(kind, [replace(part[0], name=composed(path.name))], reader)
 
     def _parts_of(self, path: Path, per: str, reader: Reader) -> _Parts:
         if (path, per, reader) not in self._parts:
@@ -352,11 +354,6 @@ def snapshot_of_text(text: str, blobs: BlobSink) -> Snapshot:
 
 def _for_model(file: File) -> File:
     return replace(file, to_mask=True) if formats.is_converted(file.path) else file
-
-
-def _named(file: File, name: str) -> File:
-    # macOS decomposes accented names, and lock files travel between systems.
-    return replace(file, name=unicodedata.normalize("NFC", name))
 
 
 def _secret(name: str) -> DogError:

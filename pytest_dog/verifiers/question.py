@@ -58,10 +58,9 @@ def pose(
         )
         identity = NO_JUDGE
         if judge:
-            code = f" code:{judge.code[-16:]}" if judge.code else ""
-            identity = (
-                f"{judge.identity}{_converters(object, context)}{code} prompt:{PROMPT_VERSION}"
-            )
+            words = {"code": judge.code, "setup": judge.setup, "prompt": str(PROMPT_VERSION)}
+            identity = judge.identity + _converters(object, context)
+            identity += "".join(f" {name}:{value[-16:]}" for name, value in words.items() if value)
     else:
         assert verifier.program is not None
         judgment = digest_of(verifier.program.digest, verifier.args)
