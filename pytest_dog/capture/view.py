@@ -10,9 +10,7 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_dog import formats
 from pytest_dog.capture.documents import DocumentCache
-from pytest_dog.capture.secrets import holds_private_key
 from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File, Snapshot
 from pytest_dog.capture.words import WordIndex
 from pytest_dog.core.errors import DogError
@@ -44,9 +42,7 @@ class ShownFile:
         self.text = "\n\n".join(
             f"[{label}]\n{page.text}" if label else page.text for label, page in pages
         )
-        self.size = len(data := self.text.encode())
-        if formats.is_converted(file.path) and holds_private_key(data):
-            raise DogError(f"{name} holds a private key, so no model is shown it. Take it out.")
+        self.size = len(self.text.encode())
         self.has_text = any(page.text.strip() for _, page in pages)
         self.picture_count = sum(len(page.pictures) for _, page in pages)
         self._gaps: list[tuple[str | None, str]] = [(None, gap) for gap in file.gaps]
