@@ -47,5 +47,3 @@ __all__ = [
     "UserWait",
     "read_goals",
 ]
-
-Snapshot = Overview

@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from pytest_dog.core.digests import digest_of
 from pytest_dog.goal.inspection import Inspection, SeenGoal, SeenRun
-from pytest_dog.goal.records import Flip, Record, Vanished
+from pytest_dog.goal.records import Flip, Record, SourceText, Vanished
 
 #: The sections or pages of one file in order: each one's slug or number, and its object.
 Layout = list[tuple[str | int | None, str]]
@@ -41,11 +41,14 @@ class RunLog(Record):
     words: dict[str, list[str]] = {}
     #: The places that were empty from the start.
     empty: list[str] = []
+    #: Each file that a script reads, as it was when that became known or was last accepted.
+    reads: dict[str, SourceText] = {}
 
 
 def start(since: str, inspection: Inspection, tokens: int = 0) -> RunLog:
     empty = sorted({goal.place for goal in inspection.goals if goal.empty})
-    return RunLog(since, tokens=tokens, latest=_layouts(inspection.goals), empty=empty)
+    latest = _layouts(inspection.goals)
+    return RunLog(since, tokens=tokens, latest=latest, empty=empty, reads=dict(inspection.reads))
 
 
 def take_in(log: RunLog, inspection: Inspection) -> None:
@@ -57,6 +60,9 @@ def take_in(log: RunLog, inspection: Inspection) -> None:
     for run in inspection.runs:
         if run.id not in seen:
             _take_run(log, run)
+            for name, digest in run.reads.items():
+                if now := inspection.reads.get(name):
+                    log.reads.setdefault(name, now if now.digest == digest else SourceText(digest))
     log.latest = _layouts(inspection.goals)
 
 
@@ -125,6 +131,7 @@ def vanished(log: RunLog, inspection: Inspection) -> list[tuple[Failure, Vanishe
 
 
 def accept(log: RunLog, inspection: Inspection) -> None:
+    log.reads = dict(inspection.reads)
     for failure, it in vanished(log, inspection):
         failure.accepted |= it.needs_consent
     for flip in log.flips.values():

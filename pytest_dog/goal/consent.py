@@ -51,7 +51,7 @@ def look(project: Path, goal: AgentGoal, folder: GoalFolder, *, texts: bool = Fa
     request = InspectionRequest(lifecycle.gate_of(goal).graph)
     request.texts = texts or not folder.has(SourceTexts)
     if log := folder.read(RunLog):
-        request.since, request.seen = log.since, log.seen
+        request.since, request.seen, request.reads = log.since, log.seen, list(log.reads)
         request.watched = sorted({failure.goal.target for failure in log.failures.values()})
     return inspect(project, request)
 
@@ -81,6 +81,8 @@ class Comparison:
             if gate.standard.get(part) != digest
             and not (part == "recorded" and gate.takes_recorded)
         ]
+        self._sources["reads"] = self._log.reads
+        self._parts += ["reads"] if self._changed_sources("reads") else []
         self._give_account()
         self.moved = self._moved()
         if self.moved != gate.moved:
@@ -156,8 +158,10 @@ class Comparison:
     def _changed_sources(self, part: str) -> list[tuple[str, SourceText | None, SourceText | None]]:
         if part not in self._sources:
             return []
-        old, new = self._sources[part], self.inspection.sources[part]
-        pairs = ((name, old.get(name), new.get(name)) for name in sorted({*old, *new}))
+        old, new = self._sources[part], self.inspection.sources.get(part, self.inspection.reads)
+        # A script may read the gate's other targets, and those are still free to change.
+        names = old.keys() - self.inspection.sizes.keys() if part == "reads" else {*old, *new}
+        pairs = ((name, old.get(name), new.get(name)) for name in sorted(names))
         return [(name, a, b) for name, a, b in pairs if not (a and b and a.digest == b.digest)]
 
 
@@ -176,7 +180,7 @@ def _diff(name: str, old: SourceText | None, new: SourceText | None) -> Iterator
     before, after = old.text if old else "", new.text if new else ""
     how = "Changed" if old and new else "Added" if new else "Removed"
     if before is None or after is None:
-        yield f"{how}: {name}, which is binary, secret or too large to show."
+        yield f"{how}: {name}, which is binary, secret, too large or was not kept."
     elif before.splitlines() == after.splitlines():
         yield f"{how}: {name}, with no difference in its lines."
     else:

@@ -25,6 +25,8 @@ class InspectionRequest(Record):
     texts: bool = False
     #: The targets of goals that have failed. Only these are converted to see if they are empty.
     watched: list[str] = []
+    #: The files that its scripts are known to read.
+    reads: list[str] = []
 
 
 class SeenGoal(Record, omit_defaults=True):
@@ -63,6 +65,8 @@ class SeenRun(Record):
     complete: bool
     goals: list[SeenGoal]
     tokens: int = 0
+    #: The digest of each file that a script read beside its object, context and own folder.
+    reads: dict[str, str] = {}
 
 
 class Inspection(Record):
@@ -84,6 +88,8 @@ class Inspection(Record):
     keyless: bool
     #: The project's own limit on one run.
     max_tokens: int | None
+    #: The files in the request's and the runs' `reads` that are there now.
+    reads: dict[str, SourceText] = {}
 
 
 def inspect(project: Path, request: InspectionRequest) -> Inspection:

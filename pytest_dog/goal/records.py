@@ -178,7 +178,7 @@ class SourceText(Record):
 
     digest: str
     #: None if it is binary, secret or too large, or was not asked for.
-    text: str | None
+    text: str | None = None
 
 
 class SourceTexts(Record):

@@ -33,6 +33,7 @@ PARTS = {
     "recorded": "recorded verdicts",
     "context": "context",
     "controls": "controls",
+    "reads": "what a script reads",
 }
 _HOW_VANISHED = {
     "gone": "is no longer in the graph",

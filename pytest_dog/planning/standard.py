@@ -10,11 +10,13 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pytest_dog.capture.capturer import file_of
 from pytest_dog.capture.listing import Lister, Listing
 from pytest_dog.config.project import Project
 from pytest_dog.core.digests import digest_of, hex_digest
 from pytest_dog.core.errors import DogError
 from pytest_dog.graph.model import Agentic, Graph, Paths, Program, Programmatic
+from pytest_dog.graph.placeholders import for_any_copy
 from pytest_dog.planning.ignored import Unfiltered, rules_ignoring
 from pytest_dog.planning.setup import Loaded, Setup
 from pytest_dog.scripts.programs import Programs, folder_files
@@ -67,12 +69,13 @@ class GateStandard:
         self._plugins = {setup.project.name_of(path): path for path in plugins}
         own = setup.capturer().own_files(graph)
         lister = Lister(setup.project, [setup.store], tracked_only=False)
-        wanted = {goal.context for goal in goals if goal.context}
-        self._all_context = _contents(wanted, setup, own)
+        wanted = {for_any_copy(goal.context) for goal in goals if goal.context}
+        self._all_context = _captured(wanted, setup, own)
         self._named_context = _named(wanted, lister, own)
         self._work = _work(loaded, lister, own)
         controls = {control.paths for verifier in self._agentic for control in verifier.controls}
-        self._controls = _contents(controls, setup, frozenset())
+        captured = _captured(controls, setup, frozenset())
+        self._controls = set(captured).union(*captured.values())
         self._ignored = _ignored(loaded.graph, setup, lister, own)
         entries = setup.lock_entries(graph.path)
         self._lock = _lines(entry for entry in entries if entry.kind not in _RECORDED)
@@ -85,8 +88,8 @@ class GateStandard:
                 [*map(_users_code, self._programs)],
                 {name: hex_digest(path.read_bytes()) for name, path in self._plugins.items()},
             ),
-            context=digest_of(self._context(self._work)),
-            controls=digest_of(self._controls),
+            context=self._digest(self._context()),
+            controls=self._digest(self._controls),
             ignored=digest_of(self._ignored),
             judges=digest_of(*_judges(self._agentic, self._setup)),
             lock=digest_of(self._lock),
@@ -94,8 +97,9 @@ class GateStandard:
         )
 
     def earlier_context(self) -> str:
-        """The `context` digest of 0.2.0, which also covered every target that a context names."""
-        return digest_of(self._context(self._work - self._named_context))
+        """The `context` digest of 0.2.0: with the targets that a context names, and no includes."""
+        free = set(map(self._setup.project.name_of, self._work - self._named_context))
+        return self._digest(self._all_context.keys() - free)
 
     def sources(self) -> dict[str, dict[str, Path | str]]:
         """For each digest, the files that it covers, or a text that spells it out."""
@@ -107,7 +111,7 @@ class GateStandard:
         files = {
             "graph": self._graph.sources,
             "scripts": scripts | set(self._plugins),
-            "context": self._context(self._work),
+            "context": self._context(),
             "controls": self._controls,
         }
         lock = project.name_of(lock_path(project.path_of(self._graph.path)))
@@ -120,9 +124,16 @@ class GateStandard:
             "recorded": {lock: b"\n".join(self._recorded).decode()},
         }
 
-    def _context(self, less: set[Path]) -> dict[str, str]:
-        free = set(map(self._setup.project.name_of, less))
-        return {name: digest for name, digest in self._all_context.items() if name not in free}
+    def _context(self) -> set[str]:
+        """The context files that are no work, and what they include."""
+        work = set(map(self._setup.project.name_of, self._work))
+        kept = self._all_context.keys() - work
+        return kept.union(*(self._all_context[name] for name in kept)) - work
+
+    def _digest(self, names: Iterable[str]) -> str:
+        """Of each file's own text, which no change to what a judge is shown of it alters."""
+        files = ((name, self._setup.project.path_of(name).read_bytes()) for name in names)
+        return digest_of({name: file_of(name, name, data).content for name, data in files})
 
 
 def gate_standard(
@@ -171,13 +182,15 @@ def _named(wanted: set[Paths], lister: Lister, own: frozenset[Path]) -> set[Path
     return {path for listing in _listings(wanted, lister, own) for path in listing.named}
 
 
-def _contents(wanted: set[Paths], setup: Setup, own: frozenset[Path]) -> dict[str, str]:
+def _captured(wanted: set[Paths], setup: Setup, own: frozenset[Path]) -> dict[str, set[str]]:
+    """Each file's name, with those of the files that it includes."""
     capturer = setup.capturer()
-    contents: dict[str, str] = {}
+    found = {}
     for paths in wanted:
         with suppress(DogError):  # No gate passes on what cannot be captured.
-            contents |= {f.path: f.content for f in capturer.capture(paths, "script", own).files}
-    return contents
+            for file in capturer.capture(paths, "script", own).files:
+                found[file.path] = {origin.path for origin in file.origins}
+    return found
 
 
 def _targets(graph: Graph) -> set[Paths]:

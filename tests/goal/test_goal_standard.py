@@ -75,6 +75,35 @@ def test_a_plugin_counts(write, moved, name, text, edited):
     assert moved() == ["scripts"]
 
 
+def test_a_context_with_a_placeholder_counts_and_a_new_page_does_not(write, moved):
+    write("g.dog.yaml", "each: de/*.md\ncontext: en/<path>\ninstruction: It says the same.\n")
+    for name in ("de/a.md", "en/a.md", "en/b.md"):
+        write(name, "Text.\n")
+    moved()
+    write("de/b.md", "Text.\n")
+    assert moved() == []
+    write("en/a.md", "Less.\n")
+    assert moved() == ["context"]
+
+
+def test_a_file_that_a_script_reads_counts_unless_it_is_a_target(pages, write, repo):
+    write("banned.txt", "TODO")
+    script = (repo / "dog_scripts/no-todo.py").read_text()
+    banned, page = (f"open({str(repo / name)!r}).read()" for name in ("banned.txt", "docs/good.md"))
+    write("dog_scripts/no-todo.py", script.replace("'TODO'", banned) + page)
+    (goals := Goals()).create("Ship", gate=pages)
+    assert not goals.sync().gate.passed
+    write("docs/good.md", "Better.\n")
+    write("docs/bad.md", "TODO, still\n")
+    write("banned.txt", "FIXME")
+    with pytest.raises(NeedsConsent, match=r"changed: banned\.txt \(what a script reads\)"):
+        goals.complete("Done")
+    diff = []
+    goals.consent(lambda lines: not diff.extend(lines))
+    assert diff[-2:] == ["-TODO", "+FIXME"]
+    assert goals.complete("Done").state == "completed"
+
+
 def test_only_ignore_rules_that_hide_a_target_count(write, moved):
     write("g.dog.yaml", "each: docs/**/*.md\ninstruction: Clear.\n")
     write(".gitignore", "built/\n")

@@ -24,6 +24,8 @@ from pytest_dog.planning.setup import Setup
 from pytest_dog.planning.standard import GateStandard, target_names
 from pytest_dog.planning.tasks import plan
 from pytest_dog.plugin.embedded import Graphs
+from pytest_dog.scripts.reads import path_read
+from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.prefixes import existing_ledger
 from pytest_dog.verifiers.question import Question
 
@@ -63,6 +65,9 @@ def inspection(request: InspectionRequest) -> Inspection:
         for goal in loaded.definition.goals.values()
         if isinstance(goal.verifier, Agentic)
     ]
+    runs = [*_runs(request, graph, setup, goals), _recorded(request, graph, setup, goals)]
+    reads = {*request.reads, *(name for run in runs for name in run.reads)}
+    paths = {name: path for name in reads if (path := setup.project.path_of(name)).is_file()}
     return Inspection(
         graph=request.graph,
         standard=msgspec.to_builtins(standard.digests()),
@@ -73,9 +78,13 @@ def inspection(request: InspectionRequest) -> Inspection:
         },
         sizes={name: _size(setup.project.path_of(name)) for name in target_names(graph, setup)},
         goals=goals,
-        runs=[*_runs(request, graph, setup, goals), _recorded(request, graph, setup, goals)],
+        runs=runs,
         keyless=bool(judges) and not any(judges),
         max_tokens=setup.settings.max_tokens,
+        reads={
+            name: replace(it, digest=hex_digest(paths[name].read_bytes()))
+            for name, it in _texts(paths, keep=True)
+        },
     )
 
 
@@ -161,7 +170,8 @@ def _runs(
             records = {id: record for id, (_, record) in ledger.last_records(graph.path).items()}
             same = {(goal.id, goal.object, goal.judgment) for goal in current}
             goals = _settled_goals(records, parted)
-            yield SeenRun(None, False, [g for g in goals if (g.id, g.object, g.judgment) in same])
+            standing = [it for it in goals if (it.id, it.object, it.judgment) in same]
+            yield SeenRun(None, False, standing, reads=_reads(ledger, records.values()))
             return
         seen = set(request.seen)
         for run in reversed(ledger.runs()):
@@ -174,7 +184,19 @@ def _runs(
                 order = (goal.id for goal in ledger.outline(run.run_id))
                 records = {id: settled[id] for id in order if id in settled}
                 tokens = max(run.usage.tokens, sum(it.usage.tokens for it in records.values()))
-                yield SeenRun(id, run.complete, [*_settled_goals(records, parted)], tokens)
+                goals, reads = _settled_goals(records, parted), _reads(ledger, records.values())
+                yield SeenRun(id, run.complete, [*goals], tokens, reads)
+
+
+def _reads(ledger: Ledger, records: Iterable[GoalRecord]) -> dict[str, str]:
+    """Only files count. A folder, or a file that is missing, is for the work to fill."""
+    verdicts = (ledger.verdicts.get(it.anchor) for it in records if it.script and it.anchor)
+    return {
+        name: digest
+        for verdict in verdicts
+        for name, digest in ((verdict and verdict.reads) or {}).items()
+        if name == path_read(name) and re.fullmatch("[0-9a-f]{64}", digest)
+    }
 
 
 def _elsewhere(
