@@ -34,9 +34,9 @@ from pytest_dog.goal.validation import MAX_PLAN, check_choice, checked_items, ch
 class Goals:
     """One owner's goals in the project at or above `project`.
 
-    Safe across threads and processes. A refusal is a DogError, and changes nothing. `answer`,
-    `resume`, `consent`, `revise` and the keywords of `create` other than `gate` speak for the
-    user: give them to no model. The history credits every change to `actor`.
+    Safe across threads and processes. A refusal is a DogError. `answer`, `resume`, `consent`,
+    `revise` and the keywords of `create` other than `gate` speak for the user: give them to no
+    model. The history credits every change to `actor`.
     """
 
     def __init__(

@@ -29,6 +29,7 @@ def test_a_resume_allows_as_much_again_and_a_revision_sets_the_total(cli):
 
     cli("create", "Ship", "--max-turns", "2")
     assert turns() == 2
+    assert "2 of 2 turns" in cli("hook").stderr
     assert "2 of 2 turns" in cli("complete", "--summary", "Done", code=1).stderr
     cli("resume")
     assert turns() == 2

@@ -318,3 +318,19 @@ def test_with_no_judge_a_goal_is_finished_on_verdicts_settled_in_batches(repo):
     account = asyncio.run(session())["account"]
     assert account[0] == "Judged by sub, as recorded in the lock file: 3 verdicts."
     assert Goals().current().events[-1].by == "mcp"
+
+
+def test_a_run_is_held_to_the_goals_tokens(repo, judge, monkeypatch):
+    monkeypatch.setenv("DOG_CONCURRENCY", "1")
+    (repo / "a.md").write_text("Text.\n")
+    (repo / "g.dog.yaml").write_text("{target: a.md, all: {a: One., b: Two., c: Three.}}")
+    Goals().create("Ship", gate="g.dog.yaml", max_tokens=100)
+
+    async def session():
+        async with connect() as tools:
+            assert not (await tools.call("dog_run", graph="g.dog.yaml", timeout=300))["passed"]
+            assert "110 of 100 tokens" in await tools.refusal("dog_run", graph="g.dog.yaml")
+            return await tools.goal("status")
+
+    assert [need["why"] for need in asyncio.run(session())["needs"]] == ["budget"]
+    assert len(judge.requests) == 1

@@ -13,6 +13,7 @@ from pytest_dog.core.text import one_line
 from pytest_dog.goal import Goals, Stalled
 from pytest_dog.goal.hook import StopEvent, on_stop
 from pytest_dog.goal.inbox import OutsideSignal
+from pytest_dog.goal.needs import needs_of
 from pytest_dog.goal.reminders import DEFAULT_LIMIT
 
 _TOOL_KINDS = ["read", "search", "edit", "move", "delete", "execute", "fetch", "other", "all"]
@@ -61,10 +62,13 @@ def hook(limit: int, seconds: float) -> None:
     """A Stop hook: print the reminder that keeps the agent going, or nothing."""
     silent = sys.stdin is None or sys.stdin.isatty()
     event = StopEvent.parse(b"" if silent else sys.stdin.buffer.read())
+    goals = service(event.cwd, "hook")
     try:
-        on_stop(service(event.cwd, "hook"), event, click.echo, limit, seconds)
+        on_stop(goals, event, click.echo, limit, seconds)
     except Stalled as stalled:
         say([str(stalled)], err=True)
+    if goal := goals.current():
+        say(show.needs([need for need in needs_of(goal) if need.why == "budget"]), err=True)
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
