@@ -15,7 +15,7 @@ from pytest_dog.core.verdict import KNOWN, UNTOUCHED, WAIVED, Finding
 #: `accepted` is what a baseline or a waiver lets stand.
 Weight = Literal["blocking", "advisory", "accepted"]
 _WEIGHTS = ("blocking", "advisory", "accepted")
-#: What a finding is to a writer. The first three block.
+#: What a finding is to a writer, with those that block first.
 Kind = Literal["error", "new", "undecided", "advisory", "known", "waived"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
@@ -31,9 +31,10 @@ class ReportedFinding(Struct, frozen=True):
 
     @property
     def kind(self) -> Kind:
+        if is_excused(self.finding):
+            return "known" if self.finding.label == KNOWN else "waived"
         if self.weight == "accepted":
-            is_known = self.finding.label == KNOWN or (self.goal.known and not self.finding.label)
-            return "known" if is_known else "waived"
+            return "known" if self.goal.known else "waived"
         if self.weight == "advisory":
             return "advisory"
         if self.goal.error:
@@ -57,6 +58,10 @@ class ReportedFinding(Struct, frozen=True):
         return label + page + (finding.note or self.goal.reason)
 
 
+def is_excused(finding: Finding) -> bool:
+    return finding.label in (KNOWN, WAIVED)
+
+
 def ranked_findings(runs: Sequence[RunRecord]) -> list[ReportedFinding]:
     """The most important first, and each goal's first finding before any goal's second."""
     ranked, serial = [], count()
@@ -67,9 +72,11 @@ def ranked_findings(runs: Sequence[RunRecord]) -> list[ReportedFinding]:
                 continue
             errors.update(filter(None, [goal.error]))
             findings = sorted(_findings(goal), key=lambda finding: finding.label is not None)
+            # Under `--dog-strict`, a goal can block though all of its findings are excused.
+            is_strict = goal.origin and all(map(is_excused, findings))
             for turn, finding in enumerate(findings):
-                is_excused = finding.label in (KNOWN, WAIVED)
-                each = ReportedFinding(run, goal, finding, "accepted" if is_excused else weight)
+                stands = is_excused(finding) and not is_strict
+                each = ReportedFinding(run, goal, finding, "accepted" if stands else weight)
                 rank = (
                     _WEIGHTS.index(each.weight),
                     goal.error is None,

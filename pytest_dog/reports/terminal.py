@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from pytest_dog.core.answer import ExitCode
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.text import counted, listed, one_line
-from pytest_dog.core.verdict import KNOWN, WAIVED, Finding
-from pytest_dog.reports.findings import finding_counts
+from pytest_dog.core.verdict import Finding
+from pytest_dog.reports.findings import finding_counts, is_excused
 from pytest_dog.reports.next_steps import next_steps
 from pytest_dog.reports.phrases import (
     INCOMPLETE,
@@ -131,7 +131,7 @@ class Terminal:
             tags = self._paint(", ".join(_tags(goal, verbose)), "light")
             yield f"{label}  {self._paint(word.ljust(11), colour)}  {tags}".rstrip()
             if goal.origin and not notes:
-                new = [each for each in goal.evidence.findings if each.label not in (KNOWN, WAIVED)]
+                new = [each for each in goal.evidence.findings if not is_excused(each)]
                 details = self._places(new, self._columns - len(stem) - 2)
             else:
                 # In a tree that is cut short, only blocking goals get room for findings.
@@ -218,7 +218,7 @@ def _stands_out(goal: GoalRecord) -> bool:
 
 
 def _unexcused_first(goal: GoalRecord) -> list[Finding]:
-    return sorted(goal.evidence.findings, key=lambda finding: finding.label in (KNOWN, WAIVED))
+    return sorted(goal.evidence.findings, key=is_excused)
 
 
 def _label(goal: GoalRecord) -> str:

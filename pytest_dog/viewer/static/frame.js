@@ -119,7 +119,7 @@ function followingNote({ path }, follows, selected) {
   ];
 }
 
-/** The other graphs that have not passed, which a narrow screen would otherwise hide. */
+/** Other graphs' latest runs, or this graph's later one, that have not passed. */
 function otherGraphs(runs) {
   const link = ({ path, state, answer }) =>
     h(
@@ -176,8 +176,8 @@ function heading(graph, index, follows, selected) {
       graph.counts && `Findings: ${graph.counts}`,
       graph.gaps.length > 0 && `${counted(graph.gaps.length, "gap")} in what was shown`,
     ),
-    otherGraphs(index.unfinished.filter((other) => other.path !== graph.path)),
-    [...graph.notes, ...(index.notes ?? [])].map((note) => h("p.note", {}, note)),
+    otherGraphs(index.unfinished.filter((other) => other.id !== run?.id)),
+    [...new Set([...graph.notes, ...(index.notes ?? [])])].map((note) => h("p.note", {}, note)),
     graph.steps.length > 0 &&
       h("ul", { id: "steps", "aria-label": "Next steps" }, graph.steps.map(step)),
     run && h("div.shares", { "aria-hidden": "true" }, tally(nodes).map(share)),
