@@ -73,8 +73,10 @@ class Lister:
         self._tracked_only = tracked_only
         self._entries = cache(self._read_folder)
         self._left_out_of = cache(self._left_out)
+        self._work_tree = cache(work_tree)
         self._git_list = cache(listed_paths)
         self._omissions = cache(Omissions)
+        self._is_plain_folder = cache(self._look_at_folder)
 
     def find(self, paths: Paths, own: frozenset[Path] = frozenset()) -> Listing:
         """What `paths` means. A folder or glob leaves out `own`, a graph's own files."""
@@ -91,6 +93,10 @@ class Lister:
         return tree is not None and is_ignored(tree, real)
 
     def _find(self, paths: Paths, own: frozenset[Path]) -> Listing:
+        if paths.exact and self._is_plain_file(
+            path := self._project.path_of(paths.base, *paths.patterns)
+        ):
+            return Listing(path.parent, [path], [path], True, [])
         base = self._project.path_of(paths.base)
         wanted = [each for each in paths.patterns if paths.exact or not each.startswith("!")]
         unwanted = [each[1:] for each in paths.patterns if each not in wanted]
@@ -114,6 +120,15 @@ class Lister:
         alone = len(wanted) == 1
         ordered = sorted(files, key=Path.as_posix)
         return Listing(root, ordered, named, alone and bool(named), [] if alone else unmatched)
+
+    def _is_plain_file(self, path: Path) -> bool:
+        """Whether it is a file with no link on the way, as nearly all that `each` finds are."""
+        if not self._is_plain_folder(path.parent) or path.is_symlink():
+            return False
+        return self._is_file(path)
+
+    def _look_at_folder(self, folder: Path) -> bool:
+        return folder == folder.resolve() and self._project.may_lead(folder, folder)
 
     def _split(self, base: Path, pattern: str, *, exact: bool = False) -> Glob:
         """The path that a pattern starts with, and the glob after it. What exists is no glob."""
@@ -193,7 +208,7 @@ class Lister:
         """Where a folder really is, and what it holds or would hold in a complete checkout."""
         real = os.path.realpath(folder)
         inside = real.rstrip(os.sep) + os.sep
-        omissions = self._omissions(work_tree(Path(real)))
+        omissions = self._omissions(self._work_tree(Path(real)))
         entries = {}
         for name, is_folder in omissions.names_in(real).items():
             path = f"{folder}{os.sep}{name}"
@@ -259,7 +274,7 @@ class Lister:
         if path.exists():
             return path.is_dir()
         real = os.path.realpath(path)
-        return bool(self._omissions(work_tree(Path(real))).names_in(real))
+        return bool(self._omissions(self._work_tree(Path(real))).names_in(real))
 
     def _exists(self, path: Path) -> bool:
         return os.path.lexists(path)
@@ -280,8 +295,7 @@ class Lister:
         return ignored | self._git_list(tree) if self._tracked_only else ignored
 
     def _is_untracked(self, path: Path) -> bool:
-        tree = work_tree(path.parent) if self._tracked_only else None
-        if tree is None:
+        if not self._tracked_only or (tree := self._work_tree(path.parent)) is None:
             return False
         untracked = self._git_list(tree, "--directory")
         return bool(untracked) and not untracked.isdisjoint(map(str, (path, *path.parents)))

@@ -58,7 +58,7 @@ class Changes:
         lister = setup.lister()
         past_lister = PastLister(project, lister, self._revision)
         self._present = Capturer(project, lister, setup.cache, None)
-        self._past = PastCapturer(project, past_lister, setup.cache, self._revision)
+        self._past = PastCapturer(self._present, past_lister, self._revision)
 
     def narrow(self, loaded: Loaded, checks: Mapping[str, Check]) -> Narrowed | None:
         """What must be run of a graph, if anything."""

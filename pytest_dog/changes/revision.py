@@ -2,18 +2,20 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from pytest_dog.capture.capturer import Capturer
+from pytest_dog.capture.capturer import Capturer, Reader
 from pytest_dog.capture.git import LINK, SUBMODULE, commit_of, git, git_fields, listed_paths
 from pytest_dog.capture.globs import Glob
 from pytest_dog.capture.listing import Lister, is_own_name
+from pytest_dog.capture.snapshot import Snapshot
 from pytest_dog.changes.staged import unwatched
 from pytest_dog.config.project import Project
-from pytest_dog.core.cache import Cache
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import work_tree
+from pytest_dog.graph.model import Paths
 
 
 class Revision:
@@ -187,11 +189,31 @@ class PastLister(Lister):
 
 
 class PastCapturer(Capturer):
-    """Works out the digests that objects had at a revision."""
+    """Works out the objects of a revision."""
 
-    def __init__(self, project: Project, lister: Lister, cache: Cache, revision: Revision) -> None:
-        super().__init__(project, lister, cache, None)
+    def __init__(self, present: Capturer, lister: Lister, revision: Revision) -> None:
+        super().__init__(present._project, lister, present._cache, None)
+        self._present = present
         self._revision = revision
+        self._unchanged: dict[str, bool] = {}
+
+    def _capture(self, paths: Paths, reader: Reader, own: frozenset[Path]) -> Snapshot:
+        """A file was as it is now, if nothing that went into it has changed."""
+        with suppress(DogError):
+            is_one_file = paths.exact and paths.part is None
+            snapshot = self._present.capture(paths, reader, own) if is_one_file else None
+            if snapshot and snapshot.files and all(map(self._is_unchanged, snapshot.inputs())):
+                return snapshot
+        return super()._capture(paths, reader, own)
+
+    def _is_unchanged(self, name: str) -> bool:
+        if name not in self._unchanged:
+            path = self._project.path_of(name)
+            is_absent = not (self._revision.had(path) or os.path.lexists(path))
+            if is_absent:
+                self._revision.refuse_doubt(path)
+            self._unchanged[name] = is_absent or self._revision.is_same(path)
+        return self._unchanged[name]
 
     def _bytes(self, path: Path) -> bytes:
         try:

@@ -25,7 +25,7 @@ _INERT_MODULES = {
     *("__future__", "abc", "ast", "bisect", "collections", "contextlib", "csv", "dataclasses"),
     *("decimal", "difflib", "enum", "fractions", "functools", "hashlib", "heapq", "html"),
     *("itertools", "json", "math", "operator", "pytest", "re", "statistics", "string"),
-    *("textwrap", "tomllib", "typing", "unicodedata"),
+    *("pytest_dog", "textwrap", "tomllib", "typing", "unicodedata"),
 }
 _WAYS_OUT = {"open", "input", "eval", "exec", "__import__", "__builtins__", "config"}
 

@@ -188,6 +188,49 @@ def test_only_the_sections_that_differ(project, judge):
     assert asked(project.run(CHANGED)) == {"root[a.md#zero]", "root[a.md#two]"}
 
 
+def test_what_a_page_pulls_in_counts(project, judge):
+    project.write("mkdocs.yml", "nav:\n  - First: a.md\n  - Second: b.md\n")
+    project.write("part.md", "A part.\n")
+    project.write("docs/with.md", "```{include} ../part.md\n```\n")
+    project.write("docs/shows.md", "![A plan](plan.svg)\n")
+    project.write("docs/plan.svg", "<svg/>")
+    committed(project, "each: docs/*.md\ninstruction: pass")
+    for name, text, page in [
+        ("part.md", "Edited.\n", "with"),
+        ("mkdocs.yml", "nav:\n  - First: a.md\n  - Renamed: b.md\n", "b"),
+        ("docs/plan.svg", "<svg></svg>", "shows"),
+    ]:
+        project.write(name, text)
+        assert asked(project.run(CHANGED)) == {f"root[docs/{page}.md]"}
+        commit(project)
+    (project.path / "part.md").unlink()
+    assert project.run(CHANGED).blocking == {"root", "root[docs/with.md]"}
+
+
+def test_the_same_text_in_another_file_counts_since_waivers_name_files(project, judge):
+    project.write("a.md", "SLOP")
+    project.write("other/a.md", "SLOP")
+    committed(project, "target: a.md\ninstruction: avoid SLOP")
+    project.graph("target: other/a.md\ninstruction: avoid SLOP")
+    assert project.run(CHANGED).code == 1
+
+
+@pytest.mark.parametrize("plugin", ["conftest", "house"])
+def test_what_a_python_judge_is_made_from_counts(project, plugin):
+    project.write(
+        "pytest.ini", "[pytest]\npythonpath = .\n" + "addopts = -p house" * (plugin == "house")
+    )
+    project.write("client.py", "def judge(word, brief): return {'verdict': word, 'summary': 'So.'}")
+    project.write("words.py", "WORD = 'pass'")
+    hook = "def pytest_dog_judges(): return {'own': functools.partial(client.judge, words.WORD)}"
+    project.write(f"{plugin}.py", f"import functools, client, words\n{hook}")
+    committed(project, "{target: a.md, judge: own, instruction: It is fine.}")
+    project.write("unrelated.py", "")
+    assert asked(project.run(CHANGED)) == set()
+    project.write("words.py", "WORD = 'fail'  # now")
+    assert project.run(CHANGED).code == 1
+
+
 def test_only_the_slides_that_differ(project, judge):
     from pptx import Presentation
 

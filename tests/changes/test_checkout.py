@@ -32,6 +32,16 @@ def test_a_page_is_held_to_the_checkouts_context(project, judge, fork):
         assert project.run(f"--dog-checkout={other}", *options).states == {"root": "failure"}
 
 
+def test_includes_come_from_the_checkout(project, judge, fork):
+    project.write("part.md", "Fine.\n")
+    project.write("a.md", "```{include} part.md\n```\n")
+    committed(project, "{target: a.md, instruction: avoid SLOP}")
+    other = fork()
+    (other / "part.md").write_text("SLOP\n")
+    for options in ((), ("--dog-changed=HEAD",)):
+        assert "fork/part.md:1" in project.run(f"--dog-checkout={other}", *options).output
+
+
 def test_a_workspace_and_a_frozen_revision_are_moved_too(project, judge, fork):
     project.write("dog.toml", "workspace = 'docs'")
     committed(project, "{target: b.md, instruction: avoid SLOP}")
