@@ -1,5 +1,6 @@
 """Small files of each format, built for the tests."""
 
+from importlib import import_module
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -10,6 +11,10 @@ from PIL import Image
 from pptx.dml.color import RGBColor
 
 from pytest_dog.formats import libreoffice
+
+# pytester forgets what a run in this process imported, and their libraries cannot be loaded twice.
+for converter in ("docx", "notebook", "pptx"):
+    import_module(f"pytest_dog.formats.{converter}")
 
 RED, GREEN, BLUE, WHITE = (255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)
 RELATIONSHIPS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -102,6 +107,10 @@ def word(body, *, links="", parts=None):
             **{f"word/{n}.xml": f"<w:{n} {namespaces}>{xml}</w:{n}>" for n, xml in trees.items()},
         },
     )
+
+
+def run(words, style=""):
+    return f'<w:r><w:rPr>{style}</w:rPr><w:t xml:space="preserve">{words}</w:t></w:r>'
 
 
 def link(link_id, kind, target, mode="Internal"):

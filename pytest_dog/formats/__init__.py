@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import NotText, decode, one_line
-from pytest_dog.formats.document import Document, Page
+from pytest_dog.formats.document import Document, Page, TooLarge
 
 
 class _Format(Struct, frozen=True):
@@ -29,14 +29,15 @@ class _Format(Struct, frozen=True):
 
 
 _OFFICE = "lxml pillow pypdfium2"
-_PDF = _Format("pdf", 1, "a PDF file", ".pdf", "pillow pypdfium2")
-_PPTX = _Format("pptx", 1, "a PowerPoint file", ".pptx .pptm .ppsx .potx", _OFFICE)
-_DOCX = _Format("docx", 1, "a Word file", ".docx .docm .dotx", _OFFICE)
+_WEB = "pillow turbohtml"
+_PDF = _Format("pdf", 2, "a PDF file", ".pdf", "pillow pypdfium2")
+_PPTX = _Format("pptx", 2, "a PowerPoint file", ".pptx .pptm .ppsx .potx", _OFFICE)
+_DOCX = _Format("docx", 2, "a Word file", ".docx .docm .dotx", _OFFICE)
+_IMAGE = _Format("image", 1, "an image", ".png .jpg .jpeg .gif .webp .avif .bmp .tif .tiff .ico")
 _FORMATS = (
-    *(_PDF, _PPTX, _DOCX),
-    _Format("html", 1, "HTML", ".html .htm .xhtml"),
-    _Format("notebook", 1, "a notebook", ".ipynb"),
-    _Format("image", 1, "an image", ".png .jpg .jpeg .gif .webp .avif .bmp .tif .tiff .ico"),
+    *(_PDF, _PPTX, _DOCX, _IMAGE),
+    _Format("html", 2, "HTML", ".html .htm .xhtml", _WEB),
+    _Format("notebook", 2, "a notebook", ".ipynb", _WEB),
 )
 _BY_SUFFIX = {suffix: format for format in _FORMATS for suffix in format.suffixes.split()}
 _SAVE_AS = {
@@ -51,6 +52,15 @@ def is_converted(name: str) -> bool:
     return _suffix(name) in _BY_SUFFIX
 
 
+def is_image(name: str) -> bool:
+    return _BY_SUFFIX.get(_suffix(name)) is _IMAGE
+
+
+def is_foreign(name: str) -> bool:
+    """Whether it is a document of a format that no converter reads."""
+    return _suffix(name) in _SAVE_AS
+
+
 def converter(name: str) -> str:
     """The identity of all that decides what `convert` makes of a file of this name."""
     return _identity(_BY_SUFFIX[_suffix(name)], os.environ.get("PATH"))
@@ -58,7 +68,7 @@ def converter(name: str) -> str:
 
 def parsers() -> str:
     """The versions of the libraries that find the prose in a text file."""
-    return ", ".join(map(_library, ("markdown-it-py", "turbohtml")))
+    return _library("markdown-it-py")
 
 
 def convert(name: str, data: bytes) -> Document:
@@ -90,7 +100,7 @@ def page_digests(name: str, data: bytes) -> list[str]:
     if format is not _PDF and format is not _PPTX:
         raise DogError(
             f"'per: page' splits PDF and PowerPoint files, and {name} is neither. "
-            "Export it as PDF, use 'per: section' for Markdown, or leave out 'per'."
+            "Export it as PDF, use 'per: section' for a page of text, or leave out 'per'."
         )
     with _explaining_errors(name, data, format):
         module = import_module(f"{__name__}.{format.module}_digests")
@@ -125,8 +135,6 @@ def _library(name: str) -> str:
 
 @contextmanager
 def _explaining_errors(name: str, data: bytes, format: _Format) -> Iterator[None]:
-    if data.startswith(b"version https://git-lfs"):
-        raise DogError(f"{name} is a Git LFS pointer, not {format.noun}. Run `git lfs pull`.")
     if format in (_PPTX, _DOCX) and PurePath(name).name[:2] == "~$" and data[:2] != b"PK":
         raise DogError(
             f"{name} is what Office keeps beside an open file. Close that, or have git ignore ~$*."
@@ -135,6 +143,9 @@ def _explaining_errors(name: str, data: bytes, format: _Format) -> Iterator[None
         yield
     except DogError:
         raise
+    except TooLarge as error:
+        mend = "Scale it down" if format is _IMAGE else "Split it"
+        raise DogError(f"{name} is too large: {error}. {mend}.") from None
     except ImportError as error:
         raise DogError(
             f"Reading {name} needs the `documents` extra ({error}). "

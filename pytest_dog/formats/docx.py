@@ -8,11 +8,20 @@ from copy import deepcopy
 
 from lxml import etree
 
-from pytest_dog.formats import libreoffice, rendering
+from pytest_dog.formats import libreoffice, marks, rendering
 from pytest_dog.formats.document import Document
 from pytest_dog.formats.docx_text import WordReader, blocks
 from pytest_dog.formats.draft import Draft
-from pytest_dog.formats.package import Element, Package, Part, attribute, find_all, local
+from pytest_dog.formats.package import (
+    Element,
+    Package,
+    Part,
+    attribute,
+    find,
+    find_all,
+    is_on,
+    local,
+)
 
 _FIRST_BOOKMARK_ID = 1_000_000
 
@@ -35,12 +44,12 @@ def convert(name: str, data: bytes) -> Document:
     return Document(tuple(draft.page() for draft in drafts), "page")
 
 
-def _read(reader: WordReader, document: Part, pages: list[Draft], marks: dict[str, int]) -> None:
-    margins: set[str] = set()
+def _read(reader: WordReader, document: Part, pages: list[Draft], found: dict[str, int]) -> None:
+    margins = _unused_margins(document)
     page = 0
     section_start = last_row = None
     for number, block in enumerate(blocks(document.xml)):
-        page = max(0, marks.get(f"dog{number}", page))
+        page = max(0, found.get(f"dog{number}", page))
         draft = reader.draft = pages[page]
         section_start = section_start or draft
         text = reader.block(document, block)
@@ -58,6 +67,20 @@ def _read(reader: WordReader, document: Part, pages: list[Draft], marks: dict[st
         _read_margins(reader, document, section, margins)
 
 
+def _unused_margins(document: Part) -> set[str]:
+    """The headers and footers for first or even pages that Word keeps but does not show."""
+    settings = document.first("settings")
+    shown = {
+        "first": any(map(is_on, document.xml.iter("{*}titlePg"))),
+        "even": is_on(find(settings.xml if settings else None, "evenAndOddHeaders")),
+    }
+    paths: dict[bool, set[str]] = {True: set(), False: set()}
+    for reference in document.xml.iter("{*}headerReference", "{*}footerReference"):
+        if part := document.follow(attribute(reference, "id")):
+            paths[shown.get(attribute(reference, "type"), True)].add(part.path)
+    return paths[False] - paths[True]
+
+
 def _read_margins(reader: WordReader, document: Part, section: Element, seen: set[str]) -> None:
     """Write each header and footer once, on the first page of the section that brings it in."""
     for reference in section.iterchildren("{*}headerReference", "{*}footerReference"):
@@ -67,7 +90,7 @@ def _read_margins(reader: WordReader, document: Part, section: Element, seen: se
             label = local(reference).removesuffix("Reference")
             where = {"first": " of the first page", "even": " of even pages"}
             label += where.get(attribute(reference, "type"), "")
-            reader.draft.write(reader.story(part, part.xml), label)
+            reader.draft.write(marks.mark("aside", reader.story(part, part.xml)), label)
 
 
 def _bookmark(block: Element, number: int) -> None:

@@ -1,13 +1,15 @@
-"""The heading marks, bullets and numbers that Word works out from styles and keeps in no text."""
+"""The formatting, heading marks, bullets and numbers that Word works out from styles."""
 
 import re
+from functools import cache
 
-from pytest_dog.formats.package import Element, Part, attribute, find, find_all
+from pytest_dog.formats import marks, symbols
+from pytest_dog.formats.numerals import numeral
+from pytest_dog.formats.package import Element, Part, attribute, find, find_all, is_on, local
 
-_ROMAN = (
-    *((1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l")),
-    *((40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i")),
-)
+_SERIES = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
+_TELLING_BULLETS = frozenset("✓✔✗✘☐☑☒")
+_EXPONENT = re.compile(r"[-−+\d.,]+")
 
 
 class Styles:
@@ -19,14 +21,31 @@ class Styles:
         self._schemes = _index(document.first("numbering"), "abstractNum", "abstractNumId")
         self._counts: dict[str, dict[int, int]] = {}
         self._started: set[tuple[str, int]] = set()
+        self._run_settings = cache(self._read_run_settings)
+
+    def format_of(self, run: Element, paragraph_style: str) -> tuple[marks.Look, str]:
+        """How a run looks, and its font."""
+        own = {local(setting): setting for setting in find_all(run, "rPr/*")}
+        found = self._run_settings(paragraph_style) | self._run_settings(
+            attribute(own.get("rStyle"))
+        )
+        found |= own
+        alignment = attribute(found.get("vertAlign"))
+        raised, lowered = alignment == "superscript", alignment == "subscript"
+        # Whole lines are moved to align them, so only a number that is moved is taken for a script.
+        moved = re.match(r"-?\d+", attribute(own.get("position")))
+        if moved and _EXPONENT.fullmatch(run.findtext("{*}t", "")):
+            raised, lowered = raised or int(moved[0]) > 3, lowered or int(moved[0]) < -3
+        look = marks.Look(
+            position="^" if raised else "_" if lowered else "",
+            struck=is_on(found.get("strike")) or is_on(found.get("dstrike")),
+            hidden=is_on(found.get("vanish")),
+        )
+        return look, attribute(found.get("rFonts"), "ascii")
 
     def prefix(self, paragraph: Element) -> str:
         """What goes before the paragraph's text. Lists are counted, so ask once and in order."""
-        sources = [paragraph]
-        style = self._styles.get(attribute(find(paragraph, "pPr/pStyle")))
-        while style is not None and style not in sources:
-            sources.append(style)
-            style = self._styles.get(attribute(find(style, "basedOn")))
+        sources = [paragraph, *self._lineage(attribute(find(paragraph, "pPr/pStyle")))]
 
         def inherited(path: str) -> str:
             return next(filter(None, (attribute(find(source, path)) for source in sources)), "")
@@ -39,6 +58,19 @@ class Styles:
             return f"{'#' * depth} {number}"
         return number and "  " * min(level, 8) + number
 
+    def _lineage(self, style_id: str) -> list[Element]:
+        """A style, and those that it is based on."""
+        lineage = []
+        style = self._styles.get(style_id)
+        while style is not None and style not in lineage:
+            lineage.append(style)
+            style = self._styles.get(attribute(find(style, "basedOn")))
+        return lineage
+
+    def _read_run_settings(self, style_id: str) -> dict[str, Element]:
+        styles = reversed(self._lineage(style_id))
+        return {local(setting): setting for style in styles for setting in find_all(style, "rPr/*")}
+
     def _number(self, list_id: str, level: int) -> str:
         instance = self._lists.get(list_id)
         scheme = attribute(find(instance, "abstractNumId"))
@@ -49,28 +81,43 @@ class Styles:
         levels |= _by_level(find_all(instance, "lvlOverride/lvl"))
         if level not in levels:
             return ""
-        if attribute(find(levels[level], "numFmt")) == "bullet":
-            return "- "
+        pattern = attribute(find(levels[level], "lvlText"))
+
+        def setting(depth: int, name: str) -> str:
+            return attribute(find(levels.get(depth), name))
 
         def start(depth: int) -> int:
-            return int(attribute(find(levels.get(depth), "start")) or 1)
+            return int(setting(depth, "start") or 1)
 
-        counts = {key: n for key, n in self._counts.get(scheme, {}).items() if key <= level}
+        # An item restarts the levels below it, unless they wait for a higher one.
+        counts = self._counts[scheme] = {
+            depth: count
+            for depth, count in self._counts.get(scheme, {}).items()
+            if level >= min(depth, int(setting(depth, "lvlRestart") or depth))
+        }
+        if setting(level, "numFmt") == "bullet":
+            return _bullet(pattern, attribute(find(levels[level], "rPr/rFonts"), "ascii"))
         counts[level] = counts[level] + 1 if level in counts else start(level)
         override = _by_level(find_all(instance, "lvlOverride")).get(level)
         restart = attribute(find(override, "startOverride"))
         if restart and (list_id, level) not in self._started:
             counts[level] = int(restart)
         self._started.add((list_id, level))
-        self._counts[scheme] = counts
 
         def spell(match: re.Match[str]) -> str:
             depth = int(match[1]) - 1
-            style = attribute(find(levels.get(depth), "numFmt"))
-            return _spelled(counts.setdefault(depth, start(depth)), style)
+            style = "decimal" if is_on(find(levels[level], "isLgl")) else setting(depth, "numFmt")
+            text = numeral(counts.setdefault(depth, start(depth)), _SERIES.get(style, "1"))
+            return "" if style == "none" else text.zfill(2 if style == "decimalZero" else 0)
 
-        text = re.sub(r"%(\d)", spell, attribute(find(levels[level], "lvlText")))
+        text = re.sub(r"%(\d)", spell, pattern)
         return text and f"{text} "
+
+
+def _bullet(character: str, font: str) -> str:
+    """A dash, and the bullet too if it is a tick, a cross or a box."""
+    drawn = (character and symbols.glyph(font, ord(character[0]))) or character
+    return f"- {drawn} " if drawn in _TELLING_BULLETS else "- "
 
 
 def _index(part: Part | None, name: str, key: str) -> dict[str, Element]:
@@ -79,15 +126,3 @@ def _index(part: Part | None, name: str, key: str) -> dict[str, Element]:
 
 def _by_level(elements: list[Element]) -> dict[int, Element]:
     return {int(attribute(element, "ilvl") or 0): element for element in elements}
-
-
-def _spelled(number: int, style: str) -> str:
-    text = "" if style == "none" else str(number)
-    if style.endswith("Letter") and 0 < number < 4000:
-        text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
-    elif style.endswith("Roman") and 0 < number < 4000:
-        text = ""
-        for value, letters in _ROMAN:
-            times, number = divmod(number, value)
-            text += letters * times
-    return text.upper() if style.startswith("upper") else text

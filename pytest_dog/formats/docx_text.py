@@ -1,13 +1,11 @@
 """The text of Word's paragraphs and tables, with their notes, comments and drawings."""
 
-import re
 from collections.abc import Iterator
 
-from msgspec import Struct
-
-from pytest_dog.formats import drawing
+from pytest_dog.formats import drawing, marks, omml, symbols
+from pytest_dog.formats.docx_fields import PAGE_NUMBER, Field
 from pytest_dog.formats.docx_styles import Styles
-from pytest_dog.formats.draft import Draft, row, tag
+from pytest_dog.formats.draft import Draft
 from pytest_dog.formats.package import (
     Element,
     Part,
@@ -16,22 +14,20 @@ from pytest_dog.formats.package import (
     find,
     find_all,
     first_within,
+    is_on,
     local,
 )
 
-_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_CHANGES = {"ins": "inserted", "moveTo": "inserted", "del": "deleted", "moveFrom": "deleted"}
+_CHARACTERS = {
+    **dict.fromkeys(("tab", "ptab"), "\t"),
+    **dict.fromkeys(("br", "cr"), "\n"),
+    "noBreakHyphen": "-",
+    "pgNum": PAGE_NUMBER,
+}
 _NOTES = {f"{kind}Reference": kind for kind in ("footnote", "endnote", "comment")}
-_PAGE_FIELD = re.compile(r"\s*PAGE\b")
-_LINK_FIELD = re.compile(r'\s*HYPERLINK\s+"([^"]+)"')
-_PAGE_NUMBER = "‹page number›"
-
-
-class _Field(Struct):
-    """A field whose end has not been reached."""
-
-    code: str = ""
-    has_result: bool = False
+_DRAWINGS = ("pic", "wsp", "wpc", "wgp", "lockedCanvas")
+# Word allows 63 cells in a row. The grid has more columns where rows' borders do not line up.
+_WIDEST_CELL = 256
 
 
 class WordReader:
@@ -47,87 +43,150 @@ class WordReader:
             for part in document.all(f"{kind}s")
             for note in part.xml
         }
-        self._numbers = dict.fromkeys(_NOTES.values(), 0)
-        self._fields: list[_Field] = []
+        self._prompts = {
+            attribute(find(entry, "docPartPr/name")): "".join(
+                text.text or "" for text in entry.iter("{*}t")
+            )
+            for glossary in document.all("glossaryDocument")
+            for entry in find_all(glossary.xml, "docParts/docPart")
+        }
+        self._numbers: dict[str, dict[str, int]] = {kind: {} for kind in _NOTES.values()}
+        self._fields: list[Field] = []
+        self._paragraph_style = ""
         #: Notes and text boxes, which wait for the end of their paragraph or row.
         self._asides: list[str] = []
 
     def block(self, part: Part, block: Element) -> str:
         """The text of one of the elements that `blocks` gives."""
         if local(block) == "altChunk":
-            self.draft.gaps.append("A part that was inserted in another format is not shown.")
-            return tag("inserted file")
-        outer, self._asides = self._asides, []
+            self.draft.miss("A part that was inserted in another format is not shown.")
+            return marks.figure("inserted file")
+        if local(block) == "sdt":
+            return self._prompt(block)
+        outer = self._asides, self._paragraph_style
+        self._asides, self._paragraph_style = [], attribute(find(block, "pPr/pStyle"))
         if local(block) == "tr":
-            text = row([self.story(part, cell) for cell in _within(block, "tc")])
+            text = marks.row(self._cells(part, block))
+            if find(block, "trPr/del") is not None:
+                text = _deleted(text)
         else:
             prefix, text = self._styles.prefix(block), self._inline(part, block).strip()
-            text = text and prefix + text
-        asides, self._asides = self._asides, outer
-        return "\n".join(filter(None, [text, *asides]))
+            text = text and marks.mark("label", prefix) + _in_control(_control_of(block), text)
+        asides = self._asides
+        self._asides, self._paragraph_style = outer
+        return marks.lines([text, *asides])
 
     def story(self, part: Part, container: Element) -> str:
-        return "\n".join(filter(None, (self.block(part, block) for block in blocks(container))))
+        return marks.lines(self.block(part, block) for block in blocks(container))
+
+    def _cells(self, part: Part, row: Element) -> Iterator[str]:
+        """A text for each column of the table's grid."""
+        yield from [""] * _columns(find(row, "trPr/gridBefore"))
+        for cell in _within(row, "tc"):
+            across, down = find(cell, "tcPr/hMerge"), find(cell, "tcPr/vMerge")
+            if across is not None and attribute(across) != "restart":
+                yield marks.MERGED_LEFT
+            elif down is not None and attribute(down) != "restart":
+                yield marks.MERGED_UP
+            else:
+                yield self.story(part, cell)
+            yield from [marks.MERGED_LEFT] * (_columns(find(cell, "tcPr/gridSpan")) - 1)
 
     def _inline(self, part: Part, element: Element) -> str:
-        return "".join(self._piece(part, child) for child in children(element))
+        return marks.styled(self._run(part, child) for child in children(element))
 
-    def _piece(self, part: Part, element: Element) -> str:
-        name = local(element)
-        if name.endswith("Pr"):
-            return ""
-        if name in ("t", "delText"):
-            # The result of a field within another's code is not shown, nor a saved page number.
-            shown = (f.has_result and not _PAGE_FIELD.match(f.code) for f in self._fields)
-            return (element.text or "") if all(shown) else ""
+    def _run(self, part: Part, element: Element) -> tuple[marks.Look, str]:
+        if local(element) != "r":
+            return marks.Look(), self._piece(part, element, "")
+        look, font = self._styles.format_of(element, self._paragraph_style)
+        text = "".join(self._piece(part, child, font) for child in children(element))
+        # A note's mark is raised, and its label says as much.
+        is_note = any(local(child) in _NOTES for child in element)
+        return marks.Look(hidden=look.hidden) if is_note else look, text
+
+    def _piece(self, part: Part, element: Element, font: str) -> str:
+        match name := local(element):
+            case "t" | "delText":
+                return self._shown(symbols.as_drawn(element.text or "", font, self.draft))
+            case "sym" | "symEx":
+                character = chr(int(attribute(element, "char") or "20", 16))
+                character = character.encode(errors="replace").decode()
+                return self._shown(
+                    symbols.as_drawn(character, attribute(element, "font"), self.draft)
+                )
+            case "drawing" | "pict" | "object":
+                return self._drawn(part, element, "")
+            case "fldChar" | "instrText" | "delInstrText":
+                return self._field_step(element)
+            case "fldSimple":
+                self._fields.append(Field(attribute(element, "instr"), in_result=True))
+                return self._inline(part, element) + self._end_field()
+            case "oMath" | "oMathPara":
+                return omml.equation(element)
+            case "sdt":
+                text = self._inline(part, element)
+                return _in_control(element, text) if text else self._prompt(element)
+            case "ruby":
+                base, reading = (
+                    "".join(self._inline(part, side) for side in find_all(element, key))
+                    for key in ("rubyBase", "rt")
+                )
+                return base + marks.mark("markup", f"({reading})")
+            case "subDoc":
+                self.draft.miss("A linked subdocument is not shown.")
+            case "contentPart":
+                self.draft.gaps.append("Handwriting is not read.")
         if name in _CHARACTERS:
             return _CHARACTERS[name]
         if name in _NOTES:
             return self._note(_NOTES[name], attribute(element, "id"))
-        if name in ("drawing", "pict", "object"):
-            return self._drawn(part, element, "")
-        if name in ("fldChar", "instrText"):
-            return self._field(element)
-        if name == "oMath":
-            return tag("equation", drawing.equation(element))
-        if name == "sym":
-            return tag("symbol")
-        if name == "subDoc":
-            self.draft.gaps.append("A linked subdocument is not shown.")
-        return _marked(part, element, self._inline(part, element))
+        return "" if name.endswith("Pr") else _wrapped(part, element, self._inline(part, element))
 
-    def _field(self, element: Element) -> str:
+    def _shown(self, text: str) -> str:
+        """`text`, unless it is within a field that does not show it."""
+        if not all(field.shows_result() for field in self._fields):
+            return ""
+        if self._fields and text:
+            self._fields[-1].has_text = True
+        return text
+
+    def _field_step(self, element: Element) -> str:
         step = attribute(element, "fldCharType")
         if step == "begin":
-            self._fields.append(_Field())
-            if (box := find(element, "ffData/checkBox")) is not None:
-                state = find(box, "default" if find(box, "checked") is None else "checked")
-                return "☒" if _is_on(state) else "☐"
-        elif self._fields and step == "end":
-            code = self._fields.pop().code
-            if link := _LINK_FIELD.match(code):
-                return " " + tag("link", link[1])
-            return _PAGE_NUMBER if _PAGE_FIELD.match(code) else ""
+            self._fields.append(Field(form=find(element, "ffData")))
+        elif step == "end":
+            return self._end_field()
         elif self._fields and step == "separate":
-            self._fields[-1].has_result = True
+            self._fields[-1].in_result = True
         elif self._fields:
             self._fields[-1].code += element.text or ""
         return ""
 
-    def _note(self, kind: str, note_id: str) -> str:
-        # Taking the note out also stops one that refers to itself.
-        if not (found := self._notes.pop((kind, note_id), None)):
-            return ""
-        self._numbers[kind] += 1
-        label = f"{kind} {self._numbers[kind]}"
-        self._aside(label, *found)
-        return "" if kind == "comment" else tag(label)
+    def _end_field(self) -> str:
+        return self._shown(self._fields.pop().ending(self.draft)) if self._fields else ""
 
-    def _aside(self, label: str, part: Part, container: Element) -> None:
+    def _prompt(self, control: Element) -> str:
+        """What Word shows in a content control that is empty."""
+        name = attribute(find(control, "sdtPr/placeholder/docPart"))
+        return marks.bracketed("placeholder", self._prompts.get(name, ""))
+
+    def _note(self, kind: str, note_id: str) -> str:
+        numbers = self._numbers[kind]
+        # Taking the note out also stops one that refers to itself.
+        if found := self._notes.pop((kind, note_id), None):
+            numbers[note_id] = len(numbers) + 1
+            text = self._aside(f"{kind} {numbers[note_id]}", *found)
+            # A comment is about the document, and no part of its prose.
+            self._asides.append(marks.mark("label", text) if kind == "comment" else text)
+        if kind == "comment" or note_id not in numbers:
+            return ""
+        return marks.label(f"{kind} {numbers[note_id]}", role="markup")
+
+    def _aside(self, label: str, part: Part, container: Element) -> str:
         outer, self._fields = self._fields, []
-        if text := self.story(part, container):
-            self._asides.append(f"{tag(label)} {text}")
+        text = self.story(part, container)
         self._fields = outer
+        return text and f"{marks.label(label)} {text}"
 
     def _drawn(self, part: Part, element: Element, alt: str) -> str:
         name = local(element)
@@ -137,59 +196,65 @@ class WordReader:
             alt = drawing.alt_text(first_within(element, "cNvPr")) or alt
         alt = element.get("alt") or alt
         if name == "txbxContent":
-            self._aside("text box", part, element)
+            self._asides.append(self._aside("text box", part, element))
         elif name == "txBody":
-            self._asides.append(f"{tag('text box')} {drawing.paragraphs(part, element)}")
+            if text := drawing.paragraphs(self.draft, part, element):
+                self._asides.append(f"{marks.label('text box')} {text}")
         elif name == "blip" or (name == "imagedata" and attribute(element, "id")):
             return drawing.picture(part, element, alt, self.draft, rendered=self._rendered)
-        elif name == "OLEObject":
+        elif name in ("OLEObject", "objectEmbed", "objectLink", "control"):
             return drawing.embedded_object(alt, self.draft)
-        elif name == "textpath" and element.get("string"):
-            return tag("drawn text", element.get("string"))
-        elif name == "graphicData" and first_within(element, "pic", "wsp", "wpc", "wgp") is None:
+        elif name == "textpath":
+            return marks.bracketed("drawn text", element.get("string", ""))
+        elif name == "graphicData" and first_within(element, *_DRAWINGS) is None:
             self._asides.append(drawing.graphic(part, element, alt, self.draft))
         else:
             text = "".join(self._drawn(part, child, alt) for child in children(element))
-            return text or (tag("shape", alt) if name == "wsp" and alt else "")
+            return text or (marks.figure("shape", alt) if name == "wsp" and alt else "")
         return ""
 
 
 def blocks(container: Element) -> Iterator[Element]:
-    """The paragraphs, table rows and inserted files, out of whatever wraps them."""
-    return _within(container, "p", "tr", "altChunk")
-
-
-def _within(container: Element, *names: str) -> Iterator[Element]:
+    """The paragraphs, table rows, inserted files and empty controls, out of whatever wraps them."""
     for child in children(container):
-        if local(child) in names:
+        is_empty_control = local(child) == "sdt" and find(child, "sdtContent/*") is None
+        if is_empty_control or local(child) in ("p", "tr", "altChunk"):
             yield child
         else:
-            yield from _within(child, *names)
+            yield from blocks(child)
 
 
-def _marked(part: Part, element: Element, text: str) -> str:
+def _within(container: Element, name: str) -> Iterator[Element]:
+    for child in children(container):
+        yield from [child] if local(child) == name else _within(child, name)
+
+
+def _columns(count: Element | None) -> int:
+    return min(int(attribute(count) or 0), _WIDEST_CELL)
+
+
+def _control_of(paragraph: Element) -> Element | None:
+    return next(paragraph.iterancestors("{*}sdt"), None)
+
+
+def _in_control(control: Element | None, text: str) -> str:
+    """The text of a content control, marked if nobody has filled it in."""
+    is_prompt = is_on(find(control, "sdtPr/showingPlcHdr"))
+    return marks.bracketed("placeholder", text) if is_prompt else text
+
+
+def _deleted(text: str) -> str:
+    return marks.mark("markup", f"[deleted: {text}]")
+
+
+def _wrapped(part: Part, element: Element, text: str) -> str:
     """`text`, with what the element around it means."""
-    name = local(element)
-    if name == "fldSimple" and _PAGE_FIELD.match(attribute(element, "instr")):
-        return _PAGE_NUMBER
-    if not text.strip():
-        return text
-    if name in _CHANGES:
-        return f"[{_CHANGES[name]}: {text}]"
-    if name == "hyperlink" and (address := part.address(attribute(element, "id"))):
-        anchor = attribute(element, "anchor")
-        return f"[{text}]({address}{anchor and '#'}{anchor})"
-    if name == "rt":
-        return f"({text})"
-    for style in find_all(element, "rPr"):
-        if _is_on(find(style, "vanish")):
-            return f"[hidden: {text}]"
-        if _is_on(find(style, "strike")):
-            return f"~~{text}~~"
-        if attribute(find(style, "vertAlign")) == "superscript" and text.isdecimal():
-            return f"^{text}"
+    match "" if marks.is_blank(text) else local(element):
+        case "ins" | "moveTo":
+            return marks.bracketed("inserted", text, "markup")
+        case "del" | "moveFrom":
+            return _deleted(text)
+        case "hyperlink" if address := part.address(attribute(element, "id")):
+            anchor = attribute(element, "anchor")
+            return marks.linked(text, f"{address}{anchor and '#'}{anchor}")
     return text
-
-
-def _is_on(switch: Element | None) -> bool:
-    return switch is not None and attribute(switch) not in ("0", "false", "off")

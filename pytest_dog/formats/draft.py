@@ -1,23 +1,30 @@
-"""What every converter writes with."""
+"""What every converter writes a page with."""
 
 from collections.abc import Iterable
 
+from pytest_dog.formats import marks
 from pytest_dog.formats.document import Page, Picture
 
 
 class Draft:
-    """Collects the text, pictures and gaps of one page."""
+    """Collects the text, pictures and gaps of one page. The text is in the notation of `marks`."""
 
     def __init__(self, pictures: Iterable[Picture] = (), gaps: Iterable[str] = ()) -> None:
         self.blocks: list[str] = []
         self.pictures = list(pictures)
         self.gaps = list(gaps)
+        self._unread: dict[str, None] = {}
         self._labels: dict[bytes, str] = {}
 
     def write(self, text: str, label: str = "") -> None:
         """Add a block of text, under a label that says what it is. Blank text adds nothing."""
-        if text.strip():
-            self.blocks.append(f"[{label}]\n{text.rstrip()}" if label else text.rstrip())
+        if not marks.is_blank(text):
+            self.blocks.append(f"{marks.label(label)}\n{text.rstrip()}" if label else text.rstrip())
+
+    def miss(self, gap: str) -> None:
+        """Add a gap which means that a reader sees words that the text lacks."""
+        self.gaps.append(gap)
+        self._unread[gap] = None
 
     def show(self, data: bytes) -> str:
         """Add an embedded picture, or a gap if it cannot be read. Returns its label."""
@@ -40,14 +47,6 @@ class Draft:
         self.gaps += page.gaps
 
     def page(self) -> Page:
-        return Page("\n\n".join(self.blocks), tuple(self.pictures), tuple(dict.fromkeys(self.gaps)))
-
-
-def tag(kind: str, description: str | None = None) -> str:
-    """What stands in the text for something that is not text."""
-    words = " ".join((description or "").split())
-    return f"[{kind}: {words}]" if words else f"[{kind}]"
-
-
-def row(cells: list[str]) -> str:
-    return "| " + " | ".join(" ".join(cell.split()) for cell in cells) + " |"
+        text, spans = marks.unmarked("\n\n".join(self.blocks))
+        gaps = tuple(dict.fromkeys(self.gaps))
+        return Page(text, tuple(self.pictures), gaps, tuple(self._unread), spans)

@@ -1,44 +1,52 @@
-"""What Word and PowerPoint share: shapes' text, pictures, charts, diagrams and equations."""
+"""What Word and PowerPoint share: shapes' text, tables, pictures and embedded objects."""
 
-import re
 from collections import Counter
-from datetime import date, timedelta
+from collections.abc import Sequence
+from functools import partial
 
-from pytest_dog.formats.draft import Draft, row, tag
+from pytest_dog.formats import charts, marks, omml, symbols
+from pytest_dog.formats.draft import Draft
+from pytest_dog.formats.numerals import numeral
 from pytest_dog.formats.package import Element, Part, attribute, children, find, find_all, local
 
-_DIMENSIONS = ("cat", "val", "xVal", "yVal", "bubbleSize")
-_EQUATION_PARTS = {
-    "num": "({})/",
-    "den": "({})",
-    "sup": "^({})",
-    "sub": "_({})",
-    "lim": "_({})",
-    "deg": "[{}]",
-    "rad": "√({})",
-    "fName": "{} ",
-    "mr": "[{}]",
-}
+YES = ("1", "true")
+_SERIES = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
+_PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
 
 
-def paragraphs(part: Part, body: Element | None) -> str:
-    """The text of a shape or cell, a paragraph a line, indented by its level."""
+def paragraphs(
+    draft: Draft, part: Part, body: Element | None, inherited: Sequence[Element] = ()
+) -> str:
+    """The text of a shape or cell, a paragraph a line, indented by its level.
+
+    `inherited` are the list styles that the shape takes from its template, the nearest first.
+    """
     lines = []
     numbers: Counter[int] = Counter()
+    styles = [*find_all(body, "lstStyle"), *inherited]
     for paragraph in find_all(body, "p"):
-        text = "".join(_run(part, run) for run in children(paragraph))
-        if not text.strip():
-            continue
         level = min(8, int(attribute(find(paragraph, "pPr"), "lvl") or 0))
+        settings = find_all(paragraph, "pPr")
+        settings += (found for style in styles for found in find_all(style, f"lvl{level + 1}pPr"))
+        text = marks.styled(_run(draft, part, run) for run in children(paragraph))
+        if marks.is_blank(text):
+            continue
         numbers = Counter({key: count for key, count in numbers.items() if key <= level})
-        if (numbering := find(paragraph, "pPr/buAutoNum")) is not None:
-            text = f"{int(numbering.get('startAt', 1)) + numbers[level]}. {text}"
+        bullets = (e.iterchildren("{*}buNone", "{*}buChar", "{*}buAutoNum") for e in settings)
+        bullet = next((each for found in bullets for each in found), None)
+        if bullet is not None and local(bullet) == "buAutoNum":
+            prefix = _number(int(bullet.get("startAt", 1)) + numbers[level], bullet.get("type", ""))
             numbers[level] += 1
         else:
+            prefix = "- " if bullet is not None and local(bullet) == "buChar" else ""
             del numbers[level]
-            text = text if find(paragraph, "pPr/buChar") is None else f"- {text}"
-        lines.append("  " * level + text)
-    return "\n".join(lines)
+        lines.append("  " * level + marks.mark("label", prefix) + text)
+    return marks.lines(lines)
+
+
+def _number(number: int, scheme: str) -> str:
+    form = next((form for end, form in _PUNCTUATION.items() if scheme.endswith(end)), "{}.")
+    return form.format(numeral(number, _SERIES.get(scheme[:7], "1"))) + " "
 
 
 def changing_field(element: Element) -> str:
@@ -47,34 +55,23 @@ def changing_field(element: Element) -> str:
     return "‹slide number›" if kind == "slidenum" else "‹date›" if "datetime" in kind else ""
 
 
-def _run(part: Part, run: Element) -> str:
+def _run(draft: Draft, part: Part, run: Element) -> tuple[marks.Look, str]:
     match local(run):
         case "br":
-            return "\n"
+            return marks.Look(), "\n"
         case "m":
-            return tag("equation", equation(run))
-    text = changing_field(run) or run.findtext("{*}t", "")
-    address = part.address(attribute(find(run, "rPr/hlinkClick"), "id"))
-    return f"[{text}]({address})" if address and text else text
-
-
-def equation(element: Element) -> str:
-    """An equation on one line. Its bare text would read a/b as ab."""
-    name = local(element)
-    if name == "t":
-        return element.text or ""
-    pieces = [equation(child) for child in element if not local(child).endswith("Pr")]
-    if name == "d":
-        opening, closing = find(element, "dPr/begChr"), find(element, "dPr/endChr")
-        pieces = [
-            "(" if opening is None else attribute(opening),
-            ", ".join(pieces),
-            ")" if closing is None else attribute(closing),
-        ]
-    elif name == "nary":
-        pieces.insert(0, attribute(find(element, "naryPr/chr")) or "∫")
-    text = (", " if name in ("mr", "eqArr") else "").join(pieces)
-    return text and _EQUATION_PARTS.get(name, "{}").format(text)
+            return marks.Look(), omml.equation(run)
+    style, text = find(run, "rPr"), run.findtext("{*}t", "")
+    if symbol_font := attribute(find(style, "sym"), "typeface"):
+        text = symbols.as_drawn(text, symbol_font, draft, only_private=True)
+    text = symbols.as_drawn(text, attribute(find(style, "latin"), "typeface"), draft)
+    height = float(attribute(style, "baseline").rstrip("%") or 0)
+    look = marks.Look(
+        position="^" if height > 0 else "_" if height < 0 else "",
+        struck=attribute(style, "strike") in ("sngStrike", "dblStrike"),
+        address=part.address(attribute(find(style, "hlinkClick"), "id")),
+    )
+    return look, marks.mark("label", changing_field(run)) or text
 
 
 def alt_text(properties: Element | None) -> str:
@@ -82,82 +79,42 @@ def alt_text(properties: Element | None) -> str:
 
 
 def picture(part: Part, source: Element | None, alt: str, draft: Draft, *, rendered: bool) -> str:
-    """A picture's tag. The picture itself is added unless the page's rendering shows it."""
+    """What stands for a picture. The picture is added unless the page's rendering shows it."""
     embedded = part.follow(attribute(source, "embed") or attribute(source, "id"))
     label = "picture"
     if embedded is None:
         draft.gaps.append("A picture is not shown, as the file does not hold it.")
     elif not rendered:
         label = draft.show(embedded.data)
-    return tag(label, alt or "no alt text")
+    return marks.figure(label, alt or "no alt text")
 
 
 def graphic(part: Part, content: Element, alt: str, draft: Draft) -> str:
     """The text of the table, chart, diagram or object in a `graphicData` element."""
-    kind = content.get("uri", "").rpartition("/")[2]
+    read = partial(paragraphs, draft)
     if (table := find(content, "tbl")) is not None:
         rows = (
-            row([paragraphs(part, find(cell, "txBody")) for cell in find_all(cells, "tc")])
-            for cells in find_all(table, "tr")
+            marks.row(_merged(cell) or read(part, find(cell, "txBody")) for cell in cells)
+            for cells in (find_all(row, "tc") for row in find_all(table, "tr"))
         )
-        return "\n".join([tag("table", alt), *rows])
+        return marks.lines([marks.label("table", alt), *rows])
     if chart := part.follow(attribute(find(content, "chart"), "id")):
-        if kind == "chartex":
+        if content.get("uri", "").endswith("/chartex"):
             draft.gaps.append("A chart of a newer kind cannot be drawn; its data is given.")
-        return "\n".join([tag("chart", alt), *_chart(chart)])
+        words = marks.mark("aside", marks.lines(charts.chart(chart, read)))
+        return marks.lines([marks.figure("chart", alt), words])
     if diagram := part.follow(attribute(find(content, "relIds"), "dm")):
-        texts = (paragraphs(diagram, body) for body in find_all(diagram.xml, "ptLst/pt/t"))
-        return "\n".join([tag("diagram", alt), *filter(None, texts)])
+        return marks.lines([marks.figure("diagram", alt), *charts.diagram(diagram, read)])
     return embedded_object(alt, draft)
+
+
+def _merged(cell: Element) -> str:
+    """What stands for a cell that another covers. It may still hold text, which is not shown."""
+    if cell.get("hMerge") in YES:
+        return marks.MERGED_LEFT
+    return marks.MERGED_UP if cell.get("vMerge") in YES else ""
 
 
 def embedded_object(alt: str, draft: Draft) -> str:
     draft.gaps.append("An embedded object is not opened; at most its preview is shown.")
-    return tag("embedded object", alt)
-
-
-def _chart(chart: Part) -> list[str]:
-    lines = []
-    for title in chart.xml.iter("{*}title"):
-        text = paragraphs(chart, find(title, "tx/rich")) or " ".join(_values(title).values())
-        owner = title.getparent()
-        if text:
-            is_axis = owner is not None and local(owner) != "chart"
-            lines.append(f"{'Axis title' if is_axis else 'Title'}: {text}")
-    for series in chart.xml.iter("{*}ser"):
-        plot = series.getparent()
-        kind = "" if plot is None else local(plot).removesuffix("Chart")
-        name = " ".join(_values(find(series, "tx")).values())
-        lines.append(f"Series ({kind}): {name}".rstrip())
-        lines += _points([find(series, dimension) for dimension in _DIMENSIONS])
-    for label in chart.xml.iter("{*}dLbl"):
-        if text := paragraphs(chart, find(label, "tx/rich")):
-            lines.append(f"Label: {text}")
-    for data in find_all(chart.xml, "chartData/data"):
-        lines += _points(list(data))
-    for shapes in chart.all("chartUserShapes"):
-        lines += (paragraphs(shapes, body) for body in shapes.xml.iter("{*}txBody"))
-    return lines
-
-
-def _points(dimensions: list[Element | None]) -> list[str]:
-    columns = [column for column in map(_values, dimensions) if column]
-    indexes = sorted({index for column in columns for index in column})
-    return [row([column.get(index, "") for column in columns]) for index in indexes]
-
-
-def _values(source: Element | None) -> dict[int, str]:
-    """The values that a chart keeps of its workbook, by their index."""
-    if source is None:
-        return {}
-    number_format = source.findtext(".//{*}formatCode", "").lower()
-    values: dict[int, str] = {}
-    for point in source.iter("{*}pt"):
-        index, text = int(point.get("idx", 0)), "".join(point.itertext()).strip()
-        if "yy" in number_format and text.partition(".")[0].isdecimal() and float(text) < 1e6:
-            text = str(date(1899, 12, 30) + timedelta(float(text)))
-        elif re.fullmatch(r"-?\d+\.\d{15,}(E-?\d+)?", text):
-            text = f"{float(text):.15g}"  # Excel saves 4.4 as 4.4000000000000004.
-        # The levels of a nested category come innermost first.
-        values[index] = f"{text} / {values[index]}" if index in values else text
-    return values or dict(enumerate(value.text or "" for value in source.iter("{*}v")))
+    return marks.figure("embedded object", alt)

@@ -4,29 +4,19 @@ from io import BytesIO
 
 from PIL import Image, ImageChops, ImageOps, ImageStat, UnidentifiedImageError
 
-from pytest_dog.core.errors import DogError
-from pytest_dog.formats.document import Document, Page, Picture
+from pytest_dog.formats.document import Document, Page, Picture, TooLarge
 
 MAX_PIXELS = 64_000_000
 LONGEST_EDGE = 1568
 _LARGEST_PNG = 512 * 1024
 _LEGIBLE_EDGE = 400
+_TOO_MANY_PIXELS = f"it has more than {MAX_PIXELS // 1_000_000} megapixels"
 # Some of Pillow's other readers start outside programs.
 _READERS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "ICO")
 
 
-class TooLarge(ValueError):
-    """The picture has too many pixels to be decoded."""
-
-    def __init__(self) -> None:
-        super().__init__(f"it has more than {MAX_PIXELS // 1_000_000} megapixels")
-
-
 def convert(name: str, data: bytes) -> Document:
-    try:
-        return Document((read("the image", data),), unit=None)
-    except TooLarge as error:
-        raise DogError(f"{name} is too large: {error}. Scale it down.") from None
+    return Document((read("the image", data),), unit=None)
 
 
 def read(label: str, data: bytes) -> Page:
@@ -34,13 +24,13 @@ def read(label: str, data: bytes) -> Page:
     try:
         source = Image.open(BytesIO(data), formats=_READERS)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise TooLarge from None
+        raise TooLarge(_TOO_MANY_PIXELS) from None
     except UnidentifiedImageError:
         raise ValueError("it is in no known picture format") from None
     with source:
         width, height = source.size
         if width * height > MAX_PIXELS:
-            raise TooLarge
+            raise TooLarge(_TOO_MANY_PIXELS)
         gaps = []
         # A camera's MPO file is one photograph and its previews.
         if getattr(source, "is_animated", False) and source.format != "MPO":
@@ -63,6 +53,11 @@ def encode(label: str, image: Image.Image, *, lossless: bool) -> Picture:
             return Picture(label, "image/png", png.getvalue())
     image.save(jpeg := BytesIO(), "JPEG", quality=80, optimize=True)
     return Picture(label, "image/jpeg", jpeg.getvalue())
+
+
+def is_white(picture: Picture) -> bool:
+    darkest, _ = ImageStat.Stat(Image.open(BytesIO(picture.data)).convert("L")).extrema[0]
+    return darkest > 247
 
 
 def _in_colour(image: Image.Image) -> Image.Image:

@@ -2,6 +2,8 @@
 
 import re
 from base64 import b64decode
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -9,13 +11,13 @@ from msgspec import Struct
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import decode
-from pytest_dog.formats import html
+from pytest_dog.formats import html_text, marks
 from pytest_dog.formats.document import Document, Page
-from pytest_dog.formats.draft import Draft, tag
+from pytest_dog.formats.draft import Draft
 
-_PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-_TEXTS = ("text/markdown", "text/latex", "text/html", "text/plain")
-_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp")
+_RICH_TEXTS = ("text/html", "text/markdown", "text/latex", "image/svg+xml", "application/json")
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;:?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 _INLINE_PICTURE = re.compile(r"data:image/[\w+.-]+;base64,([A-Za-z0-9+/]+)=*")
 _LINKED_PICTURE = re.compile(r"(?:!\[[^\[\]]*\]\(|<img\s[^<>]*src=[\"'])(?!attachment:|data:)")
 
@@ -56,40 +58,62 @@ def _page(cell: _Cell) -> Page:
     draft = Draft()
     source = _joined(cell.source)
     if cell.cell_type == "markdown":
-        draft.write(_INLINE_PICTURE.sub(lambda match: _show(draft, match[1]), source))
-        if _LINKED_PICTURE.search(source):
-            draft.gaps.append("Pictures that the cell links to are not shown with it.")
+        draft.write(_markdown(draft, source))
     else:
-        draft.write(source, cell.cell_type)
+        draft.write(marks.mark("code", source.rstrip()), cell.cell_type)
     for name, bundle in (cell.attachments or {}).items():
         draft.write(_display(draft, bundle), f"attachment:{name}")
-    for output in cell.outputs:
-        if output.output_type == "stream":
-            draft.write(_as_printed(_joined(output.text)), output.name)
-        elif output.output_type == "error":
-            error, trace = f"{output.ename}: {output.evalue}", "\n".join(output.traceback)
-            trace = _as_printed(trace)
-            draft.write(trace if error in trace else f"{trace}\n{error}".lstrip(), "error")
+    # A kernel sends a stream in chunks, which may end within a line.
+    for (kind, name), outputs in groupby(cell.outputs, attrgetter("output_type", "name")):
+        if kind == "stream":
+            draft.write(_as_printed("".join(_joined(each.text) for each in outputs)), name)
+        elif kind == "error":
+            for output in outputs:
+                draft.write(_traceback(output), "error")
         else:
-            draft.write(_display(draft, output.data), "output")
+            for output in outputs:
+                draft.write(_display(draft, output.data), "output")
     return draft.page()
 
 
+def _markdown(draft: Draft, source: str) -> str:
+    if _LINKED_PICTURE.search(source):
+        draft.gaps.append("Pictures that the cell links to are not shown with it.")
+    text = _INLINE_PICTURE.sub(lambda match: _show(draft, match[1]), source)
+    return marks.mark("markdown", text.rstrip())
+
+
+def _traceback(output: _Output) -> str:
+    error, trace = f"{output.ename}: {output.evalue}", "\n".join(output.traceback)
+    is_named = error in _TERMINAL_CODE.sub("", trace)
+    return _as_printed(trace if is_named else f"{trace}\n{error}".lstrip())
+
+
 def _display(draft: Draft, bundle: dict[str, Any]) -> str:
-    """The richest form that can be shown of one output, of which a notebook keeps several."""
+    """One output, of which a notebook keeps several forms: its picture, and its richest text."""
+    texts = (_text(draft, kind, bundle[kind]) for kind in _RICH_TEXTS if kind in bundle)
     for kind in _PICTURES:
         if kind in bundle:
-            return tag(_show(draft, _joined(bundle[kind])))
+            picture = marks.figure(_show(draft, _joined(bundle[kind])))
+            return marks.lines([picture, next(filter(None, texts), "")])
     for kind in bundle:
-        if kind not in _TEXTS and not kind.endswith(("/json", "dataresource+json")):
+        if kind not in (*_RICH_TEXTS, "text/plain") and not kind.endswith("dataresource+json"):
             draft.gaps.append(f"An output of type {kind} is not shown.")
-    if "application/json" in bundle:
-        return msgspec.json.encode(bundle["application/json"]).decode()
-    for kind in _TEXTS:
-        text = _joined(bundle.get(kind, ""))
-        if text := html.text_of(text, draft) if kind == "text/html" else _as_printed(text):
-            return text
-    return ""
+    return next(filter(None, texts), "") or _as_printed(_joined(bundle.get("text/plain", "")))
+
+
+def _text(draft: Draft, kind: str, content: Any) -> str:
+    match kind:
+        case "application/json":
+            return marks.mark("code", msgspec.json.encode(content).decode())
+        case "text/markdown":
+            return _markdown(draft, _joined(content))
+        case "text/latex":
+            return _as_printed(_joined(content))
+    text = html_text.fragment(_joined(content), draft)
+    if kind == "image/svg+xml":
+        draft.gaps.append("Of an SVG output, only the text is shown.")
+    return marks.mark("code", text)
 
 
 def _show(draft: Draft, encoded: str) -> str:
@@ -106,4 +130,15 @@ def _joined(text: str | list[str]) -> str:
 def _as_printed(text: str) -> str:
     """Without colours, and with only the last state of a progress bar."""
     lines = _TERMINAL_CODE.sub("", text).split("\n")
-    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
+    shown = (_backspaced(line.rstrip("\r").rpartition("\r")[2]) for line in lines)
+    return marks.mark("code", "\n".join(shown).rstrip())
+
+
+def _backspaced(line: str) -> str:
+    first, *rest = line.split("\b")
+    if not rest:
+        return line
+    kept = list(first)
+    for typed in rest:
+        kept[-1:] = typed
+    return "".join(kept)

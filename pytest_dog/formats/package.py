@@ -160,6 +160,11 @@ def attribute(element: Element | None, name: str = "val") -> str:
     return next(qualified, element.get(name, ""))
 
 
+def is_on(switch: Element | None, *, default: bool = False) -> bool:
+    """The state of a setting that is on by being there, unless its value says otherwise."""
+    return default if switch is None else attribute(switch) not in ("0", "false", "off")
+
+
 def children(element: Element) -> Iterator[Element]:
     """The children, with only the richest of the alternatives that are kept for older programs."""
     for child in element:

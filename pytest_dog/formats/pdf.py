@@ -10,13 +10,16 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from pytest_dog.core.errors import DogError
-from pytest_dog.formats import image
+from pytest_dog.formats import image, marks, pdf_text
 from pytest_dog.formats.document import Document, Page, Picture
-from pytest_dog.formats.draft import Draft, tag
+from pytest_dog.formats.draft import Draft
 
 MAX_PAGES = 1000
 MAX_PICTURE_BYTES = 256 * 1024 * 1024
 _LONGEST_EDGE = 1400
+# A scanner or an archive may stamp a few words of real text on a scan.
+_WORDS_OF_A_STAMP = 8
+_XFA = "The PDF is an XFA form, whose real content is not shown."
 _UNSHOWN = {
     raw.FPDF_ANNOT_FILEATTACHMENT: "An attached file is not shown.",
     raw.FPDF_ANNOT_SOUND: "A sound is not played.",
@@ -77,11 +80,12 @@ def render(name: str, pdf: pdfium.PdfDocument, label: str) -> list[Picture]:
 
 
 def document_gaps(pdf: pdfium.PdfDocument) -> list[str]:
+    """The gaps of every page. They are in the pages' digests, so their wording must not change."""
     gaps = []
     if pdf.count_attachments():
         gaps.append("Files attached to the PDF are not shown.")
     if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
-        gaps.append("The PDF is an XFA form, whose real content is not shown.")
+        gaps.append(_XFA)
     return gaps
 
 
@@ -109,24 +113,41 @@ def destinations(pdf: pdfium.PdfDocument) -> dict[str, int]:
 
 def _read(pdf: pdfium.PdfDocument, index: int, picture: Picture, gaps: list[str]) -> Page:
     draft = Draft([picture], gaps)
-    with closing(pdf[index]) as page, closing(page.get_textpage()) as layer:
-        # PDFium drops the line break after a hyphen and marks the place.
-        text = layer.get_text_range(errors="replace").replace("\r\n", "\n").replace("\0", "\ufffd")
-        draft.write(text.replace("\ufffe", "-").replace("\x02", "-"))
-        count = layer.count_chars()
-        if not text.strip() and raw.FPDFPage_CountObjects(page):
-            draft.gaps.append("The page has no text layer, so only its picture shows what it says.")
-        elif sum(raw.FPDFText_HasUnicodeMapError(layer, at) for at in range(count)) > count / 4:
-            draft.gaps.append("The page's text layer may be garbled; its picture is reliable.")
+    if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
+        draft.miss(_XFA)
+    with closing(pdf[index]) as page:
         notes = []
+        strikes: list[pdf_text.Box] = []
         for number in range(raw.FPDFPage_GetAnnotCount(page)):
             if annotation := raw.FPDFPage_GetAnnot(page, number):
                 if gap := _UNSHOWN.get(raw.FPDFAnnot_GetSubtype(annotation)):
                     draft.gaps.append(gap)
                 notes.append(_note(pdf, annotation))
+                strikes += _struck_areas(annotation)
                 raw.FPDFPage_CloseAnnot(annotation)
-        draft.write("\n".join(filter(None, dict.fromkeys(notes))))
+        draft.write(text := pdf_text.read(page, strikes, draft))
+        if marks.is_blank(text):
+            if raw.FPDFPage_CountObjects(page) and not image.is_white(picture):
+                draft.miss("The page has no text layer, so only its picture shows what it says.")
+        elif len(text.split()) <= _WORDS_OF_A_STAMP and _is_one_image(page):
+            draft.miss("The page may be a scan, so only its picture shows all that it says.")
+        draft.write(marks.lines(dict.fromkeys(notes)))
     return draft.page()
+
+
+def _is_one_image(page: pdfium.PdfPage) -> bool:
+    width, height = page.get_size()
+    boxes = (each.get_bounds() for each in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE]))
+    area = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
+    return bool(area > 0.75 * width * height)
+
+
+def _struck_areas(annotation: Any) -> Iterator[pdf_text.Box]:
+    if raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_STRIKEOUT:
+        for index in range(raw.FPDFAnnot_CountAttachmentPoints(annotation)):
+            raw.FPDFAnnot_GetAttachmentPoints(annotation, index, quad := raw.FS_QUADPOINTSF())
+            xs, ys = ([getattr(quad, f"{axis}{corner}") for corner in "1234"] for axis in "xy")
+            yield min(xs), min(ys), max(xs), max(ys)
 
 
 def _note(pdf: pdfium.PdfDocument, annotation: Any) -> str:
@@ -135,15 +156,18 @@ def _note(pdf: pdfium.PdfDocument, annotation: Any) -> str:
         case raw.FPDF_ANNOT_LINK:
             action = raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(annotation))
             address = _fetch(raw.FPDFAction_GetURIPath, pdf, action).rstrip(b"\0")
-            return tag("link", address.decode(errors="replace")) if address else ""
+            return marks.label("link", address.decode(errors="replace")) if address else ""
         case raw.FPDF_ANNOT_WIDGET if pdf.formenv:
             field = _utf16(_fetch(raw.FPDFAnnot_GetFormFieldName, pdf.formenv, annotation))
             value = _utf16(_fetch(raw.FPDFAnnot_GetFormFieldValue, pdf.formenv, annotation))
-            return tag("form field", f"{field} = {value}")
+            name = marks.mark("label", f"{field} = ")
+            return marks.bracketed("form field", name + " ".join(value.split()))
         case raw.FPDF_ANNOT_POPUP:
             return ""
     comment = _utf16(_fetch(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"))
-    return tag("comment", comment) if comment else ""
+    if raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_FREETEXT:
+        return marks.bracketed("text box", " ".join(comment.split()))
+    return marks.label("comment", comment) if comment else ""
 
 
 def _fetch(function: Callable[..., int], *arguments: object) -> bytes:

@@ -1,9 +1,9 @@
 """PowerPoint: a page for each slide, with its notes and a picture of it."""
 
 from pytest_dog.core.errors import DogError
-from pytest_dog.formats import drawing, libreoffice, pdf, rendering
+from pytest_dog.formats import drawing, libreoffice, marks, pdf, rendering
 from pytest_dog.formats.document import Document
-from pytest_dog.formats.draft import Draft, tag
+from pytest_dog.formats.draft import Draft
 from pytest_dog.formats.package import (
     Element,
     Package,
@@ -26,6 +26,7 @@ _ROLES = {
     "dt": "footer",
     "sldNum": "footer",
 }
+_BODIES = ("body", "obj")
 _NO = ("0", "false")
 
 
@@ -60,20 +61,22 @@ class _Slide:
     def read(self) -> Draft:
         slide, draft = self._slide, self._draft
         if slide.xml.get("show") in _NO:
-            draft.write(tag("hidden slide", "the slide show skips it"))
+            draft.write(marks.label("hidden slide", "the slide show skips it"))
         draft.blocks += self._shapes(slide, _tree(slide))
         template: Part | None = slide
         for kind in ("slideLayout", "slideMaster"):
             shows_it = template and template.xml.get("showMasterSp") not in _NO
             if template := template.first(kind) if template and shows_it else None:
                 fixed = [shape for shape in _tree(template) if _placeholder(shape) is None]
-                draft.write("\n".join(self._shapes(template, fixed)), "from the template")
+                text = marks.lines(self._shapes(template, fixed))
+                draft.write(marks.mark("aside", text), "from the template")
         for notes in slide.all("notesSlide"):
             shapes = [shape for shape in _tree(notes) if _placeholder(shape) not in _ROLES]
-            draft.write("\n".join(self._shapes(notes, shapes)), "speaker notes")
+            draft.write(marks.lines(self._shapes(notes, shapes)), "speaker notes")
         for comments in slide.all("comments"):
             for comment in comments.xml.iter("{*}text", "{*}txBody"):
-                draft.write(drawing.paragraphs(comments, comment) or comment.text or "", "comment")
+                text = drawing.paragraphs(draft, comments, comment) or comment.text or ""
+                draft.write(marks.mark("label", text), "comment")
         if first_within(slide.xml, "anim", "animEffect", "animMotion", "set") is not None:
             draft.gaps.append("Animations are not played: what appears in turn is shown at once.")
         if not self._rendered:
@@ -84,7 +87,7 @@ class _Slide:
 
     def _shapes(self, part: Part, shapes: list[Element]) -> list[str]:
         texts = (self._shape(part, shape) for shape in shapes)
-        return [text for text in texts if text.strip()]
+        return [text for text in texts if not marks.is_blank(text)]
 
     def _shape(self, part: Part, shape: Element) -> str:
         kind = local(shape)
@@ -92,32 +95,35 @@ class _Slide:
         alt = drawing.alt_text(properties)
         lines = []
         if kind == "grpSp":
-            lines = [alt and tag("group", alt), *self._shapes(part, list(children(shape)))]
+            lines = [alt and marks.label("group", alt), *self._shapes(part, list(children(shape)))]
         elif kind == "graphicFrame":
             for content in find_all(shape, "graphic/graphicData"):
                 lines.append(drawing.graphic(part, content, alt, self._draft))
         elif kind == "contentPart":
             self._draft.gaps.append("Handwriting is not read.")
         elif kind in ("sp", "pic", "cxnSp"):
-            text = drawing.paragraphs(part, find(shape, "txBody"))
+            text = drawing.paragraphs(
+                self._draft, part, find(shape, "txBody"), _styles(part, shape)
+            )
             if text and (role := _ROLES.get(_placeholder(shape) or "")):
-                text = f"{tag(role)} {text}"
+                is_margin = role in ("header", "footer")
+                text = f"{marks.label(role)} {marks.mark('aside', text) if is_margin else text}"
             source = first_within(shape, "blip")
             if first_within(shape, "videoFile", "audioFile", "wavAudioFile", "media") is not None:
                 self._draft.gaps.append("A video or sound is not played.")
-                lines.append(tag("video or sound", alt))
+                lines.append(marks.figure("video or sound", alt))
             elif kind == "pic" or (source is not None and not text):
                 lines.append(self._picture(part, source, alt))
             elif alt:
-                lines.append(tag("shape", alt))
+                lines.append(marks.figure("shape", alt))
             lines.append(text)
         else:
             return ""
         if address := part.address(attribute(find(properties, "hlinkClick"), "id")):
-            lines.append(tag("link", address))
-        text = "\n".join(filter(None, lines))
-        is_hidden = attribute(properties, "hidden") in ("1", "true")
-        return tag("hidden shape", text) if text and is_hidden else text
+            lines.append(marks.label("link", address))
+        text = marks.lines(lines)
+        is_hidden = attribute(properties, "hidden") in drawing.YES
+        return marks.bracketed("hidden shape", marks.mark("aside", text)) if is_hidden else text
 
     def _picture(self, part: Part, source: Element | None, alt: str) -> str:
         is_on_picture = self._rendered and local(part.xml) != "notes"
@@ -129,5 +135,19 @@ def _tree(part: Part) -> list[Element]:
 
 
 def _placeholder(shape: Element) -> str | None:
-    placeholder = shape.find("*/{*}nvPr/{*}ph")
+    placeholder = find(shape, "*/nvPr/ph")
     return None if placeholder is None else placeholder.get("type", "body")
+
+
+def _styles(slide: Part, shape: Element) -> list[Element]:
+    """The list styles, with their bullets, that a placeholder takes from its template."""
+    layout = slide.first("slideLayout")
+    if layout is None or _placeholder(shape) not in _BODIES or local(slide.xml) != "sld":
+        return []
+    index = attribute(find(shape, "*/nvPr/ph"), "idx")
+    models = [e for e in _tree(layout) if index and attribute(find(e, "*/nvPr/ph"), "idx") == index]
+    general = []
+    if master := layout.first("slideMaster"):
+        models += (model for model in _tree(master) if _placeholder(model) == "body")
+        general = find_all(master.xml, "txStyles/bodyStyle")
+    return [style for model in models for style in find_all(model, "txBody/lstStyle")] + general

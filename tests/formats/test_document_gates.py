@@ -1,8 +1,10 @@
 """Gates on decks, PDFs and pictures, from end to end."""
 
 import pytest
+from command_help import answer, as_reviewer
 from document_files import deck, hide_libreoffice, needs_libreoffice, pdf, png, saved, text
-from judge_server import reply, verdict
+
+from pytest_dog import formats
 
 PER_PAGE = "{each: %s, per: page, instruction: avoid slop}"
 
@@ -52,13 +54,10 @@ def test_a_script_reads_a_page_as_text(project, judge):
     assert project.run().blocking == {"n[a.pdf#2]", "n", "root"}
 
 
-def test_a_pass_needs_every_picture_to_be_looked_at(project, judge):
+def test_every_page_is_shown_as_a_picture(project, judge):
     project.graph("{target: a.pdf, instruction: pass}")
     project.write("a.pdf", pdf(*(text(f"Page {n}") for n in range(9))))
-    assert "a.pdf picture 1" in project.run().goals["root"]["error"]
-    looks = [("view_picture", {"file": "a.pdf", "number": n + 1}) for n in range(9)]
-    judge.script(reply(calls=looks), verdict("pass"))
-    assert (project.run().code, len(pictures(judge.requests[-1]))) == (0, 9)
+    assert (project.run().code, len(pictures(judge.requests[0]))) == (0, 9)
 
 
 def test_a_judge_that_sees_no_pictures_cannot_pass_one(project, judge):
@@ -98,8 +97,37 @@ def test_a_key_in_a_document_reaches_no_model(project, judge):
     lines = ("-----BEGIN PRIVATE KEY-----", "A" * 64)
     drawn = (f"BT /F1 2 Tf 5 {100 - 10 * n} Td ({line}) Tj ET" for n, line in enumerate(lines))
     project.write("a.pdf", pdf("\n".join(drawn)))
-    assert "private key" in project.run().goals["root"]["error"]
-    assert judge.requests == []
+    assert project.run().code == 0
+    [request] = judge.requests
+    assert "[masked]" in request.material
+    assert ("A" * 64 in request.material, pictures(request)) == (False, [])
+
+
+def test_a_new_converter_voids_verdicts_and_no_reviews(project, judge, monkeypatch):
+    monkeypatch.setattr(formats.libreoffice, "find", lambda: None)
+    project.write("a.pdf", pdf(text("Some slop")))
+    project.write("a.pptx", saved(deck("Some slop")))
+    project.write("a.html", "<p>Some slop")
+    goals = {
+        "page": PER_PAGE % "a.pdf",
+        "slide": PER_PAGE % "a.pptx",
+        "whole": "{target: a.html, instruction: avoid slop}",
+        "built-in": "{target: a.html, script: word-count, args: {max: 1}}",
+        "judged": "{target: a.html, instruction: pass}",
+        "counted": "{target: a.html, script: word-count, args: {max: 2}}",
+    }
+    project.graph("all:" + "".join(f"\n  {name}: {goal}" for name, goal in goals.items()))
+    reviewed = ["page[a.pdf#1]", "slide[a.pptx#1]", "whole", "built-in"]
+    as_reviewer(project)
+    assert project.run().blocking >= {*reviewed}
+    for goal in reviewed:
+        answer(project, "review", "g.dog.yaml", goal, "--verdict=pass", "--reason=It is meant.")
+
+    monkeypatch.setattr(formats, "_identity", lambda format, path: f"{format.module} 99")
+    after = project.run()
+    assert after.code == 0
+    assert [after.goals[goal]["source"] for goal in reviewed] == ["review"] * 4
+    assert [after.goals[goal]["inherited"] for goal in ("judged", "counted")] == [False, False]
 
 
 def test_a_folder_of_briefs_holds_their_pictures(project):

@@ -2,21 +2,37 @@ from io import BytesIO
 
 import docx
 import pytest
-from document_files import RED, colour, hide_libreoffice, link, needs_libreoffice, png, saved, word
+from document_files import (
+    RED,
+    colour,
+    hide_libreoffice,
+    link,
+    needs_libreoffice,
+    png,
+    run,
+    saved,
+    word,
+)
 from docx.enum.text import WD_BREAK
 
 from pytest_dog.formats import convert
 
-
-def run(words):
-    return f'<w:r><w:t xml:space="preserve">{words}</w:t></w:r>'
+UP, DOWN = (f'<w:vertAlign w:val="{way}script"/>' for way in ("super", "sub"))
 
 
-def field(code, result):
+def field(code, result=None, form=""):
     begin, separate, end = (
-        f'<w:r><w:fldChar w:fldCharType="{step}"/></w:r>' for step in ("begin", "separate", "end")
+        f'<w:r><w:fldChar w:fldCharType="{step}"><w:ffData>{form}</w:ffData></w:fldChar></w:r>'
+        for step in ("begin", "separate", "end")
     )
-    return f"{begin}<w:r><w:instrText>{code}</w:instrText></w:r>{separate}{run(result)}{end}"
+    saved = "" if result is None else separate + run(result)
+    return f"{begin}<w:r><w:instrText>{code}</w:instrText></w:r>{saved}{end}"
+
+
+@pytest.fixture
+def read(monkeypatch):
+    hide_libreoffice(monkeypatch)
+    return lambda body, **more: convert("a.docx", word(body, **more)).pages[0]
 
 
 def test_without_libreoffice_there_is_all_the_text_but_no_pages(monkeypatch):
@@ -64,23 +80,108 @@ PARAGRAPHS = {
     "[site](https://example.com/)": f'<w:hyperlink r:id="site">{run("site")}</w:hyperlink>',
     "site [link: https://example.com/]": field('HYPERLINK "https://example.com/"', "site"),
     "Table 3 on ‹page number›": field("REF t", "Table 3") + run(" on ") + field(" PAGE ", "7"),
-    "[equation: (a)/(b)]": (
-        "<m:oMath><m:f><m:num><m:r><m:t>a</m:t></m:r></m:num>"
-        "<m:den><m:r><m:t>b</m:t></m:r></m:den></m:f></m:oMath>"
+    "10^6 m^(-2.5)": run("10") + run("6", UP) + run(" m") + run("-", UP) + run("2.5", UP),
+    "H_2O, 1st": run("H") + run("2", DOWN) + run("O, 1") + run("st", UP),
+    "10^3": run("10") + run("3", '<w:position w:val="8"/>'),
+    "10^9": run("10") + run("9", '<w:rStyle w:val="Higher"/>'),
+    "~~90~~ 60": run("9", "<w:dstrike/>") + "<w:proofErr/>" + run("0 ", "<w:strike/>") + run("60"),
+    "on": run("on", '<w:strike w:val="0"/>'),
+    "5 μm ≤": run("5 ")
+    + run("m", '<w:rFonts w:ascii="Symbol"/>')
+    + run("m ")
+    + '<w:r><w:sym w:font="Symbol" w:char="F0A3"/></w:r>',
+    "✓[symbol: Wingdings 33]": "".join(
+        f'<w:r><w:sym w:font="Wingdings" w:char="{code}"/></w:r>' for code in ("F0FC", "F021")
+    ),
+    "😊": '<w:r><e:symEx xmlns:e="urn:e" e:font="Segoe UI Emoji" e:char="1F60A"/></w:r>',
+    "±": field('SYMBOL 177 \\f "Symbol"'),
+    "[Your name]": field("MACROBUTTON NoMacro [Your name]"),
+    "[drop-down: No]": field(
+        "FORMDROPDOWN",
+        form='<w:ddList><w:result w:val="1"/><w:listEntry w:val="Yes"/><w:listEntry w:val="No"/>'
+        "</w:ddList>",
+    ),
+    "☒": field("FORMCHECKBOX", form="<w:checkBox><w:checked/></w:checkBox>"),
+    "[placeholder: Pick one]": (
+        f"<w:sdt><w:sdtPr><w:showingPlcHdr/></w:sdtPr><w:sdtContent>{run('Pick one')}"
+        "</w:sdtContent></w:sdt>"
+    ),
+    "[placeholder: Type here]": (
+        '<w:sdt><w:sdtPr><w:placeholder><w:docPart w:val="P"/></w:placeholder></w:sdtPr></w:sdt>'
+    ),
+    "犬(いぬ)": (
+        f"<w:r><w:ruby><w:rt>{run('いぬ')}</w:rt><w:rubyBase>{run('犬')}</w:rubyBase></w:ruby></w:r>"
     ),
 }
 
 
 @pytest.mark.parametrize("expected", PARAGRAPHS)
-def test_what_a_paragraph_can_hold(expected, monkeypatch):
-    hide_libreoffice(monkeypatch)
-    data = word(
+def test_what_a_paragraph_can_hold(expected, read):
+    page = read(
         f"<w:p>{PARAGRAPHS[expected]}</w:p>",
         links=link("notes", "footnotes", "footnotes.xml")
+        + link("prompts", "glossaryDocument", "glossaryDocument.xml")
         + link("site", "hyperlink", "https://example.com/", "External"),
-        parts={"footnotes": f'<w:footnote w:id="5"><w:p>{run("Note")}</w:p></w:footnote>'},
+        parts={
+            "footnotes": f'<w:footnote w:id="5"><w:p>{run("Note")}</w:p></w:footnote>',
+            "glossaryDocument": '<w:docParts><w:docPart><w:docPartPr><w:name w:val="P"/>'
+            f"</w:docPartPr><w:docPartBody>{run('Type here')}</w:docPartBody></w:docPart>"
+            "</w:docParts>",
+            "styles": f'<w:style w:styleId="High"><w:rPr>{UP}</w:rPr></w:style>'
+            '<w:style w:styleId="Higher"><w:basedOn w:val="High"/></w:style>',
+        },
     )
-    assert convert("a.docx", data).pages[0].text == expected
+    assert page.text == expected
+
+
+def test_each_value_stands_under_its_heading(monkeypatch):
+    hide_libreoffice(monkeypatch)
+    source = docx.Document()
+    table = source.add_table(3, 3)
+    table.cell(0, 0).merge(table.cell(1, 1)).text = "a|b"
+    for number, row in enumerate(table.rows):
+        row.cells[2].text = str(number)
+    assert convert("a.docx", saved(source)).pages[0].text.split("\n") == [
+        r"| a\|b | [merged left] | 0 |",
+        "| [merged up] | [merged left] | 1 |",
+        "|  |  | 2 |",
+    ]
+
+
+def test_a_row_that_starts_late_and_one_that_is_deleted(read):
+    settings = ('<w:gridBefore w:val="1"/>', "<w:del/>")
+    rows = (
+        f"<w:tr><w:trPr>{s}</w:trPr><w:tc><w:p>{run('a')}</w:p></w:tc></w:tr>" for s in settings
+    )
+    assert read(f"<w:tbl>{''.join(rows)}</w:tbl>").text == "|  | a |\n[deleted: | a |]"
+
+
+@pytest.mark.parametrize(
+    ("inner", "numbers"),
+    [
+        ('<w:numFmt w:val="lowerLetter"/>', "I. I.a II. II.a"),
+        ('<w:numFmt w:val="decimalZero"/><w:lvlRestart w:val="0"/>', "I. I.01 II. II.02"),
+        ('<w:numFmt w:val="lowerLetter"/><w:isLgl/>', "I. 1.1 II. 2.1"),
+    ],
+)
+def test_numbers(read, inner, numbers):
+    scheme = (
+        '<w:abstractNum w:abstractNumId="1"><w:lvl w:ilvl="0"><w:numFmt w:val="upperRoman"/>'
+        f'<w:lvlText w:val="%1."/></w:lvl><w:lvl w:ilvl="1">{inner}<w:lvlText w:val="%1.%2"/>'
+        '</w:lvl></w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="1"/></w:num>'
+    )
+    item = '<w:p><w:pPr><w:numPr><w:ilvl w:val="{}"/><w:numId w:val="1"/></w:numPr></w:pPr>{}</w:p>'
+    body = "".join(item.format(level, run("x")) for level in (0, 1, 0, 1))
+    assert read(body, parts={"numbering": scheme}).text.split()[::2] == numbers.split()
+
+
+@pytest.mark.parametrize("is_used", [True, False])
+def test_the_first_pages_header_is_read_if_it_is_used(monkeypatch, is_used):
+    hide_libreoffice(monkeypatch)
+    source = docx.Document()
+    source.sections[0].first_page_header.paragraphs[0].text = "Cover"
+    source.sections[0].different_first_page_header_footer = is_used
+    assert ("Cover" in convert("a.docx", saved(source)).pages[0].text) == is_used
 
 
 def test_a_header_is_read_when_there_is_nothing_else(monkeypatch):

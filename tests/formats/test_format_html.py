@@ -5,6 +5,7 @@ from document_files import RED, colour, png
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pytest_dog.core.errors import DogError
 from pytest_dog.formats import convert
 
 
@@ -21,15 +22,88 @@ def page(source):
         ('<img src="a.png" alt="A dog">', "[picture: A dog](a.png)"),
         ('<img src="a.png">', "[picture: no alt text](a.png)"),
         ("<ol start=3><li>a\n<li><p>b</ol><ul>\n<li>c", "3. a\n4. b\n- c"),
-        ("<table><tr><th>a<th><p>b\n<tr><td>1<td>2\n</table>", "| a | b\n| 1 | 2"),
+        ("<table><tr><th>a<th><p>b\n<tr><td>1<td>2\n</table>", "| a | b |\n| 1 | 2 |"),
         ("<pre><code>if a:\n    b</code></pre>", "```if a:\n    b```"),
         ("a<script>x<y</script><style>p{}</style><!-- c --><template>t</template>b", "ab"),
         ('<p hidden>a<p style="display: none">b<p>c', "c"),
         ('<body style="visibility:hidden">a', "a"),
+        ("<div role=tabpanel hidden>Yarn</div>", "[hidden: Yarn]"),
+        ("<p hidden>Thanks</p><script>show()</script>", "[hidden: Thanks]"),
+        ("10<sup>6</sup> m<sup>-2</sup> H<sub>2</sub>O 1<sup>st</sup>", "10^6 m^(-2) H_2O 1st"),
+        ("<style>.c{vertical-align:super}</style>10<span class=c>6</span>", "10^6"),
+        ("<style>i,.o{text-decoration:line-through}</style><b class=o>90 </b>60", "~~90~~ 60"),
+        ('<b style="text-decoration-line: line-through"><s>9</s></b><ins>6', "~~9~~[inserted: 6]"),
+        ('<style>p::before{content:"No\\74 e: "}p:after{content:"»"}</style><p>a', "Note: a"),
+        ('<b style="display:block">a</b>b', "a ¶ b"),
+        ("<x-y><template shadowrootmode=closed>Hi <slot></slot>!</template>Al</x-y>", "Hi Al!"),
+        ("<ol type=i reversed><li>a<li value=9>b<li>c", "iii. a ¶ ix. b ¶ viii. c"),
+        ("<ol type=A start=28><li>a\n<ul><li>b</ul></ol>", "AB. a\n  - b"),
+        ("<select><option>a<option selected>b</select>", "[drop-down: ( ) a (•) b]"),
+        ("<input type=checkbox checked>a<input type=password value=p>", "☒ a [input: password]"),
+        (
+            "<textarea placeholder=Why></textarea><meter value=2 max=5>",
+            "[input: Why] [meter: 2 of 5]",
+        ),
+        ("<ruby>犬<rp>(<rt>いぬ<rp>)</ruby> <q>a</q>", "犬(いぬ) “a”"),
+        ('<iframe srcdoc="<p>In&amp;amp;out">No frames</iframe>', "[iframe: In&out]"),
+        ("<svg><text><![CDATA[a<b]]></text><text>c</text></svg>", "a<b c"),
+        ("<table>Above<tr><td>a|b<td></table>", r"Above ¶ | a\|b |  |"),
     ],
 )
 def test_what_a_reader_sees(source, text):
     assert page(source).text == text
+
+
+@pytest.mark.parametrize(
+    ("rows", "text"),
+    [
+        ("<td rowspan=2>a<td>b\n<td>c", "| a | b |\n| [merged up] | c |"),
+        ("<td>a<td rowspan=0>b\n<td>c", "| a | b |\n| c | [merged up] |"),
+        ("<td colspan=2>a<td>b\n<td>c<td>d<td>e", "| a | [merged left] | b |\n| c | d | e |"),
+        ("<td colspan=999>a\n<td>b<td>c", "| a | [merged left] |\n| b | c |"),
+        ("<td rowspan=2>a<tbody>\n<td>b", "| a |\n| b |"),
+    ],
+)
+def test_each_value_stands_under_its_heading(rows, text):
+    assert page("<table><tr>" + rows.replace("\n", "\n<tr>")).text == text
+
+
+def test_merged_cells_past_the_limit():
+    with pytest.raises(DogError, match=r"a\.html is too large: its merged cells .* 1,000,000"):
+        page("<table><tr><td colspan=1000 rowspan=0>" + "<tr><td>" * 1001)
+
+
+def test_xhtml_is_read_as_xml():
+    source = (
+        '<html><head><title/><script src="a.js"/></head><body>\n<p>a&nbsp;<![CDATA[<b>]]><br/>'
+        '<m:math xmlns:m="urn:m"><m:msup><m:mi>x</m:mi><m:mn>2</m:mn></m:msup></m:math></p>'
+    )
+    assert convert("a.xhtml", source.encode()).pages[0].text == "\na\xa0<b> ¶ [equation: x^(2)]"
+
+
+@pytest.mark.parametrize(
+    ("head", "encoding", "words"),
+    [
+        ("<meta charset=iso-8859-1>", "cp1252", "“café”"),
+        ('<meta http-equiv=Content-Type content="text/html; charset=Shift_JIS">', "cp932", "犬①"),
+        ('<?xml version="1.0" encoding="ISO-8859-2"?>', "iso8859-2", "żółć"),
+        ("<meta charset=windows-1252>", "utf-8-sig", "café"),
+        ("<meta charset=utf-16>", "utf-8", "café"),
+    ],
+)
+def test_a_declared_encoding(head, encoding, words):
+    assert convert("a.html", f"{head}<p>{words}".encode(encoding)).pages[0].text == words
+
+
+@pytest.mark.parametrize("head", ["", "<meta charset=utf-8>"])
+def test_an_encoding_is_not_guessed(head):
+    with pytest.raises(DogError, match=r"a\.html is not UTF-8.*<meta charset>"):
+        convert("a.html", f"{head}<p>café".encode("cp1252"))
+
+
+@pytest.mark.parametrize("tag", ["<div>", "<b>", "<table><td>", "<a ", "<!--"])
+def test_tags_that_are_never_closed(tag):
+    assert page("Word" + tag * 3000).text.startswith("Word")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -42,6 +116,7 @@ def test_as_windows_saves_it(encoding):
     ("source", "gap"),
     [
         ("<img src=a.png>", "links to"),
+        ("<link rel=stylesheet href=a.css>", "Style sheets"),
         ("<video src=a.mp4></video>", "not played"),
         ("<iframe src=a.html></iframe>", "Embedded pages"),
         ("<div hidden>a</div>", "hides"),
@@ -76,6 +151,7 @@ MARKUP = [
     "</a>",
 ]
 MARKUP += ["<!--\n-->", "<script>\n</script>", "&#10;", "&NewLine;", "<img alt='a\nb'>", "\x0c"]
+MARKUP += ["<table>", "</table>", "<tr>", "</x\n>", "</body>", "<textarea>\n</textarea>", "<b\n>"]
 
 
 @settings(derandomize=True, deadline=None)

@@ -40,10 +40,24 @@ def test_the_richest_form_of_an_output_is_shown():
         return output(output_type="display_data", data={"text/plain": "<Object>", **bundle})
 
     assert colour(shown({"image/png": PICTURE + "\n"}).pictures[0]) == RED
-    assert shown({"text/html": "<table><tr><td>1<td>2</table>"}).text == "[output]\n| 1 | 2"
+    assert shown({"text/html": "<table><tr><td>1<td>2</table>"}).text == "[output]\n| 1 | 2 |"
     widget = shown({"application/vnd.plotly.v1+json": {}})
     assert widget.text == "[output]\n<Object>"
     assert widget.gaps == ("An output of type application/vnd.plotly.v1+json is not shown.",)
+
+
+def test_a_stream_is_one_text_however_it_was_sent():
+    chunks = ("Loss: 9\b", "0.", "5\n")
+    outputs = [{"output_type": "stream", "name": "stdout", "text": text} for text in chunks]
+    [page] = read({"cell_type": "code", "outputs": outputs}).pages
+    assert page.text == "[stdout]\nLoss: 0.5"
+
+
+def test_an_outputs_words_are_given_beside_its_picture():
+    both = output(output_type="display_data", data={"image/png": PICTURE, "text/html": "<p>Sum"})
+    drawn = output(output_type="display_data", data={"image/svg+xml": "<svg><text>Axis</text>"})
+    assert (both.text, drawn.text) == ("[output]\n[picture 1]\nSum", "[output]\nAxis")
+    assert "only the text" in drawn.gaps[0]
 
 
 def test_pictures_in_markdown():

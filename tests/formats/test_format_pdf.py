@@ -37,6 +37,42 @@ def test_links_comments_and_videos():
     assert page.gaps == ("A video or sound is not played.",)
 
 
+@pytest.mark.parametrize(
+    ("drawn", "expected"),
+    [
+        ("(a replace-) Tj (ment) '", "a replace-\nment"),
+        ("(10) Tj /F1 8 Tf 5 Ts (-6) Tj /F1 12 Tf 0 Ts ( m) Tj", "10^(-6) m"),
+        ("(H) Tj /F1 8 Tf -2 Ts (2) Tj /F1 12 Tf 0 Ts (O) Tj", "H_2O"),
+        ("(Big) Tj /F1 8 Tf ( small) Tj (below) '", "Big small\nbelow"),
+        ("(90 now 60) Tj ET 20 103 37 0.6 re f BT", "~~90 now~~ 60"),
+        ("(underlined) Tj ET 20 98 57 0.6 re f BT", "underlined"),
+        ("(on a grid) Tj ET 0 103 200 0.6 re f BT", "on a grid"),
+    ],
+)
+def test_what_only_the_layout_tells(drawn, expected):
+    [page] = convert("a.pdf", pdf(f"BT /F1 12 Tf 14 TL 20 100 Td {drawn} ET")).pages
+    assert (page.text, page.gaps) == (expected, ())
+
+
+def test_text_that_a_reviewer_struck_out():
+    note = (
+        "/Annots[<</Subtype/StrikeOut/Rect[20 97 33 110]/QuadPoints[20 110 33 110 20 97 33 97]>>]"
+    )
+    assert convert("a.pdf", pdf(text("90 60"), page=note)).pages[0].text == "~~90~~ 60"
+
+
+@pytest.mark.parametrize(("noise", "is_unread"), [(r"\1", False), (r"\1\3\4\5 \6\7", True)])
+def test_a_few_garbled_characters_are_a_gap(noise, is_unread):
+    [page] = convert("a.pdf", pdf(text("Much of this page is readable. " + noise))).pages
+    assert ("garbled" in page.gaps[0], bool(page.unread)) == (True, is_unread)
+
+
+def test_a_stamped_scan_is_unread_and_a_white_page_is_blank():
+    scan = "q 200 0 0 200 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID a EI Q " + text("Scanned")
+    stamped, white = convert("a.pdf", pdf(scan, "1 g 0 0 200 200 re f")).pages
+    assert ("may be a scan" in stamped.unread[0], white.gaps) == (True, ())
+
+
 def test_a_poster_gives_a_modest_picture():
     poster = pdf(FILLED).replace(b"[0 0 200 200]", b"[0 0 14400 14400]")
     assert opened(convert("a.pdf", poster).pages[0].pictures[0]).size == (1400, 1400)

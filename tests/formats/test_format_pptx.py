@@ -9,14 +9,17 @@ from document_files import (
     colour,
     deck,
     hide_libreoffice,
+    link,
     needs_libreoffice,
     paint,
     patched,
     png,
     saved,
 )
+from lxml.etree import SubElement
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
+from pptx.oxml.ns import qn
 
 from pytest_dog.formats import convert, page_digests
 
@@ -64,6 +67,82 @@ def test_all_of_a_slide_is_read_and_pictures_stand_in_for_a_rendering(monkeypatc
     ]
     assert [(picture.label, colour(picture)) for picture in page.pictures] == [("picture 1", RED)]
     assert page.gaps == ("The slide's layout is not shown, as LibreOffice is not installed.",)
+
+
+def slide_text(presentation, monkeypatch):
+    hide_libreoffice(monkeypatch)
+    return convert("a.pptx", saved(presentation)).pages[0].text
+
+
+@pytest.mark.parametrize(
+    ("style", "expected"),
+    [
+        ({"baseline": "30000"}, "10^65"),
+        ({"baseline": "-25%"}, "10_65"),
+        ({"strike": "dblStrike"}, "10~~65~~"),
+        ({"strike": "noStrike", "baseline": "0"}, "1065"),
+    ],
+)
+def test_raised_lowered_and_struck_text(style, expected, monkeypatch):
+    presentation = deck("10")
+    for digit in "65":
+        run = presentation.slides[0].shapes.title.text_frame.paragraphs[0].add_run()
+        run.text = digit
+        run.font._element.attrib.update(style)
+    assert slide_text(presentation, monkeypatch) == f"[title] {expected}"
+
+
+def test_bullets_and_numbers_come_from_the_template(monkeypatch):
+    presentation = deck()
+    slide = presentation.slides.add_slide(presentation.slide_layouts[1])
+    slide.placeholders[1].text = "One\nTwo"
+    assert slide_text(presentation, monkeypatch) == "- One\n- Two"
+    style = slide.slide_layout.placeholders[1].element.xpath(".//a:lstStyle")[0]
+    level = SubElement(style, qn("a:lvl1pPr"))
+    SubElement(level, qn("a:buAutoNum"), type="alphaLcParenR")
+    assert slide_text(presentation, monkeypatch) == "a) One\nb) Two"
+
+
+def test_a_covered_cell_hides_its_text(monkeypatch):
+    presentation = deck("")
+    table = presentation.slides[0].shapes.add_table(2, 2, *BOX).table
+    table.cell(0, 0).merge(table.cell(1, 1))
+    table.cell(0, 0).text, table.cell(0, 1).text = "All", "Covered"
+    assert slide_text(presentation, monkeypatch).split("\n")[1:] == [
+        "| All | [merged left] |",
+        "| [merged up] | [merged left] |",
+    ]
+
+
+@pytest.mark.parametrize(("code", "shown"), [("0%", "25%"), ("h:mm", "6:00:00"), ('0"d%"', "0.25")])
+def test_a_charts_numbers_are_read_in_their_format(code, shown, monkeypatch):
+    data = CategoryChartData(number_format=code)
+    data.categories = ["North"]
+    data.add_series("Share", [0.25])
+    presentation = deck("")
+    presentation.slides[0].shapes.add_chart(XL_CHART_TYPE.PIE, *BOX, data)
+    assert slide_text(presentation, monkeypatch).endswith(f"| North | {shown} |")
+
+
+def test_smartart_keeps_its_order_and_ranks(monkeypatch):
+    hide_libreoffice(monkeypatch)
+    names = ("Clerk", "Chief", "Deputy")
+    points = (f'<pt modelId="{n}"><t><p><r><t>{n}</t></r></p></t></pt>' for n in names)
+    ranks = '<cxn srcId="Chief" destId="Clerk" srcOrd="1"/><cxn srcId="Chief" destId="Deputy"/>'
+    frame = (
+        '<p:graphicFrame><a:graphic><a:graphicData><relIds r:dm="d"/></a:graphicData></a:graphic>'
+        "</p:graphicFrame></p:spTree>"
+    )
+    changes = {
+        "ppt/d.xml": f"<m><ptLst>{''.join(points)}</ptLst><cxnLst>{ranks}</cxnLst></m>",
+        "ppt/slides/slide1.xml": ("</p:spTree>", frame),
+        "ppt/slides/_rels/slide1.xml.rels": (
+            "</Rel",
+            link("d", "diagramData", "../d.xml") + "</Rel",
+        ),
+    }
+    [page] = convert("a.pptx", patched(saved(deck("")), changes)).pages
+    assert page.text == "[diagram]\nChief\n  Deputy\n  Clerk"
 
 
 def test_a_video_and_an_unreadable_picture_are_gaps(monkeypatch):

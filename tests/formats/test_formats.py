@@ -64,11 +64,6 @@ def test_a_deck_under_a_word_name():
         convert("a.docx", saved(deck("One")))
 
 
-def test_a_git_lfs_pointer():
-    with pytest.raises(DogError, match="git lfs pull"):
-        convert("a.pdf", b"version https://git-lfs.github.com/spec/v1\n")
-
-
 @pytest.mark.parametrize("name", ["a.docx", "a.pptx"])
 def test_an_encrypted_office_file(name):
     with pytest.raises(DogError, match=f"{name} is encrypted.*without a password"):
