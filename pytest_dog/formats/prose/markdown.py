@@ -1,0 +1,216 @@
+"""The prose of Markdown, with what MyST, MkDocs, Jekyll and GitHub add to it."""
+
+import re
+from collections.abc import Callable
+from functools import cache, partial
+from itertools import accumulate
+from typing import Any
+
+from markdown_it import MarkdownIt, rules_inline
+from markdown_it.rules_inline import StateInline
+from markdown_it.token import Token
+
+from pytest_dog.formats.markup import sphinx
+from pytest_dog.formats.markup.model import FRONT_MATTER
+from pytest_dog.formats.prose import rst
+from pytest_dog.formats.prose.mask import BREAK, CODE, Mask
+
+_TITLE = re.compile(r"^title[ \t]*[:=](.*)", re.MULTILINE)
+# The bodies of admonitions, tabs, definitions and footnotes are indented as a list item's is.
+_CONTAINER = re.compile(
+    r"^([ \t]*)((?:!!!|\?\?\?\+?) +[\w -]*|===[!+]* +(?=\")|:   |\[\^[^\]\s]+\]: )", re.MULTILINE
+)
+_DIRECTIVE = re.compile(r"\{([\w:.+-]+)\}(.*)")
+_OPTIONS = re.compile(r"---\n.*?\n---\n|(?:[ \t]*:[\w-]+:(?:[ \t].*?)?\n)*", re.DOTALL)
+_ROLE = re.compile(r"\{([\w:.+-]+)\}\Z")
+_MAY_HAVE_MARKUP = re.compile(r"[\\`*_~\[<]")
+_BLOCK_TAGS = (
+    "address|article|aside|blockquote|br|caption|d[dlt]|details|div|fig\\w+|footer|h[1-6r]|header"
+    "|img|li|[ou]l|p|section|summary|table|t[dhr]"
+)
+_LINE_START = rf"(?<![^\n{BREAK}])[\0 \t]*+"
+_ATTRIBUTES = r"""(?:[\s\0](?:[^<>"']|"[^"<]*"|'[^'<]*')*+)?/?>"""
+_EXTENSIONS = [
+    re.compile(pattern, re.DOTALL)
+    for pattern in (
+        r"<!--(?:(?!<!--).)*?-->|\{--(?:(?!\{--).)*?--\}",
+        r"<(?P<cut>script|style)\b(?:(?!<(?:script|style)\b).)*?</(?P=cut)>",
+        r"<(del|s|strike)\b[^<>]*>(?:(?!<(?:del|s|strike)\b).)*?</\1>",
+        r"(?P<cut>)<pre\b[^<>]*>(?:<code\b[^<>]*>)?(?P<code>(?:(?!<pre\b).)*?)(?:</code>)?</pre>",
+        r"<(code|kbd|samp|tt)\b[^<>]*>(?P<code>(?:(?!<(?:code|kbd|samp|tt)\b).)*?)</\1>",
+        rf"</?(?:(?P<cut>(?i:{_BLOCK_TAGS}))|[A-Za-z][\w.:-]*+){_ATTRIBUTES}",
+        # Templates, formulas, the lines of fences and includes, labels, alerts and tasks.
+        rf"(?P<cut>\{{\{{[^{{}}]*\}}\}}|\{{%[^{{}}]*%\}}|\$\$[^${BREAK}]*\$\$"
+        rf"|(?<![\w$])\$(?![\s\d])[^$\n{BREAK}]+(?<!\s)\$(?!\w)"
+        rf"|{_LINE_START}(?:(?::::+|///+)[ \t]*(?:\{{[^{{}}\n]*\}}|[\w.-]*)|-+8<-+[^\n{BREAK}]*"
+        rf"|:[\w-]+: [^\n{BREAK}]*|\([\w:. -]+\)=|\[(?:![A-Za-z]+|[ xX]|TOC)\]))",
+        # Attributes, the marks of footnotes, and links whose address is defined in another section.
+        r"\{(?::|[ \t]*[#.])[^{}\n]*\}|\[\^[^\][\s]+\]|\[(?P<keep>[^\][]+)\]\[[^\][]*\]",
+    )
+]
+
+
+def read(mask: Mask) -> None:
+    read_blocks(mask, mdx=False)
+    read_extensions(mask)
+
+
+def read_blocks(mask: Mask, *, mdx: bool) -> None:
+    """Leave only the text of paragraphs, headings and cells, without Markdown's own markup."""
+    front = match[0] if (match := FRONT_MATTER.match(mask.source)) else ""
+    body = re.sub(".", " ", front) + mask.source[len(front) :]
+    as_lists = _CONTAINER.sub(lambda match: match[1] + "-   ".ljust(len(match[2]), "."), body)
+    mask.put(0, len(body), _blocks(as_lists, {}, mdx=mdx))
+    for container in _CONTAINER.finditer(body):
+        mask.cut(*container.span())
+    if title := _TITLE.search(front):
+        mask.put(*title.span(1), title[1])
+
+
+def read_extensions(mask: Mask) -> None:
+    mask.apply(*_EXTENSIONS)
+    mask.resolve_entities()
+
+
+def _blocks(text: str, references: dict[str, Any], *, mdx: bool) -> str:
+    mask, lines = Mask(text), text.split("\n")
+    mask.cut(0, len(text))
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    #: How far each line has been read. A table's row has several texts.
+    columns = [0] * len(lines)
+
+    def place(content: str, masked: str, first_line: int) -> None:
+        """The parser takes indents and quote marks off each line, so look for the rest."""
+        offset, end = 0, None
+        for number, line in enumerate(content.removesuffix("\n").split("\n"), first_line):
+            if words := line.strip():
+                column = max(0, lines[number].find(words, columns[number]))
+                start, at = starts[number] + column, offset + line.index(words)
+                if end is not None:
+                    mask.put(end, start, masked[offset - 1])
+                mask.put(start, end := start + len(words), masked[at : at + len(words)])
+                columns[number] = column + len(words)
+            offset += len(line) + 1
+
+    tokens = _parser(mdx).parse(text, references)
+    for index, token in enumerate(tokens):
+        if not token.map:
+            continue
+        content, first = token.content, token.map[0]
+        if token.type == "inline":
+            if tokens[index - 1].type in ("th_open", "td_open"):
+                content = content.replace("|", "\\|")
+            place(content, _inline(content, references), first)
+        elif token.type == "html_block":
+            place(content, content, first)
+        elif token.type == "code_block":
+            place(content, CODE * len(content), first)
+        elif token.type == "fence":
+            directive = _DIRECTIVE.match(token.info.strip())
+            if directive and directive[1] in rst.TITLED:
+                place(directive[2], _inline(directive[2], references), first)
+            place(content, _fenced(token, references, mdx=mdx), first + 1)
+    return mask.text
+
+
+def _fenced(fence: Token, references: dict[str, Any], *, mdx: bool) -> str:
+    """What a fence holds: code, or the body of a directive."""
+    content, info = fence.content, fence.info.strip()
+    name = directive[1] if (directive := _DIRECTIVE.match(info)) else ""
+    options = match.end() if name and (match := _OPTIONS.match(content)) else 0
+    mask = Mask(content[options:])
+    if name == "eval-rst":
+        rst.read(mask)
+    elif name in rst.UNSEEN:
+        mask.cut(0, len(mask.source))
+    elif info == "mdx-code-block" or (name and sphinx.holds_markup(name)):
+        mask.put(0, len(mask.source), _blocks(mask.source, references, mdx=mdx))
+    else:
+        mask.code(0, len(mask.source))
+    return BREAK * options + mask.text
+
+
+def _inline(content: str, references: dict[str, Any]) -> str:
+    if not _MAY_HAVE_MARKUP.search(content):
+        return content
+    mask = Mask(content)
+    delimiters: list[tuple[int, int, Token]] = []
+    _inline_parser().parseInline(content, {**references, "mask": mask, "delimiters": delimiters})
+    struck = []
+    for start, end, token in delimiters:
+        # Only now is it known which delimiters have a partner.
+        if token.type != "text" or not token.content:
+            mask.skip(start, end)
+        if token.type == "s_open":
+            struck.append(start)
+        elif token.type == "s_close" and struck:
+            mask.skip(struck.pop(), end)
+    return mask.text
+
+
+def _noting(
+    name: str, rule: Callable[[StateInline, bool], bool], state: StateInline, silent: bool
+) -> bool:
+    """Run one of the parser's rules, and mask what it matched. Its tokens have no positions."""
+    start, mask = state.pos, state.env["mask"]
+    if not rule(state, silent):
+        return False
+    # A picture's description is parsed as a text of its own.
+    if silent or len(state.src) != len(mask.source):
+        return True
+    end = state.pos
+    match name:
+        case "escape" if end - start == 2 and not state.src[start + 1].isalnum():
+            mask.skip(start, start + 1)
+        case "backticks":
+            _code_span(mask, start, end)
+        case "image" | "autolink":
+            mask.cut(start, end)
+        case "link":
+            mask.skip(start, start + 1)
+            mask.skip(state.md.helpers.parseLinkLabel(state, start, True), end)
+        case "emphasis" | "strikethrough":
+            own = []
+            for token in reversed(state.tokens):
+                if end <= start:
+                    break
+                own.append((end - len(token.content), end, token))
+                end -= len(token.content)
+            state.env["delimiters"] += reversed(own)
+    return True
+
+
+def _code_span(mask: Mask, start: int, end: int) -> None:
+    span = mask.source[start:end]
+    if (ticks := len(span) - len(span.lstrip("`"))) == len(span):
+        return
+    mask.skip(start, end)
+    if role := _ROLE.search(mask.source, max(0, start - 40), start):
+        mask.skip(*role.span())
+        rst.read_role(mask, role[1], start + ticks, end - ticks)
+    else:
+        mask.code(start + ticks, end - ticks)
+
+
+@cache
+def _parser(mdx: bool) -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("inline")
+    return parser.disable(["code", "html_block"]) if mdx else parser
+
+
+@cache
+def _inline_parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark").enable("strikethrough")
+    # These would merge the tokens that are looked at afterwards.
+    parser.disable(["fragments_join", "text_join"])
+    for name, rule in {
+        "escape": rules_inline.escape,
+        "backticks": rules_inline.backtick,
+        "strikethrough": rules_inline.strikethrough.tokenize,
+        "emphasis": rules_inline.emphasis.tokenize,
+        "link": rules_inline.link,
+        "image": rules_inline.image,
+        "autolink": rules_inline.autolink,
+    }.items():
+        parser.inline.ruler.at(name, partial(_noting, name, rule))
+    return parser
