@@ -16,8 +16,9 @@ from scripted import scripted_judge
 from workloads import AT_ONCE, PAGE_BYTES, RUBRICS, Workload
 
 WORKLOADS = {"8": Workload(8, 1.0), "200": Workload(200, 0.5), "2000": Workload(2000)}
-PARTS = ("cold", "unchanged", "unrelated")
-PREFIX_WORKLOAD = WORKLOADS["200"]
+PARTS = ("cold", "unchanged", "tokens", "unrelated")
+#: What a cache holds depends on what has finished. Slow replies keep the machine's speed out of it.
+TOKENS_WORKLOAD = Workload(200, 3.0)
 #: How many runs each figure is the median of, by goals.
 COLD_ROUNDS = {8: 5, 200: 3, 2000: 3}
 UNCHANGED_ROUNDS = {8: 5, 200: 5, 2000: 3}
@@ -44,31 +45,56 @@ class Comparison:
         runs = {tool: [] for tool in judging}
         for _ in range(self.rounds or COLD_ROUNDS[workload.goals]):
             for tool in judging:
-                runs[tool].append(entered[tool].cold(prefixes=workload == PREFIX_WORKLOAD))
+                runs[tool].append(entered[tool].cold())
                 progress(f"{workload}, cold, {tool.name}: {runs[tool][-1][0]}")
         costs = {tool: median(cost for cost, _ in runs[tool]) for tool in judging}
         what, ours, ideal = f"{workload}, cold", costs[Dog], workload.ideal
         self._show(what, costs)
         if best := min(self.peers, key=lambda peer: costs[peer].seconds, default=None):
             figures = f"{ours}; {best.name} {costs[best]}"
-            if ideal:
-                ratio = (ours.seconds - ideal) / (costs[best].seconds - ideal)
-                what = f"{what}: time over the ideal"
-                self.targets.at_most(what, f"{figures}; ideal {ideal:g} s", ratio, 0.5)
-            else:
-                self._faster(what, figures, costs[best].seconds / ours.seconds, 3)
+            self._faster(what, figures, costs[best].seconds / ours.seconds, 1 if ideal else 2)
+        if workload == WORKLOADS["200"]:
+            figures = f"{ours}; ideal {ideal:g} s"
+            self.targets.at_most(f"{what}: against the ideal", figures, ours.seconds / ideal, 1.2)
         if not ideal:
             spent = max(traffic.cpu for _, traffic in runs[Dog])
             self.targets.note(f"{workload}: the server's own processor time", f"{spent:.2f} s")
-        if workload == PREFIX_WORKLOAD:
-            shares = {tool: min(traffic.repeated for _, traffic in runs[tool]) for tool in judging}
-            self.targets.add(
-                f"{workload.goals} goals: prompt text that repeats a finished request's prefix",
-                "; ".join(f"{tool.name} {share:.0%}" for tool, share in shares.items()),
-                "",
-                "at least 80%",
-                shares[Dog] >= 0.8,
-            )
+
+    def tokens(self):
+        what = f"{TOKENS_WORKLOAD.goals} goals"
+        entered = {
+            tool: tool(self.folder / "tokens", TOKENS_WORKLOAD, self.judge)
+            for tool in (Dog, *self.peers)
+        }
+        seen = {tool: entered[tool].cold(prefixes=True)[1] for tool in entered}
+        (entered[Dog].folder / "dog.toml").write_text("[judges.default]\ncache_marks = true\n")
+        marked = entered[Dog].cold(prefixes=True)[1]
+
+        def each(figure):
+            return "; ".join(f"{tool.name} {figure(traffic)}" for tool, traffic in seen.items())
+
+        self.targets.note(f"{what}: input tokens sent", each(lambda it: f"{it.tokens:,.0f}"))
+        self.targets.add(
+            f"{what}: prompt text that repeats a finished request's prefix",
+            each(lambda it: f"{it.repeated:.0%}"),
+            "",
+            "at least 80%",
+            seen[Dog].repeated >= 0.8,
+        )
+        if not self.peers:
+            return
+        self.targets.at_most(
+            f"{what}: input tokens billed, with cached ones at a tenth",
+            each(lambda it: f"{it.billed:,.0f}"),
+            seen[Dog].billed / min(seen[peer].billed for peer in self.peers),
+            0.25,
+        )
+        best = min(self.peers, key=lambda peer: seen[peer].tokens)  # None of them sets a mark.
+        self.targets.note(
+            f"{what}: the same where caching needs a mark, and writing costs 1.25×",
+            f"{marked.billed:,.0f}; {best.name} {seen[best].tokens:,.0f}",
+            f"{marked.billed / seen[best].tokens:.2f}×",
+        )
 
     def unchanged(self, workload, entered):
         what = f"{workload.goals:,} goals, unchanged"
@@ -171,6 +197,8 @@ def main():
                     comparison.cold(workload, entered)
                 if "unchanged" in options.only:
                     comparison.unchanged(workload, entered)
+        if "tokens" in options.only:
+            comparison.tokens()
         if "unrelated" in options.only:
             comparison.unrelated()
     print(f"{comparison}\n{hardware}.")

@@ -6,7 +6,7 @@ import os
 import subprocess
 import sys
 import time
-from bisect import bisect
+from bisect import bisect, insort
 from contextlib import closing, contextmanager
 
 import msgspec
@@ -14,6 +14,9 @@ import msgspec
 HOST = "127.0.0.1"
 #: What it reads before it passes a folder that is too large for one message.
 FILE_TO_READ = "0/0.md"
+BYTES_A_TOKEN = 4
+SHORTEST_CACHED_TOKENS = 1024
+CACHED_PRICE, WRITING_PRICE = 0.1, 1.25
 REASON = "It meets the rubric."
 #: What promptfoo and DeepEval each read from a reply's text.
 IN_TEXT = {"reason": REASON, "pass": True, "score": 10}
@@ -30,6 +33,9 @@ class Traffic(msgspec.Struct):
     seconds: float = 0.0
     #: The share of prompt text that repeats the start of a request that had already finished.
     repeated: float | None = None
+    #: Input tokens as sent, and as billed: see `billed_tokens`.
+    tokens: float | None = None
+    billed: float | None = None
     #: The server's own processor time, to show that it is not what was measured.
     cpu: float = 0.0
 
@@ -60,26 +66,47 @@ def scripted_judge():
             process.terminate()
 
 
-def repeated_share(requests):
-    """Each request is its prompt, and when it started and ended."""
-    ending = sorted(requests, key=lambda request: -request[2])
-    finished, repeated = [], 0
-    for prompt, start, _ in sorted(requests, key=lambda request: request[1]):
-        while ending and ending[-1][2] <= start:
-            finished.insert(bisect(finished, ending[-1][0]), ending.pop()[0])
-        at = bisect(finished, prompt)
+class Prompt(msgspec.Struct):
+    """All the text of a request that a model reads, in the order in which servers cache it."""
+
+    text: str
+    #: Where its last cache mark is.
+    mark: int | None
+    start: float
+    end: float
+
+
+def repeats(prompts):
+    """Each prompt, and how much of its start repeats a request that had already finished."""
+    ending, finished = sorted(prompts, key=lambda prompt: -prompt.end), []
+    for prompt in sorted(prompts, key=lambda prompt: prompt.start):
+        while ending and ending[-1].end <= prompt.start:
+            insort(finished, ending.pop().text)
+        at = bisect(finished, prompt.text)
         nearest = finished[max(at - 1, 0) : at + 1]
-        shared = (os.path.commonprefix([prompt, each]) for each in nearest)  # noqa: RUF071
-        repeated += max(map(len, shared), default=0)
-    return repeated / sum(len(prompt) for prompt, _, _ in requests)
+        shared = (os.path.commonprefix([prompt.text, each]) for each in nearest)  # noqa: RUF071
+        yield prompt, max(map(len, shared), default=0)
 
 
-def _prompt(body):
-    contents = (message["content"] for message in msgspec.json.decode(body)["messages"])
-    return "\n".join(
-        content if isinstance(content, str) else "\n".join(part["text"] for part in content)
-        for content in contents
-    )
+def billed_tokens(prompt, repeated):
+    """Without a mark, caching is automatic and free, as at OpenAI. With one, as at Anthropic,
+    only the text before the mark is cached, and writing it to the cache costs more."""
+    size, cacheable = len(prompt.text), repeated if prompt.mark is None else prompt.mark
+    if cacheable < SHORTEST_CACHED_TOKENS * BYTES_A_TOKEN:
+        return size / BYTES_A_TOKEN
+    price = CACHED_PRICE if repeated >= cacheable else WRITING_PRICE
+    return (cacheable * price + size - cacheable) / BYTES_A_TOKEN
+
+
+def _prompt(data, start, end):
+    body, mark = msgspec.json.decode(data), None
+    schemas = (body[key] for key in ("tools", "response_format") if key in body)
+    text = "".join(msgspec.json.encode(schema).decode() for schema in schemas)
+    for content in (message["content"] for message in body["messages"]):
+        for part in [{"text": content}] if isinstance(content, str) else content:
+            text += f"\n{part['text']}"
+            mark = len(text) if "cache_control" in part else mark
+    return Prompt(text, mark, start, end)
 
 
 def _response(body):
@@ -88,28 +115,27 @@ def _response(body):
     return f"{head}\r\n\r\n".encode() + data
 
 
-def _completion(answer, tool=None):
+def _completion(body, answer, tool=None):
     text = msgspec.json.encode(answer).decode()
     message = {"role": "assistant", "content": None if tool else text}
     if tool:
         call = {"id": "call_1", "type": "function", "function": {"name": tool, "arguments": text}}
         message["tool_calls"] = [call]
     choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if tool else "stop"}
-    # More than any prompt here has, or pytest-dog would rightly suspect that one was cut.
-    usage = {"prompt_tokens": 20_000, "completion_tokens": 20, "total_tokens": 20_020}
+    # A count that is too low, or that is round, would have pytest-dog check for a cut prompt.
+    sent = len(body) // 48 * 16 + 8
+    usage = {"prompt_tokens": sent, "completion_tokens": 20, "total_tokens": sent + 20}
+    if b'"tool_call_id"' in body:
+        usage["prompt_tokens_details"] = {"cached_tokens": sent}
     about = {"id": "1", "object": "chat.completion", "created": 1, "model": "scripted"}
     return _response({**about, "choices": [choice], "usage": usage})
 
 
-_TEXT_REPLY = _completion(IN_TEXT)
-_TOOL_REPLIES = {f'"{tool}"'.encode(): _completion(BY_TOOL[tool], tool) for tool in BY_TOOL}
-_READING_REPLY = _completion({"file": FILE_TO_READ}, "read_file")
-
-
 def _reply_to(body):
     if b"too large to show here" in body and b'"tool_call_id"' not in body:
-        return _READING_REPLY
-    return next((reply for tool, reply in _TOOL_REPLIES.items() if tool in body), _TEXT_REPLY)
+        return _completion(body, {"file": FILE_TO_READ}, "read_file")
+    tool = next((tool for tool in BY_TOOL if f'"{tool}"'.encode() in body), None)
+    return _completion(body, BY_TOOL.get(tool, IN_TEXT), tool)
 
 
 class _Server:
@@ -126,7 +152,11 @@ class _Server:
         if self.log:
             self.seen.seconds = self.log[-1][2] - min(start for _, start, _ in self.log)
             if self.prefixes:
-                self.seen.repeated = repeated_share([(_prompt(b), *t) for b, *t in self.log])
+                found = list(repeats([_prompt(*request) for request in self.log]))
+                size = sum(len(prompt.text) for prompt, _ in found)
+                self.seen.repeated = sum(repeated for _, repeated in found) / size
+                self.seen.tokens = size / BYTES_A_TOKEN
+                self.seen.billed = sum(billed_tokens(*each) for each in found)
         return self.seen
 
     def serve(self, path, body, write):
