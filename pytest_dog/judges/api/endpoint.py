@@ -137,7 +137,7 @@ class Endpoint:
             if not content.strip():  # DeepSeek sends blank lines while it waits, and may give up.
                 raise _Failed(Fault(None, "passing", "The connection ended before the reply did"))
             reply = _decode(redacted(content.decode(), self._secrets))
-        except (ValueError, RecursionError) as error:
+        except (msgspec.DecodeError, ValueError, RecursionError) as error:
             raise self.unusable(self._shown(str(error))) from None
         if within := fault_within(reply):
             raise _Failed(within)
