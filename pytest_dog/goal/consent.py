@@ -182,7 +182,8 @@ def _diff(name: str, old: SourceText | None, new: SourceText | None) -> Iterator
     if before is None or after is None:
         yield f"{how}: {name}, which is binary, secret, too large or was not kept."
     elif before.splitlines() == after.splitlines():
-        yield f"{how}: {name}, with no difference in its lines."
+        why = "in its encoding or line ends" if old and new else "which is empty"
+        yield f"{how}: {name}, {why}."
     else:
         labels = f"{name} (accepted)", f"{name} (now)"
         yield from unified_diff(before.splitlines(), after.splitlines(), *labels, lineterm="")

@@ -12,6 +12,7 @@ from manual import ROOT, blocks
 from mcp import Client, StdioServerParameters
 
 from pytest_dog.goal import Goals
+from pytest_dog.judges.local.entrance import TWINS
 
 PASS = json.dumps({"verdict": "pass", "summary": "It does."})
 
@@ -98,6 +99,7 @@ def test_a_local_model_judges(project, shell, install):
     install("llama-server", "judges/fake_llama_server.py")
     settings = blocks("toml", "judges.md", "A local model")[0].text
     project.write("dog.toml", settings.replace("hf://OWNER/REPOSITORY/FILE", "tiny"))
-    project.write("tiny.gguf", "{}")
+    faults = [twins.faulty.partition("\n")[0] for twins in TWINS]
+    project.write("tiny.gguf", json.dumps({"finds": faults}))
     project.graph("{target: a.md, instruction: It is plain.}")
     assert "judged by tiny" in shell(*blocks("sh", "judges.md", "A local model")[0].commands)

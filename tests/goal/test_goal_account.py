@@ -191,6 +191,13 @@ def test_consent_shows_the_diff_and_asks_at_a_terminal(cli, gate, repo):
     assert Goals().current().events[-1].by == "terminal"
 
 
+def test_a_script_that_was_only_saved_another_way_is_named_as_such(cli, gate, repo):
+    cli("create", "Ship", "--gate", gate)
+    script = repo / "dog_scripts/no-todo.py"
+    script.write_text(script.read_text(), "utf-8-sig", newline="\r\n")
+    assert "no-todo.py, in its encoding or line ends." in cli("consent", "--diff").stdout
+
+
 def test_what_changes_while_the_user_reads_is_not_accepted(gate, repo):
     (goals := Goals()).create("Ship", gate=gate)
     (repo / gate).write_text("target: notes.md\nscript: slop-phrases\n")

@@ -81,10 +81,7 @@ def inspection(request: InspectionRequest) -> Inspection:
         runs=runs,
         keyless=bool(judges) and not any(judges),
         max_tokens=setup.settings.max_tokens,
-        reads={
-            name: replace(it, digest=hex_digest(paths[name].read_bytes()))
-            for name, it in _texts(paths, keep=True)
-        },
+        reads=dict(_texts(paths, keep=True)),
     )
 
 
@@ -94,7 +91,7 @@ def _texts(sources: Mapping[str, Path | str], *, keep: bool) -> Iterator[tuple[s
         data = source.encode() if isinstance(source, str) else source.read_bytes()
         text = None
         with suppress(NotText):
-            data = (text := decode(data, name)).encode()
+            text = decode(data, name)
         fits = len(data) <= (room if isinstance(source, str) else min(room, _MOST_OF_A_FILE))
         if keep and fits and not (is_secret_name(Path(name).name) or holds_private_key(data)):
             room -= len(data)
