@@ -43,6 +43,8 @@ class _Captured(Struct, frozen=True, gc=False):
     file: File
     #: The files that it shows all of.
     embeds: frozenset[str] = frozenset()
+    #: Whether it has a title that a page which includes it does not show.
+    titled: bool = False
 
 
 class Capturer:
@@ -147,7 +149,7 @@ class Capturer:
         self._refuse_large(listing.files, str(paths))
         if paths.part is not None:
             return self._part(listing.files[0], paths, reader)
-        files, withheld, embedded = [], [], set[str]()
+        files, withheld, embedded, titled = [], [], set[str](), set[str]()
         root = listing.root.as_posix().rstrip("/") + "/"
         for path in listing.files:
             if captured := self._file(path, reader):
@@ -155,6 +157,7 @@ class Capturer:
                     replace(captured.file, name=composed(path.as_posix().removeprefix(root)))
                 )
                 embedded |= captured.embeds
+                titled.update([captured.file.path] * captured.titled)
             elif path in listing.named:
                 raise _secret(self._name(path))
             else:
@@ -163,7 +166,7 @@ class Capturer:
             raise DogError(f"{paths} holds no file that can be judged. {self._check(paths)}")
         if listing.single:
             return snapshot_of("file", files, reader)
-        if embedded:
+        if embedded := embedded - titled:
             files = [replace(file, embedded=file.path in embedded) for file in files]
             files = [file for file in files if reader == "script" or not file.embedded]
         return replace(snapshot_of("folder", files, reader), withheld=tuple(withheld))
@@ -179,7 +182,7 @@ class Capturer:
                 self._kept[path] = data
                 page = self._expand(path, kind, reader)
                 file, data = page.captured(file, data)
-                self._files[path, reader] = _Captured(file, page.embeds)
+                self._files[path, reader] = _Captured(file, page.embeds, bool(page.title))
             else:
                 if kind:
                     site = self._expander.site(path, kind)

@@ -21,6 +21,7 @@ PAGES = {
     "page.mdx": 'import P from "./parts/p.mdx";\n\n<Tabs>\n  <P\n a="b" />\n</Tabs>\nThe end.\n',
     "page.rst": "Page\n====\n\n.. include:: parts/p.rst\n\nThe end.\n",
     "note.rst": "Page\n====\n\n- .. note::\n\n     .. include:: /parts/p.rst\n\nThe end.\n",
+    "tabs.rst": "Page\n====\n\n.. tab-set-code::\n\n  .. include:: parts/p.rst\n\nThe end.\n",
     "code.rst": "Page\n====\n\n.. literalinclude:: parts/p.rst\n   :caption: A\n\nThe end.\n",
     "page.adoc": "= Page\n:dir: parts\n\ninclude::{dir}/p.adoc[leveloffset=+1]\n\nThe end.\n",
     "code.adoc": "= Page\n\n----\ninclude::parts/p.adoc[]\n----\nThe end.\n",
@@ -75,9 +76,10 @@ def test_scripts_get_the_page_with_its_includes(either, judge):
         print(json.dumps({"verdict": "fail", "evidence": {"findings": findings}}))
         """,
     )
-    either.graph(
-        "target: docs\nall: {mine: {script: lines}, slop: {script: slop-phrases}, m: pass}"
-    )
+    either.graph("""
+        target: docs/changes.rst
+        all: {mine: {script: lines}, slop: {script: slop-phrases}, model: pass}
+    """)
     goals = either.run().goals
     assert places(goals["mine"]) == places(goals["slop"]) == [("CHANGES.rst", 4)]
 
@@ -174,6 +176,7 @@ def test_mkdocs_says_where_snippets_are(project, judge):
     [
         ("p.md", '```\n--8<-- "a.md"\n```\n\n    --8<-- "a.md"\n\n;--8<-- "a.md"\n`--8<-- "a.md"`'),
         ("p.md", "````md\n```{include} a.md\n```\n````\n\n```\n:::{include} a.md\n:::\n```"),
+        ("p.md", '<details>\n```\n--8<-- "a.md"\n```\n\n<!--\n:::{include} a.md\n:::\n-->'),
         ("p.mdx", "```js\nimport A from './a.md'\n```\n\n<A />\n`![a](gone.png)`"),
         ("p.rst", "So::\n\n  .. include:: a.md\n\n.. code:: rst\n\n  .. include:: a.md"),
         ("p.rst", "..\n  .. include:: a.md\n\n``.. include:: a.md``"),

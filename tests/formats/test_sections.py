@@ -122,6 +122,12 @@ def test_any_other_kind_of_file_is_refused(name):
         slugs("# One\na", name)
 
 
+def test_a_long_page_has_all_of_its_sections():
+    text = "Title\n=====\n\n- So::\n\n    No\n    ==\n\n" * 600
+    sections = split_sections("a.rst", text)
+    assert [section.first_line for section in sections] == list(range(1, 600 * 8, 8))
+
+
 NOISE = st.text("#aé -_*=.:\t\x0c\x85\u2028\xa0<>|{}[]\\%`", max_size=6)
 COMMON = ["", " ", "A", "  A", "===", "---", "----", "```", "- x"]
 MARKUP = {

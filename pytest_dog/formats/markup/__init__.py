@@ -22,17 +22,21 @@ _SUFFIXES = {
     "latex": ".tex .ltx .latex",
 }
 _KINDS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
-_MARKDOWN_SIGNS = (
-    *("8<-", "```{", "~~~{", ":::", "import ", "{%", "{!", "{*", "{{"),
-    *("![", "<img", "<video", "<audio", "<iframe", "Image"),
-)
-#: Text that holds none of these has no directive, and need not be parsed to find that out.
-_SIGNS = {
+_MARKDOWN_SIGNS = {
+    "<": ("8<-", "<img", "Image", "<video", "<audio", "<iframe"),
+    "{": ("```{", "~~~{", "` {", "~ {", "{%", "{!", "{*", "{{"),
+    ":": (":::",),
+    "!": ("![",),
+    **dict.fromkeys("'\"", ("import ",)),
+}
+#: Text that holds none of these has no directive, and need not be parsed to find that out. They
+#: are filed under a character that such text has, since one character is far quicker to look for.
+_SIGNS: dict[str, dict[str, tuple[str, ...]]] = {
     "markdown": _MARKDOWN_SIGNS,
     "mdx": _MARKDOWN_SIGNS,
-    "rst": ("::",),
-    "asciidoc": (":",),
-    "latex": ("\\",),
+    "rst": {":": ("::",)},
+    "asciidoc": {":": (":",)},
+    "latex": {"\\": ("\\",)},
 }
 
 
@@ -52,7 +56,7 @@ def kind_of(name: str) -> str | None:
 
 
 def may_have_directives(kind: str, text: str) -> bool:
-    return any(sign in text for sign in _SIGNS[kind])
+    return any(sign in text for key, signs in _SIGNS[kind].items() if key in text for sign in signs)
 
 
 def headings(kind: str, text: str, name: str) -> list[Heading]:

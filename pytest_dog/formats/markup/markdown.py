@@ -26,6 +26,15 @@ _MYST_NAME = re.compile(r"\{([\w:.+-]+)\}(.*)")
 _COLON_FENCE = re.compile(r"[ \t>]*(:{3,})[ \t]*(\{.*)")
 # The body of MkDocs' admonitions and tabs is indented just as that of a list item is.
 _CONTAINER = re.compile(r"^([ \t]*)(?:!!!|\?\?\?|===(?=[!+]* +\"))[ +!]", re.M)
+# A fence is matched only so that what it holds is passed over.
+_NOT_MARKDOWN = re.compile(
+    r"(?P<fence>^[ \t>]*+(?:(?:[-*+:]|\d+[.)])[ \t]+)?(`{3,}+(?![^\n]*`)|~{3,}+)"
+    r".*?(?:\n[ \t>]*\2[`~]*[ \t]*$|\Z))"
+    r"|^[ \t]*(?:\{/\*.*?(?:\*/\s*\}|\Z)|<!--.*?(?:-->|\Z))"
+    r"|^[ \t]*</?[A-Za-z][\w.]*(?:[ \t][^<>\n]*)?>[ \t]*$",
+    re.S | re.M,
+)
+_MOST_NESTED = 32
 _CODE_SPAN = re.compile(r"(?<!`)(`++)[^\n]{1,500}?(?<!`)\1(?!`)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|\{/\*.*?(?:\*/\}|\Z)", re.S)
 _TAG = re.compile(
@@ -68,6 +77,11 @@ def directives(text: str, *, mdx: bool = False) -> Iterator[Directive]:
     yield from page.figures(prose.split("\n"))
 
 
+def without_tags(text: str) -> str:
+    """Blanks for comments and for tags that stand alone, so that Markdown goes on after them."""
+    return _NOT_MARKDOWN.sub(lambda match: match["fence"] or _blanked_if_closed(match), text)
+
+
 class _Page:
     """Which lines of a page are code, and what its MyST directives mean."""
 
@@ -80,14 +94,15 @@ class _Page:
         self._paragraphs: list[range] = []
         body = _without_front_matter(text)
         self._front = range(text.count("\n", 0, len(text) - len(body.lstrip("\n"))))
-        self._walk(_CONTAINER.sub(r"\1-   ", body), 0)
-        self._colon_fences()
+        body = without_tags(body)
+        self._walk(_CONTAINER.sub(r"\1-   ", body), 0, 0)
+        self._colon_fences(body.split("\n"))
 
     def prose(self) -> str:
         """The page, with blanks for its code and comments."""
         hidden = self.code.union(self._front)
         text = "\n".join("" if n in hidden else line for n, line in enumerate(self.lines))
-        return _COMMENT.sub(blanked, _CODE_SPAN.sub(blanked, text))
+        return _COMMENT.sub(_blanked_if_closed, _CODE_SPAN.sub(blanked, text))
 
     def figures(self, prose: list[str]) -> Iterator[Figure]:
         for lines in self._paragraphs:
@@ -96,20 +111,22 @@ class _Page:
                 if token.type == "image":
                     yield Figure(lines.start, str(token.attrs["src"]), "web")
 
-    def _walk(self, text: str, first: int) -> None:
+    def _walk(self, text: str, first: int, depth: int) -> None:
+        if depth > _MOST_NESTED:
+            raise RecursionError
         last_paragraph = None
         for token in self._parser.parse(text, self._references):
             if not token.map:
                 continue
             lines = range(first + token.map[0], first + token.map[1])
             if token.type == "fence":
-                self._fence(token, lines)
+                self._fence(token, lines, depth)
             elif token.type == "code_block":
                 self.code.update(lines)
             elif token.type in ("inline", "html_block") and lines != last_paragraph:
                 self._paragraphs.append(last_paragraph := lines)
 
-    def _fence(self, token: Token, lines: range) -> None:
+    def _fence(self, token: Token, lines: range, depth: int) -> None:
         match = _MYST_NAME.match(token.info.strip())
         body = token.content.removesuffix("\n").split("\n")
         if match and match[1] == "eval-rst":
@@ -121,13 +138,13 @@ class _Page:
             self._directive(match, body, lines, token.markup)
         is_wrapper = token.info.strip() == "mdx-code-block"
         if is_wrapper or (match and match[1] != "eval-rst" and sphinx.holds_markup(match[1])):
-            self._walk(token.content, lines.start + 1)
+            self._walk(token.content, lines.start + 1, depth + 1)
         else:
             self.code.update(lines)
 
-    def _colon_fences(self) -> None:
+    def _colon_fences(self, page: list[str]) -> None:
         """Their bodies have been parsed already, since the parser takes the colons for text."""
-        for number, line in enumerate(self.lines):
+        for number, line in enumerate(page):
             fence = number not in self.code and _COLON_FENCE.match(line)
             if fence and (match := _MYST_NAME.match(fence[2])):
                 lines, body = range(number, number + 1), []
@@ -144,6 +161,10 @@ class _Page:
         last = min(lines.stop, len(self.lines)) - 1
         block = sphinx.Block(match[1], match[2].strip(), options, lines.start, last, marker)
         self.found += sphinx.meaning(block, self.lines)
+
+
+def _blanked_if_closed(match: re.Match[str]) -> str:
+    return blanked(match) if match[0].rstrip(" \t").endswith((">", "}")) else match[0]
 
 
 def _unquoted(value: str) -> str:

@@ -16,6 +16,7 @@ from docutils.statemachine import StringList
 from pytest_dog.formats.markup import sphinx
 from pytest_dog.formats.markup.model import Directive, Heading
 
+_RUN_LINES = 2000
 _DIRECTIVE = re.compile(r"\.\. +(?:\|[^|]+\| +)?(\w+(?:[-.+:]\w+)*) ?::(?: +|$)")
 _LABEL = re.compile(r"\.\. _[^:]+:\s*$")
 _INLINE_MARKUP = re.compile(r":[\w:+.-]{1,40}:(?=`)|\s<[^<>]*>(?=`)|(?<=`)__?|__?(?!\w)")
@@ -93,14 +94,27 @@ _STATES = [type(state.__name__, (_Noting, state), _SHARED) for state in states.s
 def _parse(lines: list[str], first: int = 0) -> _Found:
     settings = _settings().copy()
     found = settings.found = _Found()
-    numbered = StringList(
-        [line.expandtabs().rstrip() for line in lines],
-        items=[("", first + number) for number in range(len(lines))],
-    )
-    machine: Any = states.RSTStateMachine(_STATES, "Body")
-    machine.run(numbered, utils.new_document("", settings))
-    machine.unlink()
+    for run in _runs(lines):
+        numbered = StringList(
+            [lines[number].expandtabs().rstrip() for number in run],
+            items=[("", first + number) for number in run],
+        )
+        machine: Any = states.RSTStateMachine(_STATES, "Body")
+        machine.run(numbered, utils.new_document("", settings), run.start)
+        machine.unlink()
     return found
+
+
+def _runs(lines: list[str]) -> Iterator[range]:
+    """Runs of whole blocks. At every list, docutils copies all the lines that it has left."""
+    start, before = 0, ""
+    for number, line in enumerate(lines):
+        is_apart = number - start > _RUN_LINES and not lines[number - 1].strip()
+        if is_apart and line[:1].strip() and (line[0].isalnum() or not before.endswith("::")):
+            yield range(start, number)
+            start = number
+        before = line.rstrip() or before
+    yield range(start, len(lines))
 
 
 @cache

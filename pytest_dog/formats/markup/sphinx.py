@@ -24,8 +24,9 @@ _GENERATED = re.compile(
     r"|changelog|datatemplate:.+|jinja|sphinx_argparse_cli"
 )
 _VERBATIM = re.compile(
-    r".*code.*|.*literal.*|.*example|test.+|doctest|ipython|prompt|raw|math|csv-table|toctree"
-    r"|productionlist|graphviz|(di)?graph|mermaid|uml|include|image"
+    r"(source)?code(-block|-cell|-tab)?|parsed-literal|(literal|md)?include|image|.+[:-]example"
+    r"|test(code|output|setup|cleanup)|doctest|ipython|prompt|raw|math|csv-table|toctree|plot"
+    r"|productionlist|graphviz|(di)?graph|mermaid|uml|autosummary|click:run|jupyter-execute|jinja"
 )
 _OPTION = re.compile(r"\s*:([\w-]+):(?:\s+(.*))?$")
 
@@ -44,7 +45,7 @@ class Block(Struct, frozen=True):
 
 def holds_markup(name: str) -> bool:
     """Whether directives count in the body of this one."""
-    return not (_VERBATIM.fullmatch(name) or _GENERATED.fullmatch(name))
+    return not _VERBATIM.fullmatch(name)
 
 
 def options_in(lines: list[str]) -> dict[str, str]:

@@ -1,0 +1,201 @@
+"""Which lines an include shows, and where they are said to come from."""
+
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pytest_dog.capture.capturer import file_of
+from pytest_dog.capture.includes.expander import Expander
+from pytest_dog.config.project import Project
+from pytest_dog.core.errors import DogError
+from pytest_dog.formats.markup import kind_of
+
+ROOT = Path("/project").absolute()
+
+
+class InMemory:
+    """The files of a project, and a cache that keeps nothing."""
+
+    def __init__(self, files):
+        self.files = {ROOT / name: text for name, text in files.items()}
+
+    def find(self, path):
+        return path if path in self.files else None
+
+    def source(self, path, *, for_model):
+        text = self.files[path]
+        return text if isinstance(text, bytes) else text.encode()
+
+    def is_ignored(self, path):
+        return False
+
+    def get(self, key, type):
+        return None
+
+    def put(self, key, value):
+        pass
+
+
+def expanded(name, text, files):
+    project = InMemory({name: text, **files})
+    expander = Expander(Project(ROOT), project, project)
+    page = expander.expand(ROOT / name, kind_of(name), text, for_model=True)
+    file, data = page.captured(file_of(name, name, text.encode()), text.encode())
+    return file, data.decode()
+
+
+def words(name, text, files):
+    return " ".join(expanded(name, text, files)[1].split())
+
+
+NUMBERS = "one\ntwo\nthree\nfour\nfive\n"
+MARKED = "a\n# --8<-- [start:x]\nb\n# --8<-- [start:y]\nc\n# --8<-- [end:x]\nd\n# --8<-- [end:y]\n"
+TAGGED = "a\n// tag::x[]\nb\n// tag::y[]\nc\n// end::y[]\n// end::x[]\n# tag::z[]\nd\n# end::z[]\n"
+CODE = "import a\n\nclass A:\n    @property\n    def b(self):\n        return 1\n\n    c = 2\n"
+FILES = {"n": NUMBERS, "m": MARKED, "t": TAGGED, "c.py": CODE}
+
+
+@pytest.mark.parametrize(
+    ("name", "directive", "shown"),
+    [
+        ("p.md", '--8<-- "n:4"', "four five"),
+        ("p.md", '--8<-- "n::2"', "one two"),
+        ("p.md", "-8<- 'n:1:1,3:-2'", "one three four"),
+        ("p.md", '--8<-- "m"', "a b c d"),
+        ("p.md", '--8<-- "m:x"', "b c"),
+        ("p.md", "```{include} n\n:start-line: 1\n:end-line: -2\n```", "two three"),
+        ("p.md", "~~~{include} n\n---\nstart-after: 'th'\n---\n~~~", "ree four five"),
+        ("p.md", "```{literalinclude} n\n:language: py\n:lines: 2\n```", "```py two ```"),
+        ("p.rst", ".. include:: n\n  :start-after: one\n  :end-before: ur", "two three fo"),
+        ("p.rst", ".. include:: n\n  :code: py\n  :end-line: 1", ".. code-block:: py one"),
+        ("p.rst", ".. literalinclude:: n\n  :lines: 1,4-", ".. code-block:: one four five"),
+        (
+            "p.rst",
+            ".. literalinclude:: n\n  :start-at: two\n  :end-before: five\n  :lines: 2-",
+            ".. code-block:: three four",
+        ),
+        (
+            "p.rst",
+            ".. literalinclude:: c.py\n  :pyobject: A.b\n  :caption: Why",
+            ".. code-block:: :caption: Why @property def b(self): return 1",
+        ),
+        ("p.adoc", 'include::n[lines="4..,1"]', "one four five"),
+        ("p.adoc", "include::n[lines=2..3;5..-1]", "two three five"),
+        ("p.adoc", "include::t[tag=x]", "b c"),
+        ("p.adoc", "include::t[tags=y;z]", "c d"),
+        ("p.adoc", "include::t[tags=x;!y]", "b"),
+        ("p.adoc", "include::t[tags=x;!*]", "b"),
+        ("p.adoc", "include::t[tags=!x]", "a d"),
+        ("p.adoc", "include::t[tags=*]", "b c d"),
+        ("p.adoc", "include::t[tags=!*]", "a"),
+        ("p.adoc", "include::t[tags=**]", "a b c d"),
+        ("p.tex", "\\verbatiminput{m}", f"\\begin{{lstlisting}} {MARKED} \\end{{lstlisting}}"),
+        (
+            "p.tex",
+            "\\lstinputlisting[firstline=5]{n}",
+            "\\begin{lstlisting}[firstline=5] five \\end{lstlisting}",
+        ),
+    ],
+)
+def test_a_part_of_a_file(name, directive, shown):
+    assert words(name, directive, FILES) == " ".join(shown.split())
+
+
+@pytest.mark.parametrize(
+    ("name", "directive", "problem"),
+    [
+        ("p.md", '--8<-- "m:z"', "has no section 'z'"),
+        ("p.rst", ".. literalinclude:: n\n  :lines: 9-", "has none of the lines 9-"),
+        ("p.rst", ".. literalinclude:: n\n  :lines: a", "has no lines 'a'"),
+        ("p.rst", ".. literalinclude:: c.py\n  :pyobject: b", "does not define 'b'"),
+        ("p.rst", ".. include:: n\n  :encoding: klingon", "is not in the encoding klingon"),
+        ("p.adoc", "include::t[tag=w]", "has no tag 'w'"),
+    ],
+)
+def test_a_part_that_is_not_there(name, directive, problem):
+    with pytest.raises(DogError, match=f"{name}:1 includes .*, which {problem}"):
+        expanded(name, directive, FILES)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "files"),
+    [
+        ("a/p.adoc", "include::b/q.adoc[]", {"a/b/q.adoc": "include::r[]", "a/b/r": "Found"}),
+        ("p.adoc", "include::s.adoc[]\ninclude::{d}/r[]", {"s.adoc": ":d: b", "b/r": "Found"}),
+        ("modules/a/pages/p.adoc", "include::b:partial$r[]", {"modules/b/partials/r": "Found"}),
+        ("p.rst", ".. include:: b/q", {"b/q": ".. include:: r", "b/r": "Found", "r": "No"}),
+        (
+            "p.rst",
+            ".. include:: b/q",
+            {"b/q": ".. include:: r", "b/r": "No", "r": "Found", "conf.py": ""},
+        ),
+        ("d/a/p.rst", ".. include:: /r", {"d/conf.py": "", "d/a/r": "No", "d/r": "Found"}),
+        ("p.rst", ".. include:: r\n  :encoding: cp1252", {"r": "é Found".encode("cp1252")}),
+        ("book/ch/p.tex", "\\input{tables/r}", {"book/tables/r.tex": "Found"}),
+        ("p.tex", "\\subimport{b/}{q}", {"b/q.tex": "\\input{r}", "b/r.tex": "Found"}),
+        ("p.tex", "\\subfile{r}", {"r.tex": "No\n\\begin{document}\nFound\n\\end{document}"}),
+        ("d/p.mdx", "import A from '@site/r.md'\n\n<A/>", {"r.md": "---\na: No\n---\nFound"}),
+        ("p.mdx", "import A from '!!raw-loader!./r.js'\n\n<B>{A}</B>", {"r.js": "Found"}),
+    ],
+)
+def test_each_tool_has_its_own_rules_for_paths(name, text, files):
+    shown = expanded(name, text, files)[1].split()
+    assert ("Found" in shown, "No" in shown) == (True, False)
+
+
+def test_included_code_cannot_close_its_fence():
+    page = "> ```{literalinclude} r\n> ```\n"
+    shown = expanded("p.md", page, {"r": "```\n\ncode\n```\n"})[1]
+    assert shown == dedent("""\
+        > ````
+        > ```
+        >
+        > code
+        > ```
+        > ````
+        """)
+
+
+INCLUDES = {
+    "md": ['--8<-- "{}"', "--8<--\n{}\n--8<--", "```{{include}} {}\n```", ":::{{include}} {}\n:::"],
+    "mdx": ["import A from './{}'", "import B from './{}'\n\n<B />"],
+    "rst": [".. include:: {}", ".. literalinclude:: {}\n   :dedent:", "- .. include:: {}"],
+    "adoc": ["include::{}[]", "include::{}[leveloffset=+1]", "ifdef::a[include::{}[lines=1..]]"],
+    "tex": ["\\input{{{}}}", "\\verbatiminput{{{}}}%", "{{\\include{{{0}}}\\input {0} }}"],
+}
+NOISE = st.sampled_from(
+    ["", "", "```", "----", "::", ".. note::", "  ", "{", "}", "%", "> ", "<A>"]
+)
+NOISE |= st.text("#a -*=.:\t\x0c\u2028<>|{}[]\\`!", max_size=5)
+
+
+@pytest.mark.parametrize("suffix", INCLUDES)
+@settings(derandomize=True, deadline=None, max_examples=80)
+@given(st.data())
+def test_no_word_is_lost_and_each_is_traced_to_its_line(suffix, data):
+    files = {}
+    for level in range(3):
+        directives = [each.format(f"{level + 1}.{suffix}") for each in INCLUDES[suffix]]
+        pieces = st.just("WORD") | NOISE | st.sampled_from(directives if level < 2 else [""])
+        blocks = data.draw(st.lists(pieces, max_size=8))
+        lines = "\n".join(f"\n{block}\n" if "WORD" in block else block for block in blocks)
+        numbered = enumerate(f"Start\n\n{lines}".split("\n"), 1)
+        files[f"{level}.{suffix}"] = "\n".join(
+            line.replace("WORD", f"WORD:{level}.{suffix}:{number}") for number, line in numbered
+        )
+    page = f"0.{suffix}"
+    try:
+        file, shown = expanded(page, files[page], files)
+    except DogError as error:  # The noise may have become part of a file's name.
+        assert "which is missing" in str(error) or "not among" in str(error)
+        return
+    traced = set()
+    for number, line in enumerate(shown.split("\n"), 1):
+        for word in (word for word in line.split() if word.startswith("WORD")):
+            assert word == "WORD:{}:{}".format(*file.origin(number))
+            traced.add(word)
+    sources = " ".join(files[name] for name in (page, *file.sources))
+    assert traced == {word for word in sources.split() if word.startswith("WORD")}
