@@ -12,7 +12,7 @@ _TELLING_BULLETS = frozenset("✓✔✗✘☐☑☒")
 _EXPONENT = re.compile(r"[-−+\d.,]+")
 
 
-class Styles:
+class WordStyles:
     """One document's styles, and how far each of its lists has counted."""
 
     def __init__(self, document: Part) -> None:

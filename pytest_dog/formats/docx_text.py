@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pytest_dog.formats import drawing, marks, omml, symbols
 from pytest_dog.formats.docx_fields import PAGE_NUMBER, Field
-from pytest_dog.formats.docx_styles import Styles
+from pytest_dog.formats.docx_styles import WordStyles
 from pytest_dog.formats.draft import Draft
 from pytest_dog.formats.package import (
     Element,
@@ -36,7 +36,7 @@ class WordReader:
     def __init__(self, document: Part, *, rendered: bool) -> None:
         self.draft = Draft()
         self._rendered = rendered
-        self._styles = Styles(document)
+        self._styles = WordStyles(document)
         self._notes = {
             (kind, attribute(note, "id")): (part, note)
             for kind in _NOTES.values()

@@ -11,7 +11,7 @@ _SPACES = re.compile(r"[ \t\f\r]+")
 _LONGEST_LINE = 2000
 
 
-class Lines:
+class SourceLines:
     """Text in the notation of `marks`. Spaces, breaks and opening marks wait for the next word."""
 
     def __init__(self) -> None:

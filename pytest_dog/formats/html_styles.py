@@ -22,7 +22,7 @@ _CONTENT = re.compile(r""""((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|attr\(([\w-]+)
 _ESCAPE = re.compile(r"\\(?:([\da-fA-F]{1,6})\s?|(.))", re.DOTALL)
 
 
-class Styles:
+class PageStyles:
     """Reads `style` attributes and the page's own `<style>` rules, of which the last one wins."""
 
     def __init__(self, page: Document) -> None:

@@ -11,7 +11,7 @@ from turbohtml import Element, Namespace, Node, Text
 from pytest_dog.formats import html_source, html_styles, marks, mathml
 from pytest_dog.formats.document import Role
 from pytest_dog.formats.draft import Draft
-from pytest_dog.formats.html_lines import Lines
+from pytest_dog.formats.html_lines import SourceLines
 from pytest_dog.formats.html_tables import Grids, integer
 from pytest_dog.formats.numerals import numeral
 
@@ -81,13 +81,13 @@ class HtmlReader:
     def __init__(self, source: str, draft: Draft) -> None:
         self._page = html_source.parse(source)
         self._draft = draft
-        self._styles = html_styles.Styles(self._page)
+        self._styles = html_styles.PageStyles(self._page)
         self._grids = Grids()
-        self._lines = Lines()
+        self._lines = SourceLines()
         self._has_scripts = self._page.select_one("script:not([type*=json])") is not None
         self._body_size = 0
 
-    def read(self, *, whole_page: bool) -> Lines:
+    def read(self, *, whole_page: bool) -> SourceLines:
         # Trees are deeper than Python's stack, so each element's visit yields its children.
         visits = [self._children(self._page, _Context())]
         while visits:

@@ -84,7 +84,7 @@ class _Bounds(Struct, forbid_unknown_fields=True):
     max: int | None = None
 
 
-class _Reading:
+class _ProseReader:
     """Goes through a target's prose, and notes where there is text that could not be read."""
 
     def __init__(self, subject: Subject, *, code: bool, asides: bool) -> None:
@@ -140,9 +140,9 @@ def slop_phrases(subject: Subject) -> _Answer:
     if not subject.sizes:
         return _MISSING
     phrases = Phrases([*SLOP_PHRASES, *args.phrases], args.allow)
-    reading = _Reading(subject, code=False, asides=True)
+    reader = _ProseReader(subject, code=False, asides=True)
     findings: list[dict[str, Any]] = []
-    for place, text, prose in reading.pages():
+    for place, text, prose in reader.pages():
         line, position = 1, 0
         for start, end in phrases.find(prose):
             line, position = line + text.count("\n", position, start), start
@@ -153,10 +153,10 @@ def slop_phrases(subject: Subject) -> _Answer:
                 finding["fix"] = fix
             findings.append(finding)
     found = counted(len(findings), "stock phrase")
-    if reading.unread and not findings:
-        return reading.undecided(found)
+    if reader.unread and not findings:
+        return reader.undecided(found)
     # What was not read stays a finding, so that excusing the phrases does not pass it.
-    return _answer("fail" if findings else "pass", f"{found}.", findings=findings + reading.unread)
+    return _answer("fail" if findings else "pass", f"{found}.", findings=findings + reader.unread)
 
 
 def word_count(subject: Subject) -> _Answer:
@@ -168,10 +168,10 @@ def word_count(subject: Subject) -> _Answer:
         raise DogError("word-count needs a range. Give it args such as {min: 300, max: 900}.")
     if not subject.sizes:
         return _MISSING
-    reading = _Reading(subject, code=True, asides=False)
-    words = round(sum(count_words(prose) for _, _, prose in reading.pages()))
-    if reading.unread:
-        return reading.undecided(counted(words, "word"), words=words)
+    reader = _ProseReader(subject, code=True, asides=False)
+    words = round(sum(count_words(prose) for _, _, prose in reader.pages()))
+    if reader.unread and (most is None or words <= most):
+        return reader.undecided(counted(words, "word"), words=words)
     excess = max((least or 0) - words, 0 if most is None else words - most, 0)
     limits = [f"at least {least:,}"] if least is not None else []
     limits += [f"at most {most:,}"] if most is not None else []

@@ -41,6 +41,7 @@ SOURCES = {
         ("```{note} Hi\n:class: no\n\nSee {ref}`this <no>` {func}`no`\n```", "Hi / See this"),
         (":::tip Title\nBody\n:::\n\n> [!NOTE]\n> - [x] Done", "Title Body / Done"),
         ("One[^n] {{ no }} two {#no}\n\n[^n]: Note\n\n    More", "One / two / Note / More"),
+        (":::{note} Hi\n:class: no\nBody\n:::\n\n:tada: Yes", "Hi / Body / :tada: Yes"),
         ("It costs $5 or $6, and $x_i$ is $$y$$", "It costs $5 or $6, and / is"),
     ],
     "a.mdx": [
@@ -64,6 +65,7 @@ SOURCES = {
             "One two / Three",
         ),
         (".. no\n   no\n\n.. _no: /no\n.. toctree::\n\n   no\n\n:param no: Yes", "Yes"),
+        ("..\n   no\n\n   no\n\n..\n\n   Quoted", "Quoted"),
         (".. figure:: no.png\n   :alt: no\n      no\n\n   Caption", "Caption"),
     ],
     "a.adoc": [

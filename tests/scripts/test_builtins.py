@@ -72,6 +72,15 @@ def test_text_that_was_not_read_is_left_to_a_person(judged, judge, script, args)
     assert findings(goals["b.pdf"], "file", "page") == [("b.pdf", "page 2")]
 
 
+def test_a_scan_holds_the_gate(project, judge):
+    project.write("b.pdf", pdf(text("Two words"), SCAN))
+    graph = "target: b.pdf\nall: {model: pass, n: {script: word-count, args: {max: %d}}}"
+    project.graph(graph % 2)
+    assert project.run().code == 10
+    project.graph(graph % 1)
+    assert project.run().goals["n"]["verdict"] == "fail"
+
+
 def test_excusing_a_phrase_does_not_excuse_what_was_not_read(judged, judge):
     goal = judged({"b.pdf": pdf(text("We delve"), SCAN)}, "slop-phrases")["b.pdf"]
     assert findings(goal, "quote", "page") == [("delve", "page 1"), (None, "page 2")]

@@ -39,11 +39,14 @@ _EXTENSIONS = [
         r"(?P<cut>)<pre\b[^<>]*>(?:<code\b[^<>]*>)?(?P<code>(?:(?!<pre\b).)*?)(?:</code>)?</pre>",
         r"<(code|kbd|samp|tt)\b[^<>]*>(?P<code>(?:(?!<(?:code|kbd|samp|tt)\b).)*?)</\1>",
         rf"</?(?:(?P<cut>(?i:{_BLOCK_TAGS}))|[A-Za-z][\w.:-]*+){_ATTRIBUTES}",
+        # A directive between colons, with its options.
+        rf"(?<!:)(?P<cut>:::+\{{[^{{}}\n]*\}})(?P<keep>[^\n{BREAK}]*)"
+        rf"(?:\n[\0 ]*:[\w-]+:[^\n{BREAK}]*)*",
         # Templates, formulas, the lines of fences and includes, labels, alerts and tasks.
         rf"(?P<cut>\{{\{{[^{{}}]*\}}\}}|\{{%[^{{}}]*%\}}|\$\$[^${BREAK}]*\$\$"
         rf"|(?<![\w$])\$(?![\s\d])[^$\n{BREAK}]+(?<!\s)\$(?!\w)"
         rf"|{_LINE_START}(?:(?::::+|///+)[ \t]*(?:\{{[^{{}}\n]*\}}|[\w.-]*)|-+8<-+[^\n{BREAK}]*"
-        rf"|:[\w-]+: [^\n{BREAK}]*|\([\w:. -]+\)=|\[(?:![A-Za-z]+|[ xX]|TOC)\]))",
+        rf"|\([\w:. -]+\)=|\[(?:![A-Za-z]+|[ xX]|TOC)\]))",
         # Attributes, the marks of footnotes, and links whose address is defined in another section.
         r"\{(?::|[ \t]*[#.])[^{}\n]*\}|\[\^[^\][\s]+\]|\[(?P<keep>[^\][]+)\]\[[^\][]*\]",
     )

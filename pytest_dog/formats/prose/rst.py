@@ -10,6 +10,7 @@ TITLED = {
     *("admonition", "attention", "caution", "danger", "error", "hint", "important", "note", "tip"),
     *("warning", "seealso", "todo", "topic", "sidebar", "rubric", "centered", "replace", "card"),
     *("dropdown", "tab", "tab-item", "table", "csv-table", "list-table"),
+    *("versionadded", "versionchanged", "versionremoved", "deprecated"),
 }
 #: Directives whose body is neither prose nor code.
 UNSEEN = frozenset({"toctree", "math", "raw", "index", "meta", "graphviz", "mermaid"})
@@ -25,20 +26,10 @@ _INTERPRETED = re.compile(
     rf"(?<![\w\\`])(?::([\w:.+-]{{1,40}}):|_)?`([^`{BREAK}]+)`(?::([\w:.+-]{{1,40}}):|(__?))?"
 )
 _TARGET = re.compile(r"<[^<>]*>\Z")
-_PROSE_ROLES = frozenset(
-    {
-        "abbr",
-        "dfn",
-        "emphasis",
-        "guilabel",
-        "menuselection",
-        "strong",
-        "sub",
-        "sup",
-        "term",
-        "title",
-    }
-)
+_PROSE_ROLES = {
+    *("abbr", "dfn", "emphasis", "guilabel", "menuselection", "strong", "sub", "sup", "term"),
+    "title",
+}
 _NAMING_ROLES = frozenset({"any", "cite", "doc", "download", "eq", "math", "numref", "ref"})
 _INLINE = [
     re.compile(r"(?P<cut>\|[^|\s][^|\n]{0,80}(?<!\s)\|_{0,2}|\|)|\[[\w#*.-]+\]_"),
@@ -77,8 +68,11 @@ def _read_blocks(mask: Mask) -> None:
     block, depth = None, 0
     #: Whether this paragraph began with a directive, and whether it has reached its options.
     in_directive = in_options = in_doctest = False
+    text = ""
     for start, end, line in mask.lines():
         if not line.strip():
+            # Two dots with nothing under them only part one block from the next.
+            block = None if text.strip() == ".." else block
             mask.cut(start - bool(start), end)
             in_directive = in_options = in_doctest = False
             continue
@@ -90,6 +84,7 @@ def _read_blocks(mask: Mask) -> None:
             continue
         if block and is_within:
             block(start, end)
+            text = ""
             continue
         text, at, block, in_options = line[column:], start + column, None, False
         if line[:column].strip():
