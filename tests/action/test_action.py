@@ -250,6 +250,8 @@ def test_a_fork_supplies_targets_and_context_but_no_graph_or_control(project, ju
     graphs = json.loads((run.artifacts / "dog-reports/dog.json").read_bytes())["graphs"]
     assert {id: goal["verdict"] for each in graphs for id, goal in each["goals"].items()} == {
         "house": "fail",
+        "root[a.md]": "pass",
+        "root[b.md]": "pass",
         "root[new.md]": "fail",
         "root": None,
     }, run.log
