@@ -1,6 +1,6 @@
 """What one pytest session came to. Every report for people is made from this."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Self
 
@@ -8,9 +8,11 @@ from msgspec import Struct
 
 from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.record import RunRecord
-from pytest_dog.core.text import counted, one_line
+from pytest_dog.core.text import counted, listed, one_line
 from pytest_dog.core.verdict import Usage
-from pytest_dog.reports.phrases import exit_words, usage_words
+from pytest_dog.reports.phrases import exit_words, quoted, usage_words
+
+_MOST_REASONS = 3
 
 
 class SessionRecord(Struct, frozen=True, kw_only=True):
@@ -88,8 +90,8 @@ def totals(runs: Sequence[RunRecord]) -> str:
         "without a verdict": sum(goal.error is not None for goal in goals),
         "cancelled": sum(goal.state == "cancelled" for goal in goals),
     }
-    listed = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
-    return counted(len(goals), "goal") + (f" ({listed})" if listed else "")
+    parts = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    return counted(len(goals), "goal") + (f" ({parts})" if parts else "")
 
 
 def gaps(runs: Sequence[RunRecord]) -> list[str]:
@@ -100,7 +102,10 @@ def gaps(runs: Sequence[RunRecord]) -> list[str]:
 
 
 def waivers(runs: Sequence[RunRecord]) -> Iterator[str]:
-    """Who waived how many findings, and why."""
-    given = (waiver for run in runs for goal in run.goals.values() for waiver in goal.waivers)
-    for (by, why), count in Counter((each.by, each.evidence.summary) for each in given).items():
-        yield one_line(f"{counted(count, 'finding')} waived by {by}: {why}", 300)
+    """A line for each person who waived findings, with the first few reasons."""
+    reasons: dict[str, list[str]] = defaultdict(list)
+    for waiver in (each for run in runs for goal in run.goals.values() for each in goal.waivers):
+        reasons[waiver.by].append(quoted(waiver.evidence.summary, 120))
+    for by, given in reasons.items():
+        why = listed(list(dict.fromkeys(given)), _MOST_REASONS)
+        yield one_line(f"{counted(len(given), 'finding')} waived by {by}: {why}")

@@ -85,10 +85,10 @@ class Terminal:
 
     def failure(self, goal: GoalRecord) -> str:
         """Why a goal blocks: in full where the reason starts, and in one line above that."""
-        return self.evidence(goal) if goal.origin else one_line(goal.reason)
+        return self.evidence(goal, brief=True) if goal.origin else one_line(goal.reason)
 
-    def evidence(self, goal: GoalRecord) -> str:
-        """A goal's reason, findings and facts, whatever its state."""
+    def evidence(self, goal: GoalRecord, *, brief: bool = False) -> str:
+        """A goal's reason, findings and facts, whatever its state. `brief` shortens its lookups."""
         lines = [indented(goal.reason or "The goals under it passed."), ""]
         if goal.evidence.summary and goal.evidence.summary != goal.reason:
             lines[1:1] = [one_line(goal.evidence.summary)]
@@ -97,6 +97,7 @@ class Terminal:
             lines.append(one_line(msgspec.json.encode(goal.evidence.data).decode(), 2000))
         if lines[-1]:
             lines.append("")
+        lookups = list(map(str, goal.lookups))
         facts = [
             ("instruction", goal.instruction),
             ("script", goal.script),
@@ -106,7 +107,10 @@ class Terminal:
             ("verdict", goal.verdict and f"{goal.verdict}, {provenance(goal)}"),
             *(("vote", f"{v.verdict} ({v.by}): {v.evidence.summary}") for v in goal.votes),
             *(("waived", waiver_words(waiver)) for waiver in goal.waivers),
-            ("looked up", listed(list(map(str, goal.lookups)), _MOST_PLACES)),
+            *(
+                ("looked up", each)
+                for each in ([listed(lookups, _MOST_PLACES)] if brief else lookups)
+            ),
             *(("not shown", gap) for gap in goal.gaps),
             ("goal", f"{self._path(goal.file)}:{goal.line}"),
             ("path", " > ".join((*reversed(goal.trail), goal.id)) if goal.trail else None),

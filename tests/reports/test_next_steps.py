@@ -102,7 +102,7 @@ def test_new_known_waived_and_mended_findings_are_counted_apart(project, judge, 
 
     for report in (output, summary.read_text("utf-8")):
         assert "Findings: 1 new, 43 known, 1 waived, 1 mended" in report
-        assert re.search("1 finding waived by Tester.*: It is a name", report)
+        assert re.search("1 finding waived by Tester.*: .*It is a name", report)
         assert "dog baseline g.dog.yaml" in report
     assert re.findall(r"^::(\w+) .*file=([^,]*)", output, re.MULTILINE) == [
         ("error", "docs/new.md")
