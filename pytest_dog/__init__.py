@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pytest_dog.core.errors import DogError
-    from pytest_dog.core.record import GoalRecord, RunRecord
-    from pytest_dog.core.settlement import Settlement
+    from pytest_dog.core.record import GoalRecord, RunRecord, Settlement
     from pytest_dog.core.verdict import Anchor, Evidence, Finding, Verdict
     from pytest_dog.judges.prompt import Brief
-    from pytest_dog.plugin.fixture import Dog
+    from pytest_dog.plugin.fixtures import Dog
     from pytest_dog.verifiers.subject import Subject
 
 __version__ = "0.2.0"
@@ -39,9 +38,8 @@ __all__ = [
 # Every pytest run imports this module, so a name is loaded when it is first used.
 _HOMES = {
     "core.errors": ("DogError",),
-    "plugin.fixture": ("Dog",),
-    "core.record": ("GoalRecord", "RunRecord"),
-    "core.settlement": ("Settlement",),
+    "plugin.fixtures": ("Dog",),
+    "core.record": ("GoalRecord", "RunRecord", "Settlement"),
     "core.verdict": ("Anchor", "Evidence", "Finding", "Verdict"),
     "judges.prompt": ("Brief",),
     "verifiers.subject": ("Subject",),

@@ -10,7 +10,7 @@ from judge_server import JudgeServer
 
 # pytester forgets the modules that a run in this process imported, and these are slow to import
 # or cannot be imported twice.
-for module in ("engine.executor", "graph.compiler", "plugin.fixture", "changes.comparison"):
+for module in ("engine.executor", "graph.compiler", "plugin.wiring", "changes.comparison"):
     import_module(f"pytest_dog.{module}")
 import_module("yaml")
 

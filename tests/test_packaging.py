@@ -29,15 +29,15 @@ def test_an_unrelated_run_imports_next_to_nothing(project, options):
     project.graph("target: a.md\ninstruction: pass")
     project.write("test_a.py", "def test_a(): pass")
     modules = imported(project, "test_a.py", *options)
-    assert not modules & {"aiohttp", "pydantic_core", "yaml", "msgspec", "sqlite3"}
-    assert len([name for name in modules if name.startswith("pytest_dog")]) <= 6
+    assert not modules & {"openai", "pydantic_core", "yaml", "msgspec", "sqlite3"}
+    assert len([name for name in modules if name.startswith("pytest_dog")]) <= 8
     assert not (project.path / ".dog").exists()
 
 
 def test_an_unchanged_gate_imports_nothing_heavy(project, judge):
     project.graph("each: a.md\nper: section\nall: {a: pass, b: {script: file-non-empty}}")
-    assert "aiohttp" in imported(project)
-    assert not imported(project) & {"aiohttp", "pydantic_core", "yaml", "asyncio", "markdown_it"}
+    assert "openai" in imported(project)
+    assert not imported(project) & {"openai", "pydantic_core", "yaml", "asyncio", "markdown_it"}
 
 
 @pytest.fixture

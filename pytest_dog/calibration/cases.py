@@ -20,13 +20,17 @@ from pytest_dog.planning.tasks import KnownAnswer, plan
 from pytest_dog.verifiers.question import pose
 
 
-class Case(Struct, frozen=True):
+class LabelledCase(Struct, frozen=True):
+    """A question whose answer is known."""
+
     #: The goal that it is a control of, or its place in the labelled file.
     source: str
     known: KnownAnswer
 
 
 class _Label(Struct, frozen=True):
+    """A line of a labelled file."""
+
     instruction: Annotated[str, Meta(pattern=r"\S")]
     expected: Literal["pass", "fail"]
     file: str | None = None
@@ -34,7 +38,7 @@ class _Label(Struct, frozen=True):
     context: str | None = None
 
 
-def controls_of(graph: Graph, setup: Setup, blobs: BlobSink) -> Iterator[Case]:
+def controls_of(graph: Graph, setup: Setup, blobs: BlobSink) -> Iterator[LabelledCase]:
     """The copies that `each` made of a goal share their controls, which count once."""
     written = {
         written_id(goal.id): goal
@@ -45,10 +49,10 @@ def controls_of(graph: Graph, setup: Setup, blobs: BlobSink) -> Iterator[Case]:
     for id, goal in written.items():
         if error := tasks[goal.id].error:
             raise DogError(f"{graph.path}::{id}: {error}")
-        yield from (Case(f"{graph.path}::{id}", known) for known in tasks[goal.id].controls)
+        yield from (LabelledCase(f"{graph.path}::{id}", known) for known in tasks[goal.id].controls)
 
 
-def labelled_in(path: Path, setup: Setup, blobs: BlobSink) -> Iterator[Case]:
+def labelled_in(path: Path, setup: Setup, blobs: BlobSink) -> Iterator[LabelledCase]:
     """Raises DogError at the end, with every line that is wrong."""
     setup = setup.reaching(path.parent)
     capturer, problems = setup.capturer(blobs), []
@@ -78,7 +82,7 @@ def labelled_in(path: Path, setup: Setup, blobs: BlobSink) -> Iterator[Case]:
         else:
             verifier = Agentic(label.instruction.strip())
             question = pose(verifier, shown, context, setup.judges.get(None))
-            yield Case(place, KnownAnswer(label.expected, label.file or "text", question))
+            yield LabelledCase(place, KnownAnswer(label.expected, label.file or "text", question))
     if problems:
         raise DogError("\n".join(problems))
 

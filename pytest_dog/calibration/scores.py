@@ -7,7 +7,7 @@ from statistics import fmean
 
 from msgspec import Struct
 
-from pytest_dog.calibration.cases import Case
+from pytest_dog.calibration.cases import LabelledCase
 from pytest_dog.core.record import GoalRecord
 from pytest_dog.core.verdict import Usage
 
@@ -36,6 +36,8 @@ class Miss(Struct, frozen=True):
 
 
 class Score(Struct, frozen=True, kw_only=True, rename="camel"):
+    """One judge's results on all the cases."""
+
     judge: str
     model: str
     cases: int
@@ -53,7 +55,9 @@ class Score(Struct, frozen=True, kw_only=True, rename="camel"):
     errors: dict[str, int]
 
 
-def score(judge: str, model: str, results: Sequence[tuple[Case, list[GoalRecord]]]) -> Score:
+def score(
+    judge: str, model: str, results: Sequence[tuple[LabelledCase, list[GoalRecord]]]
+) -> Score:
     goals = [goal for _, goals in results for goal in goals]
     seconds = [goal.seconds for goal in goals if goal.verdict]
     rulings: dict[str, list[Counter[str]]] = {"pass": [], "fail": []}

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from pytest_dog.calibration.cases import Case
+from pytest_dog.calibration.cases import LabelledCase
 from pytest_dog.calibration.scores import Score, score
 from pytest_dog.config.judges import Judge
 from pytest_dog.core import limits
@@ -23,7 +23,9 @@ from pytest_dog.verifiers.question import Question, pose
 class Trial:
     """With no `judges`, each case goes to the judge that a gate would ask."""
 
-    def __init__(self, cases: Sequence[Case], judges: Sequence[Judge], repeats: int) -> None:
+    def __init__(
+        self, cases: Sequence[LabelledCase], judges: Sequence[Judge], repeats: int
+    ) -> None:
         if (total := len(cases) * max(1, len(judges)) * repeats) > limits.GOALS:
             raise DogError(
                 f"That is {total:,} judgments, and the limit is {limits.GOALS:,}. Use fewer "
@@ -33,7 +35,7 @@ class Trial:
         self.questions: dict[str, Question] = {}
         self._judges: dict[str, Judge] = {}
         #: By judge, each case with the ids of its goals.
-        self._asked: dict[str, list[tuple[Case, list[str]]]] = defaultdict(list)
+        self._asked: dict[str, list[tuple[LabelledCase, list[str]]]] = defaultdict(list)
         for case in cases:
             for judge in judges or [_own_judge(case)]:
                 self._judges[judge.name] = judge
@@ -71,7 +73,7 @@ class Trial:
         return id
 
 
-def _own_judge(case: Case) -> Judge:
+def _own_judge(case: LabelledCase) -> Judge:
     if case.known.question.judge is None:
         raise DogError("There is no judge to measure. Give --judge or --model, or set DOG_MODEL.")
     return case.known.question.judge

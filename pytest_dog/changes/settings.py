@@ -11,16 +11,13 @@ from pytest_dog.config.project import Project
 from pytest_dog.config.pytest_config import (
     CONFIG_FILES,
     Configuration,
+    GivenOption,
+    bearing,
     configured_in,
     options_added_by,
     options_listed_in,
 )
 from pytest_dog.config.settings import load_settings
-
-_DECISIVE = (
-    *("model", "judge", "judges", "accept", "strict", "ignore_lock"),
-    *("scripts", "workspace", "checkout"),
-)
 
 
 class SettingsChanges:
@@ -52,10 +49,10 @@ class SettingsChanges:
         files = self._configuration.argument_files
         return any(self._file_differs(each, options_listed_in) for each in files)
 
-    def _file_differs(self, file: Path, meaning: Callable[[Path], object]) -> bool:
+    def _file_differs(self, file: Path, meaning: Callable[[Path], list[GivenOption]]) -> bool:
         def of_copy(folder: Path) -> object:
             copy = folder / file.name
-            return meaning(copy) if copy.exists() else []
+            return bearing(meaning(copy)) if copy.exists() else []
 
         return self._differ([file], of_copy)
 
@@ -83,4 +80,5 @@ class SettingsChanges:
 
 def _decisive(folder: Path) -> list[object]:
     settings = load_settings({}, {}, folder, [folder])
-    return [configured_in(folder), *(getattr(settings, name) for name in _DECISIVE)]
+    file, added = configured_in(folder) or (None, [])
+    return [file, bearing(added), settings.bearing()]

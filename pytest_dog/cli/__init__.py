@@ -1,7 +1,5 @@
-"""The `dog` command. Each module here imports its work only when it runs, so help is quick."""
+"""The `dog` command. A command's module is imported only when it runs, so help is quick."""
 
-import gc
-import sys
 from importlib import import_module
 from keyword import iskeyword
 from typing import Any
@@ -12,46 +10,42 @@ from pytest_dog import __version__
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line, printable
 
-# Each command's name, and the module here that defines it under that name.
+# Each command's name, the module here that defines it under that name, and its summary.
 COMMANDS = {
-    "run": "run",
-    "status": "runs",
-    "wait": "runs",
-    "cancel": "runs",
-    "history": "runs",
-    "view": "view",
-    "graph": "graph",
-    "plan": "plan",
-    "explain": "review",
-    "review": "review",
-    "baseline": "baseline",
-    "prune": "prune",
-    "validate": "graphs",
-    "create": "graphs",
-    "export": "exchange",
-    "import": "exchange",
-    "pre-commit": "precommit",
-    "brief": "briefs",
-    "settle": "briefs",
-    "calibrate": "calibrate",
-    "schema": "schema",
-    "init": "init",
-    "goal": "goal",
-    "mcp": "mcp",
-    "skills": "skills",
+    "run": ("run", "Run a gate through pytest, and exit as pytest does."),
+    "status": ("status", "Show a run as it is now, without waiting."),
+    "wait": ("status", "Wait for a run to end, and exit as its gate did."),
+    "cancel": ("status", "Stop a run."),
+    "history": ("history", "List runs, newest first."),
+    "view": ("view", "Show graphs, runs and evidence in a browser."),
+    "graph": ("graph", "Print a graph as a Mermaid flowchart."),
+    "plan": ("plan", "Show what a run would judge, why, and at about what cost."),
+    "explain": ("explain", "Show a goal's verdict, evidence and transcript."),
+    "review": ("review", "Decide the goals that need a person, or overrule a judge."),
+    "baseline": ("baseline", "Accept today's faults as known."),
+    "prune": ("prune", "Drop lock entries that no longer apply, and clear out the store."),
+    "validate": ("validate", "Check graphs, and list every problem."),
+    "create": ("create", "Freeze a graph as a revision."),
+    "export": ("exchange", "Write the store's verdicts to a file."),
+    "import": ("exchange", "Add the verdicts in an exported file to the store."),
+    "pre-commit": ("precommit", "Judge what is staged, as a git hook."),
+    "brief": ("brief", "Print what a judge of your own needs, for each goal that lacks a verdict."),
+    "settle": ("settle", "Record a judge's answer to a brief."),
+    "calibrate": ("calibrate", "Measure judges on known answers."),
+    "schema": ("schema", "Print the JSON Schema of graph files."),
+    "init": ("init", "Write a first graph for a file or folder."),
+    "goal": ("goal", "Keep an agent's plan, tasks and progress until a gate passes."),
+    "mcp": ("mcp", "Serve the tools for a coding agent."),
+    "skills": ("skills", "Install the instructions for a coding agent."),
 }
 
 
 class _Commands(click.Group):
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        # Nearly every object of this process lasts as long as it does. Looking among them for
-        # garbage, on the way and at the end, would be a quarter of the wait.
-        gc.set_threshold(200_000)
-        try:
-            return super().__call__(*args, **kwargs)
-        finally:
-            if "pytest" not in sys.modules:  # whose plugins may count on their files being closed
-                gc.freeze()
+    """Imports a command when it is named, and shows its errors without a traceback."""
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -59,7 +53,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        module = import_module(f"{__name__}.{COMMANDS[cmd_name]}")
+        module = import_module(f"{__name__}.{COMMANDS[cmd_name][0]}")
         name = cmd_name.replace("-", "_")
         command: click.Command = getattr(module, name + "_" * iskeyword(name))
         return command

@@ -4,7 +4,7 @@ import io
 import sys
 from contextlib import closing, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -18,10 +18,13 @@ from pytest_dog.cli.common import (
 )
 from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.errors import DogError
+from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import counted, one_line
-
-if TYPE_CHECKING:
-    from pytest_dog.core.record import RunRecord
+from pytest_dog.engine.baseline import Baseline
+from pytest_dog.engine.review import git_name
+from pytest_dog.plugin.embedded import Graphs, Session
+from pytest_dog.store.database import Database
+from pytest_dog.store.lock import LockFile
 
 
 @click.command()
@@ -35,12 +38,6 @@ def baseline(graph: Path, add: bool, as_json: bool, **options: Any) -> None:
     They go into the graph's lock file. From then on they are counted but do not block, while any
     other failure does. Running this again only removes those that now pass, unless you give --add.
     """
-    from pytest_dog.engine.baseline import Baseline
-    from pytest_dog.engine.review import git_name
-    from pytest_dog.plugin.embedded import Graphs
-    from pytest_dog.store.database import Database
-    from pytest_dog.store.lock import LockFile
-
     with exiting_if_invalid(as_json):
         setup = Graphs([graph], for_pytest(options), whole=True).setup
     if setup.settings.ignore_lock:
@@ -71,14 +68,15 @@ def baseline(graph: Path, add: bool, as_json: bool, **options: Any) -> None:
     sys.exit(gate_answer([run]))
 
 
-def _gate(graph: Path, options: dict[str, Any]) -> "RunRecord":
-    from pytest_dog.plugin.embedded import Session
-
+def _gate(graph: Path, options: dict[str, Any]) -> RunRecord:
     click.echo(one_line(f"Running {graph} ..."), err=True)
     session = Session()
     with redirect_stdout(output := io.StringIO()):
         arguments = ["-qq", "--tb=no", *for_pytest(options), str(graph.absolute())]
         code = session.run(arguments, ignoring=["--dog-changed"])
-    if code not in (ExitCode.PASSED, ExitCode.FAILED, ExitCode.NEEDS_PERSON) or not session.runs:
+    if (
+        code not in (ExitCode.PASSED, ExitCode.FAILED, ExitCode.NEEDS_PERSON)
+        or not session.result.runs
+    ):
         raise DogError(f"The gate did not finish, so nothing more is written.\n{output.getvalue()}")
-    return session.runs[0]
+    return session.result.runs[0]

@@ -7,9 +7,18 @@ from typing import Any
 
 import click
 
-from pytest_dog.cli.common import GRAPH, echo_json, exiting_if_invalid, for_pytest, json_option
-
-_INTERRUPTED = 2
+from pytest_dog.cli.common import (
+    GRAPH,
+    echo_json,
+    exiting_if_invalid,
+    for_pytest,
+    json_option,
+    pytest_options,
+)
+from pytest_dog.core.answer import ExitCode
+from pytest_dog.plugin.calibration import Calibrator
+from pytest_dog.reports.calibration import calibration_lines
+from pytest_dog.reports.phrases import asking_words
 
 
 @click.command()
@@ -27,11 +36,7 @@ _INTERRUPTED = 2
     help="How often each case is judged. Self-agreement needs 2.",
 )
 @json_option
-@click.option("--dog-concurrency", metavar="N", help="The most judgments at once.")
-@click.option("--dog-max-requests", metavar="N", help="Stop after this many requests.")
-@click.option("--dog-max-tokens", metavar="N", help="Stop after this many tokens.")
-@click.option("--dog-scripts", metavar="DIR", help="Where scripts are.")
-@click.option("--dog-workspace", metavar="DIR", help="What the graph's paths are relative to.")
+@pytest_options("concurrency", "max_requests", "max_tokens", "scripts", "workspace")
 def calibrate(
     files: tuple[Path, ...],
     judges: tuple[str, ...],
@@ -46,10 +51,6 @@ def calibrate(
     {"instruction": "...", "file": "a.md", "expected": "fail"}. Every answer is asked for afresh,
     and none is kept. It exits 1 if there was an error.
     """
-    from pytest_dog.plugin.calibration import Calibrator
-    from pytest_dog.reports.calibration import calibration_lines
-    from pytest_dog.reports.words import asking_words
-
     stderr = sys.stderr
 
     def announce(judgments: Counter[str]) -> None:
@@ -63,6 +64,6 @@ def calibrate(
         click.echo("\n".join(calibration_lines(result.judges, result.currency)))
     if not result.complete:
         click.echo("Interrupted: these are the answers so far.", err=True)
-        sys.exit(_INTERRUPTED)
+        sys.exit(ExitCode.STOPPED)
     if any(score.errors for score in result.judges):
         sys.exit(1)

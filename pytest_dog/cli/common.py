@@ -8,35 +8,25 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import click
+import msgspec
 
+from pytest_dog.config.options import OPTIONS
+from pytest_dog.config.pytest_config import configuration, named_paths, options_in, project_of
+from pytest_dog.config.settings import Settings, load_settings
+from pytest_dog.core.answer import ExitCode
 from pytest_dog.core.errors import DogError
-from pytest_dog.core.text import printable
+from pytest_dog.core.text import one_line, printable
 
-if TYPE_CHECKING:
-    from pytest_dog.config.settings import Settings
-
-C = TypeVar("C", bound=Callable[..., Any])
+Command = Callable[..., Any]
 
 GRAPH = click.Path(exists=True, dir_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-store_option = click.option(
-    "--dog-store", "store", metavar="DIR", help="Where verdicts and runs are kept."
-)
+store_option = click.option("--dog-store", "store", metavar="DIR", help=OPTIONS["store"].help)
 #: For commands that hand the options that they do not know to pytest.
 PASSING_THROUGH = {"ignore_unknown_options": True, "help_option_names": ["--help", "-h"]}
-INVALID = 2
-
-_GATE_OPTIONS = (
-    ("store", "DIR", "Where verdicts and runs are kept."),
-    ("scripts", "DIR", "Where scripts are."),
-    ("workspace", "DIR", "What the graph's paths are relative to."),
-    ("checkout", "DIR", "Another checkout, whose files are judged."),
-    ("model", "NAME", "The model that judges."),
-    ("judge", "NAME", "The named judge for goals that choose none."),
-)
 
 
 class Amount(click.FloatRange):
@@ -48,11 +38,19 @@ class Amount(click.FloatRange):
         return number
 
 
-def gate_options(command: C) -> C:
-    """Adds the options that decide what a graph means. They arrive as keyword arguments."""
-    for name, metavar, help in reversed(_GATE_OPTIONS):
-        command = click.option(f"--dog-{name}", metavar=metavar, help=help)(command)
-    return command
+def pytest_options(*names: str) -> Callable[[Command], Command]:
+    """Gives a command these options of the plugin's. They arrive as keyword arguments."""
+
+    def add(command: Command) -> Command:
+        for option in (OPTIONS[name] for name in reversed(names)):
+            command = click.option(option.flag, metavar=option.metavar, help=option.help)(command)
+        return command
+
+    return add
+
+
+#: Those that decide what a graph means.
+gate_options = pytest_options("store", "scripts", "workspace", "checkout", "model", "judge")
 
 
 def for_pytest(options: dict[str, Any]) -> list[str]:
@@ -61,8 +59,6 @@ def for_pytest(options: dict[str, Any]) -> list[str]:
 
 def echo_json(value: object) -> None:
     """Print JSON in which no console's encoding, terminal or CI host finds anything to act on."""
-    import msgspec
-
     text = msgspec.json.format(msgspec.json.encode(value), indent=1).decode()
     text = re.sub(r"[^\n -~]+", lambda match: json.dumps(match[0])[1:-1], text)
     click.echo(re.sub(r"(##(?:vso)?)\[", r"\1\\u005b", text))
@@ -77,11 +73,8 @@ def find_store(option: str | None, arguments: Sequence[str] = ()) -> tuple[Path,
     return root, Path(settings.store) if settings.store else root / ".dog"
 
 
-def find_settings(arguments: Sequence[str]) -> "tuple[Path, Settings]":
+def find_settings(arguments: Sequence[str]) -> tuple[Path, Settings]:
     """The project, and its settings with the folders that `arguments` choose."""
-    from pytest_dog.config.pytest_config import configuration, named_paths, options_in, project_of
-    from pytest_dog.config.settings import load_settings
-
     found = configuration(arguments, os.environ)
     named = [path.resolve() for path in named_paths(arguments)]
     root, folders = project_of(found.rootdir, named or [Path.cwd()])
@@ -100,7 +93,7 @@ def exiting_if_invalid(as_json: bool) -> Iterator[None]:
             echo_json({"problems": str(error).splitlines()})
         else:
             click.echo(printable(str(error)), err=True)
-        sys.exit(INVALID)
+        sys.exit(ExitCode.STOPPED)
 
 
 def paint(text: str, style: str) -> str:
@@ -110,3 +103,9 @@ def paint(text: str, style: str) -> str:
     if style in ("bold", "light"):
         return click.style(text, bold=style == "bold" or None, dim=style == "light" or None)
     return click.style(text, fg="magenta" if style == "purple" else style)
+
+
+def aligned(rows: Sequence[Sequence[str]], indent: str = "") -> str:
+    cells = [[one_line(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

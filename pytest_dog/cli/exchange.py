@@ -6,7 +6,11 @@ import click
 
 from pytest_dog.cli.common import echo_json, find_store, json_option, store_option
 from pytest_dog.core.errors import DogError
+from pytest_dog.core.files import write_output
 from pytest_dog.core.text import counted, one_line
+from pytest_dog.store.exchange import exportable, merge, pack, unpack
+from pytest_dog.store.ledger import Ledger
+from pytest_dog.store.prefixes import existing_ledger
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -21,10 +25,6 @@ def export(file: Path, as_json: bool, store: str | None) -> None:
     It holds each judge's verdict with its evidence, which may quote what was judged, but no
     script's verdict, captured object, transcript or run.
     """
-    from pytest_dog.core.files import write_output
-    from pytest_dog.store.exchange import exportable, pack
-    from pytest_dog.store.prefixes import existing_ledger
-
     verdicts = []
     if ledger := existing_ledger(find_store(store)[1]):
         with ledger:
@@ -50,9 +50,6 @@ def import_(file: Path, missing_ok: bool, as_json: bool, store: str | None) -> N
     Of two for the same anchor the newer stays, but an audit's dispute outranks both. A damaged
     file imports nothing. Its verdicts can pass your gate, so import only what you trust.
     """
-    from pytest_dog.store.exchange import merge, unpack
-    from pytest_dog.store.ledger import Ledger
-
     missing = missing_ok and not file.exists()
     try:
         verdicts = [] if missing else unpack(file.read_bytes(), str(file))

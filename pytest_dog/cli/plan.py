@@ -4,8 +4,18 @@ from collections import Counter
 
 import click
 
-from pytest_dog.cli.common import PASSING_THROUGH, echo_json, exiting_if_invalid, json_option
+from pytest_dog.cli.common import (
+    PASSING_THROUGH,
+    aligned,
+    echo_json,
+    exiting_if_invalid,
+    json_option,
+)
+from pytest_dog.cli.run import with_target
 from pytest_dog.core.text import counted, one_line
+from pytest_dog.engine.forecast import Forecast
+from pytest_dog.plugin.embedded import Graphs
+from pytest_dog.store.ledger import Ledger
 
 
 @click.command(context_settings=PASSING_THROUGH)
@@ -20,17 +30,11 @@ def plan(arguments: tuple[str, ...], verbose: bool, as_json: bool) -> None:
     It takes the arguments of `dog run`, such as -k or --dog-rejudge, and estimates the tokens that
     would be sent. No judge is contacted and no script is run.
     """
-    from pytest_dog.cli.launching import with_target
-    from pytest_dog.cli.listing import Table
-    from pytest_dog.engine.forecast import Forecast
-    from pytest_dog.plugin.embedded import Graphs
-    from pytest_dog.store.ledger import Ledger
-
     with exiting_if_invalid(as_json):
         graphs = Graphs([], with_target(arguments))
     with Ledger(graphs.setup.store) as ledger:
         forecast = Forecast(graphs.setup)
-        planned = [(run.graph, forecast.steps(run)) for run in graphs.prepared(ledger)]
+        planned = [(run.graph, forecast.steps(run)) for run in graphs.planned(ledger)]
     steps = [step for _, each in planned for step in each.values()]
     judgments = sum(step.judgments for step in steps)
     tokens = sum(step.input_tokens for step in steps)
@@ -53,7 +57,7 @@ def plan(arguments: tuple[str, ...], verbose: bool, as_json: bool) -> None:
             if verbose or step.action not in ("inherit", "skip")
         ]
         if rows:
-            click.echo(f"{one_line(graph.path)}\n{Table([], rows).text(indent='  ')}\n")
+            click.echo(f"{one_line(graph.path)}\n{aligned(rows, indent='  ')}\n")
     actions = Counter(step.action for step in steps)
     asked = f"Up to {counted(judgments, 'judgment')}, with {_about(tokens)} in"
     click.echo(

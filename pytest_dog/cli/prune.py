@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec import to_builtins
 
 from pytest_dog.cli.common import (
     Amount,
@@ -16,6 +17,12 @@ from pytest_dog.cli.common import (
 )
 from pytest_dog.core.limits import MIB
 from pytest_dog.core.text import counted, one_line
+from pytest_dog.core.verdict import is_dispute
+from pytest_dog.engine.relevance import Relevance
+from pytest_dog.plugin.embedded import Graphs
+from pytest_dog.store.ledger import Ledger
+from pytest_dog.store.lock import verdict_scope
+from pytest_dog.store.pruning import Pruner
 
 
 @click.command()
@@ -41,15 +48,6 @@ def prune(
     no longer a target, and the cache. Each graph's latest run, revisions and open disputes stay.
     GRAPH, a file or a folder, limits which lock files are pruned. A gate may run meanwhile.
     """
-    from msgspec import to_builtins
-
-    from pytest_dog.core.verdict import is_dispute
-    from pytest_dog.engine.relevance import Relevance
-    from pytest_dog.plugin.embedded import Graphs
-    from pytest_dog.store.ledger import Ledger
-    from pytest_dog.store.lock import verdict_scope
-    from pytest_dog.store.pruning import Pruner
-
     with exiting_if_invalid(as_json):
         root, store = find_store(options["dog_store"], [str(path.absolute()) for path in paths])
         # From the root, pytest may find other settings than it does from here.

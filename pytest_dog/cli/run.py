@@ -1,10 +1,29 @@
-"""`dog run`."""
+"""`dog run`: a gate of files or of a revision, here or in the background."""
 
+import os
+import re
+import subprocess
 import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
 import click
+import msgspec
 
-from pytest_dog.cli.common import PASSING_THROUGH, echo_json, json_option
+from pytest_dog import ALL_SUFFIXES
+from pytest_dog.cli.common import PASSING_THROUGH, echo_json, find_store, json_option
+from pytest_dog.config.project import Project
+from pytest_dog.config.pytest_config import named_paths, options_in
+from pytest_dog.engine.run import new_run_id
+from pytest_dog.plugin.embedded import Session
+from pytest_dog.reports.json import json_report
+from pytest_dog.store.detached import Detached, Ending
+from pytest_dog.store.ledger import Ledger
+from pytest_dog.store.prefixes import existing_ledger, find_revision
+
+_REVISION = re.compile(r"(sha256:)?[0-9a-f]{4,64}")
+_FROZEN = ("-p", "pytest_dog.plugin.frozen")
 
 
 @click.command(context_settings=PASSING_THROUGH)
@@ -26,12 +45,111 @@ def run(arguments: tuple[str, ...], detach: bool, detached_as: str | None, as_js
     \b
     Exit codes: 0 passed, 1 did not pass, 2 invalid or interrupted, 10 needs a person.
     """
-    from pytest_dog.cli import launching
-
     if detached_as:
-        sys.exit(launching.serve(detached_as, arguments))
+        sys.exit(_serve(detached_as, arguments))
     if detach:
-        run_id = launching.detach(arguments)
+        run_id = _detach(arguments)
         echo_json({"runId": run_id}) if as_json else click.echo(run_id)
     else:
-        sys.exit(launching.gate(launching.with_target(arguments), as_json=as_json))
+        sys.exit(_gate(with_target(arguments), as_json=as_json))
+
+
+def with_target(arguments: Sequence[str]) -> list[str]:
+    """pytest's arguments for a command line that names files, a revision or nothing."""
+    # pytest would take such a file's name for an option, or for a file of arguments.
+    given = [f"./{a}" if a[:1] in "-@" and Path(a).is_file() else a for a in arguments]
+    for index, name in enumerate(given):
+        is_target = name.startswith("sha256:") or (index == 0 and not name.startswith("-"))
+        if is_target and not named_paths([name]):
+            rest = given[:index] + given[index + 1 :]
+            return [*_frozen(name, rest), *rest]
+    # Where nothing is named, pytest then collects this folder.
+    return ["-otestpaths=", *given]
+
+
+def _gate(arguments: Sequence[str], *, as_json: bool = False) -> int:
+    session = Session()
+    with _output_to_stderr() if as_json else nullcontext():
+        code = session.run(arguments)
+    if as_json:
+        echo_json(_report(session, code))
+    return code
+
+
+def _detach(arguments: Sequence[str]) -> str:
+    """Start a gate that outlives this process, and give its run's id."""
+    given = with_target(arguments)
+    files = {path for path in named_paths(given) if path.name.endswith(ALL_SUFFIXES)}
+    if _FROZEN[1] not in given and (len(files) != 1 or named_paths(given)[0] not in files):
+        raise click.UsageError("--detach runs one graph. Name its file, or a revision.")
+    _, store = find_store(None, given)
+    Ledger(store).close()
+    run_id = new_run_id()
+    log = Detached(store, run_id).log
+    log.parent.mkdir(exist_ok=True)
+    command = [sys.executable, "-P", "-m", "pytest_dog", "run", f"--detached-as={run_id}", "--"]
+    with log.open("wb") as output:
+        process = subprocess.Popen(
+            [*command, *given],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=output,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+        )
+    assert process.stdout is not None
+    with process.stdout as pipe:
+        pipe.read()  # It closes once the run shows a sign of life, so `dog wait` can come next.
+    return run_id
+
+
+def _serve(run_id: str, arguments: Sequence[str]) -> int:
+    """Be the process that `detach` started."""
+    detached = Detached(find_store(None, arguments)[1], run_id)
+    with detached.living():
+        os.dup2(2, 1)
+        session = Session()
+        code = session.run([*arguments, f"--dog-run-id={run_id}"])
+        sys.stdout.flush()
+        detached.end(Ending(code, session.result.unchanged, session.problems))
+    return code
+
+
+def _report(session: Session, code: int) -> object:
+    report = msgspec.json.decode(json_report(session.result.runs, code, session.result.unchanged))
+    problems = session.problems
+    if not (problems or session.result.runs or code == 0):
+        problems = [f"No graph was run: pytest exited with {code}. Run without --json to see why."]
+    return report | ({"problems": problems} if problems else {})
+
+
+def _frozen(name: str, rest: list[str]) -> list[str]:
+    root, store = find_store(None, rest)
+    if _REVISION.fullmatch(name) and (ledger := existing_ledger(store)):
+        with ledger:
+            digest = find_revision(ledger, name)
+            if digest and (graph := ledger.revision(digest)):
+                if "--dog-changed" in dict(options_in(rest)):
+                    raise click.UsageError(
+                        "--dog-changed compares files with git, and a revision is no file. "
+                        "Leave the option out, or name the graph's file."
+                    )
+                folder = next(p for p in Project(root).path_of(graph.path).parents if p.is_dir())
+                return [str(folder), *_FROZEN, f"--dog-revision={digest}", f"--dog-store={store}"]
+    raise click.UsageError(
+        f"{name!r} is neither a file nor a revision in {store}. `dog history --revisions` lists "
+        "the revisions."
+    )
+
+
+@contextmanager
+def _output_to_stderr() -> Iterator[None]:
+    """Also what a plugin or a child process writes."""
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(stdout, 1)
+        os.close(stdout)

@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from pytest_dog.config.settings import Settings
+from pytest_dog.config.options import FLAGS
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import located, work_tree
 from pytest_dog.core.text import decode
@@ -32,13 +32,15 @@ _WITH_VALUE = (
 )
 
 #: An option's name, and its value unless it is a switch.
-Option = tuple[str, str | None]
+GivenOption = tuple[str, str | None]
 
 
 class Configuration(Struct, frozen=True):
+    """What pytest would find out about a command line before it loads any plugin."""
+
     rootdir: Path
     #: Those of `options_in` that `addopts` and PYTEST_ADDOPTS give.
-    options: list[Option]
+    options: list[GivenOption]
     #: The file that `-c` names.
     file: Path | None
     #: The files that `@` names, there or in the arguments.
@@ -91,21 +93,21 @@ def configuration(arguments: Sequence[str], environ: Mapping[str, str]) -> Confi
     return Configuration(rootdir.resolve(), [*_added_by(table or {}, read), *added], file, read)
 
 
-def options_added_by(config_file: Path) -> list[Option]:
+def options_added_by(config_file: Path) -> list[GivenOption]:
     return _added_by(_table(config_file) or {}, [])
 
 
-def options_listed_in(argument_file: Path) -> list[Option]:
+def options_listed_in(argument_file: Path) -> list[GivenOption]:
     return list(options_in(_words([f"@{argument_file}"], argument_file.name, [])))
 
 
-def configured_in(folder: Path) -> tuple[Path, list[Option]] | None:
+def configured_in(folder: Path) -> tuple[Path, list[GivenOption]] | None:
     """The file that configures pytest in this very folder, and the options that it adds."""
     found = _first_table([folder])
     return (found[0], _added_by(found[1], [])) if found else None
 
 
-def options_in(words: Sequence[str]) -> Iterator[Option]:
+def options_in(words: Sequence[str]) -> Iterator[GivenOption]:
     """Those that bear on a gate: pytest-dog's, plugins, warnings, and what configures pytest."""
     for word, following in zip(words, [*words[1:], "-"], strict=False):
         name, equals, value = word.partition("=")
@@ -116,14 +118,16 @@ def options_in(words: Sequence[str]) -> Iterator[Option]:
             yield name, value if equals else None if is_switch else following
 
 
+def bearing(options: Iterable[GivenOption]) -> list[GivenOption]:
+    """Those that can change a verdict."""
+    return [each for each in options if each[0] not in FLAGS or FLAGS[each[0]].bears_on_verdicts]
+
+
 def _takes_value(word: str) -> bool:
-    if not word.startswith("--dog-") or "=" in word:
-        return word in _WITH_VALUE
-    default = getattr(Settings(), word.removeprefix("--dog-").replace("-", "_"), None)
-    return not isinstance(default, bool)
+    return FLAGS[word].metavar is not None if word in FLAGS else word in _WITH_VALUE
 
 
-def _added_by(table: Mapping[str, Any], read: list[Path]) -> list[Option]:
+def _added_by(table: Mapping[str, Any], read: list[Path]) -> list[GivenOption]:
     options = options_in(_words(table.get("addopts", ""), "addopts", read))
     return [each for each in options if each[0] not in ("--config-file", "--rootdir")]
 

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from pytest_dog.config.judges import JudgeSettings, Positive, Seconds
+from pytest_dog.config.options import OPTIONS
 from pytest_dog.core import limits
 from pytest_dog.core.errors import DogError, did_you_mean
 from pytest_dog.core.text import decode
@@ -17,6 +18,8 @@ S = TypeVar("S", bound=Struct)
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    """The value of each option in `config.options` that is also a setting."""
+
     model: str | None = None
     judge: str | None = None
     #: Other models whose recorded verdicts count.
@@ -38,8 +41,10 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     workspace: str | None = None
     checkout: str | None = None
 
-
-_PATHS = ("store", "scripts", "workspace", "checkout")
+    def bearing(self) -> "Settings":
+        """With the settings that cannot change a verdict at their defaults."""
+        values = msgspec.structs.asdict(self).items()
+        return Settings(**{name: each for name, each in values if OPTIONS[name].bears_on_verdicts})
 
 
 def load_settings(
@@ -54,7 +59,8 @@ def load_settings(
             value = getattr(checked, key)
             if key == "judges":
                 value = {name: judge.found_from(base) for name, judge in value.items()}
-            values[key] = str((base / value).resolve()) if key in _PATHS and value else value
+            is_folder = OPTIONS[key].metavar == "DIR"
+            values[key] = str((base / value).resolve()) if is_folder and value else value
 
     if found := next(filter(None, map(settings_in, folders)), None):
         file, table = found
@@ -72,7 +78,7 @@ def load_settings(
     for key in Settings.__struct_fields__:
         if flags.get(key) is not None:
             _choose(values, key)
-            take({key: flags[key]}, f"--dog-{key.replace('_', '-')}", cwd)
+            take({key: flags[key]}, OPTIONS[key].flag, cwd)
     return Settings(**values)
 
 

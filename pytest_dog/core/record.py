@@ -1,16 +1,30 @@
 """The record of a run. The ledger keeps it, and every report is a view of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from msgspec import Struct
 
 from pytest_dog.core.state import State, passes
+from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import Anchor, Evidence, Ruling, Usage, Verdict
 
 Source = Literal["judged", "store", "lock", "review", "plugin"]
 #: How a goal counts in its parent, where that is not the plain way.
 Role = Literal["soft", "tolerable", "degrade", "substitute"]
+
+
+class Outcome(Struct, frozen=True):
+    """How a question was answered in one run, or why it was not."""
+
+    verdict: Verdict | None = None
+    source: Source | None = None
+    error: str | None = None
+    #: False for a verdict that only says why there is none, such as a dispute.
+    reusable: bool = True
+    usage: Usage = Usage()
+    started: float | None = None
+    seconds: float = 0.0
 
 
 class GoalRecord(Struct, frozen=True, kw_only=True, rename="camel"):
@@ -107,3 +121,30 @@ class RunRecord(Struct, frozen=True, kw_only=True, rename="camel"):
     def origins(self) -> Iterator[GoalRecord]:
         """The blocking goals whose own evidence or error explains the gate's answer."""
         return (goal for goal in self.goals.values() if goal.origin)
+
+
+class Settlement:
+    """A settled goal, as Python tests see it.
+
+    It is true only if the goal passed, so `assert settlement` is safe.
+    """
+
+    def __init__(self, record: GoalRecord, goals: Mapping[str, GoalRecord]) -> None:
+        #: All that the JSON report says of the goal.
+        self.record = record
+        self.state: State = record.state
+        self.passed: bool = record.passed
+        self.evidence: Evidence = record.evidence
+        self._goals = goals
+
+    @property
+    def children(self) -> dict[str, "Settlement"]:
+        goals = self._goals
+        return {id: Settlement(goals[id], goals) for id in self.record.children if id in goals}
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        reason = f": {one_line(self.record.reason)}" if self.record.reason else ""
+        return f"<Settlement {self.record.id} {self.state}{reason}>"

@@ -40,6 +40,8 @@ class Finding(Struct, frozen=True, gc=False):
 
 
 class Evidence(Struct, frozen=True):
+    """What a verifier gives in support of its verdict."""
+
     summary: str = ""
     findings: tuple[Finding, ...] = ()
     #: A script's evidence, as it gave it.
@@ -80,6 +82,8 @@ class Anchor(Struct, frozen=True, gc=False):
 
 
 class Usage(Struct, frozen=True, gc=False, rename="camel"):
+    """What was spent on judges."""
+
     requests: int = 0
     input_tokens: int = 0
     cached_tokens: int = 0

@@ -12,6 +12,8 @@ _STARTED = "started"
 
 
 class Baseline:
+    """Reads and rewrites the baseline entries of one lock file."""
+
     def __init__(self, lock: LockFile, database: Database) -> None:
         self._lock = lock
         self._database = database

@@ -13,6 +13,7 @@ from pytest_dog.capture.view import View
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.errors import DogError
 from pytest_dog.engine.run import Run
+from pytest_dog.engine.steps import dry_run
 from pytest_dog.graph.model import Agentic
 from pytest_dog.judges.judging import accept
 from pytest_dog.judges.prompt import ANSWER_SHAPE, Brief, write_brief
@@ -24,7 +25,7 @@ from pytest_dog.verifiers.answers import InvalidAnswer
 from pytest_dog.verifiers.question import Question
 
 
-class Matter(Struct, frozen=True):
+class OutsideQuestion(Struct, frozen=True):
     """A goal that one outside judgment can settle."""
 
     goal: str
@@ -38,13 +39,16 @@ class Matter(Struct, frozen=True):
 
 
 class Briefing:
+    """Writes a graph's briefs, and checks the answers. `run` must not have been started."""
+
     def __init__(self, run: Run, setup: Setup) -> None:
         self._run = run
-        self._library = DocumentCache(BlobFolder(setup.store), setup.cache)
+        self._unanswered = dry_run(run)
+        self._documents = DocumentCache(BlobFolder(setup.store), setup.cache)
 
-    def matter(self, id: str) -> Matter:
+    def question(self, id: str) -> OutsideQuestion:
         """Raises DogError if the goal is not for an outside judge, and says why."""
-        task, verifier = self._run.tasks.get(id), self._run.graph.goals[id].verifier
+        task, verifier = self._run.plan.tasks.get(id), self._run.graph.goals[id].verifier
         if task is not None and task.error:
             raise DogError(f"{id}: {task.error}")
         if task is None or task.question is None or not isinstance(verifier, Agentic):
@@ -54,59 +58,56 @@ class Briefing:
                 f"{id} asks for votes or controls, which one answer cannot give. Judge it with "
                 "DOG_MODEL, or decide it yourself with `dog review`."
             )
-        return Matter(id, task.question, verifier)
+        return OutsideQuestion(id, task.question, verifier)
 
-    def at(self, anchor: str) -> list[Matter]:
+    def at(self, anchor: str) -> list[OutsideQuestion]:
         """The goals that an answer with this anchor settles."""
         return self._by_anchor.get(anchor, [])
 
     @cached_property
-    def _by_anchor(self) -> dict[str, list[Matter]]:
-        matters = defaultdict(list)
-        for id in self._run.tasks:
+    def _by_anchor(self) -> dict[str, list[OutsideQuestion]]:
+        questions = defaultdict(list)
+        for id in self._run.plan.tasks:
             with suppress(DogError):
-                matter = self.matter(id)
-                matters[matter.anchor].append(matter)
-        return matters
+                asked = self.question(id)
+                questions[asked.anchor].append(asked)
+        return questions
 
     def lacking(self) -> Iterator[str]:
-        """The goals that have no verdict, and that no script will give one."""
-        for id, task in self._run.tasks.items():
-            question = task.question
-            if question is None or (
-                isinstance(question.verifier, Agentic)
-                and question.anchor not in self._run.precedents
-            ):
+        """The goals that a gate would ask a judge about, and those that have an error."""
+        for id, task in self._run.plan.tasks.items():
+            asked = self._unanswered.get(id)
+            if task.error or (asked and isinstance(asked[-1].verifier, Agentic)):
                 yield id
 
-    def brief(self, matter: Matter) -> Brief:
-        return self._brief(matter, self._reading(matter))
+    def brief(self, asked: OutsideQuestion) -> Brief:
+        return self._brief(asked, self._tracker(asked))
 
-    def entry(self, matter: Matter, answer: dict[str, Any], by: str) -> Entry:
+    def entry(self, asked: OutsideQuestion, answer: dict[str, Any], by: str) -> Entry:
         """The lock file's entry for an answer, if it is for these very bytes and quotes them."""
         if "anchor" not in answer:
-            raise DogError(f"{matter.goal}: the answer has no 'anchor'. Copy it from the brief.")
-        if answer["anchor"] != matter.anchor:
+            raise DogError(f"{asked.goal}: the answer has no 'anchor'. Copy it from the brief.")
+        if answer["anchor"] != asked.anchor:
             raise DogError(
-                f"{matter.goal}: the answer's anchor is not this goal's. It is for another goal, "
+                f"{asked.goal}: the answer's anchor is not this goal's. It is for another goal, "
                 "or the target or the instruction has changed since. Run `dog brief` again."
             )
-        reading = self._reading(matter)
-        self._brief(matter, reading)
+        tracker = self._tracker(asked)
+        self._brief(asked, tracker)
         answer = {key: value for key, value in answer.items() if key != "anchor"}
         try:
-            verdict = accept(answer, reading, sample=matter.verifier.sample, by=by)
+            verdict = accept(answer, tracker, sample=asked.verifier.sample, by=by)
         except InvalidAnswer as problem:
-            raise DogError(f"{matter.goal}: the answer was not accepted. {problem}") from None
-        return entry_for(matter.goal, "model", matter.question.anchor, verdict)
+            raise DogError(f"{asked.goal}: the answer was not accepted. {problem}") from None
+        return entry_for(asked.goal, "model", asked.question.anchor, verdict)
 
-    def _reading(self, matter: Matter) -> ReadTracker:
-        question = matter.question
-        return ReadTracker(View(self._library, question.object, question.context, images=True))
+    def _tracker(self, asked: OutsideQuestion) -> ReadTracker:
+        question = asked.question
+        return ReadTracker(View(self._documents, question.object, question.context, images=True))
 
-    def _brief(self, matter: Matter, reading: ReadTracker) -> Brief:
-        shape = f'{{"anchor": "{matter.anchor}", {ANSWER_SHAPE}}}'
+    def _brief(self, asked: OutsideQuestion, tracker: ReadTracker) -> Brief:
+        shape = f'{{"anchor": "{asked.anchor}", {ANSWER_SHAPE}}}'
         ending = f"Reply with this JSON object and nothing else, with the anchor as it is:\n{shape}"
         return write_brief(
-            reading, matter.verifier.instruction, sample=False, limit=None, ending=ending
+            tracker, asked.verifier.instruction, sample=False, limit=None, ending=ending
         )

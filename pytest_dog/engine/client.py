@@ -20,6 +20,8 @@ _WAKE_SECONDS = 0.25
 
 
 class Client:
+    """Talks to the engine through `send` and `receive`. Its executor starts at the first job."""
+
     def __init__(
         self,
         setup: Setup,
@@ -35,7 +37,7 @@ class Client:
         self._blobs = blobs
         self._checks_at = checks_at
         self._executor: Executor | None = None
-        self._lent: say.AcceptJobs | None = None
+        self._accepting: say.AcceptJobs | None = None
         self._drained = True
         self._lost = False
         self._closed = False
@@ -46,14 +48,14 @@ class Client:
         self.send(say.Submit(tuple(submissions)))
 
     def put(self, digest: str, data: bytes) -> None:
-        """Keep bytes that were captured here. They join the driver's store."""
+        """Keep bytes that were captured here. They join the engine's store."""
         self.send(say.Blob(digest, data))
 
-    def lend(self, only: str | None = None) -> None:
-        """Take jobs, until `drain`."""
-        if self._lent != say.AcceptJobs(only):
-            self._lent = say.AcceptJobs(only)
-            self.send(self._lent)
+    def accept_jobs(self, only: str | None = None) -> None:
+        """Take any run's jobs, or `only` one's, until `drain`."""
+        if self._accepting != say.AcceptJobs(only):
+            self._accepting = say.AcceptJobs(only)
+            self.send(self._accepting)
 
     def wait(self, key: str, goal: str) -> GoalRecord:
         goals = self.goals[key]
@@ -65,8 +67,8 @@ class Client:
 
     def drain(self) -> None:
         """Finish the jobs in hand, so that they and an ordinary test cannot disturb each other."""
-        if self._lent is not None:
-            self._lent, self._drained = None, False
+        if self._accepting is not None:
+            self._accepting, self._drained = None, False
             self.send(say.Withdraw())
             self._wait_until(lambda: self._drained)
 
@@ -96,7 +98,7 @@ class Client:
                 case say.Lost():
                     self._lost = True
                     self.receive(say.Abort())
-            # A thread that is woken for nothing takes the interpreter from those at work.
+            # Waking a waiter for nothing would take the GIL from the threads at work.
             if self._lost or any(done() for done in self._awaited):
                 self._news.notify_all()
 

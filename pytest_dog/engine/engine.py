@@ -11,31 +11,29 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from pytest_dog.capture.capturer import Capturer
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import GoalRecord, RunRecord
-from pytest_dog.core.verdict import Verdict
+from pytest_dog.core.verdict import Anchor, Verdict
 from pytest_dog.engine import messages as say
-from pytest_dog.engine.jobs import Job
-from pytest_dog.engine.outcome import Outcome
 from pytest_dog.engine.peers import Peer, Peers
-from pytest_dog.engine.preparation import prepare
+from pytest_dog.engine.plan import Plan, failed_plan, make_plan
 from pytest_dog.engine.resolver import Resolver
-from pytest_dog.engine.reuse import VerdictLookup
-from pytest_dog.engine.run import Run
-from pytest_dog.engine.scheduler import Scheduler
+from pytest_dog.engine.run import Run, new_record, outline_of
+from pytest_dog.engine.scheduler import Job, Scheduler
 from pytest_dog.planning.setup import Setup
 from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.store.ledger import Ledger
-from pytest_dog.verifiers.question import Question, most_judgments
 
 _POLL_SECONDS = 0.25
 _MOST_EXECUTORS_LOST = 3
 
 
 class Observer(Protocol):
-    """Called on the driver's thread."""
+    """Hears of the engine's work, on the engine's thread."""
 
-    def lookup(self, question: Question, precedents: VerdictLookup) -> Outcome | None: ...
+    def lookup(self, anchor: Anchor) -> Verdict | None:
+        """A plugin's earlier verdict."""
 
     def planned(self, judgments: Counter[str]) -> None:
         """The most judgments that each judge is about to be asked for."""
@@ -46,6 +44,8 @@ class Observer(Protocol):
 
 
 class Progress(Struct, frozen=True):
+    """How far the session is."""
+
     goals: int = 0
     settled: int = 0
     running: int = 0
@@ -53,6 +53,8 @@ class Progress(Struct, frozen=True):
 
 
 class Engine:
+    """Runs the graphs that clients submit. Only its own thread touches its state."""
+
     def __init__(
         self, setup: Setup, observer: Observer, *, maxfail: int = 0, run_id: str | None = None
     ) -> None:
@@ -67,14 +69,19 @@ class Engine:
         self._failures = 0
         self._first_run_id = run_id
         self._blobs = BlobFolder(setup.store)
-        self._dispatcher = Scheduler[Peer](setup.settings)
-        self.inquiry = Resolver(setup.settings, self._dispatcher)
+        self._scheduler = Scheduler[Peer](setup.settings)
+        self._ledger: Ledger | None = None
+        try:
+            self._ledger = Ledger.for_gate(setup.store)
+        except DogError as error:
+            self.problem = str(error)
+        self.resolver = Resolver(setup.settings, self._scheduler, self._ledger, self._guarded)
         self._active: list[Run] = []
         self._peers = Peers()
         self._polled = 0.0
         self._cancel_posted: say.Cancel | None = None
         self._inbox: SimpleQueue[tuple[Peer | None, say.ToEngine] | None] = SimpleQueue()
-        self._thread = threading.Thread(target=self._serve, name="dog-driver", daemon=True)
+        self._thread = threading.Thread(target=self._serve, name="dog-engine", daemon=True)
         self._thread.start()
 
     def post(self, peer: Peer | None, message: say.ToEngine) -> None:
@@ -83,18 +90,13 @@ class Engine:
             self._cancel_posted = self._cancel_posted or message
         self._inbox.put((peer, message))
 
-    def close(self, reason: str) -> None:
+    def close(self, cancel: say.Cancel) -> None:
         """Cancel what has not settled, and finish every run."""
-        self.post(None, say.Cancel(reason))
+        self.post(None, cancel)
         self._inbox.put(None)
         self._thread.join()
 
     def _serve(self) -> None:
-        with self._guarded():
-            self.inquiry.ledger = Ledger(self._setup.store)
-            self.inquiry.ledger.show_life()
-            self.inquiry.ledger.cancel_orphans()
-        ledger = self.inquiry.ledger
         try:
             while True:
                 for posted in self._batch():
@@ -108,11 +110,11 @@ class Engine:
             self.problem = f"pytest-dog crashed. Please report this:\n{traceback.format_exc()}"
             self._peers.broadcast(say.Lost())
         finally:
-            if ledger:
-                ledger.close()
+            if self._ledger:
+                self._ledger.close()
 
     def _batch(self) -> Iterator[tuple[Peer | None, say.ToEngine] | None]:
-        pause = self._dispatcher.throttle.pause_left(time.monotonic()) or _POLL_SECONDS
+        pause = self._scheduler.throttle.pause_left(time.monotonic()) or _POLL_SECONDS
         try:
             yield self._inbox.get(timeout=min(pause, _POLL_SECONDS) if self._active else None)
         except Empty:
@@ -132,63 +134,69 @@ class Engine:
             case say.Submit(submissions):
                 self._submit(peer, submissions)
             case say.AcceptJobs(only):
-                self._dispatcher.lend(peer, only)
+                self._scheduler.offer(peer, only)
             case say.Withdraw():
-                self._dispatcher.withdraw(peer)
+                self._scheduler.withdraw(peer)
                 self._peers.drain(peer)
-            case say.AskPermit(id, usage, pause) if job := self._dispatcher.jobs.get(id):
-                self._dispatcher.ask_permit(job, usage, pause, time.monotonic())
+            case say.AskPermit(id, usage, pause) if job := self._scheduler.jobs.get(id):
+                self._scheduler.ask_permit(job, usage, pause, time.monotonic())
                 if pause is not None:
-                    self.inquiry.note(job, "throttled")
-            case say.Idle(id) if id in self._dispatcher.running:
-                self._dispatcher.idle.add(id)
-            case say.Done(id) if job := self._dispatcher.jobs.get(id):
-                self.inquiry.finish(job, message)
+                    self.resolver.note(job, "throttled")
+            case say.Idle(id) if id in self._scheduler.running:
+                self._scheduler.idle.add(id)
+            case say.Done(id, outcome, transcript) if job := self._scheduler.jobs.get(id):
+                self.resolver.finish(job, outcome, transcript)
             case say.Lost():
                 self._lose(peer)
 
     def _submit(self, peer: Peer, submissions: tuple[say.Submission, ...]) -> None:
         new = []
         for submission in submissions:
+            peer.runs.add(submission.key)
             if run := self.runs.get(submission.key):
                 peer.send(say.Settled(submission.key, list(run.goals.values())))
             else:
-                run = Run(submission, strict=self._setup.settings.strict, id=self._first_run_id)
-                self.runs[submission.key], self._first_run_id = run, None
-                new.append(run)
-            peer.runs.add(submission.key)
-        self._active += new
-        if self.cancellation:
-            for run in new:
-                run.cancel(self.cancellation)
-        if not new or (ledger := self.inquiry.ledger) is None:
-            return
-        for run in new:
-            if run.submission.definition:
-                ledger.add_revision(run.record.digest, run.submission.definition)
-                ledger.start_run(run.record, run.outline())
-        ledger.commit()
-        capturer = self._setup.capturer(self._blobs)
-        for run in new if not self.cancellation else ():
-            prepare(run, self._setup, ledger, capturer, self._lookup)
-        if self._cancel_posted:
+                new.append((submission, new_record(submission, self._first_run_id)))
+                self._first_run_id = None
+        with self._guarded():
+            self._announce(new)
+        capturer, strict = self._setup.capturer(self._blobs), self._setup.settings.strict
+        runs = [Run(each, record, self._plan(each, capturer), strict) for each, record in new]
+        self.runs |= {run.submission.key: run for run in runs}
+        self._active += runs
+        if cancel := self.cancellation:
+            for run in runs:
+                run.cancel(cancel)
+        elif self._cancel_posted:
             self._cancel(self._cancel_posted)
-            return
-        self.inquiry.choose_audits(new)
-        asked = (q for run in new if run.is_gate for q in self.inquiry.open_questions(run))
-        if not self._setup.settings.offline:
-            self._observer.planned(most_judgments(asked))
+        elif runs:
+            self._observer.planned(self.resolver.expect(runs))
 
-    def _lookup(self, question: Question, precedents: VerdictLookup) -> Outcome | None:
+    def _announce(self, runs: list[tuple[say.Submission, RunRecord]]) -> None:
+        """Capturing can be slow, and other processes should see the runs meanwhile."""
+        if self._ledger:
+            for submission, record in runs:
+                if submission.definition:
+                    self._ledger.add_revision(record.digest, submission.definition)
+                    self._ledger.start_run(record, outline_of(submission.goals(), submission.graph))
+            self._ledger.commit()
+
+    def _plan(self, submission: say.Submission, capturer: Capturer) -> Plan:
+        if self._ledger and not self.resolver.halted:
+            with self._guarded():
+                return make_plan(submission, self._setup, self._ledger, capturer, self._lookup)
+        return failed_plan(submission, self._setup, str(self.problem or self.resolver.halted))
+
+    def _lookup(self, anchor: Anchor) -> Verdict | None:
         """A plugin's lookups may each be slow, and must not hold up a cancellation."""
-        return None if self._cancel_posted else self._observer.lookup(question, precedents)
+        return None if self._cancel_posted else self._observer.lookup(anchor)
 
     def _lose(self, peer: Peer) -> None:
         self._peers.remove(peer)
-        for job in self._dispatcher.lose(peer):
-            self.inquiry.note(job, "requeued")
+        for job in self._scheduler.lose(peer):
+            self.resolver.note(job, "requeued")
             if job.executors_lost >= _MOST_EXECUTORS_LOST:
-                self.inquiry.give_up(
+                self.resolver.give_up(
                     job,
                     f"{job.executors_lost} workers died while running this verifier. Run it "
                     "without -n to see why.",
@@ -200,7 +208,7 @@ class Engine:
             self._peers.broadcast(cancel)
             for run in self._active:
                 run.cancel(cancel)
-            self.inquiry.halt(cancel.reason)
+            self.resolver.halt(cancel.reason)
 
     def _advance(self) -> None:
         """Do all that the messages so far allow. A verdict is on disk before anyone hears of it."""
@@ -209,57 +217,56 @@ class Engine:
         while True:
             self._ask_ready_goals()
             with self._guarded():
-                self._dispatch()
-            if not self._report() and not any(run.coordinator.ready for run in self._active):
+                self._start_jobs()
+            if not self._report() and not any(run.state.ready for run in self._active):
                 break
-        self._peers.release_drained(self._dispatcher.is_idle)
+        self._peers.release_drained(self._scheduler.is_idle)
         self.progress = Progress(
-            sum(len(run.coordinator.goals) for run in self.runs.values()),
-            sum(len(run.coordinator.states) for run in self.runs.values()),
-            len(self._dispatcher.running),
-            self._dispatcher.throttle.tokens,
+            sum(len(run.state.goals) for run in self.runs.values()),
+            sum(len(run.state.states) for run in self.runs.values()),
+            len(self._scheduler.running),
+            self._scheduler.throttle.tokens,
         )
 
     def _ask_ready_goals(self) -> None:
         for run in self._active:
-            while run.coordinator.ready:
-                self.inquiry.ask(run, run.coordinator.ready.popleft())
+            while run.state.ready:
+                self.resolver.resolve(run, run.state.ready.popleft())
 
-    def _dispatch(self) -> None:
+    def _start_jobs(self) -> None:
         if self._has_failed_enough():
             self._cancel(say.Cancel("the run stopped at --maxfail", interrupt=False))
-        for subject, order in self._dispatcher.orders(time.monotonic()):
+        for subject, order in self._scheduler.orders(time.monotonic()):
             if isinstance(subject, Job):
-                self.inquiry.give_up(subject, str(order))
+                self.resolver.give_up(subject, str(order))
             elif isinstance(order, say.Permit):
                 subject.send(order)
             elif isinstance(order, say.Start):
                 subject.start(order, self._blobs)
-                self.inquiry.note(self._dispatcher.jobs[order.job], "running")
+                self.resolver.note(self._scheduler.jobs[order.job], "running")
 
     def _has_failed_enough(self) -> bool:
         if not self._maxfail:
             return False
         gates = (run for run in self._active if run.is_gate)
-        unreported = sum(each.origin for run in gates for each in run.coordinator.decided)
+        unreported = sum(each.origin for run in gates for each in run.state.decided)
         return self._failures + unreported >= self._maxfail
 
     def _report(self) -> bool:
         """Store and announce what was decided. Says whether there was anything."""
-        news = [(run, list(run.newly_decided())) for run in self._active if run.coordinator.decided]
-        if ledger := self.inquiry.ledger:
+        news = [(run, list(run.newly_decided())) for run in self._active if run.state.decided]
+        if ledger := self._ledger:
             for run, goals in news:
                 for goal, _ in goals if run.is_gate else ():
                     ledger.add_goal(run.record.run_id, goal)
             with self._guarded():
-                ledger.commit(durable=self.inquiry.has_news)
-            self.inquiry.has_news = False
+                ledger.commit()
         for run, goals in news:
             self._failures += sum(goal.origin for goal, _ in goals if run.is_gate)
             with self._guarded():
                 for goal, verdict in goals:
                     self._observer.settled(goal, run.record, verdict)
-            if len(run.goals) == len(run.coordinator.goals):
+            if len(run.goals) == len(run.state.goals):
                 self._finish(run)
             self._peers.announce(run.submission.key, [goal for goal, _ in goals])
         return bool(news)
@@ -268,7 +275,7 @@ class Engine:
         self._active.remove(run)
         record = run.finish(self.problem)
         if run.is_gate:
-            if ledger := self.inquiry.ledger:
+            if ledger := self._ledger:
                 ledger.finish_run(record)
                 with self._guarded():
                     ledger.commit()
@@ -276,9 +283,9 @@ class Engine:
                 self._observer.finished(run.finish(self.problem) if self.problem else record)
 
     def _poll_for_cancellation(self) -> None:
-        if self._active and self.inquiry.ledger and time.monotonic() > self._polled + _POLL_SECONDS:
+        if self._active and self._ledger and time.monotonic() > self._polled + _POLL_SECONDS:
             self._polled = time.monotonic()
-            if self.inquiry.ledger.is_asked_to_cancel():
+            if self._ledger.is_asked_to_cancel():
                 self._cancel(say.Cancel("dog cancel was run"))
 
     @contextmanager
@@ -292,4 +299,4 @@ class Engine:
                 crash = f"A hook, or pytest-dog itself, crashed:\n{trace}"
                 self.problem = str(error) if isinstance(error, DogError) else crash
                 self._peers.broadcast(say.Abort())
-                self.inquiry.halt(self.problem)
+                self.resolver.halt(self.problem)

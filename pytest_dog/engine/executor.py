@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.snapshot import Blobs
 from pytest_dog.core.errors import DogError
+from pytest_dog.core.record import Outcome
 from pytest_dog.core.text import printable
 from pytest_dog.core.verdict import Turn, Usage, Verdict
 from pytest_dog.engine import messages as say
@@ -25,6 +26,8 @@ _CLOSING_SECONDS = 1.5
 
 
 class _Meter:
+    """One job's `Meter`, which asks the engine before each request."""
+
     def __init__(self, job: int, send: Callable[[say.ToEngine], None]) -> None:
         self.usage = Usage()
         self.transcript: list[Turn] = []
@@ -60,6 +63,8 @@ class _Meter:
 
 
 class Executor:
+    """Does the jobs that it is posted, and sends `Done` for each that is not aborted."""
+
     def __init__(
         self,
         setup: Setup,
@@ -67,10 +72,10 @@ class Executor:
         checks_at: Callable[[str], Mapping[str, Check]],
         send: Callable[[say.ToEngine], None],
     ) -> None:
-        library = DocumentCache(blobs, setup.cache)
+        documents = DocumentCache(blobs, setup.cache)
         keyless = setup.judges.without_keys(setup.environ)
-        self._scripts = Scripts(setup.project, library, keyless, checks_at)
-        self._models = JudgePool(library, setup.environ, setup.judges, setup.cache.folder)
+        self._scripts = Scripts(setup.project, documents, keyless, checks_at)
+        self._models = JudgePool(documents, setup.environ, setup.judges, setup.cache.folder)
         self._timeout = setup.settings.timeout
         self._send = send
         self._jobs: dict[int, tuple[asyncio.Task[None], _Meter]] = {}
@@ -80,9 +85,9 @@ class Executor:
         self._thread.start()
 
     def post(self, message: say.Start | say.Permit | say.Abort) -> None:
-        """From any thread, but one at a time, or neither of two might wake the loop."""
+        """Safe from any thread, as long as two never call it at once."""
         self._inbox.append(message)
-        # Waking the loop for each message of a burst has the two threads take turns at every one.
+        # One wake-up serves a burst of messages, which saves a thread switch for each.
         if len(self._inbox) == 1:
             with suppress(RuntimeError):  # once closed
                 self._loop.call_soon_threadsafe(self._read_inbox)
@@ -134,11 +139,9 @@ class Executor:
         except Exception as problem:
             error = self._late(meter) if deadline.expired() else str(crashed(problem))
         seconds = round(time.perf_counter() - started, 4)
-        self._send(
-            say.Done(
-                job, verdict, error and printable(error), meter.usage, seconds, meter.transcript
-            )
-        )
+        error = error and printable(error)
+        outcome = Outcome(verdict, "judged", error, usage=meter.usage, seconds=seconds)
+        self._send(say.Done(job, outcome, meter.transcript))
 
     async def _verify(self, question: Question, meter: _Meter) -> Verdict:
         if isinstance(question.verifier, Agentic):

@@ -7,11 +7,10 @@ from msgspec import Struct
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.view import View
 from pytest_dog.core.errors import DogError
-from pytest_dog.core.verdict import Anchor, Evidence, Verdict
-from pytest_dog.engine.dry_run import rehearse
-from pytest_dog.engine.outcome import Outcome
+from pytest_dog.core.verdict import Anchor
 from pytest_dog.engine.reuse import changed_parts
 from pytest_dog.engine.run import Run
+from pytest_dog.engine.steps import dry_run
 from pytest_dog.graph.model import Agentic
 from pytest_dog.judges.prompt import CALL_A_TOOL, write_brief
 from pytest_dog.judges.tools import ReadTracker
@@ -23,8 +22,6 @@ from pytest_dog.verifiers.question import Question
 _BYTES_A_TOKEN = 4
 _TOKENS_A_PICTURE = 1000
 _TOKENS_FOR_TOOLS = 400
-# A pass leads on to every assertion above it, so nothing is left out of the forecast.
-_ASSUMED = Outcome(Verdict("pass", Evidence(), "", ""), "judged")
 
 
 class Step(Struct, frozen=True, rename="camel"):
@@ -43,20 +40,20 @@ class Forecast:
 
     def __init__(self, setup: Setup) -> None:
         self._settings = setup.settings
-        self._library = DocumentCache(BlobFolder(setup.store), setup.cache)
+        self._documents = DocumentCache(BlobFolder(setup.store), setup.cache)
         self._asked: dict[Anchor, str] = {}
         self._object_tokens: dict[tuple[str, bool], int] = {}
 
     def steps(self, run: Run) -> dict[str, Step]:
-        unanswered = set(rehearse(run, _ASSUMED))
+        unanswered = dry_run(run)
         steps = {}
-        for id in run.tasks:
+        for id in run.plan.tasks:
             goal = run.goals[id]
             try:
                 if goal.error:
                     raise DogError(goal.error)
                 if id in unanswered:
-                    steps[id] = self._asking(run, id)
+                    steps[id] = self._asking(run, id, unanswered[id])
                 elif goal.verdict:
                     steps[id] = Step("inherit", f"{goal.verdict}, from the {goal.source}", goal.by)
                 else:
@@ -65,30 +62,22 @@ class Forecast:
                 steps[id] = Step("error", str(error))
         return steps
 
-    def _asking(self, run: Run, id: str) -> Step:
-        task = run.tasks[id]
-        question = task.question
-        assert question is not None
+    def _asking(self, run: Run, id: str, asked: list[Question]) -> Step:
+        """The last of the questions is the goal's own, and any others are its controls."""
+        question = asked[-1]
         if first := self._asked.get(question.anchor):
             return Step("inherit", f"the same question as {first}")
-        why = self._why(run.last_anchors.get(id), question.anchor)
-        if not isinstance(question.verifier, Agentic):
-            self._asked[question.anchor] = id
-            return Step("script", why, question.verifier.script)
-        controls = (control.question for control in task.controls)
-        questions = {
-            each.anchor: each
-            for each in (*controls, question)
-            if each.anchor not in run.precedents and each.anchor not in self._asked
-        }
-        judge = question.judge
-        votes = question.verifier.votes
-        judgments = judge.judgments(votes).total() if judge else votes
-        tokens = sum(map(self._tokens, questions.values())) * judgments
-        self._asked |= dict.fromkeys(questions, id)
-        return Step(
-            "judge", why, judge.label if judge else None, judgments * len(questions), tokens
-        )
+        why = self._why(run.plan.last_anchors.get(id), question.anchor)
+        new = {each.anchor: each for each in asked if each.anchor not in self._asked}
+        if isinstance(verifier := question.verifier, Agentic):
+            judge = question.judge
+            each = judge.judgments(verifier.votes).total() if judge else verifier.votes
+            tokens = sum(map(self._tokens, new.values())) * each
+            step = Step("judge", why, judge.label if judge else None, each * len(new), tokens)
+        else:
+            step = Step("script", why, verifier.script)
+        self._asked |= dict.fromkeys(new, id)
+        return step
 
     def _why(self, before: Anchor | None, now: Anchor) -> str:
         if self._settings.rejudge:
@@ -101,7 +90,7 @@ class Forecast:
         assert isinstance(question.verifier, Agentic)
         images = question.judge is None or question.judge.settings.images
         if (key := (question.anchor.object, images)) not in self._object_tokens:
-            view = View(self._library, question.object, question.context, images=images)
+            view = View(self._documents, question.object, question.context, images=images)
             brief = write_brief(ReadTracker(view), "", sample=False, limit=None, ending=CALL_A_TOOL)
             pictures = len(brief.pictures) * _TOKENS_A_PICTURE
             self._object_tokens[key] = _in_tokens(str(brief)) + pictures + _TOKENS_FOR_TOOLS

@@ -1,7 +1,7 @@
 """Settles one graph's goals and decides which of them block. A state machine without I/O."""
 
 from collections import defaultdict, deque
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from msgspec import Struct
 
@@ -11,7 +11,7 @@ from pytest_dog.graph.selection import tops
 from pytest_dog.graph.settling import Composition
 
 
-class Standing(Struct, frozen=True):
+class GoalState(Struct, frozen=True):
     """A goal's state, and its part in the gate's answer."""
 
     id: str
@@ -29,7 +29,7 @@ class Standing(Struct, frozen=True):
 class GraphState:
     """Take goals from `ready`, run their verifiers and `conclude` them, until it is `finished`.
 
-    A goal's standing joins `decided` once it has settled and it is known whether it blocks.
+    A goal joins `decided` once it has settled and it is known whether it blocks.
     """
 
     def __init__(
@@ -38,18 +38,22 @@ class GraphState:
         selected: Collection[str],
         *,
         strict: bool = False,
+        faulty: Collection[str] = (),
+        is_known: Callable[[str], bool] = lambda _: False,
     ) -> None:
+        """`faulty` composites become ready even with no assertion, to be given their error.
+
+        `is_known` says whether the baseline excuses a goal that has failed by its own doing.
+        """
         self.ready: deque[str] = deque()
-        self.decided: deque[Standing] = deque()
-        self.tops = tops(graph, selected)
+        self.decided: deque[GoalState] = deque()
+        self._tops = tops(graph, selected)
         needed = graph.needed_by(selected)
         self.goals = {goal.id: goal for goal in graph.bottom_up() if goal.id in needed}
         self.states: dict[str, State] = {}
         self._strict = strict
-        #: The goals whose own failure is known, and does not block.
-        self.baseline: Collection[str] = ()
-        #: Composites that become ready even without an assertion, to be concluded with an error.
-        self.faulty: Collection[str] = ()
+        self._faulty = faulty
+        self._is_known = is_known
         #: States as parents see them: a failure in the baseline counts as partial.
         self._values: dict[str, State] = {}
         self._compositions: dict[str, Composition] = {}
@@ -57,7 +61,7 @@ class GraphState:
         self._errors: set[str] = set()
         self._blocked: set[str] = set()
         self._undecided: dict[str, None] = {}
-        self._is_top = frozenset(self.tops)
+        self._is_top = frozenset(self._tops)
         self._sure_trails = self._find_sure_trails()
         self._unmet: dict[str, int] = {}
         self._dependants: dict[str, list[str]] = defaultdict(list)
@@ -104,14 +108,14 @@ class GraphState:
         goal = self.goals[id]
         if goal.completion is not None:
             composition = self._compositions[id] = Composition(goal, self._values)
-            if id not in self.faulty and (goal.verifier is None or composition.state == "failure"):
+            if id not in self._faulty and (goal.verifier is None or composition.state == "failure"):
                 return composition.state
         self.ready.append(id)
         return None
 
     def _settle(self, id: str, state: State) -> None:
         self.states[id] = self._values[id] = state
-        if state == "failure" and id in self.baseline and not self._blamed_children(id):
+        if state == "failure" and not self._blamed_children(id) and self._is_known(id):
             self._values[id] = "partial"
         self._undecided[id] = None
         value = self._values[id]
@@ -140,7 +144,7 @@ class GraphState:
         own_doing = self._asserted.get(id) == state or id in self._errors
         origin = blocking and (own_doing or len(self._blamed_children(id)) < len(causes))
         known = self._values[id] != state
-        self.decided.append(Standing(id, state, blocking, origin, trail, known, tuple(causes)))
+        self.decided.append(GoalState(id, state, blocking, origin, trail, known, tuple(causes)))
 
     def _causes(self, id: str) -> list[str]:
         composition = self._compositions.get(id)
@@ -159,7 +163,7 @@ class GraphState:
 
     def _find_sure_trails(self) -> dict[str, tuple[str, ...]]:
         """The goals whose failure is sure to fail a top goal, and the way up from each."""
-        trails: dict[str, tuple[str, ...]] = dict.fromkeys(self.tops, ())
+        trails: dict[str, tuple[str, ...]] = dict.fromkeys(self._tops, ())
         for id in reversed(self.goals):
             if id in trails:
                 trail = (id, *trails[id])

@@ -1,11 +1,11 @@
-"""What the driver and its clients tell each other, in one process or across a link."""
+"""What the engine and its clients tell each other, in one process or across a link."""
 
 from msgspec import Struct
 
 from pytest_dog.changes.edits import Edit
-from pytest_dog.core.record import GoalRecord
-from pytest_dog.core.verdict import Turn, Usage, Verdict
-from pytest_dog.graph.model import Graph
+from pytest_dog.core.record import GoalRecord, Outcome
+from pytest_dog.core.verdict import Turn, Usage
+from pytest_dog.graph.model import Goal, Graph
 from pytest_dog.planning.tasks import Task
 from pytest_dog.verifiers.question import Question
 
@@ -25,17 +25,30 @@ class Submission(Struct, frozen=True):
     #: With `--dog-changed`, what was done to the files that were there before.
     edits: dict[str, Edit] = {}
 
+    @property
+    def is_gate(self) -> bool:
+        return self.definition is not None
+
+    def goals(self) -> dict[str, Goal]:
+        """The selected goals and all that they need, with children before their parents."""
+        needed = self.graph.needed_by(self.selected)
+        return {goal.id: goal for goal in self.graph.bottom_up() if goal.id in needed}
+
 
 class Message(Struct, frozen=True, tag=True):
-    pass
+    """Its class is its tag on a link."""
 
 
 class Blob(Message, frozen=True):
+    """Captured bytes, for a process that has no copy."""
+
     digest: str
     data: bytes
 
 
 class Submit(Message, frozen=True):
+    """Start these graphs, and send this client their goals as they settle."""
+
     submissions: tuple[Submission, ...]
 
 
@@ -50,6 +63,8 @@ class Withdraw(Message, frozen=True):
 
 
 class AskPermit(Message, frozen=True):
+    """A job wants to send another request, and has spent this much so far."""
+
     job: int
     usage: Usage
     throttled_for: float | None
@@ -62,15 +77,16 @@ class Idle(Message, frozen=True):
 
 
 class Done(Message, frozen=True):
+    """A job has ended."""
+
     job: int
-    verdict: Verdict | None
-    error: str | None
-    usage: Usage
-    seconds: float
+    outcome: Outcome
     transcript: list[Turn]
 
 
 class Cancel(Message, frozen=True):
+    """Stop the session."""
+
     reason: str
     #: Whether pytest should stop too, as it does by itself after `--maxfail`.
     interrupt: bool = True
@@ -81,22 +97,28 @@ class Lost(Message, frozen=True):
 
 
 class Start(Message, frozen=True):
+    """Do this job. Its first request is already permitted."""
+
     job: int
     question: Question
 
 
 class Permit(Message, frozen=True):
+    """The job may send its request, unless there is a refusal."""
+
     job: int
     refusal: str | None = None
 
 
 class Settled(Message, frozen=True):
+    """Goals of a run that have been decided."""
+
     key: str
     goals: list[GoalRecord]
 
 
 class Drained(Message, frozen=True):
-    pass
+    """The client has no job left."""
 
 
 class Abort(Message, frozen=True):

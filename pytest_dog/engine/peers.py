@@ -1,4 +1,4 @@
-"""The driver's clients, and what each has been told."""
+"""The engine's clients, and what each has been told."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from pytest_dog.engine import messages as say
 
 
 class Peer:
-    """A client, as the driver knows it."""
+    """A client, as the engine knows it."""
 
     def __init__(self, send: Callable[[say.ToClient], None], *, shares_store: bool) -> None:
         self.send = send
@@ -27,6 +27,8 @@ class Peer:
 
 
 class Peers:
+    """Every client that is connected."""
+
     def __init__(self) -> None:
         self._all: set[Peer] = set()
         self._draining: set[Peer] = set()

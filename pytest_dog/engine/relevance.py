@@ -51,6 +51,8 @@ class LockUse:
 
 
 class Relevance:
+    """All that these graphs would look up if they were run now."""
+
     def __init__(self, graphs: Iterable[Graph], setup: Setup) -> None:
         #: Of every question, whoever would judge it.
         self.scopes: set[Scope] = set()

@@ -1,183 +1,140 @@
-"""Gets each question answered once: from a precedent, or by a job."""
+"""Takes each goal through its steps, and has each question that comes up answered once."""
 
-import math
 import shlex
 import time
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 from msgspec.structs import replace
 
 from pytest_dog.config.settings import Settings
-from pytest_dog.core.text import one_line
-from pytest_dog.core.verdict import Anchor, Evidence, Usage, Verdict, is_dispute, now
-from pytest_dog.engine.jobs import Job
-from pytest_dog.engine.messages import Done
-from pytest_dog.engine.outcome import Outcome
-from pytest_dog.engine.reuse import audited
+from pytest_dog.core.record import Outcome
+from pytest_dog.core.verdict import Anchor, Turn, Usage, Verdict, is_dispute
+from pytest_dog.engine.reuse import audited, choose_audits
 from pytest_dog.engine.run import Run
-from pytest_dog.engine.scheduler import Scheduler
+from pytest_dog.engine.scheduler import Job, Scheduler
+from pytest_dog.engine.steps import Steps, steps_of, try_steps
 from pytest_dog.graph.model import Agentic
-from pytest_dog.planning.tasks import KnownAnswer, Task
 from pytest_dog.store.ledger import EventKind, Ledger
-from pytest_dog.verifiers.question import Question
+from pytest_dog.verifiers.question import Question, most_judgments
 
-_Waiter = tuple[Run, str, Callable[[Outcome], None]]
+
+class _OpenGoal:
+    """A goal that waits for the answers to its `questions`."""
+
+    def __init__(self, run: Run, id: str, steps: Steps) -> None:
+        self.run = run
+        self.id = id
+        self.steps = steps
+        self.questions: list[Question] = []
+        self.answers: dict[Anchor, Outcome] = {}
+        self.usage = Usage()
 
 
 class Resolver:
-    def __init__(self, settings: Settings, dispatcher: Scheduler[Any]) -> None:
-        self.ledger: Ledger | None = None
+    """Turns goals into jobs, and the jobs' results into stored verdicts and concluded goals.
+
+    `guard` must catch whatever goes wrong within it, and `halt` this resolver.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        scheduler: Scheduler[Any],
+        ledger: Ledger | None,
+        guard: Callable[[], AbstractContextManager[None]],
+    ) -> None:
         #: Why no more jobs are started.
         self.halted: str | None = None
         self.usage = Usage()
-        #: Whether there are verdicts that the ledger has yet to commit.
-        self.has_news = False
         self._settings = settings
-        self._dispatcher = dispatcher
+        self._scheduler = scheduler
+        self._ledger = ledger
+        self._guard = guard
         self._outcomes: dict[Anchor, Outcome] = {}
         self._audits: dict[Anchor, Verdict] = {}
         self._jobs: dict[Anchor, Job] = {}
-        self._waiters: dict[int, list[_Waiter]] = {}
+        self._waiting: dict[int, list[_OpenGoal]] = {}
         self._started: dict[int, float] = {}
 
-    def choose_audits(self, runs: Iterable[Run]) -> None:
-        if not self._settings.audit or self._settings.offline:
-            return
-        from random import SystemRandom
+    def expect(self, runs: Sequence[Run]) -> Counter[str]:
+        """Choose these runs' audits. Gives the most judgments that the gates ask of each judge."""
+        goals = ((task, run.plan.earlier) for run in runs for task in run.plan.tasks.values())
+        self._audits |= choose_audits(goals, self._settings)
+        plans = (run.plan for run in runs if run.is_gate and not self._settings.offline)
+        tries = (try_steps(id, plan, audits=self._audits) for plan in plans for id in plan.tasks)
+        return most_judgments(question for _, asked in tries for question in asked)
 
-        inherited = {
-            question.anchor: found.verdict
-            for run in runs
-            for task in run.tasks.values()
-            if (question := task.question) and question.judge
-            if (found := run.precedents.get(question.anchor)) and found.verdict
-            if found.reusable and found.source != "review"
-        }
-        number = math.ceil(round(self._settings.audit * len(inherited), 6))
-        self._audits.update(SystemRandom().sample(list(inherited.items()), number))
-
-    def open_questions(self, run: Run) -> Iterator[Question]:
-        """What a run will put to verifiers, unless its goals settle without."""
-        for task in run.tasks.values():
-            if task.question and not self._precedent(run, task.question):
-                controls = (control.question for control in self._controls(task))
-                yield from (each for each in controls if not self._precedent(run, each))
-                yield task.question
-
-    def ask(self, run: Run, id: str) -> None:
-        """Have the goal concluded, now or when its job is done."""
-        task = run.tasks.get(id, Task(error=self.halted))
-        if task.question is None:
-            run.conclude(id, Outcome(error=task.error))
-        elif doubt := self._later_doubt(run, task.question, task.controls):
-            run.conclude(id, doubt)
-        elif self._controls(task) and not self._precedent(run, task.question):
-            self._ask_with_controls(run, id, task.question, task.controls)
-        else:
-            self._obtain(run, id, task.question, lambda outcome: run.conclude(id, outcome))
+    def resolve(self, run: Run, id: str) -> None:
+        """Have the goal concluded, now or when its jobs are done."""
+        self._advance(_OpenGoal(run, id, steps_of(id, run.plan, self._audits)))
 
     def note(self, job: Job, kind: EventKind) -> None:
         if kind == "running":
             self._started[job.id] = time.time()
-        for run, id, _ in self._waiters[job.id]:
-            self._note(run, id, kind)
+        for goal in self._waiting[job.id]:
+            self._note(goal, kind)
 
-    def finish(self, job: Job, done: Done) -> None:
-        anchor, verdict = job.question.anchor, done.verdict
-        self._dispatcher.finish(job, done.usage, answered=verdict is not None)
+    def finish(self, job: Job, outcome: Outcome, transcript: Sequence[Turn] = ()) -> None:
+        anchor, verdict = job.question.anchor, outcome.verdict
+        self._scheduler.finish(job, outcome.usage, answered=verdict is not None)
         self.note(job, "answered")
-        self.usage += done.usage
-        waiters = self._waiters.pop(job.id)
+        self.usage += outcome.usage
+        waiting = self._waiting.pop(job.id)
         del self._jobs[anchor]
         if verdict and anchor in self._audits:
             verdict = audited(self._audits[anchor], verdict)
-        if self.ledger and verdict:
-            self.ledger.verdicts.put(anchor, verdict)
-            self.has_news = True
-        if self.ledger and done.transcript:
-            self.ledger.verdicts.put_transcript(
-                anchor, waiters[0][0].record.run_id, done.transcript
-            )
-        shared = self._outcomes[anchor] = Outcome(
-            verdict, "judged", done.error, reusable=not (verdict and is_dispute(verdict))
-        )
-        started = self._started.pop(job.id, None)
-        outcome = replace(shared, usage=done.usage, started=started, seconds=done.seconds)
-        for _, _, then in waiters:
-            then(outcome)
-            outcome = shared
+        if self._ledger and verdict:
+            self._ledger.verdicts.put(anchor, verdict)
+        if self._ledger and transcript:
+            self._ledger.verdicts.put_transcript(anchor, waiting[0].run.record.run_id, transcript)
+        reusable = not (verdict and is_dispute(verdict))
+        shared = self._outcomes[anchor] = Outcome(verdict, "judged", outcome.error, reusable)
+        # Of the goals that asked the same, the first is charged for it.
+        waiting[0].usage += outcome.usage
+        timed = replace(shared, started=self._started.pop(job.id, None), seconds=outcome.seconds)
+        for goal in waiting:
+            goal.answers[anchor] = timed if goal is waiting[0] else shared
+            self._advance(goal)
 
     def give_up(self, job: Job, error: str) -> None:
-        self.finish(job, Done(job.id, None, error, Usage(job.requests), 0.0, []))
+        self.finish(job, Outcome(error=error, usage=Usage(job.requests)))
 
     def halt(self, reason: str) -> None:
         self.halted = self.halted or reason
-        for job in list(self._jobs.values()):
-            self.give_up(job, reason)
+        while self._jobs:
+            self.give_up(next(iter(self._jobs.values())), reason)
 
-    def _controls(self, task: Task) -> tuple[KnownAnswer, ...]:
-        assert task.question is not None
-        return () if task.question.anchor in self._audits else task.controls
-
-    def _precedent(self, run: Run, question: Question) -> Outcome | None:
-        found = run.precedents.get(question.anchor)
-        stands = found and (found.source == "review" or not found.reusable)
-        return found if stands or question.anchor not in self._audits else None
-
-    def _later_doubt(
-        self, run: Run, question: Question, controls: tuple[KnownAnswer, ...]
-    ) -> Outcome | None:
-        """An inherited verdict does not stand if its judge has since got a control wrong."""
-        own = run.precedents.get(question.anchor)
-        if own is None or own.verdict is None or own.source == "review":
-            return None
-        for control in controls:
-            answer = run.precedents.get(control.question.anchor, Outcome())
-            later = answer.verdict and answer.verdict.at > own.verdict.at
-            if later and (doubt := _doubt(control, answer)):
-                return doubt
-        return None
-
-    def _ask_with_controls(
-        self, run: Run, id: str, question: Question, controls: tuple[KnownAnswer, ...]
-    ) -> None:
-        answers: dict[int, Outcome] = {}
-
-        def conclude(outcome: Outcome) -> None:
-            spent = sum((answer.usage for answer in answers.values()), outcome.usage)
-            run.conclude(id, replace(outcome, usage=spent))
-
-        def answered(index: int, outcome: Outcome) -> None:
-            answers[index] = outcome
-            if len(answers) < len(controls):
+    def _advance(self, goal: _OpenGoal) -> None:
+        """Take the goal's steps for as long as their questions have answers."""
+        while all(question.anchor in goal.answers for question in goal.questions):
+            step: list[Question] | Outcome | None = None
+            with self._guard():
+                step = _next_step(goal)
+            if not isinstance(step, list):
+                outcome = step or Outcome(error=self.halted)
+                goal.run.conclude(goal.id, replace(outcome, usage=goal.usage))
                 return
-            for index, control in enumerate(controls):
-                if doubt := _doubt(control, answers[index]):
-                    conclude(doubt)
-                    return
-            self._obtain(run, id, question, conclude)
+            goal.questions = step
+            for question in {question.anchor: question for question in step}.values():
+                self._ask(goal, question)
 
-        for index, control in enumerate(controls):
-            self._obtain(run, id, control.question, partial(answered, index))
-
-    def _obtain(
-        self, run: Run, id: str, question: Question, then: Callable[[Outcome], None]
-    ) -> None:
-        anchor = question.anchor
-        if outcome := self._precedent(run, question) or self._outcomes.get(anchor):
-            then(outcome)
+    def _ask(self, goal: _OpenGoal, question: Question) -> None:
+        anchor, run = question.anchor, goal.run
+        if anchor in self._outcomes:
+            goal.answers[anchor] = self._outcomes[anchor]
         elif refusal := self.halted or self._refusal(run, question):
-            then(Outcome(error=refusal))
+            goal.answers[anchor] = Outcome(error=refusal)
         else:
             if anchor not in self._jobs:
-                self._jobs[anchor] = self._dispatcher.add(question)
+                self._jobs[anchor] = self._scheduler.add(question)
             job = self._jobs[anchor]
             # What a test asks for may need files or checks that only its own process has.
-            self._dispatcher.want(job, run.submission.key, anywhere=run.is_gate)
-            self._waiters.setdefault(job.id, []).append((run, id, then))
-            self._note(run, id, "queued" if job.queued else "running")
+            self._scheduler.want(job, run.submission.key, anywhere=run.is_gate)
+            self._waiting.setdefault(job.id, []).append(goal)
+            self._note(goal, "queued" if job.queued else "running")
 
     def _refusal(self, run: Run, question: Question) -> str | None:
         if not isinstance(question.verifier, Agentic):
@@ -195,22 +152,15 @@ class Resolver:
             )
         return None
 
-    def _note(self, run: Run, id: str, kind: EventKind) -> None:
-        if self.ledger and run.is_gate and id not in run.coordinator.states:
-            self.ledger.add_event(run.record.run_id, id, kind)
+    def _note(self, goal: _OpenGoal, kind: EventKind) -> None:
+        if self._ledger and goal.run.is_gate and goal.id not in goal.run.state.states:
+            self._ledger.add_event(goal.run.record.run_id, goal.id, kind)
 
 
-def _doubt(control: KnownAnswer, answer: Outcome) -> Outcome | None:
-    """What a goal gets instead of a verdict, if its judge is not to be believed."""
-    if answer.verdict is None:
-        return Outcome(error=answer.error)
-    if answer.verdict.verdict == control.expected:
-        return None
-    summary = (
-        f"{answer.verdict.by} is not believed: it said {answer.verdict.verdict} to the control "
-        f"{control.file}, which must {control.expected} "
-        f'("{one_line(answer.verdict.evidence.summary, 300)}"). Sharpen the instruction, or choose '
-        "another judge."
-    )
-    doubted = Verdict("inconclusive", Evidence(summary), answer.verdict.by, now())
-    return Outcome(doubted, answer.source, reusable=False)
+def _next_step(goal: _OpenGoal) -> list[Question] | Outcome:
+    answers = [goal.answers[question.anchor] for question in goal.questions]
+    try:
+        return goal.steps.send(answers) if answers else next(goal.steps)
+    except StopIteration as end:
+        outcome: Outcome = end.value
+        return outcome

@@ -9,13 +9,12 @@ from msgspec.structs import replace
 from pytest_dog.capture.git import git
 from pytest_dog.capture.quotes import squeeze
 from pytest_dog.core.errors import DogError
-from pytest_dog.core.record import GoalRecord
+from pytest_dog.core.record import GoalRecord, Outcome
 from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import Anchor, Evidence, Finding, Verdict, now
-from pytest_dog.engine.dry_run import rehearse
-from pytest_dog.engine.outcome import Outcome
 from pytest_dog.engine.reuse import changed_parts
 from pytest_dog.engine.run import Run
+from pytest_dog.engine.steps import dry_run
 from pytest_dog.planning.setup import Setup
 from pytest_dog.planning.suppressions import standard_of, waiver_entry
 from pytest_dog.planning.tasks import plan
@@ -26,6 +25,8 @@ _NO_VERDICT = Outcome(error="There is no verdict for it yet. `dog run` asks for 
 
 
 class Case(Struct, frozen=True):
+    """The latest that is known of a goal."""
+
     record: GoalRecord
     #: The run that the record is from, unless it was worked out from stored verdicts just now.
     run_id: str | None = None
@@ -34,14 +35,17 @@ class Case(Struct, frozen=True):
 
 
 class ReviewQueue:
-    """`run` is prepared, and not started."""
+    """Shows a graph's goals as a gate would find them now, and records a person's rulings.
+
+    `run` must not have been started.
+    """
 
     def __init__(self, run: Run, setup: Setup, ledger: Ledger) -> None:
         self.run = run
         self.lock = LockFile(setup.project.path_of(run.graph.path))
         self._setup = setup
         self._ledger = ledger
-        self._unanswered = set(rehearse(run, _NO_VERDICT))
+        self._unanswered = set(dry_run(run, _NO_VERDICT))
         self._last = ledger.last_records(run.graph.path)
 
     def case(self, id: str) -> Case:
@@ -59,7 +63,7 @@ class ReviewQueue:
 
     def undecided(self) -> list[Case]:
         """The goals whose verifier could not tell, whether or not they block."""
-        cases = map(self.case, self.run.tasks)
+        cases = map(self.case, self.run.plan.tasks)
         return [case for case in cases if case.record.verdict == "inconclusive"]
 
     def lacking_beneath(self, id: str) -> int:
@@ -68,14 +72,14 @@ class ReviewQueue:
 
     def errors(self) -> list[str]:
         """The goals that have no verdict."""
-        return [id for id in self.run.tasks if self.case(id).record.error]
+        return [id for id in self.run.plan.tasks if self.case(id).record.error]
 
     def reviewable(self, id: str, *, shown: bool = False) -> Anchor:
         """What a ruling on the goal would hold for. Raises DogError if there can be none.
 
         Unless its case was `shown` just now, the person has the last run's evidence in mind.
         """
-        case, task = self.case(id), self.run.tasks.get(id)
+        case, task = self.case(id), self.run.plan.tasks.get(id)
         if task is None:
             raise DogError(f"{id} is settled by the goals under it. Review one of those.")
         if task.question is None:

@@ -1,4 +1,4 @@
-"""One run of one graph: its coordinator, its questions, and the record that it leaves."""
+"""One run of one graph, from its plan to the record that it leaves."""
 
 import os
 import time
@@ -10,88 +10,71 @@ from pytest_dog.capture.snapshot import place_findings
 from pytest_dog.changes.edits import labelled
 from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.digests import digest_of
-from pytest_dog.core.record import GoalOutline, GoalRecord, Role, RunRecord
+from pytest_dog.core.record import GoalOutline, GoalRecord, Outcome, Role, RunRecord
 from pytest_dog.core.state import passes, worst
 from pytest_dog.core.text import listed
-from pytest_dog.core.verdict import Anchor, Evidence, Usage, Verdict, now
-from pytest_dog.engine.graph_state import GraphState, Standing
+from pytest_dog.core.verdict import Evidence, Usage, Verdict, now
+from pytest_dog.engine.graph_state import GoalState, GraphState
 from pytest_dog.engine.messages import Cancel, Submission
-from pytest_dog.engine.outcome import Outcome
+from pytest_dog.engine.plan import Plan
 from pytest_dog.engine.reuse import changed_parts
 from pytest_dog.graph.model import Agentic, Combination, Goal, Graph, Not, Programmatic
+from pytest_dog.graph.selection import tops
 from pytest_dog.graph.settling import STATE_OF
-from pytest_dog.planning.suppressions import Suppressions, standard_of_goal
-from pytest_dog.planning.tasks import Task
+from pytest_dog.planning.suppressions import standard_of_goal
 
 _NAMES_IN_A_REASON = 3
 
 
 class Run:
-    def __init__(self, submission: Submission, *, strict: bool, id: str | None = None) -> None:
+    """Takes the outcomes of a planned graph's verifiers, and gives the records of its goals."""
+
+    def __init__(self, submission: Submission, record: RunRecord, plan: Plan, strict: bool) -> None:
         self.submission = submission
-        self.graph = graph = submission.graph
-        self.coordinator = GraphState(graph, submission.selected, strict=strict)
-        self.tasks: dict[str, Task] = {}
-        #: The earlier verdicts that answer its questions.
-        self.precedents: dict[Anchor, Outcome] = {}
-        self.last_anchors: dict[str, Anchor] = {}
-        self.goals: dict[str, GoalRecord] = {}
-        self.record = RunRecord(
-            id=graph.id,
-            title=graph.title,
-            path=graph.path,
-            digest=digest_of(submission.definition),
-            run_id=id or new_run_id(),
-            started=now(),
-            tops=tuple(self.coordinator.tops),
+        self.graph = submission.graph
+        self.is_gate = submission.is_gate
+        self.record = record
+        self.plan = plan
+        self.state = GraphState(
+            self.graph,
+            submission.selected,
+            strict=strict,
+            faulty={id for id, task in plan.tasks.items() if task.error},
+            is_known=lambda id: plan.suppressions.is_known(id, self._standard(id)),
         )
+        self.goals: dict[str, GoalRecord] = {}
         self._outcomes: dict[str, Outcome] = {}
-        self._roles = dict(_roles(self.coordinator.goals, graph.goals))
-        self._allowances = Suppressions()
+        self._roles = dict(_roles(self.state.goals, self.graph.goals))
         self._stopped = ""
 
-    @property
-    def is_gate(self) -> bool:
-        return self.submission.definition is not None
-
-    def outline(self) -> list[GoalOutline]:
-        return outline_of(self.coordinator.goals, self.graph)
-
-    def allow(self, allowances: Suppressions) -> None:
-        if allowances:
-            self._allowances = allowances
-            self.coordinator.baseline = {
-                id for id in self.coordinator.goals if allowances.is_known(id, self._standard(id))
-            }
-
     def conclude(self, id: str, outcome: Outcome) -> None:
-        if id not in self.coordinator.states:
+        if id not in self.state.states:
             self._outcomes[id] = outcome
             state = STATE_OF[outcome.verdict.verdict] if outcome.verdict else "needs_human"
             if self._waivers(id, outcome.verdict):
                 state = "partial"
-            self.coordinator.conclude(id, state, error=outcome.verdict is None)
+            self.state.conclude(id, state, error=outcome.verdict is None)
 
     def cancel(self, cancel: Cancel) -> None:
         self._stopped = cancel.reason
         self.record = replace(self.record, stopped_at_maxfail=not cancel.interrupt)
-        self.coordinator.cancel()
+        self.state.cancel()
 
     def newly_decided(self) -> Iterator[tuple[GoalRecord, Verdict | None]]:
         """The goals that are ready to report, each with its verdict if that can be reused."""
-        while self.coordinator.decided:
-            standing = self.coordinator.decided.popleft()
-            outcome = self._outcomes.get(standing.id, _NOT_ASKED)
-            record = self.goals[standing.id] = self._describe(standing, outcome)
+        while self.state.decided:
+            settled = self.state.decided.popleft()
+            outcome = self._outcomes.get(settled.id, _NOT_ASKED)
+            record = self.goals[settled.id] = self._describe(settled, outcome)
             yield record, outcome.verdict if outcome.reusable else None
 
     def finish(self, error: str | None) -> RunRecord:
-        goals = {id: self.goals[id] for id in self.coordinator.goals}
-        tops = [goals[id] for id in self.record.tops]
+        goals = {id: self.goals[id] for id in self.state.goals}
+        top_goals = (goals[id] for id in self.record.tops)
         cut = any(goal.state == "cancelled" or goal.narrowed for goal in goals.values())
         self.record = replace(
             self.record,
-            state=worst("partial" if top.known else top.state for top in tops),
+            state=worst("partial" if top.known else top.state for top in top_goals),
             passed=False,
             complete=len(goals) == len(self.graph.goals) and not cut,
             finished=now(),
@@ -102,33 +85,33 @@ class Run:
         self.record = replace(self.record, passed=gate_answer([self.record]) == ExitCode.PASSED)
         return self.record
 
-    def _describe(self, standing: Standing, outcome: Outcome) -> GoalRecord:
-        goal, verdict = self.graph.goals[standing.id], outcome.verdict
-        question = self.tasks[goal.id].question if goal.id in self.tasks else None
+    def _describe(self, settled: GoalState, outcome: Outcome) -> GoalRecord:
+        goal, verdict = self.graph.goals[settled.id], outcome.verdict
+        question = self.plan.tasks[goal.id].question if goal.id in self.plan.tasks else None
         judged = outcome.source == "judged"
         withheld = question.object.withheld if question else ()
         return GoalRecord(
             id=goal.id,
             title=goal.title,
             kind="composite" if goal.completion or goal.each else "leaf",
-            state=standing.state,
+            state=settled.state,
             verdict=verdict.verdict if verdict else None,
             inherited=verdict is not None and not judged,
-            blocking=standing.blocking,
-            origin=standing.origin and standing.state != "cancelled",
-            trail=standing.trail,
-            known=standing.known,
+            blocking=settled.blocking,
+            origin=settled.origin and settled.state != "cancelled",
+            trail=settled.trail,
+            known=settled.known,
             source=outcome.source if verdict else None,
             by=verdict.by if verdict else None,
             at=verdict.at if verdict else None,
             error=outcome.error,
-            reason=self._reason(standing, outcome),
-            changed=changed_parts(self.last_anchors.get(goal.id), question.anchor)
+            reason=self._reason(settled, outcome),
+            changed=changed_parts(self.plan.last_anchors.get(goal.id), question.anchor)
             if question and judged
             else (),
             started=outcome.started,
             seconds=outcome.seconds,
-            evidence=self._evidence(standing),
+            evidence=self._evidence(settled),
             votes=tuple(
                 replace(vote, evidence=self._placed(goal.id, vote)) for vote in verdict.votes
             )
@@ -154,11 +137,11 @@ class Run:
         )
 
     def _placed(self, id: str, verdict: Verdict) -> Evidence:
-        question = self.tasks[id].question
+        question = self.plan.tasks[id].question
         assert question is not None
         placed = place_findings(verdict.evidence, question.object, question.context)
-        if self._allowances:
-            placed = self._allowances.labelled(placed, self._standard(id))
+        if self.plan.suppressions:
+            placed = self.plan.suppressions.labelled(placed, self._standard(id))
         return labelled(placed, self.submission.edits)
 
     def _standard(self, id: str) -> str:
@@ -166,43 +149,58 @@ class Run:
 
     def _waivers(self, id: str, verdict: Verdict | None) -> list[Verdict]:
         """For a fail all of whose findings are waived, the waivers."""
-        if not (self._allowances and verdict and verdict.verdict == "fail"):
+        if not (self.plan.suppressions and verdict and verdict.verdict == "fail"):
             return []
         findings = self._placed(id, verdict).findings
-        waivers = [self._allowances.waiver(finding, self._standard(id)) for finding in findings]
+        waivers = [
+            self.plan.suppressions.waiver(finding, self._standard(id)) for finding in findings
+        ]
         return list(filter(None, waivers)) if all(waivers) else []
 
-    def _evidence(self, standing: Standing) -> Evidence:
+    def _evidence(self, settled: GoalState) -> Evidence:
         """Its verifier's; or, if it failed because a child passed, that child's."""
-        for id in (standing.id, *self._passed_causes(standing)):
+        for id in (settled.id, *self._passed_causes(settled)):
             if verdict := self._outcomes.get(id, _NOT_ASKED).verdict:
                 return self._placed(id, verdict)
         return _NO_EVIDENCE
 
-    def _passed_causes(self, standing: Standing) -> list[str]:
-        states = self.coordinator.states
-        return [id for id in standing.causes if standing.state == "failure" and passes(states[id])]
+    def _passed_causes(self, settled: GoalState) -> list[str]:
+        states = self.state.states
+        return [id for id in settled.causes if settled.state == "failure" and passes(states[id])]
 
-    def _reason(self, standing: Standing, outcome: Outcome) -> str:
-        if standing.state == "cancelled":
+    def _reason(self, settled: GoalState, outcome: Outcome) -> str:
+        if settled.state == "cancelled":
             return f"Cancelled: {self._stopped}."
         if outcome.error:
             return outcome.error
-        if (verdict := outcome.verdict) and STATE_OF[verdict.verdict] == standing.state:
+        if (verdict := outcome.verdict) and STATE_OF[verdict.verdict] == settled.state:
             return verdict.evidence.summary or f"{verdict.by} says {verdict.verdict}."
-        if standing.state == "partial" and (waivers := self._waivers(standing.id, verdict)):
+        if settled.state == "partial" and (waivers := self._waivers(settled.id, verdict)):
             given = (f"{waiver.by} ({waiver.evidence.summary})" for waiver in waivers)
             return f"Every finding is waived, by {_listed(list(dict.fromkeys(given)))}."
-        if passed := self._passed_causes(standing):
+        if passed := self._passed_causes(settled):
             return f"{_listed(passed)} passed, and must not."
-        if standing.state == "success":
+        if settled.state == "success":
             return ""
         verb = {"partial": "did not fully pass", "needs_human": "could not be decided"}
-        return f"{_listed(standing.causes)} {verb.get(standing.state, 'failed')}."
+        return f"{_listed(settled.causes)} {verb.get(settled.state, 'failed')}."
 
 
 _NOT_ASKED = Outcome()
 _NO_EVIDENCE = Evidence()
+
+
+def new_record(submission: Submission, run_id: str | None = None) -> RunRecord:
+    graph = submission.graph
+    return RunRecord(
+        id=graph.id,
+        title=graph.title,
+        path=graph.path,
+        digest=digest_of(submission.definition),
+        run_id=run_id or new_run_id(),
+        started=now(),
+        tops=tuple(tops(graph, submission.selected)),
+    )
 
 
 def new_run_id() -> str:

@@ -27,6 +27,8 @@ from pytest_dog.verifiers.subject import Check
 
 
 class Loaded(Struct, frozen=True):
+    """A valid graph."""
+
     #: As it is written.
     definition: Graph
     #: As it is run: with `each` expanded and its scripts found.
@@ -34,6 +36,8 @@ class Loaded(Struct, frozen=True):
 
 
 class Setup:
+    """What a session's graphs share. Raises DogError if a setting is wrong."""
+
     def __init__(
         self,
         root: Path,
@@ -118,9 +122,9 @@ class Setup:
 
 
 def _project(root: Path, settings: Settings) -> Project:
-    for flag in ("workspace", "checkout", "scripts"):
-        if (folder := getattr(settings, flag)) and not Path(folder).is_dir():
-            raise DogError(f"--dog-{flag} names {folder}, which is no folder. Mend the path.")
+    for name in ("workspace", "checkout", "scripts"):
+        if (folder := getattr(settings, name)) and not Path(folder).is_dir():
+            raise DogError(f"--dog-{name} names {folder}, which is no folder. Mend the path.")
     workspace = Path(settings.workspace) if settings.workspace else None
     checkout = Path(settings.checkout) if settings.checkout else None
     if checkout and (checkout.is_relative_to(root) or root.is_relative_to(checkout)):

@@ -18,12 +18,12 @@ from pytest_dog.scripts.programs import Programs
 from pytest_dog.store.lock import Entry
 from pytest_dog.verifiers.subject import Check
 
-# Every other setting counts, so that a new one is covered from the start.
-_NO_BEARING = ("concurrency", "record")
 _RECORDED = ("model", "script")
 
 
 class Standard(Struct, frozen=True):
+    """A digest of each kind of thing that sets a gate's bar."""
+
     #: The graph's file, and the files that it uses.
     graph: str
     #: Its scripts and checks, and the plugins that bear on it.
@@ -133,13 +133,15 @@ def _ignored(graph: Graph, setup: Setup, lister: Lister, own: frozenset[Path]) -
 
 
 def _judges(verifiers: list[Agentic], setup: Setup) -> str:
-    settings = msgspec.structs.asdict(setup.settings)
+    settings = msgspec.structs.asdict(setup.settings.bearing())
+    # The standards that goals have stored never had these.
+    del settings["concurrency"], settings["record"]
     for name in ("store", "scripts", "workspace"):
         settings[name] = settings[name] and setup.project.name_of(settings[name])
     if checkout := settings.pop("checkout"):  # Unset, it leaves earlier standards as they are.
         settings["checkout"] = setup.project.name_of(checkout)
     judges = (setup.judges.get(name) for name in {verifier.judge for verifier in verifiers})
     return digest_of(
-        {name: value for name, value in settings.items() if name not in _NO_BEARING},
+        settings,
         {judge.name: judge.identity for judge in judges if judge},
     )

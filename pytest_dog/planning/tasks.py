@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from pytest_dog.capture.capturer import Capturer, Reader, snapshot_of
 from pytest_dog.capture.snapshot import Snapshot
 from pytest_dog.core.errors import DogError
+from pytest_dog.core.verdict import Ruling
 from pytest_dog.graph.model import Agentic, Control, Goal, Graph, copy_id
 from pytest_dog.judges.registry import Judges
 from pytest_dog.store.blobs import StoreError
@@ -18,7 +19,7 @@ from pytest_dog.verifiers.question import Question, pose
 class KnownAnswer(Struct, frozen=True):
     """A control, as a question."""
 
-    expected: str
+    expected: Ruling
     file: str
     question: Question
 

@@ -11,22 +11,21 @@ import pytest
 from msgspec import Struct
 
 from pytest_dog import ALL_SUFFIXES
-from pytest_dog.calibration.cases import Case, controls_of, labelled_in
+from pytest_dog.calibration.cases import LabelledCase, controls_of, labelled_in
 from pytest_dog.calibration.scores import Score
 from pytest_dog.calibration.trial import Trial
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import located
-from pytest_dog.plugin.configuration import setup_of
-from pytest_dog.plugin.embedded import COLLECTING, CollectionFailed, Session
-from pytest_dog.plugin.gate import Gate
-from pytest_dog.plugin.reporting import Reporting
-from pytest_dog.plugin.runner import Runner
+from pytest_dog.plugin.embedded import COLLECTING, CollectionFailed, Session, keep_reports
+from pytest_dog.plugin.wiring import Plugins, activate
 from pytest_dog.verifiers.question import most_judgments
 
 LABELS_SUFFIX = ".jsonl"
 
 
 class Calibration(Struct, frozen=True):
+    """Every judge's score."""
+
     #: False after an interruption.
     complete: bool
     repeats: int
@@ -35,6 +34,8 @@ class Calibration(Struct, frozen=True):
 
 
 class Calibrator(Session):
+    """A session that collects graphs for their controls, and runs a `Trial` in place of items."""
+
     def __init__(
         self,
         judges: Sequence[str],
@@ -49,7 +50,6 @@ class Calibrator(Session):
         self._announce = announce
         self._labels: list[Path] = []
         self._graphs: list[Path] = []
-        self._problems: list[str] = []
         self._result: Calibration | None = None
 
     def measure(self, paths: Sequence[Path], options: Sequence[str]) -> Calibration:
@@ -64,14 +64,20 @@ class Calibrator(Session):
         folder = TemporaryDirectory(prefix="dog-", ignore_cleanup_errors=True)
         with redirect_stdout(output), redirect_stderr(output), folder as scratch:
             apart = [f"-ocache_dir={scratch}/pytest", f"--dog-store={scratch}/store"]
-            self.run([*COLLECTING, "--dog-rejudge", *apart, *options, *map(str, named)])
-        if self._result is None or self._problems:
-            why = "\n".join(self._problems or self.complaints)
+            self.run(
+                [
+                    *COLLECTING,
+                    "--dog-rejudge",
+                    "--dog-items=none",
+                    *apart,
+                    *options,
+                    *map(str, named),
+                ]
+            )
+        if self._result is None or self.result.problems:
+            why = "\n".join(self.result.problems or self.complaints)
             raise CollectionFailed(why or output.getvalue().strip())
         return self._result
-
-    def pytest_sessionstart(self, session: pytest.Session) -> None:
-        Runner.of(session.config).makes_items = False
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         """A labelled file's folder is named only for its settings and `conftest.py`."""
@@ -80,30 +86,26 @@ class Calibrator(Session):
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        Gate.of(session.config)
-        # The gate tells it what went wrong, but the reports of the last run stay as they are.
-        reporting = Reporting.of(session.config)
-        self._problems = reporting.problems
-        session.config.pluginmanager.unregister(reporting)
         if not self.complaints:
             try:
-                self._run_trial(session.config)
+                self._run_trial(activate(session.config))
             except DogError as error:
                 self.complaints.append(str(error))
+        keep_reports(session.config)
         return True
 
-    def _run_trial(self, config: pytest.Config) -> None:
-        setup, runner = setup_of(config), Runner.of(config)
+    def _run_trial(self, plugins: Plugins) -> None:
+        setup = plugins.setup
         judges = [
             *filter(None, map(setup.judges.get, self._judges)),
             *map(setup.judges.of_model, self._models),
         ]
-        trial = Trial(self._cases(config), judges, self._repeats)
+        trial = Trial(self._cases(plugins), judges, self._repeats)
         self._announce(most_judgments(trial.questions.values()))
-        client = runner.client
+        client = plugins.items.client()
         try:
             client.submit([trial.submission()])
-            client.lend(only=trial.key)
+            client.accept_jobs(only=trial.key)
             states = {client.wait(trial.key, id).state for id in trial.questions}
             complete = "cancelled" not in states
         except KeyboardInterrupt:
@@ -111,13 +113,13 @@ class Calibrator(Session):
         scores = list(trial.scores(dict(client.goals[trial.key])))
         self._result = Calibration(complete, self._repeats, setup.judges.currency, scores)
 
-    def _cases(self, config: pytest.Config) -> list[Case]:
-        setup, runner = setup_of(config), Runner.of(config)
-        cases: list[Case] = []
-        for collected in runner.graphs.values():
-            cases += controls_of(collected.loaded.graph, setup, runner.client)
+    def _cases(self, plugins: Plugins) -> list[LabelledCase]:
+        setup, client = plugins.setup, plugins.items.client()
+        cases: list[LabelledCase] = []
+        for collected in plugins.collector.graphs.values():
+            cases += controls_of(collected.loaded.graph, setup, client)
         for path in self._labels:
-            cases += labelled_in(path, setup, runner.client)
+            cases += labelled_in(path, setup, client)
         if not cases:
             raise DogError(
                 "There is no case with a known answer. Give a goal 'controls', or name a labelled "

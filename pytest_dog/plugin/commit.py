@@ -10,17 +10,17 @@ import pytest
 
 from pytest_dog import NAMED_SUFFIX
 from pytest_dog.capture.git import LOCATING
+from pytest_dog.config.options import REPORTS
 from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.text import one_line
-from pytest_dog.plugin import GraphFile, environ_key, options
-from pytest_dog.plugin.changed import Changed
+from pytest_dog.plugin import GraphFile
 from pytest_dog.plugin.conftests import Conftests, installed_extensions, may_hide_hooks
 from pytest_dog.plugin.embedded import Session
-from pytest_dog.plugin.reporting import Reporting
-from pytest_dog.plugin.runner import Runner
-from pytest_dog.reports.remarks import remarks
+from pytest_dog.plugin.options import environ_key
+from pytest_dog.plugin.wiring import activate
+from pytest_dog.reports.findings import ranked_findings
+from pytest_dog.reports.phrases import exit_words, indented, state_word
 from pytest_dog.reports.terminal import Terminal
-from pytest_dog.reports.words import exit_words, indented, state_word
 
 _APART = (
     *("--noconftest", "--assert=plain", "--capture=no", "--no-header", "-qq", "--tb=short"),
@@ -31,11 +31,13 @@ _APART = (
     *("-orequired_plugins=", "-ofilterwarnings=", "-ominversion=", "-ostrict_config=false"),
     "-ousefixtures=",
 )
-_IGNORED = ("--dog-changed", *options.REPORT_OPTIONS, "--pythonwarnings", "--max-warnings")
+_IGNORED = ("--dog-changed", *(each.flag for each in REPORTS), "--pythonwarnings", "--max-warnings")
 _MOST_GOALS = 20
 
 
 class CommitGate(Session):
+    """A session over these graphs alone, which keeps pytest's output back and gives its own."""
+
     def __init__(self, root: Path, graphs: Sequence[str], untracked: Sequence[str]) -> None:
         super().__init__()
         self._root = root
@@ -48,7 +50,7 @@ class CommitGate(Session):
     def judge(self, arguments: Sequence[str]) -> int:
         # For each file that it is given, pytest collects that file's whole folder again.
         folder = os.path.commonpath({graph.parent for graph in self._graphs})
-        given = [*_APART, "--dog-tracked-only", *arguments, folder]
+        given = [*_APART, "--dog-tracked-only", "--dog-items=changed", *arguments, folder]
         with redirect_stdout(self._output), redirect_stderr(self._output):
             return self.run(given, ignoring=_IGNORED)
 
@@ -78,10 +80,6 @@ class CommitGate(Session):
                 "hook's additional_dependencies."
             )
 
-    def pytest_sessionstart(self, session: pytest.Session) -> None:
-        if changed := Changed.existing(session.config):
-            changed.collects_all = False
-
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path) -> bool:
         return collection_path not in self._wanted
@@ -91,7 +89,8 @@ class CommitGate(Session):
         return GraphFile.from_parent(parent, path=file_path) if is_named else None
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        for path, collected in Runner.of(session.config).graphs.items():
+        graphs = {} if self.complaints else activate(session.config).collector.graphs
+        for path, collected in graphs.items():
             for name in sorted(self._untracked.intersection(collected.loaded.definition.sources)):
                 self.complaints.append(f"{path} uses {name}, which is not staged. Add it.")
         if self.complaints:
@@ -99,24 +98,24 @@ class CommitGate(Session):
 
     def lines(self, code: int) -> Iterator[str]:
         """One line if all is well."""
-        reporting = self._config and Reporting.existing(self._config)
-        problems = [*self.complaints, *(reporting.problems if reporting else ())]
+        result = self.result
+        problems = [*self.complaints, *result.problems]
         yield from (one_line(line) for problem in problems for line in problem.splitlines())
         yield from self._failures()
-        if code and not (problems or gate_answer(self.runs)):
+        if code and not (problems or gate_answer(self.result.runs)):
             yield indented(self._output.getvalue())
         yield from map(one_line, self._left_out)
         if code == ExitCode.NEEDS_PERSON:
             yield "Decide with `dog review`, and stage the lock file that it writes."
         answer = exit_words(code)
-        if reporting and self.runs:
-            yield f"dog: {answer}: {reporting.account()}"
+        if result.runs:
+            yield f"dog: {answer}: {result.account()}"
         else:
             yield f"dog: {answer if code else 'no goal has changed'}"
 
     def _failures(self) -> Iterator[str]:
         terminal = Terminal(self._root, self._root)
-        blocking = (each for each in remarks(self.runs) if each.weight == "blocking")
+        blocking = (each for each in ranked_findings(self.result.runs) if each.weight == "blocking")
         origins = {(each.run.path, each.goal.id): each.goal for each in blocking}
         for (path, id), goal in list(origins.items())[:_MOST_GOALS]:
             yield one_line(f"{state_word(goal).upper()} {path}::{id}")

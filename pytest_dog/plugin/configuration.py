@@ -6,22 +6,15 @@ from typing import Any
 
 import pytest
 
+from pytest_dog.config.project import Project
 from pytest_dog.config.pytest_config import configured_in, project_of
 from pytest_dog.config.settings import load_settings, settings_in
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import located
 from pytest_dog.planning.setup import Setup
-from pytest_dog.plugin import environ_key, options
+from pytest_dog.plugin import options
 
-_setup_key = pytest.StashKey[Setup]()
 _judge_plugins_key = pytest.StashKey[set[str]]()
-
-
-def setup_of(config: pytest.Config) -> Setup:
-    """Raises DogError if a setting is wrong."""
-    if _setup_key not in config.stash:
-        config.stash[_setup_key] = _make_setup(config)
-    return config.stash[_setup_key]
 
 
 def refuse_other_judges(node: pytest.Collector) -> None:
@@ -33,9 +26,9 @@ def refuse_other_judges(node: pytest.Collector) -> None:
         )
 
 
-def refuse_other_settings(node: pytest.Collector) -> None:
+def refuse_other_settings(node: pytest.Collector, project: Project) -> None:
     """A session has one set of settings, so a graph may have none nearer to it."""
-    project, rootdir = setup_of(node.config).project, node.config.rootpath.resolve()
+    rootdir = node.config.rootpath.resolve()
     in_use = node.config.inipath and located(node.config.inipath)
     for folder in located(node.path).parents:
         if rootdir.is_relative_to(folder) or not folder.is_relative_to(project.root):
@@ -62,11 +55,12 @@ def merged(results: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     return {name: value for result in reversed(list(results)) for name, value in result.items()}
 
 
-def _make_setup(config: pytest.Config) -> Setup:
+def make_setup(config: pytest.Config) -> Setup:
+    """Raises DogError if a setting is wrong."""
     rootdir = config.rootpath.resolve()
     named = [options.resolved(config, argument.partition("::")[0]) for argument in config.args]
     root, folders = project_of(rootdir, named)
-    environ = config.stash.get(environ_key, None) or dict(os.environ)
+    environ = config.stash.get(options.environ_key, None) or dict(os.environ)
     settings = load_settings(options.flags(config), environ, config.invocation_params.dir, folders)
     reports = list(options.report_paths(config).values())
     if junit := config.getoption("xmlpath", None):

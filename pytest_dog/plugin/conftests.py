@@ -12,14 +12,14 @@ from types import ModuleType
 from typing import Any
 
 import pytest
-from _pytest.pathlib import import_path
 
+from pytest_dog.plugin._compat import import_conftest
 from pytest_dog.plugin.configuration import merged
 
 _PREFIX = "pytest_dog_"
 _NEEDS_DOG = re.compile(r"\nRequires-Dist: pytest[-_.]dog", re.IGNORECASE)
 _CHECKS = "pytest_dog_checks"
-# Importing a whole application takes seconds, so a file that can hold none of the hooks is left.
+# Importing an application can take seconds, so a file with none of these in it is not imported.
 _SIGNS = (_PREFIX.encode(), b"pytest_plugins", b"import *")
 
 
@@ -74,7 +74,7 @@ class Conftests:
         sys.modules.pop("conftest", None)
         caching, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         try:
-            self._take(import_path(path, root=root, consider_namespace_packages=False), path.parent)
+            self._take(import_conftest(path, root), path.parent)
         except (Exception, SystemExit, pytest.skip.Exception, pytest.fail.Exception) as error:
             self.broken[path.relative_to(root).as_posix()] = error
         finally:

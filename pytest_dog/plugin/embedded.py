@@ -13,23 +13,20 @@ import pytest
 from pytest_dog import ALL_SUFFIXES
 from pytest_dog.config.pytest_config import configuration, joined
 from pytest_dog.core.errors import DogError, no_such_goal
-from pytest_dog.core.record import RunRecord
-from pytest_dog.engine.preparation import prepare
-from pytest_dog.engine.run import Run
+from pytest_dog.engine.plan import make_plan
+from pytest_dog.engine.run import Run, new_record
 from pytest_dog.planning.setup import Loaded
-from pytest_dog.plugin.configuration import setup_of
 from pytest_dog.plugin.conftests import may_hide_hooks
-from pytest_dog.plugin.inheritance import Inheritance
-from pytest_dog.plugin.items import GoalItem
-from pytest_dog.plugin.reporting import Reporting
-from pytest_dog.plugin.runner import Runner
+from pytest_dog.plugin.items import selection
+from pytest_dog.plugin.reporting import NO_RESULT, SessionResult, result_key
 from pytest_dog.plugin.sources import plugin_sources
+from pytest_dog.plugin.wiring import activate, start_reporting
 from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.verifiers.subject import Check
 
 _ADDOPTS = "PYTEST_ADDOPTS"
-#: For a session that runs no test. The plugin that it leaves out ends by searching all memory.
+#: For a session that runs no test, and so has no use for the slow check for unraisable exceptions.
 COLLECTING = ("--collect-only", "-qq", "-pno:unraisableexception")
 
 
@@ -71,14 +68,8 @@ class Session:
         return [line for each in self.complaints for line in each.splitlines()]
 
     @property
-    def runs(self) -> list[RunRecord]:
-        reporting = self._config and Reporting.existing(self._config)
-        return reporting.runs if reporting else []
-
-    @property
-    def unchanged(self) -> list[str]:
-        reporting = self._config and Reporting.existing(self._config)
-        return reporting.unchanged if reporting else []
+    def result(self) -> SessionResult:
+        return self._config.stash.get(result_key, NO_RESULT) if self._config else NO_RESULT
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(
@@ -121,13 +112,19 @@ class Graphs(Session):
     ) -> None:
         super().__init__()
         self._whole = whole
-        self._selected: dict[str, list[str]] = {}
+        self._selected: dict[str, dict[str, None]] = {}
         for path in paths:
             _refuse_non_graph(path)
         output, errors = io.StringIO(), io.StringIO()
         named = [str(path.absolute()) for path in paths]
         with redirect_stdout(output), redirect_stderr(errors), TemporaryDirectory() as cache:
-            arguments = [*COLLECTING, f"-ocache_dir={cache}", *options, *named]
+            arguments = [
+                *COLLECTING,
+                f"-ocache_dir={cache}",
+                *["--dog-items=none"] * whole,
+                *options,
+                *named,
+            ]
             status = self.run(arguments, ignoring=["--dog-changed"] if whole else [])
         if self.complaints or status not in (
             pytest.ExitCode.OK,
@@ -136,51 +133,49 @@ class Graphs(Session):
             said = errors.getvalue().strip() or output.getvalue().strip()
             raise CollectionFailed("\n".join(self.complaints) or said)
         assert self._config is not None
-        self._runner = Runner.of(self._config)
-        self._collected = self._runner.graphs
+        self._active = activate(self._config)
+        self._collected = self._active.collector.graphs
         if required and not self._collected:
             where = ", ".join(map(str, paths)) or "this project"
             raise CollectionFailed(f"There is no *.dog.yaml in {where}. `dog init` writes one.")
-        self.setup = setup_of(self._config)
+        self.setup = self._active.setup
         self.loaded: list[Loaded] = [each.loaded for each in self._collected.values()]
-
-    def pytest_sessionstart(self, session: pytest.Session) -> None:
-        Runner.of(session.config).makes_items = not self._whole
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        # Nothing is run, so the reports of the last run must stay as they are.
-        if reporting := Reporting.existing(session.config):
-            session.config.pluginmanager.unregister(reporting)
-        for item in session.items:
-            if isinstance(item, GoalItem):
-                self._selected.setdefault(item.graph.path, []).append(item.goal.id)
+        keep_reports(session.config)
+        self._selected = selection(session.items)
 
     def checks(self, graph: str) -> Mapping[str, Check]:
-        return self._runner.checks_for(self._collected[graph].file, graph)
+        return self._active.collector.checks[graph]
 
     def plugin_sources(self, graph: str) -> list[Path]:
         file = self._collected[graph].file
         return plugin_sources(file.config.pluginmanager, self.setup.project.root, file.path)
 
-    def prepared(self, ledger: Ledger, goal: str | None = None) -> list[Run]:
-        """Runs with their targets captured and earlier verdicts looked up, but not started.
+    def planned(self, ledger: Ledger, goal: str | None = None) -> list[Run]:
+        """The runs that a gate would start now.
 
         With `goal`, each of `whole` graphs holds only that goal and what it needs.
         """
         ledger.show_life()
-        capturer = self.setup.capturer(BlobFolder(self.setup.store))
-        runs = []
+        setup, session, runs = self.setup, self._active.session, []
+        assert session is not None
+        capturer = setup.capturer(BlobFolder(setup.store))
         for path, collected in self._collected.items():
             graph = collected.loaded.graph
             if goal is not None and goal not in graph.goals:
                 raise no_such_goal(path, goal, graph.goals)
             if selected := [goal or graph.root] if self._whole else self._selected.get(path):
-                run = Run(collected.submission(selected), strict=False)
-                lookup = Inheritance.of(collected.file.config).lookup
-                prepare(run, self.setup, ledger, capturer, lookup)
-                runs.append(run)
+                submission = collected.submission(selected)
+                plan = make_plan(submission, setup, ledger, capturer, session.lookup)
+                runs.append(Run(submission, new_record(submission), plan, setup.settings.strict))
         return runs
+
+
+def keep_reports(config: pytest.Config) -> None:
+    """For a session that runs no gate, so that the last one's reports stay as they are."""
+    config.pluginmanager.unregister(start_reporting(config))
 
 
 def _refuse_non_graph(path: Path) -> None:

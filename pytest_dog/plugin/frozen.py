@@ -8,7 +8,7 @@ import pytest
 
 from pytest_dog.graph.model import Graph
 from pytest_dog.plugin import GraphFile
-from pytest_dog.plugin.configuration import setup_of
+from pytest_dog.plugin.wiring import activate
 from pytest_dog.store.ledger import Ledger
 
 
@@ -34,7 +34,7 @@ def pytest_make_collect_report(
 ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
     report = yield
     if isinstance(collector, pytest.Directory) and collector.session.isinitpath(collector.path):
-        setup = setup_of(collector.config)
+        setup = activate(collector.config).setup
         digest = collector.config.getoption("dog_revision")
         with Ledger(setup.store) as ledger:
             definition = ledger.revision(digest)

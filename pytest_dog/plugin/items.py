@@ -1,5 +1,7 @@
 """Goals as pytest items, and what pytest is told of each."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any
@@ -10,8 +12,8 @@ import pytest
 from pytest_dog.core.record import GoalRecord
 from pytest_dog.core.text import one_line
 from pytest_dog.graph.model import Goal, Graph
+from pytest_dog.reports.phrases import excuse, provenance
 from pytest_dog.reports.terminal import Terminal
-from pytest_dog.reports.words import excuse, provenance
 
 _INHERITED = {"lock": "inherited, recorded", "review": "reviewed"}
 
@@ -23,16 +25,19 @@ class GoalFailed(Exception):
 class GoalItem(pytest.Item):
     """What leaves and composites share. The goal is waited for before the item is run."""
 
-    graph: Graph
-    goal: Goal
-    record: GoalRecord | None = None
+    def __init__(self, *, graph: Graph, goal: Goal, **others: Any) -> None:
+        super().__init__(**others)
+        self.graph = graph
+        self.goal = goal
+        #: How the goal settled, once it has.
+        self.record: GoalRecord | None = None
 
     def check(self) -> None:
         if self.record is None or not self.record.passed:
             raise GoalFailed
 
-    def spoke_for_itself(self, call: pytest.CallInfo[None]) -> bool:
-        """Whether nothing else, such as a fixture or a skip mark, decided this step's outcome."""
+    def decided_outcome(self, call: pytest.CallInfo[None]) -> bool:
+        """Whether the goal decided this step's outcome, and not a fixture or a skip mark."""
         return call.excinfo is None or call.excinfo.errisinstance(GoalFailed)
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
@@ -46,6 +51,8 @@ class GoalItem(pytest.Item):
 
 
 class Leaf(GoalItem):
+    """A goal without children."""
+
     def runtest(self) -> None:
         self.check()
 
@@ -54,14 +61,31 @@ class Composite(GoalItem, pytest.Function):
     """A function that asks for the goal's own fixture."""
 
     @classmethod
-    def asking_for(cls, fixture: str, parent: pytest.Collector, name: str) -> "Composite":
+    def asking_for(
+        cls, fixture: str, parent: pytest.Collector, graph: Graph, goal: Goal
+    ) -> "Composite":
         def function(**fixtures: object) -> None:
             item.check()
 
         parameter = Parameter(fixture, Parameter.KEYWORD_ONLY)
         function.__signature__ = Signature([parameter])  # type: ignore[attr-defined]
-        item = cls.from_parent(parent, name=name, callobj=function)
+        item = cls.from_parent(parent, name=goal.id, callobj=function, graph=graph, goal=goal)
         return item
+
+
+def selection(items: Iterable[pytest.Item]) -> dict[str, dict[str, None]]:
+    """The ids of the goals among these items, in order, by graph."""
+    selected: dict[str, dict[str, None]] = defaultdict(dict)
+    for item in items:
+        if isinstance(item, GoalItem):
+            selected[item.graph.path][item.goal.id] = None
+    return selected
+
+
+def spends_nothing(config: pytest.Config) -> bool:
+    """Whether this session only looks at items, and runs none."""
+    dry = ("collectonly", "setuponly", "showfixtures", "show_fixtures_per_test")
+    return any(config.getoption(name, False) for name in dry)
 
 
 def fixture_name(graph: Graph, goal: Goal) -> str:
@@ -77,9 +101,10 @@ def describe(report: pytest.TestReport, item: GoalItem, goal: GoalRecord, view: 
     elif report.when != "call":
         return
     if goal.passed:
-        describe_pass(report, goal)
-        return
-    if goal.state == "cancelled":
+        remark = _INHERITED.get(goal.source or "", "inherited")
+        remarks = ["partial"] * (goal.state == "partial") + [remark] * goal.inherited
+        kind, word = "passed", "PASSED" + (f" ({', '.join(remarks)})" if remarks else "")
+    elif goal.state == "cancelled":
         kind, word = "cancelled", "CANCELLED"
         report.outcome = "skipped"
         report.longrepr = (str(item.path), item.goal.line, goal.reason)
@@ -93,18 +118,8 @@ def describe(report: pytest.TestReport, item: GoalItem, goal: GoalRecord, view: 
         kind = "origin" if goal.origin else "ancestor"
         word = "ERROR" if goal.error else "NEEDS_HUMAN" if goal.state == "needs_human" else "FAILED"
         report.longrepr = view.failure(goal)
-    _label(report, goal, kind, word)
-
-
-def describe_pass(report: pytest.TestReport, goal: GoalRecord) -> None:
-    remark = _INHERITED.get(goal.source or "", "inherited")
-    remarks = ["partial"] * (goal.state == "partial") + [remark] * goal.inherited
-    _label(report, goal, "passed", "PASSED" + (f" ({', '.join(remarks)})" if remarks else ""))
-
-
-def _label(report: pytest.TestReport, goal: GoalRecord, kind: str, word: str) -> None:
-    """The `dog` attribute travels to xdist's controller."""
     report.duration = goal.seconds
+    # An attribute of a report travels to xdist's controller.
     report.dog = {"kind": kind, "word": word, "error": goal.error}  # type: ignore[attr-defined]
 
 

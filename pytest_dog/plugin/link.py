@@ -13,10 +13,12 @@ import pytest
 
 from pytest_dog.engine import messages as say
 from pytest_dog.engine.client import Client
+from pytest_dog.engine.engine import Engine
 from pytest_dog.engine.peers import Peer
-from pytest_dog.plugin.configuration import setup_of
-from pytest_dog.plugin.controller import LINK, lock_writes
-from pytest_dog.plugin.gate import Gate
+from pytest_dog.planning.setup import Setup
+from pytest_dog.plugin import _compat
+from pytest_dog.plugin.options import LINK, UNCHANGED, is_of_a_graph
+from pytest_dog.plugin.reporting import unchanged_key
 from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.verifiers.subject import Check
 
@@ -26,6 +28,8 @@ _MORE, _LAST = b"+", b"."
 
 
 class _Link:
+    """One end of a channel. Any thread can send, and a thread of its own delivers."""
+
     def __init__(self, channel: Any, incoming: Any, deliver: Callable[[Any], None]) -> None:
         self._channel = channel
         self._decode = msgspec.json.Decoder(incoming).decode
@@ -36,6 +40,7 @@ class _Link:
         self.receive = self._frames.put
 
     def start(self) -> None:
+        _compat.lock_writes(self._channel.gateway)
         threading.Thread(target=self._read, name="dog-link", daemon=True).start()
 
     def send(self, message: say.Message) -> None:
@@ -60,23 +65,44 @@ class _Link:
                 self._channel.close()
 
 
-def serve_worker(config: pytest.Config, channel: Any) -> Callable[[bytes | None], None]:
-    """Gives the callback for the worker's frames."""
-    link = _Link(channel, say.ToEngine, lambda message: Gate.of(config).driver.post(peer, message))
+def serve_worker(engine: Callable[[], Engine], channel: Any) -> Callable[[bytes | None], None]:
+    """The controller's end. Gives the callback for the worker's frames."""
+    link = _Link(channel, say.ToEngine, lambda message: engine().post(peer, message))
     peer = Peer(link.send, shares_store=False)
     link.start()
     return link.receive
 
 
 def connect_to_controller(
-    config: pytest.Config, checks_at: Callable[[str], Mapping[str, Check]]
+    config: pytest.Config, setup: Setup, checks_at: Callable[[str], Mapping[str, Check]]
 ) -> Client:
     channel = config.workerinput[LINK]  # type: ignore[attr-defined]
-    lock_writes(channel.gateway)
     folder = tempfile.TemporaryDirectory(prefix="dog-worker-", ignore_cleanup_errors=True)
     config.add_cleanup(folder.cleanup)
     link = _Link(channel, say.ToClient, lambda message: client.receive(message))
-    client = Client(setup_of(config), BlobFolder(Path(folder.name)), checks_at, link.send)
+    client = Client(setup, BlobFolder(Path(folder.name)), checks_at, link.send)
     channel.setcallback(link.receive, endmarker=None)
     link.start()
     return client
+
+
+class WorkerPlugin:
+    """What an xdist worker does in place of writing reports."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._has_invalid_graph = False
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        self._has_invalid_graph |= report.failed and is_of_a_graph(report.nodeid)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        # Unlike pytest, xdist runs the other tests after a collection error.
+        if self._has_invalid_graph and not self._config.option.continue_on_collection_errors:
+            items.clear()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        unchanged = sorted(self._config.stash.get(unchanged_key, ()))
+        self._config.workeroutput[UNCHANGED] = unchanged  # type: ignore[attr-defined]

@@ -6,14 +6,17 @@ from typing import Any
 import pytest
 
 from pytest_dog.core.text import one_line
-from pytest_dog.plugin.base import Part
+from pytest_dog.plugin import _compat
+from pytest_dog.plugin.options import is_worker
 
 _LETTERS = {"ERROR": "E", "NEEDS_HUMAN": "?", "FAILED": "F"}
 
 
-class Outcomes(Part):
+class OutcomePlugin:
+    """Works from the `dog` attribute of reports, so it is the same with and without xdist."""
+
     def __init__(self, config: pytest.Config) -> None:
-        super().__init__(config)
+        self._config = config
         #: The failed reports that only say how a goal settled.
         self.failures = 0
         self._first_with_error: dict[str, str] = {}
@@ -36,16 +39,10 @@ class Outcomes(Part):
         if goal is not None and report.failed:
             self.failures += 1
             if goal["kind"] == "ancestor":
-                self._spare_from_maxfail()
-            if goal["error"] and not hasattr(self.config, "workerinput"):
+                # A failure counts once, not again for each ancestor.
+                _compat.allow_one_more_failure(self._config)
+            if goal["error"] and not is_worker(self._config):
                 first = self._first_with_error.setdefault(goal["error"], report.nodeid)
                 if first != report.nodeid:
                     report.longrepr = one_line(f"The same error as {first}.")
         return (yield)
-
-    def _spare_from_maxfail(self) -> None:
-        """A failure counts once, not again for each ancestor. pytest counts every failed report."""
-        if self.config.option.maxfail:
-            self.config.option.maxfail += 1
-            if distributed := self.config.pluginmanager.get_plugin("dsession"):
-                distributed.maxfail += 1

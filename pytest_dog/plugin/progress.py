@@ -8,8 +8,7 @@ from typing import Any
 import pytest
 
 from pytest_dog.engine.engine import Engine
-from pytest_dog.plugin.base import Part
-from pytest_dog.reports.words import asking_words
+from pytest_dog.reports.phrases import asking_words
 
 _TICK_SECONDS = 0.2
 _LIVE_AFTER_SECONDS = 1.0
@@ -18,11 +17,11 @@ _PLAIN_EVERY_SECONDS = 10.0
 _IN_PLACE = "\x1b7\x1b[?7l{}\x1b[K\x1b[?7h\x1b8"
 
 
-class ProgressLine(Part):
-    """It writes only inside `with`, when no test runs whose output could be mixed with it."""
+class ProgressLine:
+    """It writes only inside `with`, or after `start`: when no test's output could mix with it."""
 
     def __init__(self, config: pytest.Config) -> None:
-        super().__init__(config)
+        self._config = config
         self._reporter: Any = config.pluginmanager.get_plugin("terminalreporter")
         self._writing = threading.RLock()
         self._allowed = False
@@ -30,24 +29,26 @@ class ProgressLine(Part):
         self._announcement = ""
         self._stopped = threading.Event()
 
-    def __enter__(self) -> None:
+    def start(self) -> None:
         with self._writing:
             self._allowed = True
             self._write_announcement()
+
+    __enter__ = start
 
     def __exit__(self, *_: object) -> None:
         with self._writing:
             self._allowed = False
             self._erase()
 
-    def follow(self, driver: Engine) -> None:
+    def follow(self, engine: Engine) -> None:
         if self._reporter:
             threading.Thread(
-                target=self._tick, args=[driver], name="dog-progress", daemon=True
+                target=self._tick, args=[engine], name="dog-progress", daemon=True
             ).start()
 
     def announce(self, judgments: Counter[str]) -> None:
-        if judgments and self._reporter and self.config.get_verbosity() >= -1:
+        if judgments and self._reporter and self._config.get_verbosity() >= -1:
             with self._writing:
                 self._announcement = asking_words(judgments)
                 self._write_announcement()
@@ -70,11 +71,11 @@ class ProgressLine(Part):
             self._write_line(self._announcement)
             self._announcement = ""
 
-    def _tick(self, driver: Engine) -> None:
+    def _tick(self, engine: Engine) -> None:
         live = bool(self._reporter.isatty()) and self._reporter.hasmarkup
         due = time.monotonic() + (_LIVE_AFTER_SECONDS if live else _PLAIN_EVERY_SECONDS)
         while not self._stopped.wait(_TICK_SECONDS):
-            now = driver.progress
+            now = engine.progress
             with self._writing:
                 if not self._allowed or time.monotonic() < due or now.settled == now.goals:
                     continue
@@ -92,7 +93,7 @@ class ProgressLine(Part):
 
     def _write_line(self, text: str) -> None:
         self._reporter.ensure_newline()
-        if self.config.get_terminal_writer().width_of_current_line:  # xdist's row of dots
+        if self._config.get_terminal_writer().width_of_current_line:  # xdist's row of dots
             self._reporter.line("")
         self._reporter.line(text)
         self._reporter.flush()
@@ -104,4 +105,4 @@ class ProgressLine(Part):
 
     def _write_raw(self, text: str) -> None:
         # Not counted towards the width of pytest's current line.
-        self.config.get_terminal_writer().write_raw(text, flush=True)
+        self._config.get_terminal_writer().write_raw(text, flush=True)

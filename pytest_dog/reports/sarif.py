@@ -13,9 +13,9 @@ from pytest_dog.core.digests import digest_of
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import one_line
 from pytest_dog.graph.model import written_id
+from pytest_dog.reports.findings import ReportedFinding, ranked_findings
 from pytest_dog.reports.json import is_complete
-from pytest_dog.reports.remarks import Remark, remarks
-from pytest_dog.reports.words import provenance
+from pytest_dog.reports.phrases import provenance
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -35,7 +35,7 @@ def sarif_report(
         {"level": "error", "message": _text(problem)} for problem in problems
     ]
     repeats: Counter[str] = Counter()
-    for remark in remarks(runs):
+    for remark in ranked_findings(runs):
         if error := remark.goal.error:
             notifications.append(
                 {"level": "error", "message": _text(error), "locations": [_location(remark)]}
@@ -64,7 +64,7 @@ def sarif_report(
     return msgspec.json.format(msgspec.json.encode(log), indent=1) + b"\n"
 
 
-def _rule(id: str, remark: Remark) -> dict[str, Any]:
+def _rule(id: str, remark: ReportedFinding) -> dict[str, Any]:
     goal = remark.goal
     name = written_id(goal.id)
     standard = goal.instruction or (f"The script {goal.script} passes." if goal.script else name)
@@ -76,7 +76,7 @@ def _rule(id: str, remark: Remark) -> dict[str, Any]:
     }
 
 
-def _result(remark: Remark, rule: str, fingerprint: str) -> dict[str, Any]:
+def _result(remark: ReportedFinding, rule: str, fingerprint: str) -> dict[str, Any]:
     goal, quoted = remark.goal, remark.finding.quote
     result = {
         "ruleId": rule,
@@ -92,7 +92,7 @@ def _result(remark: Remark, rule: str, fingerprint: str) -> dict[str, Any]:
     return result
 
 
-def _location(remark: Remark) -> dict[str, Any]:
+def _location(remark: ReportedFinding) -> dict[str, Any]:
     artifact = {"uri": quote(remark.file.lstrip("/")), "uriBaseId": "%SRCROOT%"}
     # Code scanning needs a line, also in a file that has none.
     region = {"startLine": max(remark.line or 1, 1)}

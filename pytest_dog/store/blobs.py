@@ -19,6 +19,8 @@ class StoreError(DogError):
 
 
 class BlobFolder:
+    """The store's `objects` folder. Any number of processes can use it at once."""
+
     def __init__(self, store: Path) -> None:
         self.folder = store / "objects"
 

@@ -2,16 +2,16 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from filelock import FileLock, Timeout
 
 from pytest_dog.core.cache import make_store_folder
 from pytest_dog.core.errors import DogError
 from pytest_dog.store.blobs import StoreError
-from pytest_dog.store.mutex import hold
 
 FORMAT_VERSION = 1
 _PATIENCE_SECONDS = 60
@@ -66,6 +66,22 @@ def _connect_to_read(path: Path) -> sqlite3.Connection:
     return empty
 
 
+def sign_of_life(path: Path) -> FileLock:
+    """A lock that shows its process to be alive. The system releases it if that dies."""
+    return FileLock(path, _PATIENCE_SECONDS, thread_local=False)
+
+
+def is_alive(sign: Path) -> bool:
+    if not sign.exists():
+        return False
+    try:
+        # Whoever else is looking holds the lock for an instant, and must not pass for its owner.
+        with FileLock(sign).acquire(timeout=0.02, poll_interval=0.005):
+            return False
+    except Timeout:
+        return True
+
+
 class Database:
     """Raises StoreError for whatever goes wrong. One thread uses it at a time.
 
@@ -76,6 +92,7 @@ class Database:
     def __init__(self, folder: Path, *, read_only: bool = False) -> None:
         self.folder = folder
         self._pending: list[tuple[str, tuple[Any, ...]]] = []
+        self._is_durable = False
         with self.guarded():
             if read_only:
                 self._connection = _connect_to_read(folder / "ledger.sqlite")
@@ -115,10 +132,7 @@ class Database:
         """Keep other processes that use this store from the same purpose."""
         with self.guarded():
             (self.folder / "live").mkdir(exist_ok=True)
-            lock = hold(self.folder / "live" / f"{purpose}.lock", _PATIENCE_SECONDS)
-            if lock is None:
-                raise TimeoutError("another process has held it for a minute")
-            with closing(lock):
+            with FileLock(self.folder / "live" / f"{purpose}.lock", _PATIENCE_SECONDS):
                 yield
 
     def read(self, query: str, *parameters: Any) -> list[Any]:
@@ -127,13 +141,17 @@ class Database:
         except sqlite3.Error as error:
             raise StoreError(self.folder, error) from None
 
-    def write(self, statement: str, *parameters: Any) -> None:
-        """Add to the next commit. Until then, nothing is locked or visible."""
+    def write(self, statement: str, *parameters: Any, durable: bool = False) -> None:
+        """Add to the next commit. Until then, nothing is locked or visible.
+
+        Every commit survives the process. One with a `durable` write also survives a power cut.
+        """
         self._pending.append((statement, parameters))
+        self._is_durable |= durable
 
     def commit(self, *, durable: bool = False) -> None:
-        """Every commit survives the process. A durable one also survives a power cut."""
         pending, self._pending = self._pending, []
+        durable, self._is_durable = durable or self._is_durable, False
         if pending:
             with self.guarded():
                 self._connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")

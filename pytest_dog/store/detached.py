@@ -1,13 +1,13 @@
 """What a run in the background leaves in the store, from before the ledger knows of it."""
 
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from pytest_dog.core.files import write_atomically
-from pytest_dog.store.mutex import hold, is_held
+from pytest_dog.store.database import is_alive, sign_of_life
 
 
 class Ending(Struct, frozen=True):
@@ -21,6 +21,8 @@ class Ending(Struct, frozen=True):
 
 
 class Detached:
+    """The files of one run in the background, which need not exist."""
+
     def __init__(self, store: Path, run_id: str) -> None:
         #: All that pytest printed.
         self.log = store / "live" / f"{run_id}.log"
@@ -33,16 +35,14 @@ class Detached:
 
     def living(self) -> AbstractContextManager[object]:
         """The run is alive within this, unless its process ends."""
-        lock = hold(self._sign_of_life, wait=60)
-        assert lock is not None
-        return closing(lock)
+        return sign_of_life(self._sign_of_life)
 
     def end(self, ending: Ending) -> None:
         write_atomically(self._exit, msgspec.json.encode(ending), durable=False)
 
     @property
     def is_alive(self) -> bool:
-        return is_held(self._sign_of_life)
+        return is_alive(self._sign_of_life)
 
     @property
     def ending(self) -> Ending | None:

@@ -20,11 +20,15 @@ _FROM_BEST = ("pass", "inconclusive", "fail")
 
 
 class Anchored(Struct, frozen=True):
+    """One exported verdict."""
+
     anchor: Anchor
     verdict: Verdict
 
 
 class _File(Struct):
+    """An export. Its verdicts are decoded only once the version and checksum are right."""
+
     format: str
     version: int
     checksum: str = ""

@@ -1,10 +1,9 @@
 """The history of graphs and runs. Other processes can read a run while it goes on."""
 
 import os
-import sqlite3
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal, Self, TypeVar
 
@@ -16,8 +15,7 @@ from pytest_dog.core.digests import hex_digest
 from pytest_dog.core.record import GoalOutline, GoalRecord, RunRecord
 from pytest_dog.core.verdict import Anchor, now
 from pytest_dog.graph.model import Graph
-from pytest_dog.store.database import Database
-from pytest_dog.store.mutex import hold, is_held
+from pytest_dog.store.database import Database, is_alive, sign_of_life
 from pytest_dog.store.verdicts import Verdicts
 
 EventKind = Literal["queued", "running", "throttled", "requeued", "answered"]
@@ -38,12 +36,16 @@ class Event(Struct, frozen=True, gc=False):
 
 
 class Revision(Struct, frozen=True):
+    """A graph as it was once written."""
+
     digest: str
     path: str
     created: str
 
 
 class _Anchored(Struct):
+    """As much of a goal's record as holds its anchor."""
+
     id: str
     anchor: Anchor | None = None
 
@@ -55,7 +57,17 @@ class Ledger:
         self.database = Database(folder, read_only=read_only)
         self.verdicts = Verdicts(self.database)
         self._process = os.urandom(8).hex()
-        self._alive: sqlite3.Connection | None = None
+        self._alive = sign_of_life(self._sign_of_life(self._process))
+
+    @classmethod
+    def for_gate(cls, folder: Path) -> Self:
+        """A ledger that shows life, in which the runs of dead processes have been cancelled."""
+        with ExitStack() as stack:
+            stack.push(ledger := cls(folder))
+            ledger.show_life()
+            ledger._cancel_orphans()
+            stack.pop_all()
+        return ledger
 
     def __enter__(self) -> Self:
         return self
@@ -68,8 +80,8 @@ class Ledger:
 
     def close(self) -> None:
         self.database.close()
-        if self._alive is not None:
-            self._alive.close()
+        if self._alive.is_locked:
+            self._alive.release()
             self._forget(self._process)
 
     def add_revision(self, digest: str, graph: Graph) -> None:
@@ -92,9 +104,9 @@ class Ledger:
 
     def show_life(self) -> None:
         """Until this ledger is closed, its runs count as alive and no captured copy is pruned."""
-        if self._alive is None:
+        if not self._alive.is_locked:
             with self.database.exclusively("prune"):
-                self._alive = hold(self._sign_of_life(self._process))
+                self._alive.acquire()
 
     def start_run(self, run: RunRecord, outline: list[GoalOutline]) -> None:
         self.show_life()
@@ -129,8 +141,7 @@ class Ledger:
         query = "SELECT 1 FROM runs WHERE process = ? AND cancel_asked"
         return bool(self.database.read(query, self._process))
 
-    def cancel_orphans(self) -> None:
-        """Mark as cancelled the runs whose process has died."""
+    def _cancel_orphans(self) -> None:
         for process, data in self.database.read(
             "SELECT process, record FROM runs WHERE process IS NOT NULL"
         ):
@@ -227,7 +238,7 @@ class Ledger:
 
     def _is_alive(self, process: str) -> bool:
         with self.database.guarded():
-            return is_held(self._sign_of_life(process))
+            return is_alive(self._sign_of_life(process))
 
     def _forget(self, process: str) -> None:
         with suppress(OSError):

@@ -22,6 +22,8 @@ Scope = tuple[str, str, str]
 
 
 class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One line of a lock file."""
+
     goal: str
     #: A `baseline` entry accepts a goal's failure, and a `waiver` dismisses one finding.
     kind: Literal["model", "script", "person", "baseline", "waiver"]
@@ -55,6 +57,8 @@ def waiver_scope(file: str, standard: str) -> Scope:
 
 
 class _Versioned(Struct):
+    """What every format of a line has."""
+
     format: int
 
 
@@ -81,6 +85,8 @@ def _stem(graph: Path) -> str:
 
 
 class LockFile:
+    """The lock file beside a graph. A missing one is empty."""
+
     def __init__(self, graph: Path) -> None:
         self.path = lock_path(graph)
         self._graph = graph

@@ -12,9 +12,9 @@ from msgspec import Struct
 from pytest_dog.core.cache import Cache
 from pytest_dog.core.verdict import Anchor, Verdict
 from pytest_dog.store.blobs import BlobFolder
+from pytest_dog.store.database import is_alive
 from pytest_dog.store.detached import Detached
 from pytest_dog.store.ledger import Ledger
-from pytest_dog.store.mutex import is_held
 
 # A run in the background has a log for a moment before it shows a sign of life.
 _STARTING_SECONDS = 60
@@ -29,6 +29,8 @@ _DETACHED = r"\d{8}-\d{6}-[0-9a-f]{8}\.(log|alive|exit)"
 
 
 class Pruned(Struct, rename="camel"):
+    """How much was removed."""
+
     runs: int = 0
     verdicts: int = 0
     objects: int = 0
@@ -41,6 +43,8 @@ class Pruned(Struct, rename="camel"):
 
 
 class Pruner:
+    """Call `runs`, `verdicts` and `files`, in that order. `pruned` counts what they remove."""
+
     def __init__(self, ledger: Ledger, days: float, *, dry_run: bool) -> None:
         self.pruned = Pruned()
         self._ledger = ledger
@@ -70,7 +74,7 @@ class Pruner:
         self.pruned.runs = len(self._dropped)
 
     def verdicts(self, is_wanted: Callable[[Anchor, Verdict], bool]) -> None:
-        """Old verdicts go, unless they are wanted or a kept run has them. Call `runs` first."""
+        """Old verdicts go, unless they are wanted or a kept run has them."""
         verdicts = dict(self._ledger.verdicts)
         unused = {
             anchor
@@ -95,7 +99,7 @@ class Pruner:
         # No gate starts while this is held, so one that shows no sign of life has no files.
         with self._database.exclusively("prune"):
             signs = _named(store / "live", _SIGN_OF_LIFE)
-            ended = [path for path in signs if not is_held(path)]
+            ended = [path for path in signs if not is_alive(path)]
             pruned.busy = len(ended) < len(signs)
             pruned.live_files = self._remove([*ended, *self._left_by_detached_runs()])
             if pruned.busy:

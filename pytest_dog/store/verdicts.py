@@ -13,6 +13,8 @@ _decode = msgspec.json.Decoder(Verdict).decode
 
 
 class Verdicts:
+    """One verdict for each anchor. Writes take effect at the database's next commit."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -41,6 +43,7 @@ class Verdicts:
             anchor.judge,
             data,
             _checksum(anchor, data),
+            durable=True,
         )
 
     def offer(self, anchor: Anchor, verdict: Verdict, replaces: Callable[[Verdict], bool]) -> bool:

@@ -2,6 +2,9 @@
 
 import pytest
 
+from pytest_dog.config.options import OPTIONS, REPORTS
+from pytest_dog.config.settings import Settings
+
 
 def test_precedence(project, judge, monkeypatch):
     def model(*options):
@@ -38,3 +41,8 @@ def test_a_wrong_setting_is_named(either, judge, file, options, message):
     assert (result.code, judge.requests) == (2, [])
     assert message in result.output
     assert "Traceback" not in result.output
+
+
+def test_every_setting_is_in_the_table_of_options():
+    flags_only = {"changed", *(option.name for option in REPORTS)}
+    assert OPTIONS.keys() - flags_only == set(Settings.__struct_fields__)

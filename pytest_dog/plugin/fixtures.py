@@ -10,38 +10,41 @@ from pytest_dog.capture.secrets import holds_private_key
 from pytest_dog.core.digests import hex_digest
 from pytest_dog.core.errors import DogError, no_such_goal
 from pytest_dog.core.files import located
-from pytest_dog.core.record import GoalRecord
-from pytest_dog.core.settlement import Settlement
+from pytest_dog.core.record import GoalRecord, Settlement
 from pytest_dog.core.text import printable
 from pytest_dog.engine import messages as say
+from pytest_dog.engine.client import Client
 from pytest_dog.engine.run import new_run_id
 from pytest_dog.graph.model import Agentic, Goal, Graph, Paths
 from pytest_dog.planning.setup import Setup
 from pytest_dog.planning.tasks import Task, plan
-from pytest_dog.plugin.configuration import setup_of
-from pytest_dog.plugin.items import GoalItem
-from pytest_dog.plugin.runner import Runner
+from pytest_dog.plugin.collect import CollectPlugin
+from pytest_dog.plugin.items import GoalItem, spends_nothing
+from pytest_dog.plugin.running import ItemPlugin
 from pytest_dog.verifiers.question import pose
 
 
 class Dog:
     """Relative paths start at the test's file. An error is raised as DogError, never returned."""
 
-    def __init__(self, request: pytest.FixtureRequest) -> None:
-        self._node = request.node
-        self._runner = Runner.of(request.config)
-        self._setup = setup_of(request.config)
+    def __init__(
+        self, node: pytest.Item, setup: Setup, collector: CollectPlugin, items: ItemPlugin
+    ) -> None:
+        self._node = node
+        self._setup = setup
+        self._collector = collector
+        self._client = items.client
 
     def run(self, graph: str | os.PathLike[str], goal: str | None = None) -> Settlement:
         """Settle a graph's root, or one of its goals, on the files as they are now."""
         __tracebackhide__ = True
         path = located(self._node.path.parent / graph)
         setup = self._setup.reaching(path.parent)
-        checks = self._runner.checks_for(self._node, setup.project.name_of(path))
+        checks = self._collector.find_checks(self._node, setup.project.name_of(path))
         loaded = setup.load(path, checks).graph
         if goal is not None and goal not in loaded.goals:
             raise no_such_goal(str(graph), goal, loaded.goals)
-        return _settle(self._runner, setup, loaded, goal or loaded.root)
+        return _settle(self._client(), setup, loaded, goal or loaded.root)
 
     def judge(
         self,
@@ -66,50 +69,50 @@ class Dog:
         elif text is not None:
             if holds_private_key(data := text.encode()):
                 raise DogError("The text holds a private key, so no model is shown it.")
-            self._runner.client.put(hex_digest(data), data)
+            self._client().put(hex_digest(data), data)
             shown = snapshot_of("file", [file_of("text", "text", data)], "model")
             tasks = {"root": Task(pose(verifier, shown, None, setup.judges.get(judge)))}
         goal = Goal(id="root", file="", line=1, target=target, verifier=verifier)
         graph = Graph(id="dog.judge", path="", root="root", goals={"root": goal})
-        return _settle(self._runner, setup, graph, "root", tasks)
+        return _settle(self._client(), setup, graph, "root", tasks)
 
 
-def composite_settlement(request: pytest.FixtureRequest) -> Settlement:
+def composite_settlement(
+    request: pytest.FixtureRequest, setup: Setup, collector: CollectPlugin, items: ItemPlugin
+) -> Settlement:
     __tracebackhide__ = True
-    runner, name = Runner.of(request.config), str(request.fixturename)
-    asker = request.node
+    asker, name = request.node, str(request.fixturename)
     if isinstance(asker, GoalItem) and asker.record is not None:
-        return Settlement(asker.record, runner.client.goals[asker.graph.path])
-    if runner.spends_nothing:
+        return Settlement(asker.record, items.client().goals[asker.graph.path])
+    if spends_nothing(request.config):
         pytest.skip("goals are not settled in this mode")
-    named = runner.composites_named(name)
+    named = collector.composites[name]
     nearby = [item for item in named if item.path.parent == asker.path.parent] or named
     if len(nearby) > 1:
         meanings = " or ".join(item.nodeid for item in nearby)
         raise DogError(f"The fixture {name} could be {meanings}. Give each graph its own 'id'.")
     graph, id = nearby[0].graph, nearby[0].goal.id
-    if id not in runner.submit(request.session).get(graph.path, ()):
-        return _settle(runner, setup_of(request.config), graph, id)
-    return _wait(runner, graph.path, graph, id)
+    if id not in items.submit(request.session).get(graph.path, ()):
+        return _settle(items.client(), setup, graph, id)
+    return _wait(items.client(), graph.path, graph, id)
 
 
 def _settle(
-    runner: Runner, setup: Setup, graph: Graph, id: str, tasks: dict[str, Task] | None = None
+    client: Client, setup: Setup, graph: Graph, id: str, tasks: dict[str, Task] | None = None
 ) -> Settlement:
     """Files that a test has made may exist only in its own process, so they are captured there."""
     __tracebackhide__ = True
     if tasks is None:
         needed = (graph.goals[each] for each in graph.needed_by([id]))
-        tasks = plan(graph, needed, setup.capturer(runner.client), setup.judges)
+        tasks = plan(graph, needed, setup.capturer(client), setup.judges)
     key = new_run_id()
-    runner.client.submit([say.Submission(key, graph, (id,), tasks=tasks)])
-    return _wait(runner, key, graph, id)
+    client.submit([say.Submission(key, graph, (id,), tasks=tasks)])
+    return _wait(client, key, graph, id)
 
 
-def _wait(runner: Runner, key: str, graph: Graph, id: str) -> Settlement:
+def _wait(client: Client, key: str, graph: Graph, id: str) -> Settlement:
     __tracebackhide__ = True
-    client = runner.client
-    client.lend(only=key)
+    client.accept_jobs(only=key)
     goals: Mapping[str, GoalRecord] = {
         each: client.wait(key, each) for each in graph.needed_by([id])
     }

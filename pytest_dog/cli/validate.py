@@ -1,4 +1,4 @@
-"""`dog validate` and `dog create`."""
+"""`dog validate`."""
 
 from pathlib import Path
 from typing import Any
@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from pytest_dog.cli.common import (
-    GRAPH,
     echo_json,
     exiting_if_invalid,
     for_pytest,
@@ -14,6 +13,9 @@ from pytest_dog.cli.common import (
     json_option,
 )
 from pytest_dog.core.text import counted, one_line
+from pytest_dog.planning.standard import gate_standard, target_names
+from pytest_dog.planning.tasks import plan
+from pytest_dog.plugin.embedded import Graphs
 
 
 @click.command()
@@ -26,10 +28,6 @@ def validate(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     GRAPH is a file or a folder; the default is this folder. Nothing is judged. A target that is
     missing draws a warning. Exits 2 if a graph, a lock file or a setting is invalid.
     """
-    from pytest_dog.planning.standard import gate_standard, target_names
-    from pytest_dog.planning.tasks import plan
-    from pytest_dog.plugin.embedded import Graphs
-
     found: list[dict[str, Any]] = []
     with exiting_if_invalid(as_json):
         graphs = Graphs(paths or [Path()], for_pytest(options), whole=True)
@@ -58,30 +56,3 @@ def validate(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
         click.echo(one_line(f"{each['path']} is valid: {counted(each['goals'], 'goal')}."))
         for warning in each["warnings"]:
             click.echo(f"  warning: {one_line(warning)}")
-
-
-@click.command()
-@click.argument("graph", type=GRAPH)
-@json_option
-@gate_options
-def create(graph: Path, as_json: bool, **options: Any) -> None:
-    """Freeze a graph as a revision, and print the revision's digest.
-
-    `dog run REVISION` runs those very goals, even if the file has changed or gone since. Targets,
-    context, scripts and the lock file are not frozen: each run reads them afresh.
-    """
-    from pytest_dog.core.digests import digest_of
-    from pytest_dog.plugin.embedded import Graphs
-    from pytest_dog.store.ledger import Ledger
-
-    with exiting_if_invalid(as_json):
-        graphs = Graphs([graph], for_pytest(options), whole=True)
-    definition = graphs.loaded[0].definition
-    revision = digest_of(definition)
-    with Ledger(graphs.setup.store) as ledger:
-        ledger.add_revision(revision, definition)
-        ledger.commit(durable=True)
-    if as_json:
-        echo_json({"revision": revision, "id": definition.id, "path": definition.path})
-    else:
-        click.echo(revision)

@@ -1,0 +1,138 @@
+"""`dog settle`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec import Struct
+
+from pytest_dog.cli.brief import POINTER, end_with
+from pytest_dog.cli.common import GRAPH, echo_json, for_pytest, gate_options, json_option
+from pytest_dog.core.errors import DogError, no_such_goal
+from pytest_dog.core.text import counted, decode, one_line
+from pytest_dog.engine.briefing import Briefing
+from pytest_dog.engine.reuse import is_accepted
+from pytest_dog.plugin.embedded import Graphs
+from pytest_dog.store.ledger import Ledger
+from pytest_dog.store.lock import Entry, LockFile, verdict_scope
+from pytest_dog.verifiers.answers import InvalidAnswer, parse_reply
+
+
+class _Settled(Struct):
+    """The answers that were recorded, and what was wrong with the others."""
+
+    lock: LockFile
+    entries: list[Entry] = []
+    problems: list[str] = []
+    #: The judges in whose place the gate is not going to count these entries.
+    other_judges: set[str] = set()
+
+
+@click.command()
+@click.argument("graph", type=GRAPH, required=False)
+@click.argument("goal", required=False)
+@click.option("--by", required=True, metavar="NAME", help="The model that gave the answer.")
+@click.option(
+    "--from",
+    "folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Take every NAME.json in a folder that `dog brief --out` wrote.",
+)
+@json_option
+@gate_options
+def settle(
+    graph: Path | None,
+    goal: str | None,
+    by: str,
+    folder: Path | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Check a judge's answer to a brief, and write it to the graph's lock file.
+
+    The answer is read from standard input. It is refused if its anchor is not the goal's now, or
+    if it quotes what is not in the text.
+    """
+    if not (by := one_line(by)):
+        raise click.UsageError("--by needs the name of the model that gave the answer.")
+    if folder is not None:
+        graph, answers = graph or _graph_of(folder), _answers_in(folder)
+    elif graph is not None and goal is not None:
+        answers = {"standard input": sys.stdin.buffer.read()}
+    else:
+        raise click.UsageError("Give GRAPH and GOAL with an answer on standard input, or --from.")
+    done = _settle(graph, goal, for_pytest(options), answers, by)
+    entries, problems = done.entries, done.problems
+    if as_json:
+        settled = [{"goal": entry.goal, "verdict": entry.answer.verdict} for entry in entries]
+        echo_json({"settled": settled, "lock": str(done.lock.path), "problems": problems})
+    elif entries:
+        for entry in entries:
+            findings = counted(len(entry.answer.evidence.findings), "finding")
+            click.echo(one_line(f"{entry.goal}: {entry.answer.verdict}, {findings}"))
+        click.echo(one_line(f"Recorded in {done.lock.path.name}, by {by}."))
+    for judge in sorted(done.other_judges):
+        note = f"this verdict counts only once {by!r} is in the 'accept' setting"
+        click.echo(one_line(f"The judge here is {judge}, so {note}."), err=True)
+    end_with(problems)
+
+
+def _settle(
+    graph: Path, goal: str | None, options: list[str], answers: dict[str, bytes], by: str
+) -> _Settled:
+    """Record the answers that hold, and say what is wrong with the others."""
+    graphs = Graphs([graph], options, whole=True)
+    goals = graphs.loaded[0].graph.goals
+    if goal is not None and goal not in goals:
+        raise no_such_goal(graphs.loaded[0].graph.path, goal, goals)
+    settled = _Settled(LockFile(graph))
+    with Ledger(graphs.setup.store) as ledger:
+        (run,) = graphs.planned(ledger)
+        briefing = Briefing(run, graphs.setup)
+        for source, data in answers.items():
+            try:
+                answer = parse_reply(decode(data, source))
+                meant = (
+                    [briefing.question(goal)] if goal else briefing.at(str(answer.get("anchor")))
+                )
+                if not meant:
+                    raise DogError(
+                        f"{source} has the anchor of no goal as it is now. If its target or "
+                        "instruction has changed, run `dog brief` again."
+                    )
+                settled.entries += [briefing.entry(asked, answer, by) for asked in meant]
+                judges = filter(None, (asked.question.judge for asked in meant))
+                settled.other_judges.update(
+                    judge.label
+                    for judge in judges
+                    if not is_accepted(by, judge, graphs.setup.settings)
+                )
+            except InvalidAnswer as problem:
+                settled.problems.append(f"The answer in {source} was not accepted. {problem}")
+            except DogError as error:
+                settled.problems.append(str(error))
+        if settled.entries:
+            questions = filter(None, (task.question for task in run.plan.tasks.values()))
+            in_use = {verdict_scope(each.anchor) for each in questions}
+            settled.lock.add(ledger.database, settled.entries, in_use)
+    return settled
+
+
+def _graph_of(folder: Path) -> Path:
+    try:
+        return (folder / decode((folder / POINTER).read_bytes(), POINTER).strip()).resolve(True)
+    except OSError:
+        raise DogError(
+            f"Cannot tell which graph {folder} is for. Name it: dog settle GRAPH ..."
+        ) from None
+
+
+def _answers_in(folder: Path) -> dict[str, bytes]:
+    answers = {
+        str(path): path.read_bytes() for path in sorted(folder.glob("*.json")) if path.is_file()
+    }
+    if not answers:
+        raise DogError(f"There is no answer in {folder}. Save each beside its brief, as NAME.json.")
+    return answers

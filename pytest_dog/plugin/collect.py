@@ -1,0 +1,139 @@
+"""Turns graph files into items, and completes the selection of those."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterable, Mapping
+from contextlib import chdir
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import pytest
+from msgspec import Struct
+
+from pytest_dog.config.pytest_config import configuration
+from pytest_dog.core.files import located
+from pytest_dog.engine.messages import Submission
+from pytest_dog.graph.model import Goal, Graph
+from pytest_dog.graph.problems import Problems
+from pytest_dog.graph.selection import negations_above
+from pytest_dog.planning.setup import Loaded, Setup
+from pytest_dog.plugin.configuration import merged, refuse_other_judges, refuse_other_settings
+from pytest_dog.plugin.items import Composite, GoalItem, Leaf, fixture_name, selection
+from pytest_dog.plugin.reporting import unchanged_key
+from pytest_dog.verifiers.subject import Check
+
+if TYPE_CHECKING:
+    from pytest_dog.changes.comparison import Changes, Narrowed
+
+
+class Collected(Struct, frozen=True):
+    """A graph, and its items by goal."""
+
+    file: pytest.Collector
+    loaded: Loaded
+    items: dict[str, GoalItem]
+    #: What `--dog-changed` must run of it, if that is given and finds anything.
+    narrowed: "Narrowed | None"
+
+    def submission(self, selected: Iterable[str]) -> Submission:
+        graph, definition = self.loaded.graph, self.loaded.definition
+        ids, edits = tuple(selected), {}
+        if self.narrowed and self.narrowed.graph.goals.keys() >= set(ids):
+            graph, edits = self.narrowed.graph, self.narrowed.edits
+        return Submission(graph.path, graph, ids, definition, node=self.file.nodeid, edits=edits)
+
+
+class CollectPlugin:
+    """Holds the session's graphs. `composite` is registered as the fixture of every composite."""
+
+    def __init__(
+        self, config: pytest.Config, setup: Setup, composite: Callable[..., object]
+    ) -> None:
+        self.graphs: dict[str, Collected] = {}
+        #: By graph, the Python checks that it was loaded with.
+        self.checks: dict[str, Mapping[str, Check]] = {}
+        #: By the name of their fixture.
+        self.composites: dict[str, list[GoalItem]] = defaultdict(list)
+        self._config = config
+        self._setup = setup
+        self._composite = composite
+        self._since: str | None = config.getoption("dog_changed")
+
+    def find_checks(self, node: pytest.Item | pytest.Collector, graph: str) -> Mapping[str, Check]:
+        """Those of the graph's own place, then those that `node` sees."""
+        own = node.session.gethookproxy(self._setup.project.path_of(graph))
+        hooks = [own, node.ihook] if isinstance(node, pytest.Item) else [node.ihook]
+        found = (hook.pytest_dog_checks(config=self._config) for hook in hooks)
+        self.checks[graph] = merged(chain.from_iterable(found))
+        return self.checks[graph]
+
+    def collect(self, file: pytest.Collector) -> Collected:
+        """Raises DogError if the graph is invalid."""
+        setup, path = self._setup, located(file.path)
+        name = setup.project.name_of(path)
+        if name not in self.graphs:
+            refuse_other_judges(file)
+            refuse_other_settings(file, setup.project)
+            checks, frozen = self.find_checks(file, name), getattr(file, "definition", None)
+            loaded = setup.link(frozen, checks, Problems()) if frozen else setup.load(path, checks)
+            for warning in loaded.graph.warnings:
+                file.warn(pytest.PytestWarning(warning))
+            file.add_marker("dog")
+            narrowed = None if self._since is None else self._changes.narrow(loaded, checks)
+            goals = self._selectable(loaded.graph, narrowed)
+            items = {goal.id: self._item(file, loaded.graph, goal) for goal in goals}
+            self.graphs[name] = Collected(file, loaded, items, narrowed)
+        return self.graphs[name]
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
+        yield
+        if self._since is not None:
+            self._deselect_unchanged(items)
+        for path, selected in selection(items).items():
+            collected = self.graphs[path]
+            if len(selected) < len(collected.items):
+                graph = (collected.narrowed or collected.loaded).graph
+                items += (collected.items[id] for id in negations_above(graph, selected))
+
+    @cached_property
+    def _changes(self) -> "Changes":
+        from pytest_dog.changes.comparison import Changes
+
+        config = self._config
+        read = (f"@{file}" for file in config.getoption("dog_argument_file"))
+        with chdir(config.invocation_params.dir):
+            found = configuration([*read, *map(str, config.invocation_params.args)], os.environ)
+        return Changes(self._setup, str(self._since), found)
+
+    def _selectable(self, graph: Graph, narrowed: "Narrowed | None") -> list[Goal]:
+        wanted = self._config.getoption("dog_items")
+        if wanted == "changed" and self._since is not None:
+            return [graph.goals[id] for id in (narrowed.graph.goals if narrowed else [graph.root])]
+        return [] if wanted == "none" else graph.bottom_up()
+
+    def _item(self, file: pytest.Collector, graph: Graph, goal: Goal) -> GoalItem:
+        if goal.completion is None and goal.each is None:
+            return Leaf.from_parent(file, name=goal.id, graph=graph, goal=goal)
+        name = fixture_name(graph, goal)
+        if name not in self.composites:
+            pytest.register_fixture(name=name, func=self._composite, node=file.session)
+        self.composites[name].append(item := Composite.asking_for(name, file, graph, goal))
+        return item
+
+    def _deselect_unchanged(self, items: list[pytest.Item]) -> None:
+        kept, left_out = [], []
+        for item in items:
+            if isinstance(item, GoalItem) and not self._has_changed(item):
+                left_out.append(item)
+            else:
+                kept.append(item)
+        items[:] = kept
+        unchanged = {item.graph.path for item in left_out} - selection(kept).keys()
+        self._config.stash[unchanged_key] = unchanged
+        self._config.hook.pytest_deselected(items=left_out)
+
+    def _has_changed(self, item: GoalItem) -> bool:
+        narrowed = self.graphs[item.graph.path].narrowed
+        return narrowed is not None and item.goal.id in narrowed.graph.goals

@@ -1,0 +1,102 @@
+"""Runs goals' items, in each process that runs tests."""
+
+from collections.abc import Callable, Generator, Mapping
+from contextlib import AbstractContextManager, nullcontext
+
+import pytest
+
+from pytest_dog.core.errors import DogError
+from pytest_dog.engine.client import Client
+from pytest_dog.engine.messages import Cancel
+from pytest_dog.planning.setup import Setup
+from pytest_dog.plugin.collect import CollectPlugin
+from pytest_dog.plugin.items import GoalItem, describe, properties, selection, spends_nothing
+from pytest_dog.plugin.options import is_worker
+from pytest_dog.reports.terminal import Terminal
+from pytest_dog.verifiers.subject import Check
+
+
+class ItemPlugin:
+    """Submits every selected goal at the first one's item, and has each item wait for its own.
+
+    `waiting` is entered while one waits, which is when nothing is captured.
+    """
+
+    def __init__(
+        self,
+        config: pytest.Config,
+        setup: Setup,
+        collector: CollectPlugin,
+        connect: Callable[[Callable[[str], Mapping[str, Check]]], Client],
+        waiting: AbstractContextManager[object],
+        on_start: Callable[[], None],
+    ) -> None:
+        self._config = config
+        self._collector = collector
+        self._connect = connect
+        self._waiting = waiting
+        self._on_start = on_start
+        self._terminal = Terminal(setup.project.root, config.invocation_params.dir.resolve())
+        self._spends_nothing = spends_nothing(config)
+        self._submitted: dict[str, set[str]] | None = None
+        self._client: Client | None = None
+
+    def client(self) -> Client:
+        """The first call starts the engine, and so creates the store."""
+        if self._client is None:
+            self._on_start()
+            self._client = self._connect(self._collector.checks.__getitem__)
+        return self._client
+
+    def submit(self, session: pytest.Session) -> dict[str, set[str]]:
+        """Start every selected goal of the session, and give by graph those that run in full."""
+        if self._submitted is None:
+            graphs, selected = self._collector.graphs, selection(session.items)
+            whole = (path for path in selected if not graphs[path].narrowed)
+            self._submitted = {path: set(selected[path]) for path in whole}
+            self.client().submit(graphs[path].submission(ids) for path, ids in selected.items())
+        return self._submitted
+
+    # Outermost, so that pytest-timeout does not count the time that a goal spends in the queue.
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
+        if isinstance(item, GoalItem) and not self._spends_nothing:
+            self._wait_for(item)
+        elif self._client is not None:
+            self._client.drain()
+        return (yield)
+
+    def _wait_for(self, item: GoalItem) -> None:
+        self.submit(item.session)
+        client = self.client()
+        client.accept_jobs()
+        try:
+            decided = item.goal.id in client.goals[item.graph.path]
+            with nullcontext() if decided else self._waiting:
+                item.record = client.wait(item.graph.path, item.goal.id)
+        except DogError as error:
+            item.session.shouldfail = str(error)
+            return
+        if self._config.getoption("xmlpath", None):
+            item.user_properties += properties(item.record)
+        if client.cancellation and client.cancellation.interrupt:
+            item.session.shouldstop = client.cancellation.reason
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if isinstance(item, GoalItem) and item.record and item.decided_outcome(call):
+            describe(report, item, item.record, self._terminal)
+        return report
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, exitstatus: int) -> Generator[None]:
+        if (client := self._client) is not None:
+            if is_worker(self._config) and exitstatus == pytest.ExitCode.INTERRUPTED:
+                client.send(Cancel("the run was interrupted"))
+            elif is_worker(self._config):
+                client.drain()
+            client.close()
+        return (yield)

@@ -1,0 +1,110 @@
+"""Builds and registers the plugins of a session that uses a graph, and hands each what it needs."""
+
+import signal
+import threading
+from collections.abc import Iterable
+from contextlib import nullcontext
+from functools import partial
+
+import pytest
+from msgspec import Struct
+
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.record import Settlement
+from pytest_dog.core.text import printable
+from pytest_dog.planning.setup import Setup
+from pytest_dog.plugin.collect import CollectPlugin
+from pytest_dog.plugin.configuration import make_setup
+from pytest_dog.plugin.fixtures import Dog, composite_settlement
+from pytest_dog.plugin.link import WorkerPlugin, connect_to_controller
+from pytest_dog.plugin.options import is_worker
+from pytest_dog.plugin.outcomes import OutcomePlugin
+from pytest_dog.plugin.progress import ProgressLine
+from pytest_dog.plugin.recording import RecordPlugin
+from pytest_dog.plugin.reporting import ReportPlugin
+from pytest_dog.plugin.running import ItemPlugin
+from pytest_dog.plugin.session import SessionPlugin
+
+
+class Plugins(Struct, frozen=True):
+    """The active plugins of one process."""
+
+    setup: Setup
+    collector: CollectPlugin
+    items: ItemPlugin
+    #: None on an xdist worker.
+    session: SessionPlugin | None
+
+
+REPORTING = "dog-reporting"
+_plugins_key = pytest.StashKey[Plugins]()
+# On xdist's controller, the first need may come on execnet's thread.
+_activating = threading.RLock()
+
+
+def start_reporting(config: pytest.Config) -> ReportPlugin | WorkerPlugin:
+    """This needs no valid setting, so an invalid one is reported too."""
+    with _activating:
+        plugin: ReportPlugin | WorkerPlugin | None = config.pluginmanager.get_plugin(REPORTING)
+        if plugin is None:
+            plugin = WorkerPlugin(config) if is_worker(config) else ReportPlugin(config)
+            config.pluginmanager.register(plugin, REPORTING)
+        return plugin
+
+
+def activate(config: pytest.Config) -> Plugins:
+    """Raises DogError if a setting is wrong."""
+    with _activating:
+        if _plugins_key not in config.stash:
+            start_reporting(config)
+            config.stash[_plugins_key] = _build(config, make_setup(config))
+        return config.stash[_plugins_key]
+
+
+def _build(config: pytest.Config, setup: Setup) -> Plugins:
+    outcomes = OutcomePlugin(config)
+    collector = CollectPlugin(config, setup, _composite)
+    progress = recorder = session = None
+    if is_worker(config):
+        connect = partial(connect_to_controller, config, setup)
+    else:
+        progress = ProgressLine(config)
+        recorder = RecordPlugin(setup) if setup.settings.record else None
+        session = SessionPlugin(config, setup, outcomes, progress, recorder)
+        connect = partial(session.connect)
+    on_start = partial(interrupt_on_sigterm, config)
+    items = ItemPlugin(config, setup, collector, connect, progress or nullcontext(), on_start)
+    for plugin in filter(None, (outcomes, collector, progress, recorder, session, items)):
+        config.pluginmanager.register(plugin, f"dog-{type(plugin).__name__}")
+    return Plugins(setup, collector, items, session)
+
+
+def collect_graph(file: pytest.Collector) -> Iterable[pytest.Item]:
+    try:
+        return activate(file.config).collector.collect(file).items.values()
+    except DogError as error:
+        raise file.CollectError(printable(str(error))) from None
+
+
+def dog_for(request: pytest.FixtureRequest) -> Dog:
+    plugins = activate(request.config)
+    return Dog(request.node, plugins.setup, plugins.collector, plugins.items)
+
+
+def _composite(request: pytest.FixtureRequest) -> Settlement:
+    """The settlement of a composite goal: its state, passed, evidence and children."""
+    __tracebackhide__ = True
+    plugins = activate(request.config)
+    return composite_settlement(request, plugins.setup, plugins.collector, plugins.items)
+
+
+def interrupt_on_sigterm(config: pytest.Config) -> None:
+    """Make SIGTERM stop a gate as Ctrl-C does."""
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if on_main_thread and signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+        def restore() -> None:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+        config.add_cleanup(restore)
