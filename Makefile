@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint docs-gate soak bench bench-scale
+.PHONY: demo test lint docs-gate soak bench bench-scale bench-lookups bench-local
 
 demo: .venv/.product
 	$(BIN)/pytest examples/article.dog.yaml
@@ -20,12 +20,19 @@ docs-gate: .venv/.product
 
 soak: .venv/.tools
 	SOAK_KILLS=200 $(BIN)/pytest -n auto tests -k kill
+	SOAK_STEPS=600 $(BIN)/pytest -n auto tests/changes/test_agreement.py
 
 bench: .venv/.tools
 	$(BIN)/python tests/benchmarks/peers.py
 
 bench-scale: .venv/.tools
 	$(BIN)/python tests/benchmarks/scale.py
+
+bench-lookups: .venv/.tools
+	$(BIN)/python tests/benchmarks/lookups.py
+
+bench-local: .venv/.tools
+	$(BIN)/python tests/benchmarks/entrance.py -- --reasoning off
 
 .venv/.product: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -2,8 +2,8 @@ import pytest
 
 pytest_plugins = ["pytester"]
 
-# This example is meant to fail. Name it on the command line to see how.
-collect_ignore = ["examples/draft.dog.yaml"]
+# These examples are meant to fail. Name one on the command line to see how.
+collect_ignore = ["examples/draft.dog.yaml", "examples/library"]
 
 
 def pytest_addoption(parser):

@@ -44,14 +44,14 @@ class Offers:
         cases = {
             id: Case(now) if now.verdict else queue.case(id) for id, now in queue.run.goals.items()
         }
-        self.unjudged += sum(cases[id].record.verdict is None for id in queue.run.tasks)
+        self.unjudged += sum(cases[id].record.verdict is None for id in queue.run.plan.tasks)
         run = replace(queue.run.finish(None), goals={id: c.record for id, c in cases.items()})
         fixers: dict[tuple[str, str], tuple[TextFile, Fixer]] = {}
         for reported in self._with_fixes(ranked_findings([run])):
             id, case = reported.goal.id, cases[reported.goal.id]
             try:
                 if (id, reported.file) not in fixers:
-                    question = queue.run.tasks[id].question
+                    question = queue.run.plan.tasks[id].question
                     object = question.object if question and not case.outdated else None
                     fixers[id, reported.file] = self._fixer(case, object, reported.file)
                 file, fixer = fixers[id, reported.file]
@@ -104,6 +104,6 @@ def offers_in(path: Path, options: list[str], *, known: bool) -> Offers:
     setup = graphs.setup
     offers = Offers(setup.project, BlobFolder(setup.store), known=known)
     with Ledger(setup.store) as ledger:
-        for run in graphs.prepared(ledger):
+        for run in graphs.planned(ledger):
             offers.add(ReviewQueue(run, setup, ledger))
     return offers

@@ -16,6 +16,9 @@ class Unfiltered(Lister):
     def _left_out(self, folder: Path) -> frozenset[str]:
         return frozenset()
 
+    def _refuse(self, path: Path, problem: str) -> None:
+        """What cannot be read is the gate's error, not a part of its standard."""
+
 
 def rules_ignoring(files: Iterable[Path]) -> set[tuple[Path, str]]:
     """Each pattern that ignores one of these files, with the file that it is written in."""

@@ -1,165 +1,180 @@
-"""Gathers the session's runs, and writes its reports."""
+"""Writes a session's record to the terminal, to files, to GitHub and, if invalid, to the ledger."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Generator
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
-from pytest_dog import ALL_SUFFIXES
-from pytest_dog.core.answer import gate_answer
-from pytest_dog.core.files import write_output
+from pytest_dog.config.project import Project
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.files import located, write_output
 from pytest_dog.core.record import RunRecord
-from pytest_dog.core.text import one_line
-from pytest_dog.core.verdict import Usage
-from pytest_dog.plugin import is_of_a_graph, options
-from pytest_dog.plugin.base import Part
-from pytest_dog.plugin.configuration import setup_of
+from pytest_dog.core.verdict import now
+from pytest_dog.engine.run import new_run_id
+from pytest_dog.planning.setup import Setup
+from pytest_dog.plugin import _compat, options
+from pytest_dog.plugin.items import spends_nothing
 from pytest_dog.reports.json import json_report
-from pytest_dog.reports.terminal import Terminal, totals
-from pytest_dog.reports.words import indented, usage_words
+from pytest_dog.reports.session import SessionRecord
+from pytest_dog.reports.terminal import Terminal
+from pytest_dog.store.prefixes import existing_ledger
+
+#: What the session came to, from its end on.
+record_key = pytest.StashKey[SessionRecord]()
+#: Missing if a setting is invalid, or no graph was used.
+setup_key = pytest.StashKey[Setup]()
+#: The graphs of which `--dog-changed` runs nothing.
+unchanged_key = pytest.StashKey[set[str]]()
+
+_OFF = ("", "false", "0")
 
 
-class Reporting(Part):
+def with_problems(record: SessionRecord, problems: list[str]) -> SessionRecord:
+    """No run has passed in a session that went wrong, even if it had ended by then."""
+    if not problems:
+        return record
+    runs = [replace(run, passed=False, error=run.error or problems[0]) for run in record.runs]
+    return replace(record, runs=runs, problems=[*record.problems, *problems])
+
+
+class ReportPlugin:
+    """Completes the session's record with its invalid graphs and exit code, and reports it."""
+
     def __init__(self, config: pytest.Config) -> None:
-        super().__init__(config)
-        self.usage = Usage()
-        #: What went wrong with the session as a whole. Any of these fails it.
-        self.problems: list[str] = []
-        #: The graphs of which `--dog-changed` ran nothing.
-        self.unchanged: list[str] = []
-        self._runs: list[RunRecord] = []
-        self._invalid: list[str] = []
+        self._config = config
+        self._cwd = config.invocation_params.dir.resolve()
+        self._invalid: dict[str, str] = {}
         self._environ = dict(os.environ)
 
     @property
-    def runs(self) -> list[RunRecord]:
-        """No run has passed in a session that went wrong, even if it had ended by then."""
-        runs = sorted(self._runs, key=lambda run: run.path)
-        if self.problems:
-            return [replace(run, passed=False, error=run.error or self.problems[0]) for run in runs]
-        return runs
+    def _record(self) -> SessionRecord:
+        return self._config.stash.get(record_key, SessionRecord())
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_dog_finished(self, run: RunRecord) -> None:
-        self._runs.append(run)
+    @property
+    def _project(self) -> Project:
+        setup = self._config.stash.get(setup_key, None)
+        return setup.project if setup else Project(self._config.rootpath)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed and report.nodeid.endswith(ALL_SUFFIXES):
-            lines = report.longreprtext.splitlines()
-            self._invalid = list(dict.fromkeys([*self._invalid, *filter(None, lines)]))
+        if report.failed and options.is_of_a_graph(report.nodeid):
+            self._invalid[report.nodeid] = report.longreprtext
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        writers: dict[str, Callable[[], bytes]] = {
-            "json": lambda: json_report(self.runs, int(session.exitstatus), self.unchanged),
-            "sarif": lambda: self._sarif(int(session.exitstatus)),
-            "html": lambda: self._html(int(session.exitstatus)),
-        }
-        for kind, path in options.report_paths(self.config).items():
+        stash = self._config.stash
+        stash[record_key] = replace(
+            self._record, invalid=self._invalid_runs(), exit_code=int(session.exitstatus)
+        )
+        self._store_invalid_runs()
+        for kind, path in options.report_paths(self._config).items():
             try:
-                write_output(path, writers[kind](), durable=False)
+                write_output(path, self._report(kind), durable=False)
             except OSError as error:
-                self.problems.append(f"Cannot write {path}: {error.strerror}. Mend --dog-{kind}.")
+                problem = f"Cannot write {path}: {error.strerror}. Mend --dog-{kind}."
                 session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+                failed = replace(self._record, exit_code=int(session.exitstatus))
+                stash[record_key] = with_problems(failed, [problem])
         if self._has_news_for_github() and (file := self._environ.get("GITHUB_STEP_SUMMARY")):
             self._add_step_summary(Path(file))
-        if reporter := self.config.pluginmanager.get_plugin("terminalreporter"):
-            _forget_idle_steps(reporter)
+        if reporter := self._config.pluginmanager.get_plugin("terminalreporter"):
+            _compat.forget_steps(reporter, self._may_be_shown)
 
-    def _html(self, exit_code: int) -> bytes:
-        from pytest_dog.viewer.html import html_report
-        from pytest_dog.viewer.page import page
+    # The conclusion comes after pytest's list of failures, which would push it off the screen.
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None]:
+        config, record, write = self._config, self._record, terminalreporter.write_line
+        yield
+        if self._has_news() or record.usage.requests:
+            writer = config.get_terminal_writer()
 
-        if not self._runs:
-            return page([])
-        return html_report(self.runs, setup_of(self.config).store, exit_code)
+            def paint(text: str, style: str) -> str:
+                return writer.markup(text, **{style: True}) if text else text
 
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self._runs or self.problems or self.usage.requests or self.unchanged:
-            self._show(terminalreporter)
-        if self._has_news_for_github():
-            from pytest_dog.reports.github import annotations
-
-            for command in annotations(self.runs, [*self._invalid, *self.problems]):
-                terminalreporter.write_line(command)
-
-    def _show(self, terminalreporter: pytest.TerminalReporter) -> None:
-        setup, config, write = setup_of(self.config), self.config, terminalreporter.write_line
-        writer = config.get_terminal_writer()
-
-        def paint(text: str, style: str) -> str:
-            return writer.markup(text, **{style: True}) if text else text
-
-        terminalreporter.write_sep("=", "dog")
-        cwd = config.invocation_params.dir.resolve()
-        terminal = Terminal(setup.project.root, cwd, paint, writer.fullwidth)
-        verbose, notes = config.get_verbosity() > 0, config.option.tbstyle in ("no", "line")
-        for run in self.runs:
-            for line in terminal.tree(run, verbose=verbose, notes=notes):
+            terminal = Terminal(self._project.root, self._cwd, paint, writer.fullwidth)
+            verbose, notes = config.get_verbosity() > 0, config.option.tbstyle in ("no", "line")
+            terminalreporter.write_sep("=", "dog")
+            for line in terminal.trees(record, verbose=verbose, notes=notes):
                 write(line)
-            write("")
-        for problem in self.problems:
-            write(f"error: {indented(problem)}", red=True)
-        for line in self._unchanged_lines():
-            write(line, yellow=True)
-        if self._runs:
-            answer, colour = self._answer()
-            write(f"{paint(answer, colour)}: {self.account()}")
-        elif self.problems or self.usage.requests:
-            write(self.account())
+            for line in terminal.conclusion(record):
+                write(line)
+        if config.getoption("dog_editor") == "-":
+            for line in self._report("editor").decode().splitlines():
+                write(line)
+        if self._has_news_for_github():
+            from pytest_dog.reports.github import workflow_commands
 
-    def account(self) -> str:
-        """How many goals were settled, and what was spent."""
-        spent = usage_words(self.usage)
-        return f"{totals(self._runs)}; {spent}" if self._runs else spent
+            for command in workflow_commands(record):
+                write(command)
 
-    def _answer(self) -> tuple[str, str]:
-        """In words, and as a colour."""
-        codes = {gate_answer([run]) for run in self._runs} - {0}
-        if codes - {10} or self.problems or self._invalid:
-            return "The gate did not pass", "red"
-        return ("The gate needs a person", "purple") if codes else ("The gate passed", "green")
+    def _report(self, kind: str) -> bytes:
+        record = self._record
+        if kind == "json":
+            return json_report(record.runs, record.exit_code, record.unchanged)
+        if kind == "sarif":
+            from pytest_dog.reports.sarif import sarif_report
 
-    def _unchanged_lines(self) -> Iterator[str]:
-        if self.unchanged:
-            yield one_line(
-                f"Nothing to judge in {', '.join(self.unchanged)}: no goal has changed since "
-                f"{self.config.getoption('dog_changed')}. This run is not complete."
+            errors = record.errors()
+            return sarif_report(
+                record.runs, record.exit_code, errors, record.unchanged, self._project
             )
+        if kind == "editor":
+            from pytest_dog.reports.editor import editor_report
 
-    def _sarif(self, exit_code: int) -> bytes:
-        from pytest_dog.reports.sarif import sarif_report
+            return editor_report(record.runs, record.errors(), self._project, self._cwd)
+        from pytest_dog.viewer.html import saved_page
 
-        return sarif_report(self.runs, exit_code, [*self._invalid, *self.problems], self.unchanged)
+        setup = self._config.stash.get(setup_key, None)
+        return saved_page(record, setup.store if setup else self._project.root / ".dog")
+
+    def _invalid_runs(self) -> list[RunRecord]:
+        session = next((run.session for run in self._record.runs), new_run_id())
+        files = {located(self._config.rootpath / id): why for id, why in self._invalid.items()}
+        return [
+            RunRecord(
+                id=file.name,
+                path=self._project.name_of(file),
+                digest="",
+                run_id=new_run_id(),
+                session=session,
+                state="failure",
+                started=now(),
+                finished=now(),
+                error=why,
+                invalid=True,
+            )
+            for file, why in files.items()
+        ]
+
+    def _store_invalid_runs(self) -> None:
+        """Otherwise `dog view` and `dog status` would go on showing the graph's last pass."""
+        setup = self._config.stash.get(setup_key, None)
+        if setup and self._invalid and not spends_nothing(self._config):
+            with suppress(DogError):  # The session has failed already.
+                if ledger := existing_ledger(setup.store):
+                    with ledger:
+                        for run in self._record.invalid:
+                            ledger.start_run(run, [])
+                            ledger.finish_run(run)
+                        ledger.commit()
+
+    def _has_news(self) -> bool:
+        record = self._record
+        return bool(record.runs or record.problems or record.invalid or record.unchanged)
 
     def _has_news_for_github(self) -> bool:
-        news = self._runs or self.problems or self._invalid or self.unchanged
-        return bool(news) and options.on_github(self._environ)
+        return self._has_news() and self._environ.get("GITHUB_ACTIONS", "").lower() not in _OFF
 
     def _add_step_summary(self, path: Path) -> None:
-        from pytest_dog.reports.github import SUMMARY_BYTES, Summary
+        from pytest_dog.reports.github import SUMMARY_BYTES, StepSummary
 
-        notes = [*self._invalid, *self.problems, *self._unchanged_lines()]
-        notes += [self.account()] if self._runs else []
         # A container may have the variable without the file, which says nothing of the gate.
         with suppress(OSError), path.open("ab") as file:
-            room = SUMMARY_BYTES - file.tell()
-            file.write(Summary(self._environ).render(self._answer()[0], notes, self.runs, room))
+            file.write(StepSummary(self._environ).render(self._record, SUMMARY_BYTES - file.tell()))
 
-
-def _forget_idle_steps(reporter: pytest.TerminalReporter) -> None:
-    """For each failure, pytest searches every setup and teardown for what its own printed.
-
-    With thousands of goals that takes minutes. Slow steps are kept for `--durations`.
-    """
-    if steps := reporter.stats.get(""):
-        steps[:] = (
-            step
-            for step in steps
-            if not is_of_a_graph(step.nodeid)
-            or (step.when == "teardown" and step.sections)
-            or (step.duration >= 0.005 and reporter.config.option.durations is not None)
-        )
+    def _may_be_shown(self, step: pytest.TestReport) -> bool:
+        """Whether pytest may show this setup or teardown: for its output, or in `--durations`."""
+        is_slow = step.duration >= 0.005 and self._config.option.durations is not None
+        return not options.is_of_a_graph(step.nodeid) or bool(step.sections) or is_slow

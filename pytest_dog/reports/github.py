@@ -1,12 +1,12 @@
 """Runs for GitHub Actions: annotations, and a step summary."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
 
-from pytest_dog.core.record import GoalRecord, RunRecord
+from pytest_dog.core.record import GoalRecord
 from pytest_dog.core.text import counted, one_line
 from pytest_dog.reports.findings import ReportedFinding, finding_counts, ranked_findings
 from pytest_dog.reports.next_steps import next_steps
@@ -194,18 +194,3 @@ def _code(text: str) -> str:
 
 def _escaped(text: str) -> str:
     return _MARKUP.sub(lambda match: f"&#{ord(match[0])};", text)
-
-
-# For callers that do not have a SessionRecord yet.
-def annotations(runs: Sequence[RunRecord], problems: Sequence[str]) -> Iterator[str]:
-    return workflow_commands(SessionRecord(runs=runs, problems=problems))
-
-
-class Summary:
-    def __init__(self, environ: Mapping[str, str]) -> None:
-        self._summary = StepSummary(environ)
-
-    def render(
-        self, answer: str, notes: Sequence[str], runs: Sequence[RunRecord], room: int
-    ) -> bytes:
-        return self._summary.render(SessionRecord(runs=runs, problems=[] if runs else notes), room)

@@ -26,7 +26,6 @@ from pytest_dog.reports.phrases import (
     waiver_words,
 )
 from pytest_dog.reports.session import SessionRecord, waivers
-from pytest_dog.reports.session import totals as totals
 
 #: Gives text in one of these styles: red, green, yellow, purple, bold, light.
 Paint = Callable[[str, str], str]

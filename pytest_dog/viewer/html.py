@@ -83,8 +83,3 @@ def _saved(run: RunRecord, store: Path, options: Sequence[str]) -> SavedRun:
         ],
         [streaks(each) if len(each) > 1 else [] for each in records.values()],
     )
-
-
-# For callers that do not have a SessionRecord yet.
-def html_report(runs: Sequence[RunRecord], store: Path, exit_code: int) -> bytes:
-    return saved_page(SessionRecord(runs=runs, exit_code=exit_code), store)
