@@ -7,6 +7,8 @@ import sys
 import pytest
 from PIL import Image
 
+from pytest_dog.core.digests import digest_of, hex_digest
+
 MKDOCS = "markdown_extensions:\n  - pymdownx.snippets\n"
 #: A page of each kind that includes `parts/p` with that suffix, from the folder `docs`.
 PAGES = {
@@ -108,8 +110,6 @@ def test_a_page_that_pulls_in_nothing_has_the_digest_of_its_text(project, judge)
     project.write("c.png", png("red"))
     project.write("mkdocs.yml", "nav: [p.md]\ndocs_dir: .\n")
     project.write("p.md", page)
-    from pytest_dog.core.digests import digest_of, hex_digest
-
     anchor = judge_page(project, "p.md").goals["root"]["anchor"]
     assert anchor["object"] == digest_of("file", [("p.md", hex_digest(page.encode()))])
     assert "converters" not in anchor["judge"]
@@ -126,6 +126,24 @@ def test_sections_run_through_includes_and_are_judged_again_one_by_one(project, 
     project.write("one.adoc", "== One\nFine,\nand longer.\n\n== Two\n\nWe delve.\n")
     assert places(project.run().goals["root[book.adoc#two]"]) == [("one.adoc", 7)]
     assert len(judge.requests) == 5
+
+
+def test_a_section_changes_when_an_include_moves_within_it(project, judge):
+    project.write("part.txt", "Part.")
+    project.graph("{each: p.adoc, per: section, instruction: pass}")
+    for body in ("a\ninclude::part.txt[]\nb\nc", "a\nb\ninclude::part.txt[]\nc"):
+        project.write("p.adoc", f"== One\n{body}")
+        assert project.run().goals["root[p.adoc#one]"]["source"] == "judged"
+
+
+def test_a_checkout_has_its_own_includes_and_no_others(project, judge, tmp_path):
+    (fork := tmp_path / "fork").mkdir()
+    (fork / "a.md").write_text("We delve.")
+    (fork / "p.md").write_text('--8<-- "a.md"')
+    result = judge_page(project, "p.md", "avoid delve", f"--dog-checkout={fork}")
+    assert result.goals["root"]["verdict"] == "fail"
+    (fork / "p.md").write_text(f'--8<-- "{os.path.relpath(project.path / "a.md", fork)}"')
+    assert "not among" in project.run(f"--dog-checkout={fork}").goals["root"]["error"]
 
 
 def test_a_file_without_a_splitter_is_an_error(project, judge):
@@ -154,7 +172,7 @@ def test_the_navigation_gives_a_page_its_title(project, judge):
     project.write("mkdocs.yml", config % ("Digging", "  - Other: other.md\n"))
     assert project.run().goals["root"]["inherited"]
     project.write("mkdocs.yml", "nav: [")
-    assert "mkdocs.yml is not valid YAML" in project.run().goals["root"]["error"]
+    assert "mkdocs.yml:1 is not valid YAML" in project.run().goals["root"]["error"]
 
 
 def test_mkdocs_says_where_snippets_are(project, judge):
@@ -180,6 +198,7 @@ def test_mkdocs_says_where_snippets_are(project, judge):
         ("p.mdx", "```js\nimport A from './a.md'\n```\n\n<A />\n`![a](gone.png)`"),
         ("p.rst", "So::\n\n  .. include:: a.md\n\n.. code:: rst\n\n  .. include:: a.md"),
         ("p.rst", "..\n  .. include:: a.md\n\n``.. include:: a.md``"),
+        ("p.rst", ".. rst:directive:: .. include:: a.md\n\n   Text."),
         ("p.adoc", "----\n\\include::a.md[]\n----\n// include::a.md[]\n////\ninclude::a.md[]"),
         ("p.tex", "% \\input{a.md}\n\\verb+\\input{a.md}+\\begin{verbatim}\n\\input{a.md}"),
     ],

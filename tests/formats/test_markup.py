@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_dog.capture.capturer import file_of
 from pytest_dog.capture.includes.expander import Expander
+from pytest_dog.capture.originals import file_of
 from pytest_dog.config.project import Project
 from pytest_dog.core.errors import DogError
 from pytest_dog.formats.markup import kind_of

@@ -80,7 +80,10 @@ class Expansion(Struct, frozen=True):
         is_own = is_in_order and all(line.text == line.source for line in lines)
         if not is_own:
             data = "\n".join(line.text for line in lines).encode()
-        pulled = [(line.via, line.source) for line in lines if line.via and line.source is not None]
+        written = [(line.via, line.source) for line in lines if line.source is not None]
+        content = own.content
+        if any(via for via, _ in written):
+            content = digest_of(content, written).removeprefix("sha256:")
         pictures = {note.what: note.picture for note in self.notes if note.picture}
         # No digest covers pictures, yet a verdict that was given without one must not outlast that.
         lacking = sorted({note.what for note in self.notes if note.lacking})
@@ -88,7 +91,7 @@ class Expansion(Struct, frozen=True):
         file = replace(
             own,
             blob=own.blob if is_own else hex_digest(data),
-            content=digest_of(own.content, pulled).partition(":")[2] if pulled else own.content,
+            content=content,
             size=len(data),
             origins=() if is_in_order else origins,
             gaps=tuple(self._gaps()),

@@ -22,6 +22,7 @@ _DELIMITER = re.compile(r"--|([-.=*_+/])\1{3,}|[|,:!]={3,}|```(?!`).*")
 _TITLE = re.compile(r"(={1,6}|#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r"([-=~^+])\1+")
 _LABEL = re.compile(r"\[(?:[\w.#%{,\"'\[].*)?\]|\.\.?[^ \t.].*")
+_LITERAL = re.compile(r"[ \t]++(?!(?:\*+|-|\.+|\d+\.)[ \t])")
 _ATTRIBUTE = re.compile(r":(!?\w[^:]*):(?:[ \t]+(.*))?")
 _CONDITION = re.compile(r"(ifdef|ifndef|ifeval|endif)::[^\s\[]*\[(.*)\]")
 _INCLUDE = re.compile(r"include::([^\s\[][^\[]*)\[(.*)\]")
@@ -149,7 +150,7 @@ def roles(lines: list[str]) -> Iterator[Role]:
         elif _BLOCK_MACRO.fullmatch(line):
             role = _styled(style) or "text"
         else:
-            role = paragraph = _styled(style) or ("code" if line[0] in " \t" else "text")
+            role = paragraph = _styled(style) or ("code" if _LITERAL.match(line) else "text")
         if role not in ("label", "blank", "comment"):
             style = ""
         yield role

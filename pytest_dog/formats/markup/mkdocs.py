@@ -83,9 +83,10 @@ def read_config(text: str, name: str) -> Config:
     except (yaml.YAMLError, RecursionError) as error:
         if "{%" in text or "{{" in text:  # the template of a site, and no site
             return Config()
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         raise DogError(
-            f"{name} is not valid YAML, so what it adds to a page is not known: "
-            f"{one_line(str(error), 200)}. Mend it."
+            f"{name}{f':{mark.line + 1}' if mark else ''} is not valid YAML "
+            f"({one_line(str(problem), 200)}), so what it adds to a page is not known. Mend it."
         ) from None
     extensions = _mapping(top.get("markdown_extensions"))
     for item in _items(top.get("markdown_extensions")):

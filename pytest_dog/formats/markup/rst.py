@@ -82,7 +82,9 @@ class _Noting:
         block = sphinx.Block(name, argument, options, body.offset(0), body.offset(last), "..")
         self.document.settings.found.blocks.append(block)
         if sphinx.holds_markup(name):
-            self.nested_parse(body, offset, nodes.container())
+            # That of a domain, such as `rst:directive`, starts with a signature and not with text.
+            skipped = head if ":" in name else 0
+            self.nested_parse(body[skipped:], offset + skipped, nodes.container())
         return [], blank_finish
 
 

@@ -95,6 +95,7 @@ def for_figure(figure: Figure, place: Place) -> Candidates:
         case "asciidoc":
             # A chapter's pictures are named from its book's folder. Antora has one for them.
             images = [folder / "images" for folder in place.folders]
+            target = re.sub(r"^([\w-]+:)(?!image\$)", r"\1image$", target)
             return _asciidoc(place, target, [*place.folders, *images])
         case "latex":
             known = target.lower().endswith(_PICTURE_SUFFIXES)
