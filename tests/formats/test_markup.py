@@ -146,6 +146,18 @@ def test_each_tool_has_its_own_rules_for_paths(name, text, files):
     assert ("Found" in shown, "No" in shown) == (True, False)
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("p.md", "```{include} n\n:end-line: 1\nKept"),
+        ("p.md", ":::{include} n\n:end-line: 1\n\nKept"),
+        ("p.rst", ".. include:: n\n  :end-line: 1\n\n  Kept"),
+    ],
+)
+def test_text_that_a_directive_swallows_is_still_shown(name, text):
+    assert words(name, text, FILES).endswith("Kept one")
+
+
 def test_included_code_cannot_close_its_fence():
     page = "> ```{literalinclude} r\n> ```\n"
     shown = expanded("p.md", page, {"r": "```\n\ncode\n```\n"})[1]

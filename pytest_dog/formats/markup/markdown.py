@@ -156,10 +156,12 @@ class _Page:
 
     def _directive(self, match: re.Match[str], body: list[str], lines: range, marker: str) -> None:
         if body[:1] == ["---"] and "---" in body[1:]:
-            body = [f":{line}" for line in body[1 : body.index("---", 1)]]
-        options = {name: _unquoted(value) for name, value in sphinx.options_in(body).items()}
-        last = min(lines.stop, len(self.lines)) - 1
-        block = sphinx.Block(match[1], match[2].strip(), options, lines.start, last, marker)
+            end = body.index("---", 1)
+            body = [*(f":{line}" for line in body[1:end]), *body[end + 1 :]]
+        written, has_body = sphinx.options_in(body)
+        options = {name: _unquoted(value) for name, value in written.items()}
+        span = lines.start, min(lines.stop, len(self.lines)) - 1
+        block = sphinx.Block(match[1], match[2].strip(), options, *span, marker, has_body)
         self.found += sphinx.meaning(block, self.lines)
 
 

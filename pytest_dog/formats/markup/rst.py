@@ -78,8 +78,9 @@ class _Noting:
         head = next((i for i in range(1, len(lines)) if lines[i][:1] in ("", ":")), len(lines))
         last = max((i for i, line in enumerate(lines) if line), default=0)
         argument = "".join(line.strip() for line in lines[:head])
-        options = sphinx.options_in(lines[head:])
-        block = sphinx.Block(name, argument, options, body.offset(0), body.offset(last), "..")
+        options, has_body = sphinx.options_in(lines[head:])
+        span = body.offset(0), body.offset(last)
+        block = sphinx.Block(name, argument, options, *span, "..", has_body)
         self.document.settings.found.blocks.append(block)
         if sphinx.holds_markup(name):
             # That of a domain, such as `rst:directive`, starts with a signature and not with text.

@@ -41,6 +41,8 @@ class Block(Struct, frozen=True):
     last: int
     #: What opens it: `..`, or a fence.
     marker: str
+    #: Whether it holds more than its argument and options.
+    has_body: bool
 
 
 def holds_markup(name: str) -> bool:
@@ -48,17 +50,17 @@ def holds_markup(name: str) -> bool:
     return not _VERBATIM.fullmatch(name)
 
 
-def options_in(lines: list[str]) -> dict[str, str]:
-    """The `:name: value` lines that a body starts with. A value may go on in the next line."""
+def options_in(lines: list[str]) -> tuple[dict[str, str], bool]:
+    """The `:name: value` lines that `lines` start with, and whether any text comes after them."""
     options: dict[str, str] = {}
-    for line in lines:
+    for index, line in enumerate(lines):
         if match := _OPTION.match(line):
             options[name := match[1]] = (match[2] or "").strip()
-        elif options and line.strip():
+        elif options and line.strip() and line[0].isspace():
             options[name] = f"{options[name]} {line.strip()}".lstrip()
         else:
-            break
-    return options
+            return options, any(map(str.strip, lines[index:]))
+    return options, False
 
 
 def meaning(block: Block, lines: list[str]) -> Iterator[Directive]:
@@ -66,6 +68,8 @@ def meaning(block: Block, lines: list[str]) -> Iterator[Directive]:
     name, options = block.name, block.options
     if name in ("include", "mdinclude", "literalinclude"):
         yield _include(block, lines)
+        if "diff" in options:
+            yield Gap(block.first, f"the difference from {options['diff']}", BUILT)
     elif name in ("image", "figure"):
         yield Figure(block.first, block.argument, "sphinx")
     elif name in ("raw", "csv-table") and "url" in options:
@@ -107,11 +111,11 @@ def _steps(options: dict[str, str], *names: str) -> list[Step]:
 
 
 def _in_place(block: Block, lines: list[str], *, keep: bool = False) -> Include:
-    """With `keep`, or in a table's cell, the file comes after the directive."""
+    """The file comes after the directive if that holds text or is in a table, or with `keep`."""
     line = lines[block.first]
     column, indent = margin(line, max(line.find(block.marker), 0))
     end = block.last, len(lines[block.last])
-    start = end if keep or "|" in line[:column] else (block.first, column)
+    start = end if keep or block.has_body or "|" in line[:column] else (block.first, column)
     return Include(
         *start,
         end,
