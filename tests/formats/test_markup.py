@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_dog.capture.capturer import file_of
 from pytest_dog.capture.includes.expander import Expander
+from pytest_dog.capture.originals import file_of
 from pytest_dog.config.project import Project
 from pytest_dog.core.errors import DogError
 from pytest_dog.formats.markup import kind_of
@@ -144,6 +144,18 @@ def test_a_part_that_is_not_there(name, directive, problem):
 def test_each_tool_has_its_own_rules_for_paths(name, text, files):
     shown = expanded(name, text, files)[1].split()
     assert ("Found" in shown, "No" in shown) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("p.md", "```{include} n\n:end-line: 1\nKept"),
+        ("p.md", ":::{include} n\n:end-line: 1\n\nKept"),
+        ("p.rst", ".. include:: n\n  :end-line: 1\n\n  Kept"),
+    ],
+)
+def test_text_that_a_directive_swallows_is_still_shown(name, text):
+    assert words(name, text, FILES).endswith("Kept one")
 
 
 def test_included_code_cannot_close_its_fence():
