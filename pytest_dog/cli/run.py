@@ -111,7 +111,7 @@ def _serve(run_id: str, arguments: Sequence[str]) -> int:
         session = Session()
         code = session.run([*arguments, f"--dog-run-id={run_id}"])
         sys.stdout.flush()
-        detached.end(Ending(code, session.result.unchanged, session.problems))
+        detached.end(Ending(code, list(session.result.unchanged), session.problems))
     return code
 
 

@@ -151,7 +151,7 @@ class Engine:
                 self._lose(peer)
 
     def _submit(self, peer: Peer, submissions: tuple[say.Submission, ...]) -> None:
-        new = []
+        new: list[tuple[say.Submission, RunRecord]] = []
         for submission in submissions:
             peer.runs.add(submission.key)
             if run := self.runs.get(submission.key):

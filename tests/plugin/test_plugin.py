@@ -230,7 +230,7 @@ def test_a_report_that_cannot_be_written_fails_the_run(project, judge):
 
 def test_a_project_that_makes_warnings_errors(either, judge):
     either.write("pytest.ini", "[pytest]\nfilterwarnings = error")
-    either.write("dog.toml", "[judges.default]\ninline_limit = 9_000_000\ncheck_truncation = false")
+    either.write("dog.toml", "[judges.default]\ncontext_window = 999999\ncheck_truncation = false")
     either.write("a.md", "A long text.\n" * 200_000)
     either.write("dog_scripts/s.py", """print('{"verdict": "pass"}')""")
     either.graph("target: a.md\nall: {a: pass, s: {script: s}}")
