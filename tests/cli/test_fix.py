@@ -183,6 +183,17 @@ def test_fixes_survive_edits_elsewhere_and_are_never_made_twice(project, judge):
     assert page.read_text() == expected
 
 
+def test_a_fix_in_included_text_is_made_once_in_the_included_file(project, judge):
+    part = project.write("parts/cache.txt", "Skipped.\n\nIt utilizes\na cache.\n")
+    page = "Setup\n=====\n\n.. note::\n\n   .. include:: ../parts/cache.txt\n\nYou just run it.\n"
+    other = project.write("docs/b.rst", page)
+    fixes = {"utilizes a cache": "caches", "just": ""}
+    first = judged(project, page, "docs/a.rst", **goal(fixes, each="docs"))
+    assert "Made 3 fixes in 3 files" in fix("--yes").stdout
+    assert part.read_text() == "Skipped.\n\nIt caches.\n"
+    assert first.read_text() == other.read_text() == page.replace("just ", "")
+
+
 def test_a_reworded_goal_offers_nothing(project, judge):
     page = judged(project)
     project.write("g.dog.yaml", json.dumps(goal({}, target="a.md")))
