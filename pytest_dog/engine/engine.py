@@ -50,6 +50,8 @@ class Progress(Struct, frozen=True):
     settled: int = 0
     running: int = 0
     tokens: int = 0
+    #: Why a running job is held up, if one is.
+    trouble: str | None = None
 
 
 class Engine:
@@ -145,6 +147,8 @@ class Engine:
                     self.resolver.note(job, "throttled")
             case say.Idle(id) if id in self._scheduler.running:
                 self._scheduler.idle.add(id)
+            case say.Trouble(id, words) if id in self._scheduler.running:
+                self._scheduler.note_trouble(id, words)
             case say.Done(id, outcome, transcript) if job := self._scheduler.jobs.get(id):
                 self.resolver.finish(job, outcome, transcript)
             case say.Lost():
@@ -225,8 +229,9 @@ class Engine:
         self.progress = Progress(
             sum(len(run.state.goals) for run in self.runs.values()),
             sum(len(run.state.states) for run in self.runs.values()),
-            len(self._scheduler.running),
+            len(self._scheduler.running) - len(self._scheduler.idle),
             self._scheduler.throttle.tokens,
+            next(reversed(self._scheduler.troubles.values()), None),
         )
 
     def _ask_ready_goals(self) -> None:

@@ -50,7 +50,9 @@ class _Meter:
             raise DogError(refusal)
 
     def report(self, trouble: str | None) -> None:
-        self.trouble = trouble
+        if trouble != self.trouble:
+            self.trouble = trouble
+            self._send(say.Trouble(self._job, trouble))
 
     @contextmanager
     def idle(self) -> Iterator[None]:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from pytest_dog.changes.edits import Edit
+from pytest_dog.changes.unsure import Unsure
 from pytest_dog.core.record import GoalRecord, Outcome
 from pytest_dog.core.verdict import Turn, Usage
 from pytest_dog.graph.model import Goal, Graph
@@ -22,8 +22,9 @@ class Submission(Struct, frozen=True):
     tasks: dict[str, Task] | None = None
     #: The id of the graph's node in pytest.
     node: str = ""
-    #: With `--dog-changed`, what was done to the files that were there before.
-    edits: dict[str, Edit] = {}
+    #: The revision that `--dog-changed` compared with, and the goals that it could not tell about.
+    since: str | None = None
+    unsure: Unsure = Unsure()
 
     @property
     def is_gate(self) -> bool:
@@ -76,6 +77,13 @@ class Idle(Message, frozen=True):
     job: int
 
 
+class Trouble(Message, frozen=True):
+    """Why this job is held up, or None once it is not."""
+
+    job: int
+    words: str | None
+
+
 class Done(Message, frozen=True):
     """A job has ended."""
 
@@ -125,5 +133,5 @@ class Abort(Message, frozen=True):
     """Drop every job."""
 
 
-ToEngine = Blob | Submit | AcceptJobs | Withdraw | AskPermit | Idle | Done | Cancel | Lost
+ToEngine = Blob | Submit | AcceptJobs | Withdraw | AskPermit | Idle | Trouble | Done | Cancel | Lost
 ToClient = Blob | Start | Permit | Settled | Drained | Abort | Cancel | Lost

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from pytest_dog.capture.snapshot import place_findings
-from pytest_dog.changes.edits import labelled
 from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.record import GoalOutline, GoalRecord, Outcome, Role, RunRecord
@@ -144,7 +143,7 @@ class Run:
         placed = place_findings(verdict.evidence, question.object, question.context)
         if self.plan.suppressions:
             placed = self.plan.suppressions.labelled(placed, self._standard(id))
-        return labelled(placed, self.submission.edits)
+        return placed
 
     def _standard(self, id: str) -> str:
         return standard_of_goal(self.graph.goals[id])

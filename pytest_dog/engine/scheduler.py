@@ -106,6 +106,8 @@ class Scheduler(Generic[E]):
         self.running: dict[int, E] = {}
         #: The running jobs that wait for their judge, and so have no request in flight.
         self.idle: set[int] = set()
+        #: Why running jobs are held up, the newest last.
+        self.troubles: dict[int, str] = {}
         self._concurrency = settings.concurrency
         self._ids = count(1)
         self._queues: dict[Lane, _Queue] = {
@@ -159,6 +161,11 @@ class Scheduler(Generic[E]):
             self.throttle.throttled(now, throttled_for)
         self.idle.discard(job.id)
         self._awaiting_permit[job.id] = None
+
+    def note_trouble(self, job: int, words: str | None) -> None:
+        self.troubles.pop(job, None)
+        if words:
+            self.troubles[job] = self.throttle.last_trouble = words
 
     def finish(self, job: Job, usage: Usage, *, answered: bool) -> None:
         self._charge(job, usage)
@@ -232,6 +239,7 @@ class Scheduler(Generic[E]):
         self._queues[job.lane].warmed(job)
         self._awaiting_permit.pop(job.id, None)
         self.idle.discard(job.id)
+        self.troubles.pop(job.id, None)
         if job.id in self.running:
             self._capacities[self.running.pop(job.id)].load[job.lane] -= 1
             self._judging -= job.lane == "model"

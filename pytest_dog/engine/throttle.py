@@ -13,6 +13,8 @@ class Throttle:
     def __init__(self, settings: Settings) -> None:
         self.requests = 0
         self.tokens = 0
+        #: The last words of a server that held a request up.
+        self.last_trouble: str | None = None
         self._settings = settings
         self._width = float(settings.concurrency)
         self._paused_until = 0.0

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pytest_dog.config.pytest_config import configuration
 from pytest_dog.core.files import located
@@ -38,10 +39,15 @@ class Collected(Struct, frozen=True):
 
     def submission(self, selected: Iterable[str]) -> Submission:
         graph, definition = self.loaded.graph, self.loaded.definition
-        ids, edits = tuple(selected), {}
-        if self.narrowed and self.narrowed.graph.goals.keys() >= set(ids):
-            graph, edits = self.narrowed.graph, self.narrowed.edits
-        return Submission(graph.path, graph, ids, definition, node=self.file.nodeid, edits=edits)
+        whole = Submission(graph.path, graph, tuple(selected), definition, node=self.file.nodeid)
+        if (part := self.narrowed) and part.graph.goals.keys() >= set(whole.selected):
+            return replace(
+                whole,
+                graph=part.graph,
+                unsure=part.unsure,
+                since=self.file.config.getoption("dog_changed"),
+            )
+        return whole
 
 
 class CollectPlugin:
