@@ -32,7 +32,6 @@ class _Meter:
         self.usage = Usage()
         self.transcript: list[Turn] = []
         self.permits: asyncio.Queue[str | None] = asyncio.Queue()
-        self.throttled = False
         self.aborted = False
         self.trouble: str | None = None
         self.deadline: asyncio.Timeout | None = None
@@ -41,7 +40,6 @@ class _Meter:
         self._prepaid = True
 
     async def permit(self, *, throttled_for: float | None = None) -> None:
-        self.throttled = throttled_for is not None
         if self._prepaid:
             self._prepaid = False
             return
@@ -156,6 +154,6 @@ class Executor:
 
     def _late(self, meter: _Meter) -> str:
         late = f"The verifier timed out: it gave no verdict within {self._timeout:g} s."
-        if meter.throttled:
-            return f"{late} Its server kept throttling it (429). Run again later."
+        if meter.trouble:
+            return f"{late} {meter.trouble} Run again later."
         return f"{late} Judge smaller parts with 'each', or see --dog-timeout."

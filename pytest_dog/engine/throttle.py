@@ -30,8 +30,9 @@ class Throttle:
             most = f"{settings.max_tokens:,} tokens"
             return f"The run has used its {most}. {_KEPT}, or raise --dog-max-tokens."
         if (since := self._streak_start(now)) is not None and now >= since + settings.timeout:
+            said = f" {self.last_trouble}" if self.last_trouble else ""
             return (
-                f"The judge has throttled every request (429) for {settings.timeout:g} s. {_KEPT} "
+                f"Every request has been throttled for {settings.timeout:g} s.{said} {_KEPT} "
                 "later, or lower --dog-concurrency."
             )
         return None

@@ -7,6 +7,7 @@ from typing import Any
 
 import pytest
 
+from pytest_dog.core.text import printable
 from pytest_dog.engine.engine import Engine
 from pytest_dog.reports.phrases import asking_words
 
@@ -84,6 +85,8 @@ class ProgressLine:
                     f"{now.settled:,} of {now.goals:,} settled, {now.running:,} running, "
                     f"{waiting:,} waiting, {now.tokens:,} tokens"
                 )
+                if now.trouble:
+                    text += f"; {printable(now.trouble)}"
                 if live:
                     self._write_raw(_IN_PLACE.format(f" [{text}]"))
                     self._drawn = True

@@ -12,6 +12,7 @@ from staging import PASS, error_of, goal, goals, judges, tokens
 
 from pytest_dog.config.settings import Settings
 from pytest_dog.engine.throttle import Throttle
+from pytest_dog.plugin import progress
 
 
 def test_with_a_third_throttled_or_dropped_500_goals_settle_once_each(either, judge):
@@ -116,12 +117,42 @@ def test_a_throttled_goal_outlasts_the_bound_on_retries(project, judge):
 
 def test_a_lasting_429_is_an_error_at_the_deadline_and_is_not_kept(project, judge):
     goals(project, 60)
-    judge.script(failure(429))
+    judge.script(failure(429, "Slow down."))
     result = project.run("--dog-timeout=1", "--dog-concurrency=2")
     assert all(error_of(result, f"g{number}") for number in range(60))
-    assert "429" in error_of(result, "g59")
+    for id in ("g0", "g59"):
+        assert "scripted is throttling: 429, Slow down." in error_of(result, id)
     judge.respond = by_instruction
     assert "(60 judged)" in project.run().output
+
+
+@pytest.fixture
+def progress_lines(project, monkeypatch):
+    monkeypatch.setattr(progress, "_TICK_SECONDS", 0.02)
+    monkeypatch.setattr(progress, "_PLAIN_EVERY_SECONDS", 0)
+    return lambda: [line for line in project.run().output.splitlines() if " settled, " in line]
+
+
+@pytest.mark.parametrize(("status", "doing"), [(429, "throttling"), (503, "failing")])
+def test_the_progress_line_gives_the_servers_words_while_they_hold(
+    project, judge, progress_lines, status, doing
+):
+    goal(project)
+    busy = failure(status, "Busy.\n::error::\x1b[2J ##[group]", {"Retry-After": 0.4})
+    judge.script(busy, reply("Hm."), verdict("pass"))
+    judge.delay = 0.3
+    lines = progress_lines()
+    (troubled,) = {line.partition("tokens")[2] for line in lines} - {""}
+    assert troubled.startswith(f"; scripted is {doing}: {status}, Busy.")
+    assert "\x1b" not in troubled and "##[" not in troubled
+    assert lines[-1].endswith("tokens")
+
+
+def test_goals_that_wait_for_a_slot_are_not_called_running(project, judge, progress_lines):
+    goals(project, 4)
+    judges(project, default={"concurrency": 1})
+    judge.delay = 0.2
+    assert any("1 of 5 settled, 1 running, 3 waiting" in line for line in progress_lines())
 
 
 def test_a_run_stops_at_its_requests_and_the_next_goes_on(either, judge):
