@@ -88,6 +88,10 @@ class Omissions:
         """The names in a folder that are omitted or hold what is, and whether each is a folder."""
         return self._names.get(folder, {})
 
+    def lacks_file(self, path: Path) -> bool:
+        """Whether `path` is a file outside the sparse checkout."""
+        return self.names_in(str(path.parent)).get(path.name) is False
+
     def _add(self, path: str, *, is_folder: bool) -> None:
         folder, name = os.path.split(path)
         if name and folder not in self._names:

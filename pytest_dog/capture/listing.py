@@ -192,6 +192,8 @@ class Lister:
                     continue
                 path = entry.path
                 take = entry.is_file and glob.matches(path)
+                if not (take or entry.is_folder):
+                    continue
                 enter = entry.is_folder and glob.leads_through(path)
                 enter = enter and not any(each.covers(path) for each in excluded)
                 if entry.problem:
@@ -257,7 +259,7 @@ class Lister:
         omissions = self._omissions(work_tree(real))
         if not omissions.submodules.isdisjoint(map(str, (real, *real.parents))):
             return _SUBMODULE
-        if omissions.names_in(str(real.parent)).get(real.name) is False:
+        if omissions.lacks_file(real):
             return _SPARSE
         if any(each.is_symlink() and not each.exists() for each in (path, *path.parents)):
             return _DANGLES

@@ -1,10 +1,11 @@
 """What is staged for a commit, as files."""
 
 import os
+import shutil
 import sys
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import chdir, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from msgspec import Struct
@@ -25,8 +26,10 @@ def strays_in(tree: Path) -> Strays:
     options = ("--porcelain", "-z", "--no-renames", "--ignore-submodules=none")
     rows = git_fields(tree, "status", *options, "--untracked-files=all", "--ignored=matching")
     untracked = [row[3:] for row in rows if row[0] == "?"]
-    ignored = [row[3:] for row in rows if row[0] == "!"]
     removed = {row[3:] for row in rows if row[0] == "D"}.difference(untracked)
+    # A folder that this commit takes out of git is no built one.
+    emptied = {f"{folder}/" for name in removed for folder in PurePosixPath(name).parents}
+    ignored = [row[3:] for row in rows if row[0] == "!" and row[3:] not in emptied]
     edited = (
         any(row[1] not in " ?!" for row in rows)
         or any((tree / name).is_file() for name in removed)
@@ -46,10 +49,10 @@ def unwatched(tree: Path, staged: Container[str] = ()) -> list[str]:
 
 
 @contextmanager
-def checked_out(tree: Path, installed: Iterable[str] = ()) -> Iterator[Path]:
+def checked_out(tree: Path, linked: Iterable[str], copied: Iterable[str]) -> Iterator[Path]:
     """Work in a temporary work tree of the same repository, that holds only what is staged.
 
-    `installed` names ignored folders that scripts need. They are linked into it.
+    It also gets these ignored folders. A link will do for scripts, but no target may be one.
     """
     repository = os.fsdecode(git(tree, "rev-parse", "--absolute-git-dir").rstrip(b"\n"))
     staged = git(tree, "write-tree").decode().strip()
@@ -60,8 +63,12 @@ def checked_out(tree: Path, installed: Iterable[str] = ()) -> Iterator[Path]:
         places = (repository, str(copy), str(copy.with_name("index")))
         with chdir(copy), _setting(dict(zip(LOCATING, places, strict=True))):
             _check_out(staged, copy, tree)
-            for name in installed:
-                with suppress(OSError):  # A script that misses it will say so.
+            # The goal that misses one will say so.
+            for name in copied:
+                with suppress(OSError):
+                    shutil.copytree(tree / name, copy / name, symlinks=True)
+            for name in linked:
+                with suppress(OSError):
                     (copy / name).symlink_to(tree / name, target_is_directory=True)
             with _importing_from(copy, tree):
                 yield copy
@@ -85,8 +92,8 @@ def _check_out(tree_id: str, copy: Path, original: Path) -> None:
 @contextmanager
 def _importing_from(copy: Path, original: Path) -> Iterator[None]:
     """An editable install would have checks and scripts import the unstaged code."""
-    # The first is the folder that this program was started from, which scripts do not get.
-    folders = (Path(each).resolve() for each in sys.path[1:] if each)
+    # Python puts the folder that this program was started from first, and scripts do not get it.
+    folders = (Path(each).resolve() for each in sys.path[not sys.flags.safe_path :] if each)
     moved = [copy / each.relative_to(original) for each in folders if each.is_relative_to(original)]
     first = [str(each) for each in moved if each.is_dir()]
     before = sys.path[:]

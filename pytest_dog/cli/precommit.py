@@ -1,9 +1,11 @@
 """`dog pre-commit`."""
 
 import os
+import posixpath
+import subprocess
 import sys
 from collections.abc import Sequence
-from contextlib import chdir, nullcontext
+from contextlib import AbstractContextManager, chdir, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +22,7 @@ from pytest_dog.core.errors import DogError
 
 if TYPE_CHECKING:
     from pytest_dog.changes.staged import Strays
+    from pytest_dog.config.settings import Settings
 
 #: Like pytest's own, files with these names have a say in a gate, whatever its targets are.
 _DECIDING = ("conftest.py", "dog.toml", ".dog.lock")
@@ -34,8 +37,11 @@ _DECIDING = ("conftest.py", "dog.toml", ".dog.lock")
     multiple=True,
     help="Only these graphs, as git matches paths from the top folder. Default: all it tracks.",
 )
+@click.option("--apart", is_flag=True, hidden=True, help="Work in a temporary checkout.")
 @gate_options
-def pre_commit(arguments: tuple[str, ...], patterns: tuple[str, ...], **options: Any) -> None:
+def pre_commit(
+    arguments: tuple[str, ...], patterns: tuple[str, ...], apart: bool, **options: Any
+) -> None:
     """Judge what is staged, as a git hook: only the goals that differ from HEAD.
 
     Unstaged edits and untracked files are left out, and no tracked file is written. Of the
@@ -44,9 +50,7 @@ def pre_commit(arguments: tuple[str, ...], patterns: tuple[str, ...], **options:
     The names of files, which pre-commit adds, only tell a commit from `pre-commit run --all-files`.
     That runs every goal.
     """
-    from pytest_dog import ALL_SUFFIXES, GRAPH_SUFFIXES
-    from pytest_dog.capture.git import git_fields
-    from pytest_dog.changes.staged import checked_out, strays_in
+    from pytest_dog.changes.staged import strays_in
     from pytest_dog.config.pytest_config import joined
     from pytest_dog.core.files import work_tree
     from pytest_dog.plugin.commit import CommitGate
@@ -57,29 +61,47 @@ def pre_commit(arguments: tuple[str, ...], patterns: tuple[str, ...], **options:
     files = [each for each in words if os.path.lexists(each)]
     given = [*for_pytest(options), *(each for each in words if each not in files)]
     with chdir(root):
-        wanted = patterns or [f"*{suffix}" for suffix in GRAPH_SUFFIXES]
-        listed = git_fields(root, "ls-files", "-z", "--", *wanted)
-        graphs = [name for name in listed if name.endswith(ALL_SUFFIXES)]
-        if patterns and not graphs:
-            raise DogError(
-                f"--graph {', '.join(patterns)} names no graph that git tracks. Mend it."
-            )
-        if not graphs:
+        if not (graphs := _tracked_graphs(root, patterns)):
             click.echo("dog: git tracks no graph")
             return
         since = _revision(root, files)
         strays = strays_in(root)
-        apart = since and (strays.edited or _would_decide(root, strays, graphs, given))
-        given += [f"--dog-changed={since}"] if since else []
-        if apart:
-            _, store = find_store(None, [*given, *(f"./{name}" for name in graphs)])
-            given.append(f"--dog-store={store}")
-        with checked_out(root) if apart else nullcontext(root) as tree:
+        named = [*given, *(f"./{name}" for name in graphs)]
+        added = [f"--dog-changed={since}"] if since else []
+        place: AbstractContextManager[Path] = nullcontext(root)
+        if since and (apart or strays.edited or _would_decide(root, strays, named)):
+            _, store = find_store(None, named)
+            added.append(f"--dog-store={store}")
+            place = _temporary_checkout(root, strays, graphs, find_settings(named)[1], store)
+        with place as tree:
             graphs = [name for name in graphs if (tree / name).exists()]
             gate = CommitGate(tree, graphs, [*strays.untracked, *strays.ignored])
-            code = gate.judge(given) if graphs else 0
-            click.echo("\n".join(gate.lines(code)))
+            code = gate.judge([*given, *added]) if graphs else 0
+            lines = list(gate.lines(code))
+        if since and tree == root and gate.scripts_may_have_read(strays.untracked):
+            # In a new process, since this one has imported the project's modules from here.
+            again = ["pre-commit", "--apart", *(f"--graph={each}" for each in patterns), *given]
+            sys.exit(subprocess.call([sys.executable, "-P", "-m", "pytest_dog", *again]))
+    click.echo("\n".join(lines))
     sys.exit(code)
+
+
+def _tracked_graphs(root: Path, patterns: Sequence[str]) -> list[str]:
+    from pytest_dog import ALL_SUFFIXES, GRAPH_SUFFIXES
+    from pytest_dog.capture.git import Omissions, git_fields
+
+    wanted = patterns or [f"*{suffix}" for suffix in GRAPH_SUFFIXES]
+    listed = git_fields(root, "ls-files", "-z", "--", *wanted)
+    graphs = [name for name in listed if name.endswith(ALL_SUFFIXES)]
+    if patterns and not graphs:
+        raise DogError(f"--graph {', '.join(patterns)} names no graph that git tracks. Mend it.")
+    for name in graphs:
+        if not (root / name).exists() and Omissions(root).lacks_file(root / name):
+            raise DogError(
+                f"{name} is outside this sparse checkout. Get it with `git sparse-checkout add`, "
+                "or choose the other graphs with --graph."
+            )
+    return graphs
 
 
 def _revision(root: Path, files: Sequence[str]) -> str | None:
@@ -96,9 +118,7 @@ def _revision(root: Path, files: Sequence[str]) -> str | None:
     return "HEAD"
 
 
-def _would_decide(
-    root: Path, strays: "Strays", graphs: Sequence[str], arguments: Sequence[str]
-) -> bool:
+def _would_decide(root: Path, strays: "Strays", arguments: Sequence[str]) -> bool:
     """Whether a run in place could take scripts, settings or verdicts from an untracked file."""
     from pytest_dog.capture.listing import is_own_name
     from pytest_dog.config.pytest_config import CONFIG_FILES, configuration
@@ -107,15 +127,14 @@ def _would_decide(
     loose = strays.untracked + strays.ignored
     if any(name.endswith((*_DECIDING, *CONFIG_FILES)) for name in loose):
         return True
-    named = [*arguments, *(f"./{name}" for name in graphs)]
-    found = configuration(named, os.environ)
+    found = configuration(arguments, os.environ)
     for file in filter(None, (found.file, *found.argument_files)):
         if any(file.is_relative_to(root / name) for name in loose):
             return True
     ignored = [name for name in strays.ignored if not any(map(is_own_name, name.split("/")))]
     if not (strays.untracked or ignored):
         return False
-    scripts = find_settings(named)[1].scripts
+    scripts = find_settings(arguments)[1].scripts
     # An ignored folder among the scripts holds what is installed for them, such as node_modules.
     folders = {(root / name.rpartition("/")[0]) for name in ignored}
     return any(
@@ -124,3 +143,34 @@ def _would_decide(
         SCRIPTS_FOLDER in name.split("/") or (scripts and (root / name).is_relative_to(scripts))
         for name in strays.untracked
     )
+
+
+def _temporary_checkout(
+    root: Path, strays: "Strays", graphs: Sequence[str], settings: "Settings", store: Path
+) -> AbstractContextManager[Path]:
+    """What is staged, with the ignored folders that scripts need or that a graph names."""
+    from pytest_dog.capture.listing import is_own_name
+    from pytest_dog.changes.staged import checked_out
+    from pytest_dog.config.project import Project
+    from pytest_dog.core.cache import Cache
+    from pytest_dog.graph.files import load_definition
+    from pytest_dog.graph.problems import Problems
+    from pytest_dog.scripts.programs import SCRIPTS_FOLDER
+
+    def is_installed(folder: Path) -> bool:
+        if folder.name == "node_modules" or (root / folder / "pyvenv.cfg").exists():
+            return True
+        chosen = settings.scripts and Path(settings.scripts) in (root / folder).parents
+        return bool(chosen or SCRIPTS_FOLDER in folder.parent.parts)
+
+    ignored = [name for name in strays.ignored if name.endswith("/")]
+    ignored = [name for name in ignored if not is_own_name(Path(name).name)]
+    project = Project(root, Path(settings.workspace) if settings.workspace else None)
+    named = set[str]()
+    for graph in graphs if ignored else ():
+        with suppress(DogError):  # The gate will say what is wrong with it.
+            for goal in load_definition(graph, project, Cache(store), Problems()).goals.values():
+                for paths in filter(None, (goal.target, goal.each, goal.context)):
+                    named |= {posixpath.normpath(f"{paths.base}/{each}") for each in paths.patterns}
+    built = [name for name in ignored if any(f"{path}/".startswith(name) for path in named)]
+    return checked_out(root, [name for name in ignored if is_installed(Path(name))], built)

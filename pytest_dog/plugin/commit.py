@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
@@ -10,9 +10,12 @@ import pytest
 
 from pytest_dog import NAMED_SUFFIX
 from pytest_dog.capture.git import LOCATING
+from pytest_dog.changes.unsure import may_have_read
 from pytest_dog.config.options import REPORTS
-from pytest_dog.core.answer import ExitCode, gate_answer
+from pytest_dog.core.answer import gate_answer
+from pytest_dog.core.record import GoalRecord
 from pytest_dog.core.text import one_line
+from pytest_dog.core.verdict import Verdict
 from pytest_dog.plugin import GraphFile
 from pytest_dog.plugin.conftests import Conftests, installed_extensions, may_hide_hooks
 from pytest_dog.plugin.embedded import Session
@@ -46,6 +49,7 @@ class CommitGate(Session):
         self._untracked = frozenset(untracked)
         self._output = io.StringIO()
         self._left_out: list[str] = []
+        self._reads: list[Mapping[str, str] | None] = []
 
     def judge(self, arguments: Sequence[str]) -> int:
         # For each file that it is given, pytest collects that file's whole folder again.
@@ -96,25 +100,32 @@ class CommitGate(Session):
         if self.complaints:
             pytest.exit("A graph is invalid.", pytest.ExitCode.INTERRUPTED)
 
+    def pytest_dog_settled(self, goal: GoalRecord, verdict: Verdict | None) -> None:
+        if goal.script and goal.verdict and goal.source != "review":
+            self._reads.append(verdict.reads if verdict else None)
+
+    def scripts_may_have_read(self, files: Sequence[str]) -> bool:
+        """Whether the answer of a script in the gate that was run could depend on these files."""
+        names = frozenset(file.rstrip("/") for file in files)
+        return bool(names) and any(may_have_read(reads, names) for reads in self._reads)
+
     def lines(self, code: int) -> Iterator[str]:
         """One line if all is well."""
-        result = self.result
+        result, terminal = self.result, Terminal(self._root, self._root)
         problems = [*self.complaints, *result.problems]
         yield from (one_line(line) for problem in problems for line in problem.splitlines())
-        yield from self._failures()
+        yield from self._failures(terminal)
         if code and not (problems or gate_answer(self.result.runs)):
             yield indented(self._output.getvalue())
         yield from map(one_line, self._left_out)
-        if code == ExitCode.NEEDS_PERSON:
-            yield "Decide with `dog review`, and stage the lock file that it writes."
+        yield from terminal.advice(result, committing=True)
         answer = exit_words(code)
         if result.runs:
             yield f"dog: {answer}: {result.account()}"
         else:
             yield f"dog: {answer if code else 'no goal has changed'}"
 
-    def _failures(self) -> Iterator[str]:
-        terminal = Terminal(self._root, self._root)
+    def _failures(self, terminal: Terminal) -> Iterator[str]:
         blocking = (each for each in ranked_findings(self.result.runs) if each.weight == "blocking")
         origins = {(each.run.path, each.goal.id): each.goal for each in blocking}
         for (path, id), goal in list(origins.items())[:_MOST_GOALS]:

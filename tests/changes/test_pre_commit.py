@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from repositories import PAGES, append, commit, committed
+from repositories import PAGES, append, commit, committed, with_submodule
 
 ROOT = Path(__file__).parents[2]
 CONFIG = ".pre-commit-config.yaml"
@@ -39,7 +39,7 @@ def pre_commit(repo, *arguments):
 
 def hooked(repo, graph=PAGES):
     committed(repo, graph)
-    assert pre_commit(repo, "install").returncode == 0
+    assert pre_commit(repo, "install", "-tpre-commit", "-tpre-merge-commit").returncode == 0
 
 
 def try_commit(folder, *arguments):
@@ -87,7 +87,7 @@ def test_a_changed_rubric_is_applied_to_every_page(repo, judge):
     result = try_commit(repo.path, "--all")
     assert result.returncode == 1
     assert judge.instructions == ["avoid Words"] * 3
-    assert "docs/c.md:3: [not in this change] Banned." in result.stdout
+    assert "docs/c.md:3: Banned." in result.stdout
 
 
 def test_in_a_git_worktree_and_with_an_untracked_lock_file(repo, tmp_path):
@@ -104,6 +104,107 @@ def test_in_a_git_worktree_and_with_an_untracked_lock_file(repo, tmp_path):
     assert apart.returncode == 0, apart.stdout
     assert "2 judged" in apart.stdout
     assert repo.git("-C", other, "status", "--short") == "?? g.dog.lock\n"
+
+
+def test_a_merge_of_two_branches_that_pass_is_judged(repo):
+    repo.write("a.md", "one\n\n\n\n\ntwo\n")
+    hooked(repo, "{target: a.md, script: word-count, args: {max: 3}}")
+    repo.git("branch", "other")
+    for branch, word in (("other", "one"), ("main", "two")):
+        repo.git("checkout", "-q", branch)
+        repo.write("a.md", (repo.path / "a.md").read_text().replace(word, f"{word} more"))
+        assert try_commit(repo.path, "--all").returncode == 0
+    merge = run(
+        "git", "-c", "user.email=t@example.com", "merge", "--no-edit", "other", cwd=repo.path
+    )
+    assert merge.returncode == 1
+    assert "4 words" in merge.stdout
+
+
+@pytest.mark.parametrize("stray", ["unstaged edit", "submodule moved back", "submodule edited"])
+def test_a_submodule_is_judged_as_it_is_staged(repo, judge, tmp_path, stray):
+    committed(repo, "each: docs/**/*.md\ninstruction: avoid SLOP")
+    with_submodule(repo, tmp_path / "api", "docs/api", {"x.md": "Fine.", "old.md": "SLOP"})
+    repo.write("docs/api/x.md", "New SLOP.")
+    repo.git("-C", "docs/api", "commit", "-qam", "Bump")
+    repo.git("add", "docs/api")
+    if stray == "submodule moved back":
+        repo.git("-C", "docs/api", "checkout", "-q", "HEAD^")
+    else:
+        repo.write("a.md" if stray == "unstaged edit" else "docs/api/x.md", "Not staged.")
+
+    result = repo.dog("pre-commit")
+
+    assert (result.returncode, len(judge.requests)) == (1, 1)
+    assert "docs/api/x.md:1: Banned." in result.stdout
+
+
+def test_an_include_is_judged_as_it_is_staged(repo):
+    repo.write("part.md", "Fine.\n")
+    repo.write("docs/with.md", "```{include} ../part.md\n```\n")
+    committed(repo)
+    staged(repo, "part.md", "SLOP\n")
+    repo.write("part.md", "Mended, but not staged.")
+    assert "part.md:2: Banned." in repo.dog("pre-commit").stdout
+
+
+LOOKING = """
+    import json, os
+    found = os.path.exists(os.path.join(os.path.dirname(__file__), "../linked.md"))
+    print(json.dumps({"verdict": "pass" if found else "fail"}))
+"""
+
+
+def test_a_script_cannot_lean_on_an_untracked_file(repo):
+    repo.code("dog_scripts/looks.py", LOOKING)
+    repo.write("linked.md", "Here.")
+    committed(repo, "{target: a.md, script: looks}")
+    repo.git("mv", "linked.md", "other.md")
+    repo.git("commit", "-qm", "Move", "--no-verify")
+    staged(repo, "a.md", "More.")
+    repo.write("linked.md", "Here, but not staged.")
+    assert repo.dog("pre-commit").returncode == 1
+    repo.git("add", "linked.md")
+    assert repo.dog("pre-commit").returncode == 0
+
+
+def test_code_on_the_python_path_is_imported_as_it_is_staged(repo, monkeypatch):
+    repo.write("src/rules.py", "WORD = 'pass'\n")
+    repo.write("dog_scripts/s.py", """import rules; print('{"verdict": "%s"}' % rules.WORD)""")
+    committed(repo, "{target: a.md, script: s}")
+    monkeypatch.setenv("PYTHONPATH", str(repo.path / "src"))
+    staged(repo, "src/rules.py", "WORD = 'fail'\n")
+    append(repo, "src/rules.py", "WORD = 'pass'\n")
+    assert "s says fail" in repo.dog("pre-commit").stdout
+
+
+def test_what_is_installed_for_scripts_is_there_beside_an_unstaged_edit(repo):
+    repo.write("dog_scripts/.gitignore", "vendor/\n")
+    repo.write("dog_scripts/vendor/rules.py", "WORD = 'pass'")
+    code = """from vendor import rules; print('{"verdict": "%s"}' % rules.WORD)"""
+    repo.write("dog_scripts/s.py", code)
+    committed(repo, "{target: a.md, script: s}")
+    append(repo, "a.md", "Not staged.")
+    assert "dog: passed" in repo.dog("pre-commit").stdout
+
+
+def test_a_built_site_is_judged_beside_an_unstaged_edit(repo):
+    repo.write("site/index.md", "SLOP")
+    repo.git("init", "-q")
+    repo.write(".git/info/exclude", "site/\n")
+    committed(repo, "each: site/**/*.md\ninstruction: avoid SLOP")
+    append(repo, "a.md", "Not staged.")
+    assert "site/index.md:1: Banned." in repo.dog("pre-commit").stdout
+
+
+def test_a_graph_outside_a_sparse_checkout_is_not_skipped(repo):
+    repo.graph("target: ../a.md\ninstruction: avoid SLOP", "gates/h.dog.yaml")
+    committed(repo)
+    repo.git("sparse-checkout", "set", "docs")
+    staged(repo, "a.md", "SLOP")
+    refused = repo.dog("pre-commit")
+    assert (refused.returncode, "git sparse-checkout add" in refused.stderr) == (1, True)
+    assert repo.dog("pre-commit", "--graph=g.dog.yaml").returncode == 0
 
 
 def test_the_first_commit_is_judged_whole(repo):
