@@ -1,6 +1,7 @@
 """Matches paths against a glob."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
@@ -19,9 +20,13 @@ class Glob:
         self.folder = folder
         self.pattern = composed(pattern)
         self._prefix = _as_folder(folder)
+        # Each copy of a goal may have a glob of its own, so most files must be turned down quickly.
+        plain = re.split(r"[\[\\]", self.pattern.rpartition("/")[2])[0]
+        self._needed = max(re.findall(r"[\w.-]*", plain, re.ASCII), key=len)
 
     def matches(self, path: Path | str) -> bool:
-        return self._test(path, (self.pattern, f"{self.pattern}/**"))
+        patterns = self.pattern, f"{self.pattern}/**"
+        return self._needed in os.fspath(path) and self._test(path, patterns)
 
     def leads_through(self, folder: Path | str) -> bool:
         """Whether something in this folder could match."""

@@ -5,7 +5,6 @@ past cannot be known or read, a goal counts as changed.
 """
 
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -16,7 +15,6 @@ from msgspec.structs import replace
 from pytest_dog.capture.capturer import Capturer
 from pytest_dog.capture.snapshot import Snapshot
 from pytest_dog.changes.code import CodeChanges
-from pytest_dog.changes.edits import Edit
 from pytest_dog.changes.narrowing import narrowed
 from pytest_dog.changes.revision import PastCapturer, PastLister, Revision
 from pytest_dog.changes.settings import SettingsChanges
@@ -39,10 +37,9 @@ from pytest_dog.verifiers.subject import Check
 
 
 class Narrowed(Struct, frozen=True):
-    """The part of a graph that must run, and what the change did to each file that it reads."""
+    """The part of a graph that must run."""
 
     graph: Graph
-    edits: dict[str, Edit]
     unsure: Unsure = Unsure()
 
 
@@ -70,7 +67,7 @@ class Changes:
             for entry, goals in self._lock_changes(graph, tasks):
                 (known if entry.kind == "baseline" else changed).update(goals)
         except DogError:
-            return Narrowed(graph, self._edits(graph, tasks))
+            return Narrowed(graph)
         unsure = self._unsure_goals(graph, checks) - changed
         needed, exact = narrowed(graph, before, changed | unsure, known)
         if needed is None:
@@ -78,7 +75,7 @@ class Changes:
         # Where a goal's exact state is needed, an old failure counts like any other.
         spared = frozenset(unsure - exact)
         differing = frozenset(map(self._project.name_of, self._code.uncertain if spared else ()))
-        return Narrowed(needed, self._edits(needed, tasks), Unsure(spared, differing))
+        return Narrowed(needed, Unsure(spared, differing))
 
     def _earlier(self, loaded: Loaded) -> Graph:
         """The graph as it was, on the files as they were, but with today's scripts."""
@@ -174,24 +171,6 @@ class Changes:
             return []
         applicability = Applicability(graph, tasks, self._project)
         return [(entry, applicability.goals_of(entry)) for entry in entries]
-
-    def _edits(self, graph: Graph, tasks: Mapping[str, Task]) -> dict[str, Edit]:
-        asked = (tasks[id].question for id in graph.goals if id in tasks)
-        shown = {
-            id(snapshot): snapshot
-            for question in filter(None, asked)
-            for snapshot in filter(None, (question.object, question.context))
-        }
-        edits = {}
-        for name in {name for snapshot in shown.values() for name in snapshot.paths()}:
-            path = self._project.path_of(name)
-            if self._revision.is_same(path):
-                edits[name] = Edit()
-            elif self._revision.had(path):
-                with suppress(DogError, OSError):
-                    after = decode(path.read_bytes(), name)
-                    edits[name] = Edit.between(self._text_before(path), after)
-        return edits
 
     def _text_before(self, path: Path) -> str:
         try:

@@ -1,7 +1,7 @@
 """What a script read of the project besides its object, its context and its own code.
 
 A verdict's `reads` has a digest for each name: `a/b` for a file, or for whether something is there;
-`a/` for the names in a folder; and `a/**` for all that a folder holds.
+`a/` for a folder's names and sizes; and `a/**` for all that a folder holds.
 """
 
 import os
@@ -21,7 +21,10 @@ from pytest_dog.verifiers.answers import InvalidAnswer
 from pytest_dog.verifiers.sources import is_installed
 
 _WATCHER = Path(__file__).with_name("watcher.py")
-_PYTHONS_OWN = (get_path("stdlib"), get_path("platstdlib"), f"{sys.base_prefix}{os.sep}DLLs")
+_PYTHONS_OWN = (
+    *(get_path("stdlib"), get_path("platstdlib")),
+    *(str(Path(sys.base_prefix, folder)) for folder in ("DLLs", "share/locale")),
+)
 
 
 class Reads:
@@ -130,8 +133,9 @@ def _digest(root: Path, name: str) -> str | None:
         if name.endswith("/**"):
             return folder_digest(path)
         if name.endswith("/"):
-            held = (each for each in path.iterdir() if not is_own_name(each.name))
-            return digest_of(sorted((ascii(each.name), each.is_dir()) for each in held))
+            held = sorted(each for each in path.iterdir() if not is_own_name(each.name))
+            sizes = [each.stat().st_size if each.is_file() else None for each in held]
+            return digest_of([ascii(each.name) for each in held], sizes)
         return "folder"
     except (OSError, ValueError, DogError):
         return None

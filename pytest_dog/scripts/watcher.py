@@ -47,7 +47,9 @@ class Watcher:
     def start(self) -> None:
         # These raise no audit events.
         for name in ("stat", "lstat", "access", "readlink"):
-            _before(os, name, lambda path=None, *_, **__: self._note("r", path))
+            _before(os, name, self._note_question)
+        for name in ("exists", "lexists", "isfile", "isdir", "islink"):
+            _before(os.path, name, self._note_question)
         for name in ("time", "time_ns", "localtime", "gmtime", "strftime", "ctime"):
             _before(time, name, self._give_up)
         _before(type(os.environ), "__getitem__", self._note_variable)
@@ -86,6 +88,9 @@ class Watcher:
     def _note(self, kind: str, path: object) -> None:
         if isinstance(path, str | bytes | os.PathLike):
             self._records.add(kind + os.path.join(os.getcwd(), os.fsdecode(path)))
+
+    def _note_question(self, path: object = None, *_: object, **__: object) -> None:
+        self._note("r", path)
 
     def _note_variable(self, _: object, key: str | bytes) -> None:
         if not os.fsdecode(key).startswith(_HARMLESS_VARIABLES):

@@ -27,7 +27,6 @@ def test_a_folder_with_a_dot_in_its_name_is_entered(project, judge, glob):
 
 def test_an_ignored_folder_counts_where_braces_name_it(project, judge):
     project.write("site/index.md", "SLOP")
-    project.write("site/.gitignore", "")
     project.git("init", "-q")
     project.write(".gitignore", "site/\n")
     assert "root[site/index.md]" in gate(project, f"each: '{{a.md,site}}', {CLEAN}").blocking
