@@ -11,7 +11,7 @@ from pytest_dog.config.project import Project
 from pytest_dog.core.files import located
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import counted, one_line
-from pytest_dog.reports.phrases import provenance, state_word
+from pytest_dog.reports.phrases import provenance, run_words, state_word
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.prefixes import existing_ledger
 
@@ -68,7 +68,7 @@ def _runs(ledger: Ledger, path: str | None, limit: int) -> _Table:
     return (
         [{k: v for k, v in msgspec.to_builtins(run).items() if k != "goals"} for run in found],
         [
-            (run.run_id, run.path, _answer(run), counted(run.usage.requests, "request"))
+            (run.run_id, run.path, _answer(ledger, run), counted(run.usage.requests, "request"))
             for run in found
         ],
     )
@@ -95,12 +95,6 @@ def _revisions(ledger: Ledger, path: str | None, limit: int) -> _Table:
     return (found, [(each.digest[:19], each.path, each.created) for each in found])
 
 
-def _answer(run: RunRecord) -> str:
-    if run.invalid:
-        return "invalid"
-    if run.stopped_at_maxfail:
-        return "did not pass (stopped at --maxfail)"
-    if run.state in ("running", "cancelled"):
-        return run.state
-    answer = "passed" if run.passed else "did not pass"
-    return f"{answer} ({run.state}{'' if run.complete else ', not complete'})"
+def _answer(ledger: Ledger, run: RunRecord) -> str:
+    words = run_words(run if run.passed else ledger.run(run.run_id) or run)
+    return words + " (partial)" * (run.state == "partial")

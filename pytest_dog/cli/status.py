@@ -1,7 +1,9 @@
 """`dog status`, `wait` and `cancel`: following a run from outside, without loading pytest."""
 
+import shlex
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Self
 
@@ -16,7 +18,8 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import one_line
 from pytest_dog.reports.json import VERSION, json_report
-from pytest_dog.reports.phrases import exit_words, indented, was_cancelled
+from pytest_dog.reports.next_steps import NextStep
+from pytest_dog.reports.phrases import exit_words, indented, run_words, was_cancelled
 from pytest_dog.reports.session import SessionRecord
 from pytest_dog.reports.terminal import Terminal
 from pytest_dog.store.detached import Detached
@@ -168,12 +171,23 @@ class Watch:
             click.echo("\n".join(terminal.tree(run, verbose=verbose, notes=True)) + "\n")
         if error := "\n".join(problems) or (now.run and now.run.error):
             click.echo(f"error: {indented(error)}")
-        for line in terminal.advice(self._session(now.run)) if now.run else ():
+        unrun = SessionRecord(problems=problems, options=self._options)
+        for line in terminal.advice(self._session(now.run) if now.run else unrun):
             click.echo(line)
+        for step in self._others_to_see(now.run) if now.run else ():
+            click.echo(str(step))
         click.echo(one_line(f"Run {self.run_id} {self._summary(now)}."))
 
     def _session(self, run: RunRecord) -> SessionRecord:
         return SessionRecord.of_run(run, self._options)
+
+    def _others_to_see(self, run: RunRecord) -> Iterator[NextStep]:
+        """The other graphs of its session that have not passed. A pass here would hide them."""
+        for other in self._ledger.runs() if run.session else ():
+            if other.session == run.session and other.run_id != run.run_id and not other.passed:
+                words = run_words(self._ledger.run(other.run_id) or other)
+                command = shlex.join(["dog", "status", other.run_id, *self._options])
+                yield NextStep(f"To see {other.path} of the same session ({words})", command)
 
     def _summary(self, now: RunStatus) -> str:
         if now.unchanged and not now.exit_code:

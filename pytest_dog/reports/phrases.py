@@ -110,9 +110,17 @@ def indented(text: str, by: str = "  ") -> str:
 
 def was_cancelled(run: RunRecord) -> bool:
     """Whether it has no answer of its own. A graph whose failure stopped `-x` has one."""
-    return run.state == "cancelled" and not (
-        gate_answer([run]) == ExitCode.FAILED and any(run.origins())
-    )
+    has_failed = gate_answer([run]) == ExitCode.FAILED and any(run.origins())
+    return run.state == "cancelled" and not has_failed
+
+
+def run_words(run: RunRecord) -> str:
+    """A run's answer in a list. One that has ended and not passed must come with its goals."""
+    if run.invalid:
+        return "invalid"
+    if run.state == "running" or was_cancelled(run):
+        return run.state
+    return exit_words(gate_answer([run])) + ", incomplete" * (run.passed and not run.complete)
 
 
 def exit_words(code: int) -> str:

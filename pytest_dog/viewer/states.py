@@ -5,7 +5,7 @@ from msgspec import Struct
 from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.state import RANK, passes
-from pytest_dog.reports.phrases import exit_words, state_word, was_cancelled
+from pytest_dog.reports.phrases import run_words, state_word, was_cancelled
 
 _SETTLED = [state for state in sorted(RANK, key=RANK.__getitem__) if state != "cancelled"]
 
@@ -43,21 +43,20 @@ def goal_state(goal: GoalRecord) -> str:
 def summary_of(run: RunRecord) -> RunSummary:
     """A run that has ended and not passed must come with its goals, which decide its answer."""
     code = gate_answer([run])
+    state: str = run.state
     if run.invalid:
-        state, answer = "error", "invalid"
-    elif run.state == "running" or was_cancelled(run):
-        state, answer = run.state, run.state
+        state = "error"
+    elif code == ExitCode.FAILED and not was_cancelled(run):
+        state = "failure"
     elif code == ExitCode.PASSED and not run.complete:
-        state, answer = "partial", f"{exit_words(code)}, incomplete"
-    else:
-        state, answer = "failure" if code == ExitCode.FAILED else run.state, exit_words(code)
+        state = "partial"
     return RunSummary(
         id=run.run_id,
         path=run.path,
         digest=run.digest,
         session=run.session or run.run_id,
         state=state,
-        answer=answer,
+        answer=run_words(run),
         passed=code == ExitCode.PASSED,
         started=run.started,
         finished=run.finished,

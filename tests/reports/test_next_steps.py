@@ -33,6 +33,14 @@ def test_every_result_that_is_not_a_pass_names_a_command(project, judge, goals, 
         assert commands(project.dog("status").stdout) == expected
 
 
+def test_a_graph_that_passed_does_not_hide_the_others_of_its_session(project, judge):
+    project.graph("target: a.md\ninstruction: inconclusive")
+    project.graph("target: a.md\ninstruction: pass", "z.dog.yaml")
+    unsure, passed = (graph["runId"] for graph in project.run().report["graphs"])
+    assert commands(project.dog("status", passed).stdout) == [f"dog status {unsure}"]
+    assert re.search(r"g\.dog\.yaml +needs a person", project.dog("history").stdout)
+
+
 def test_without_a_judge_the_questions_are_offered(project):
     project.graph("target: a.md\ninstruction: It is plain.")
     assert commands(project.run().output) == ["dog brief g.dog.yaml", "dog run g.dog.yaml"]
