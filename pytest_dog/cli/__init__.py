@@ -1,5 +1,8 @@
 """The `dog` command. A command's module is imported only when it runs, so help is quick."""
 
+import codecs
+import io
+import sys
 from importlib import import_module
 from keyword import iskeyword
 from typing import Any
@@ -10,43 +13,74 @@ from pytest_dog import __version__
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line, printable
 
-# Each command's name, the module here that defines it under that name, and its summary.
-COMMANDS = {
-    "run": ("run", "Run a gate through pytest, and exit as pytest does."),
-    "status": ("status", "Show a run as it is now, without waiting."),
-    "wait": ("status", "Wait for a run to end, and exit as its gate did."),
-    "cancel": ("status", "Stop a run."),
-    "history": ("history", "List runs, newest first."),
-    "view": ("view", "Show graphs, runs and evidence in a browser."),
-    "graph": ("graph", "Print a graph as a Mermaid flowchart."),
-    "plan": ("plan", "Show what a run would judge, why, and at about what cost."),
-    "explain": ("explain", "Show a goal's verdict, evidence and transcript."),
-    "review": ("review", "Decide the goals that need a person, or overrule a judge."),
-    "fix": ("fix", "Apply the fixes that findings offer."),
-    "baseline": ("baseline", "Accept today's faults as known."),
-    "prune": ("prune", "Drop lock entries that no longer apply, and clear out the store."),
-    "validate": ("validate", "Check graphs, and list every problem."),
-    "create": ("create", "Freeze a graph as a revision."),
-    "export": ("exchange", "Write the store's verdicts to a file."),
-    "import": ("exchange", "Add the verdicts in an exported file to the store."),
-    "pre-commit": ("precommit", "Judge what is staged, as a git hook."),
-    "brief": ("brief", "Print what a judge of your own needs, for each goal that lacks a verdict."),
-    "settle": ("settle", "Record a judge's answer to a brief."),
-    "calibrate": ("calibrate", "Measure judges on known answers."),
-    "schema": ("schema", "Print the JSON Schema of graph files."),
-    "init": ("init", "Write a first graph for a file or folder."),
-    "goal": ("goal", "Keep an agent's plan, tasks and progress until a gate passes."),
-    "mcp": ("mcp", "Serve the tools for a coding agent."),
-    "skills": ("skills", "Install the instructions for a coding agent."),
+# Under each heading of the help: a command's name, the module here that defines it under that
+# name, and its summary.
+_SECTIONS = {
+    "Everyday commands": {
+        "init": ("init", "Write a first graph for a file or folder."),
+        "validate": ("validate", "Check graphs, and list every problem."),
+        "plan": ("plan", "Show what a run would judge, why, and at about what cost."),
+        "run": ("run", "Run the gate, or the goals that judge one file."),
+        "view": ("view", "Show graphs, runs and evidence in a browser."),
+        "explain": ("explain", "Show a goal's verdict, evidence and transcript."),
+        "fix": ("fix", "Make the fixes that findings offer."),
+        "review": ("review", "Decide the goals that need a person, or overrule a judge."),
+        "baseline": ("baseline", "Accept today's faults as known."),
+    },
+    "Runs": {
+        "status": ("status", "Show a run as it is now, without waiting."),
+        "wait": ("status", "Wait for a run to end, and exit as its gate did."),
+        "cancel": ("status", "Stop a run."),
+        "history": ("history", "List runs, newest first."),
+    },
+    "Judges": {
+        "brief": ("brief", "Print each open question, for a judge that you ask yourself."),
+        "settle": ("settle", "Record a judge's answer to a brief."),
+        "calibrate": ("calibrate", "Measure judges on known answers."),
+    },
+    "Commits, CI and the store": {
+        "pre-commit": ("precommit", "Judge what is staged, as a git hook."),
+        "export": ("exchange", "Write the store's verdicts to a file."),
+        "import": ("exchange", "Add the verdicts in an exported file to the store."),
+        "prune": ("prune", "Drop outdated lock entries, and clear out the store."),
+    },
+    "Graphs": {
+        "graph": ("graph", "Print a graph as a Mermaid flowchart."),
+        "schema": ("schema", "Print the JSON Schema of graph files."),
+        "create": ("create", "Freeze a graph as a revision."),
+    },
+    "Coding agents": {
+        "goal": ("goal", "Keep an agent's plan and progress until a gate passes."),
+        "mcp": ("mcp", "Serve the tools for a coding agent."),
+        "skills": ("skills", "Install the instructions for a coding agent."),
+    },
 }
+COMMANDS = {name: entry for section in _SECTIONS.values() for name, entry in section.items()}
+
+_LOOKALIKES = str.maketrans({"│": "|", "├": "|", "└": "`", "─": "-", "…": "..."})
+
+
+def _spelled_out(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end].translate(_LOOKALIKES)
+    return text.encode("ascii", "backslashreplace").decode(), error.end
 
 
 class _Commands(click.Group):
     """Imports a command when it is named, and shows its errors without a traceback."""
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # A pipe on Windows has a code page such as cp1252, which lacks most characters.
+        codecs.register_error("dog", _spelled_out)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="dog")
+        return super().main(*args, **kwargs)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+        width = max(map(len, COMMANDS))
+        for heading, section in _SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), s) for name, (_, s) in section.items()])
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -87,4 +121,4 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="pytest-dog")
 def main() -> None:
-    """Work with graphs of goals, their verdicts and their runs."""
+    """Judge documents by a graph of goals. Start with `dog init`, then `dog run`."""

@@ -8,19 +8,17 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from string import Template
-from typing import TYPE_CHECKING
 
 import click
 
 from pytest_dog import GRAPH_SUFFIXES
 from pytest_dog.cli.common import echo_json
+from pytest_dog.cli.init_pages import Pages, files_in, is_page, pages_in
+from pytest_dog.config.pytest_config import configuration
 from pytest_dog.core.errors import DogError, did_you_mean
 from pytest_dog.core.files import located, work_tree
 from pytest_dog.core.text import counted, listed, printable
 from pytest_dog.formats.markup import kind_of
-
-if TYPE_CHECKING:
-    from pytest_dog.cli.init_pages import Pages
 
 RUBRICS = ("article", "readme", "docs-site", "deck", "incident-report", "design-doc")
 _TRUE_TO_CODE = "true-to-code"
@@ -51,8 +49,6 @@ def init(target: Path | None, rubric: str | None, code: tuple[Path, ...], as_jso
 
     Without TARGET, it takes the README here, or else the docs folder. It never overwrites a file.
     """
-    from pytest_dog.cli.init_pages import pages_in
-
     try:
         target = target or _default_target(rubric)
         _check(target)
@@ -67,7 +63,7 @@ def init(target: Path | None, rubric: str | None, code: tuple[Path, ...], as_jso
             "Check that the target can be read and its folder written to."
         ) from error
 
-    command = _pytest_command(graph)
+    command = _run_command(graph)
     if as_json:
         written = {"graph": graph.as_posix(), "target": target.as_posix(), "rubric": rubric}
         counts = {"pages": pages.chosen, "leftOut": pages.left} if pages else {}
@@ -84,7 +80,7 @@ def init(target: Path | None, rubric: str | None, code: tuple[Path, ...], as_jso
     click.echo(printable("\n".join(lines)))
 
 
-def _account_of(pages: "Pages") -> Iterator[str]:
+def _account_of(pages: Pages) -> Iterator[str]:
     def files(counts: dict[str, int], noun: str) -> str:
         kinds = [f"{count:,} {suffix or 'with no suffix'}" for suffix, count in counts.items()]
         more = " and others" * (len(kinds) > _KINDS_SHOWN)
@@ -117,14 +113,12 @@ def _check(target: Path) -> None:
         hint = did_you_mean(str(target), neighbours) or " Name a file or folder that does."
         raise DogError(f"{target} does not exist.{hint}")
     if target.name.endswith(GRAPH_SUFFIXES):
-        raise DogError(f"{target} is a graph already. Run it with `{_pytest_command(target)}`.")
+        raise DogError(f"{target} is a graph already. Run it with `{_run_command(target)}`.")
     if printable(target.name) != target.name or "\\" in target.name:
         raise DogError(f"{target} has a backslash or an unprintable character. Rename it.")
 
 
 def _rubric_for(target: Path) -> str:
-    from pytest_dog.cli.init_pages import is_page
-
     if target.is_dir():
         return "docs-site"
     suffix = target.suffix.lower()
@@ -143,7 +137,7 @@ def _rubric_for(target: Path) -> str:
     return "article"
 
 
-def _write_graph(target: Path, pages: "Pages | None", rubric: str, code: Sequence[Path]) -> Path:
+def _write_graph(target: Path, pages: Pages | None, rubric: str, code: Sequence[Path]) -> Path:
     if pages:
         inside = _is_top(target)
         folder, name = (target, target.resolve().name) if inside else (target.parent, target.name)
@@ -182,8 +176,6 @@ def _is_top(folder: Path) -> bool:
 
 def _from_graph(code: Path, folder: Path) -> str:
     """How a graph in `folder` names the code."""
-    from pytest_dog.cli.init_pages import files_in
-
     _check(code)
     real, here = located(code.absolute()), folder.resolve()
     if not real.resolve().is_relative_to(work_tree(here) or os.path.commonpath([here, Path.cwd()])):
@@ -213,11 +205,14 @@ def _yaml(patterns: list[str]) -> str:
     ).strip()
 
 
-def _pytest_command(graph: Path) -> str:
+def _run_command(graph: Path) -> str:
     def word(path: Path) -> str:
         text = f"./{path}" if str(path).startswith(("-", "@")) else str(path)
         return subprocess.list2cmdline([text]) if os.name == "nt" else shlex.quote(text)
 
+    # A project's settings for its other tests may need packages that a writer lacks.
+    has_tests = configuration([str(graph.absolute())], {}).table is not None
+    program = "dog run" if has_tests else "pytest"
     if "[" in str(graph.parent):  # pytest refuses such a path, however it is quoted.
-        return f"cd {word(graph.parent)} && pytest {word(Path(graph.name))}"
-    return f"pytest {word(graph)}"
+        return f"cd {word(graph.parent)} && {program} {word(Path(graph.name))}"
+    return f"{program} {word(graph)}"

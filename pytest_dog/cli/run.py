@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -14,21 +15,27 @@ import msgspec
 from pytest_dog import ALL_SUFFIXES
 from pytest_dog.cli.common import PASSING_THROUGH, echo_json, find_store, json_option
 from pytest_dog.config.project import Project
-from pytest_dog.config.pytest_config import named_paths, options_in
+from pytest_dog.config.pytest_config import configuration, named_paths, options_in, project_of
 from pytest_dog.engine.run import new_run_id
 from pytest_dog.plugin.embedded import Session
+from pytest_dog.plugin.graphs_only import holds_a_graph
 from pytest_dog.reports.json import json_report
 from pytest_dog.store.detached import Detached, Ending
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.prefixes import existing_ledger, find_revision
 
 _REVISION = re.compile(r"(sha256:)?[0-9a-f]{4,64}")
+_NO_TESTS = 5
+_POLL_SECONDS = 0.02
 _FROZEN = ("-p", "pytest_dog.plugin.frozen")
 
 
 @click.command(context_settings=PASSING_THROUGH)
 @click.argument(
-    "arguments", metavar="[GRAPH | REVISION] [PYTEST OPTIONS]", nargs=-1, type=click.UNPROCESSED
+    "arguments",
+    metavar="[GRAPH | FILE | REVISION] [PYTEST OPTIONS]",
+    nargs=-1,
+    type=click.UNPROCESSED,
 )
 @click.option("--detach", is_flag=True, help="Run one graph in the background, and print its id.")
 @click.option("--detached-as", hidden=True)
@@ -36,9 +43,12 @@ _FROZEN = ("-p", "pytest_dog.plugin.frozen")
 def run(arguments: tuple[str, ...], detach: bool, detached_as: str | None, as_json: bool) -> None:
     """Run a gate through pytest, and exit as pytest does.
 
-    GRAPH is a file, a folder or FILE::GOAL; the default is this folder. REVISION is a digest from
-    `dog create`, or its start. Other options go to pytest, such as -k, -n 4 or --dog-record. Of
-    the project's addopts, only the --dog-* settings, -p, -o, -W and --max-warnings apply.
+    GRAPH is a file, a folder or GRAPH::GOAL; the default is this folder. FILE is a document, or a
+    folder without graphs: only the goals that judge it are run. REVISION is a digest from
+    `dog create`, or its start.
+
+    Other options go to pytest, such as -k, -n 4 or --dog-record. Of the project's addopts, only the
+    --dog-* settings, -p, -o, -W and --max-warnings apply.
 
     With --json, the report alone is on standard output, and pytest's text on standard error.
 
@@ -55,16 +65,43 @@ def run(arguments: tuple[str, ...], detach: bool, detached_as: str | None, as_js
 
 
 def with_target(arguments: Sequence[str]) -> list[str]:
-    """pytest's arguments for a command line that names files, a revision or nothing."""
+    """pytest's arguments for a command line with graphs, documents, a revision or nothing."""
     # pytest would take such a file's name for an option, or for a file of arguments.
     given = [f"./{a}" if a[:1] in "-@" and Path(a).is_file() else a for a in arguments]
+    documents = _documents_in(given)
+    given = [f"--dog-file={documents[at]}" if at in documents else a for at, a in enumerate(given)]
     for index, name in enumerate(given):
         is_target = name.startswith("sha256:") or (index == 0 and not name.startswith("-"))
         if is_target and not named_paths([name]):
             rest = given[:index] + given[index + 1 :]
             return [*_frozen(name, rest), *rest]
+    if documents and not named_paths(given):
+        given.append(os.path.relpath(_top_folder([*documents.values()], given)))
     # Where nothing is named, pytest then collects this folder.
     return ["-otestpaths=", *given]
+
+
+def _documents_in(arguments: Sequence[str]) -> dict[int, Path]:
+    """By position, the files that are no graphs; also folders, if no graph is named or held."""
+    named = {}
+    for at, word in enumerate(arguments):
+        before = arguments[at - 1] if at else ""
+        # It may be the value of another plugin's option.
+        is_value = re.fullmatch(r"--(?!dog-)[^=]+", before)
+        if not is_value and Path(word).exists() and (paths := named_paths([before, word])):
+            named[at] = paths[-1]
+    files = {at: path for at, path in named.items() if not path.is_dir()}
+    documents = {at: path for at, path in files.items() if not path.name.endswith(ALL_SUFFIXES)}
+    folders = [path for path in named.values() if path.is_dir()]
+    names_a_graph = len(documents) < len(files) or any(map(holds_a_graph, folders))
+    return documents if names_a_graph else named
+
+
+def _top_folder(documents: Sequence[Path], options: Sequence[str]) -> Path:
+    """Where the graphs that judge these are sought: as far up as pytest's settings are the same."""
+    found = configuration([*options, *map(str, documents)], os.environ)
+    root, _ = project_of(found.rootdir, documents)
+    return root if found.table is None or not found.rootdir.is_relative_to(root) else found.rootdir
 
 
 def _gate(arguments: Sequence[str], *, as_json: bool = False) -> int:
@@ -73,6 +110,8 @@ def _gate(arguments: Sequence[str], *, as_json: bool = False) -> int:
         code = session.run(arguments)
     if as_json:
         echo_json(_report(session, code))
+    elif code == _NO_TESTS:
+        click.echo("No goal was run. If there is no graph yet, `dog init` writes one.", err=True)
     return code
 
 
@@ -85,21 +124,23 @@ def _detach(arguments: Sequence[str]) -> str:
     _, store = find_store(None, given)
     Ledger(store).close()
     run_id = new_run_id()
-    log = Detached(store, run_id).log
-    log.parent.mkdir(exist_ok=True)
+    detached = Detached(store, run_id)
+    detached.log.parent.mkdir(exist_ok=True)
     command = [sys.executable, "-P", "-m", "pytest_dog", "run", f"--detached-as={run_id}", "--"]
-    with log.open("wb") as output:
+    with detached.log.open("wb") as output:
         process = subprocess.Popen(
             [*command, *given],
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
+            stdout=output,
             stderr=output,
             start_new_session=True,
-            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+            # On Windows, a console of its own that is not shown, and that its children share.
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
-    assert process.stdout is not None
-    with process.stdout as pipe:
-        pipe.read()  # It closes once the run shows a sign of life, so `dog wait` can come next.
+    # So that `dog wait` can come next. A pipe could not tell us this: on Windows a venv's launcher
+    # holds it open until the gate ends.
+    while process.poll() is None and not detached.is_alive:
+        time.sleep(_POLL_SECONDS)
     return run_id
 
 
@@ -107,7 +148,6 @@ def _serve(run_id: str, arguments: Sequence[str]) -> int:
     """Be the process that `detach` started."""
     detached = Detached(find_store(None, arguments)[1], run_id)
     with detached.living():
-        os.dup2(2, 1)
         session = Session()
         code = session.run([*arguments, f"--dog-run-id={run_id}"])
         sys.stdout.flush()

@@ -45,6 +45,14 @@ class Configuration(Struct, frozen=True):
     file: Path | None
     #: The files that `@` names, there or in the arguments.
     argument_files: list[Path]
+    #: pytest's settings in the file that configures it, if there is one.
+    table: dict[str, Any] | None
+
+    def listed(self, key: str, separator: str | None = None) -> list[str]:
+        """A setting that is a list in TOML, and one text in the other formats."""
+        value = (self.table or {}).get(key, [])
+        items = value if isinstance(value, list) else str(value).split(separator)
+        return [str(item).strip() for item in items if str(item).strip()]
 
 
 def project_of(rootdir: Path, named: Sequence[Path]) -> tuple[Path, list[Path]]:
@@ -90,7 +98,8 @@ def configuration(arguments: Sequence[str], environ: Mapping[str, str]) -> Confi
         rootdir, table = _search(start, cwd)
     if chosen := given.get("--rootdir"):
         rootdir = cwd / os.path.expandvars(chosen)
-    return Configuration(rootdir.resolve(), [*_added_by(table or {}, read), *added], file, read)
+    options = [*_added_by(table or {}, read), *added]
+    return Configuration(rootdir.resolve(), options, file, read, table)
 
 
 def options_added_by(config_file: Path) -> list[GivenOption]:

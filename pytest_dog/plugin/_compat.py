@@ -32,6 +32,12 @@ def import_conftest(path: Path, root: Path) -> ModuleType:
     return import_path(path, root=root, consider_namespace_packages=False)
 
 
+def skip_conftest(manager: pytest.PytestPluginManager, path: Path) -> None:
+    """pytest does not import a `conftest.py` whose path already names a plugin."""
+    if not manager.has_plugin(str(path)):
+        manager.register(ModuleType("conftest"), str(path))
+
+
 def remember_as_failed(config: pytest.Config, nodeid: str) -> None:
     """Have `--lf` select an item that never had a failed report."""
     if plugin := config.pluginmanager.get_plugin("lfplugin"):

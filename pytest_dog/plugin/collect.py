@@ -26,6 +26,7 @@ from pytest_dog.verifiers.subject import Check
 
 if TYPE_CHECKING:
     from pytest_dog.changes.comparison import Changes, Narrowed
+    from pytest_dog.plugin.named_files import NamedFiles
 
 
 class Collected(Struct, frozen=True):
@@ -34,7 +35,7 @@ class Collected(Struct, frozen=True):
     file: pytest.Collector
     loaded: Loaded
     items: dict[str, GoalItem]
-    #: What `--dog-changed` must run of it, if that is given and finds anything.
+    #: What `--dog-changed` or `--dog-file` must run of it, if one is given and finds anything.
     narrowed: "Narrowed | None"
 
     def submission(self, selected: Iterable[str]) -> Submission:
@@ -64,7 +65,8 @@ class CollectPlugin:
         self._config = config
         self._setup = setup
         self._composite = composite
-        self._since: str | None = config.getoption("dog_changed")
+        self._files = _named_files(config, setup)
+        self._since: str | None = None if self._files else config.getoption("dog_changed")
 
     def find_checks(self, node: pytest.Item | pytest.Collector, graph: str) -> Mapping[str, Check]:
         """Those of the graph's own place, then those that `node` sees."""
@@ -86,7 +88,7 @@ class CollectPlugin:
             for warning in loaded.graph.warnings:
                 file.warn(pytest.PytestWarning(warning))
             file.add_marker("dog")
-            narrowed = None if self._since is None else self._changes.narrow(loaded, checks)
+            narrowed = self._narrow(loaded, checks)
             goals = self._selectable(loaded.graph, narrowed)
             items = {goal.id: self._item(file, loaded.graph, goal) for goal in goals}
             self.graphs[name] = Collected(file, loaded, items, narrowed)
@@ -96,12 +98,28 @@ class CollectPlugin:
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None]:
         yield
         if self._since is not None:
-            self._deselect_unchanged(items)
+            left_out = self._deselect_unneeded(items)
+            self._config.stash[unchanged_key] = left_out - selection(items).keys()
+        elif self._files:
+            self._deselect_unneeded(items)
         for path, selected in selection(items).items():
             collected = self.graphs[path]
             if len(selected) < len(collected.items):
                 graph = (collected.narrowed or collected.loaded).graph
                 items += (collected.items[id] for id in negations_above(graph, selected))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        """A file that no goal judges is a collection error, so that nothing passes in its name."""
+        if self._files and not session.testsfailed and (problem := self._files.problem()):
+            report = pytest.CollectReport("dog", "failed", problem, [])
+            self._config.hook.pytest_collectreport(report=report)
+            session.items.clear()
+
+    def _narrow(self, loaded: Loaded, checks: Mapping[str, Check]) -> "Narrowed | None":
+        if self._files:
+            return self._files.narrow(loaded.graph)
+        return None if self._since is None else self._changes.narrow(loaded, checks)
 
     @cached_property
     def _changes(self) -> "Changes":
@@ -128,18 +146,26 @@ class CollectPlugin:
         self.composites[name].append(item := Composite.asking_for(name, file, graph, goal))
         return item
 
-    def _deselect_unchanged(self, items: list[pytest.Item]) -> None:
+    def _deselect_unneeded(self, items: list[pytest.Item]) -> set[str]:
+        """Gives the graphs that lost an item."""
         kept, left_out = [], []
         for item in items:
-            if isinstance(item, GoalItem) and not self._has_changed(item):
+            if isinstance(item, GoalItem) and not self._is_needed(item):
                 left_out.append(item)
             else:
                 kept.append(item)
         items[:] = kept
-        unchanged = {item.graph.path for item in left_out} - selection(kept).keys()
-        self._config.stash[unchanged_key] = unchanged
         self._config.hook.pytest_deselected(items=left_out)
+        return {item.graph.path for item in left_out}
 
-    def _has_changed(self, item: GoalItem) -> bool:
+    def _is_needed(self, item: GoalItem) -> bool:
         narrowed = self.graphs[item.graph.path].narrowed
         return narrowed is not None and item.goal.id in narrowed.graph.goals
+
+
+def _named_files(config: pytest.Config, setup: Setup) -> "NamedFiles | None":
+    if not (paths := config.getoption("dog_file")):
+        return None
+    from pytest_dog.plugin.named_files import NamedFiles
+
+    return NamedFiles(setup, paths)

@@ -34,6 +34,10 @@ def installed_extensions() -> Iterator[str]:
             yield point.module
 
 
+def may_hold_hooks(conftest: Path) -> bool:
+    return any(map(conftest.read_bytes().__contains__, _SIGNS))
+
+
 def may_hide_hooks(error: BaseException) -> bool:
     """Whether a module whose import this error broke off mentions pytest-dog's hooks."""
     codes = (frame.f_code for frame, _ in walk_tb(error.__traceback__))
@@ -69,7 +73,7 @@ class Conftests:
             self._load(folder / "conftest.py", root)
 
     def _load(self, path: Path, root: Path) -> None:
-        if not (path.is_file() and any(map(path.read_bytes().__contains__, _SIGNS))):
+        if not (path.is_file() and may_hold_hooks(path)):
             return
         sys.modules.pop("conftest", None)
         caching, sys.dont_write_bytecode = sys.dont_write_bytecode, True

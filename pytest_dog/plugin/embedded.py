@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from pytest_dog import ALL_SUFFIXES
-from pytest_dog.config.pytest_config import configuration, joined
+from pytest_dog.config.pytest_config import Configuration, configuration, joined
 from pytest_dog.core.errors import DogError, no_such_goal
 from pytest_dog.engine.plan import make_plan
 from pytest_dog.engine.run import Run, new_record, new_run_id
@@ -29,6 +29,10 @@ from pytest_dog.verifiers.subject import Check
 _ADDOPTS = "PYTEST_ADDOPTS"
 #: For a session that runs no test, and so has no use for the slow check for unraisable exceptions.
 COLLECTING = ("--collect-only", "-qq", "-pno:unraisableexception")
+_GRAPHS_ONLY = ("-oaddopts=", "-opython_files=", "-m", "dog", "-p", "pytest_dog.plugin.graphs_only")
+# These say that the installed packages are not those of the project's tests. After a filter that
+# turns warnings into errors they would end the session, so they follow every filter.
+_HARMLESS = ("ignore::pytest.PytestConfigWarning", "ignore::DeprecationWarning")
 
 
 class CollectionFailed(DogError):
@@ -58,11 +62,13 @@ class Session:
                 self._plugins.append(value)
             elif name == "-p":
                 kept += [name, str(value)]
+            elif name == "--pythonwarnings" and name not in ignoring:
+                kept += [f"{name}={each}" for each in (value, *_HARMLESS)]
             elif name not in ignoring:
                 kept.append(name if value is None else f"{name}={value}")
-        graphs_only = ("-o", "addopts=", "-o", "python_files=", "-m", "dog")
+        every = [*_without_test_packages(found), *kept, *_GRAPHS_ONLY, *joined(arguments)]
         with _without_addopts():
-            return int(pytest.main([*kept, *graphs_only, *joined(arguments)], plugins=[self]))
+            return int(pytest.main(every, plugins=[self]))
 
     @property
     def problems(self) -> list[str]:
@@ -184,6 +190,18 @@ class Graphs(Session):
 def keep_reports(config: pytest.Config) -> None:
     """For a session that runs no gate, so that the last one's reports stay as they are."""
     config.pluginmanager.unregister(start_reporting(config))
+
+
+def _without_test_packages(found: Configuration) -> list[str]:
+    """Options under which the project's settings hold without the packages of its other tests."""
+    written = found.listed("filterwarnings", "\n")
+    filters = [*(each for line in written for each in (line, *_HARMLESS))] or _HARMLESS
+    plugins = [name for name in found.listed("required_plugins") if "dog" in name]
+    return [
+        "-ofilterwarnings=" + "\n".join(filters),
+        "-orequired_plugins=" + " ".join(plugins),
+        "-ostrict_config=false",
+    ]
 
 
 def _refuse_non_graph(path: Path) -> None:

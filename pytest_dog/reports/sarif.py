@@ -35,7 +35,7 @@ def sarif_report(
     exit_code: int,
     problems: Sequence[str],
     unchanged: Sequence[str],
-    project: Project | None = None,
+    project: Project | None,
 ) -> bytes:
     """An error is no result: it is a notification, and the execution was not successful."""
     rules: dict[str, dict[str, Any]] = {}

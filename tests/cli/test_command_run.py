@@ -75,6 +75,119 @@ def test_warnings_as_errors_fail_no_gate_that_has_none(project, judge):
     assert done.returncode == 0, done.stderr
 
 
+FOR_OTHER_TESTS = """
+[tool.pytest.ini_options]
+required_plugins = ["pytest-not-installed"]
+strict_config = true
+not_installed_mode = "auto"
+filterwarnings = ["error", "ignore:Old:not_installed.OldWarning"]
+"""
+
+
+@pytest.mark.parametrize("command", ["run", "run -n1", "plan", "validate", "fix"])
+def test_a_writer_needs_no_package_of_the_other_tests(project, judge, command):
+    project.write("pyproject.toml", FOR_OTHER_TESTS)
+    for folder in ("tests", "src/lib/tests"):
+        project.write(f"{folder}/conftest.py", "import not_installed")
+    graph(project, good="Is good.")
+    done = project.dog(*command.split())
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_what_may_bear_on_a_gate_is_still_loaded_and_required(project, judge):
+    project.write(
+        "tests/conftest.py", "def pytest_dog_finished(run): open('finished', 'w').close()"
+    )
+    project.write("test_docs/conftest.py", "open('imported', 'w').close()")
+    graph(project, "test_docs/g.dog.yaml", "../a.md", good="Is good.")
+    assert answer(project, "run")["passed"]
+    assert (project.path / "finished").exists() and (project.path / "imported").exists()
+    project.write("pytest.ini", "[pytest]\nrequired_plugins = pytest-dog-house")
+    assert "pytest-dog-house" in refusal(project, "run", code=4)
+
+
+@pytest.fixture
+def site(project):
+    for name in ("docs/a.md", "docs/[b].md", "docs/api/c.md", "docs/part.txt", "notes.md"):
+        project.write(name, f"Words of {name}.\n")
+    project.write("docs/a.md", '--8<-- "docs/part.txt"\n')
+    project.git("init", "-q")
+    advice = {"instruction": "fail", "constraint": "soft"}
+    pages = {"each": "docs/**/*.md", "all": {"plain": "Is plain.", "advice": advice}}
+    graph(project, pages=pages, other="fail")
+    graph(project, "gates/site.dog.yaml", "../docs/api", whole="Is whole.")
+    return project
+
+
+def asked(report):
+    goals = (each for run in report["graphs"] for each in run["goals"].values())
+    return sorted(goal["id"] for goal in goals if goal["verdict"])
+
+
+@pytest.mark.parametrize("options", [(), ("-n", "1")], ids=["plain", "xdist"])
+def test_a_document_runs_the_goals_that_judge_it(site, judge, options):
+    report = answer(site, "run", "docs/api/c.md", *options)
+    assert asked(report) == ["advice[docs/api/c.md]", "plain[docs/api/c.md]", "whole"]
+    assert (report["passed"], report["complete"]) == (True, False)
+    assert "No goal judges notes.md" in site.dog("run", "a.md", "notes.md", *options).stdout
+    assert len(judge.requests) == 3
+
+
+@pytest.mark.parametrize(
+    ("folder", "arguments", "expected"),
+    [
+        (".", ["docs/[b].md", "a.md"], {"plain[docs/[b].md]", "other"}),
+        (".", ["docs/part.txt"], {"plain[docs/a.md]"}),
+        (".", ["docs/api"], {"plain[docs/api/c.md]", "whole"}),
+        (".", ["gates/site.dog.yaml", "docs/api/c.md"], {"whole"}),
+        (".", ["-k", "a.md", "g.dog.yaml"], {"plain[docs/a.md]"}),
+        (".", ["--dog-changed", "nowhere", "a.md"], {"other"}),
+        ("docs/api", ["c.md"], {"plain[docs/api/c.md]", "whole"}),
+    ],
+)
+def test_which_goals_judge_what_is_named(site, judge, monkeypatch, folder, arguments, expected):
+    monkeypatch.chdir(folder)
+    goals = {id for each in answer(site, "plan", *arguments)["graphs"] for id in each["goals"]}
+    assert {id for id in goals if not id.startswith("advice")} == expected
+
+
+def test_a_document_without_a_graph_does_not_pass(project):
+    assert "`dog init` writes one" in refusal(project, "run", "a.md", code=5)
+
+
+def test_the_help_starts_with_the_everyday_commands(project):
+    first = dog(project, "--help").stdout.partition("Everyday commands:\n")[2].partition("\n\n")[0]
+    names = [line.split()[0] for line in first.splitlines() if line[2] != " "]
+    assert (names[0], len(names), "fix" in names) == ("init", 9, True)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="imitates Windows with a shell script")
+def test_detaching_returns_while_a_launcher_holds_the_output_open(project, judge):
+    launcher = project.write("launcher", f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?\n')
+    launcher.chmod(0o755)
+    graph(project, slow="hang")
+    main = (
+        f"import sys; sys.executable = {str(launcher)!r}; from pytest_dog.cli import main; main()"
+    )
+    command = [sys.executable, "-c", main, "run", "--detach", "g.dog.yaml"]
+    run_id = subprocess.run(command, capture_output=True, text=True, timeout=60).stdout.strip()
+    try:
+        assert answer(project, "wait", run_id, "--timeout=0", code=124)["exitCode"] is None
+    finally:
+        answer(project, "cancel", run_id)
+
+
+@pytest.mark.parametrize("command", ["status", "wait", "explain g.dog.yaml plain", "run"])
+def test_a_pipe_with_a_windows_code_page(project, judge, monkeypatch, command):
+    project.write("a.md", "Say 你好.\n")
+    graph(project, plain="avoid 你好")
+    project.run()
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    done = project.dog(*command.split())
+    assert (done.stderr, r"\u4f60\u597d" in done.stdout) == ("", True)
+    assert r"\u2514" not in done.stdout
+
+
 def test_workers_get_the_settings_and_plugins_of_addopts(project, judge):
     project.write("site/b.md", "Elsewhere.\n")
     project.code(

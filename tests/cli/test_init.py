@@ -65,6 +65,12 @@ def test_it_says_what_it_wrote_and_ends_with_the_next_command():
     assert lines[-1].strip() == "pytest post.dog.yaml"
 
 
+def test_in_a_project_with_tests_the_next_command_leaves_them_out():
+    make("docs/a.md")
+    Path("pytest.ini").write_text("[pytest]\nfilterwarnings = error")
+    assert init("docs")["next"] == "dog run docs.dog.yaml"
+
+
 def test_the_graph_goes_beside_its_target():
     make("blog/post.md")
     written = init("blog/post.md")

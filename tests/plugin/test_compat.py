@@ -33,6 +33,22 @@ def test_import_path(tmp_path):
     )
 
 
+def test_a_conftests_name(project):
+    project.code(
+        "conftest.py",
+        """
+        from pytest_dog.plugin._compat import skip_conftest
+
+        def pytest_configure(config):
+            skip_conftest(config.pluginmanager, config.rootpath / "sub/conftest.py")
+        """,
+    )
+    project.write("sub/conftest.py", "import not_installed")
+    assert project.run().code == pytest.ExitCode.NO_TESTS_COLLECTED, (
+        "A conftest.py is no longer registered under its path, so `dog run` imports those of tests"
+    )
+
+
 def test_lfplugin(config):
     _compat.remember_as_failed(config, "g.dog.yaml::a")
     plugin = config.pluginmanager.get_plugin("lfplugin")
