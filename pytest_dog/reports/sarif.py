@@ -35,7 +35,7 @@ def sarif_report(
     exit_code: int,
     problems: Sequence[str],
     unchanged: Sequence[str],
-    project: Project | None,
+    project: Project,
 ) -> bytes:
     """An error is no result: it is a notification, and the execution was not successful."""
     rules: dict[str, dict[str, Any]] = {}
@@ -44,7 +44,7 @@ def sarif_report(
         {"level": "error", "message": _text(problem)} for problem in problems
     ]
     repeats: Counter[str] = Counter()
-    sources = project and _Sources(project)
+    sources = _Sources(project)
     accepted = 0
     for reported in ranked_findings(runs):
         if error := reported.goal.error:
@@ -65,7 +65,7 @@ def sarif_report(
         )
         repeats[identity] += 1
         result = _result(reported, rule, f"{identity[-32:]}:{repeats[identity]}")
-        results.append(result | (sources.details(reported) if sources else {}))
+        results.append(result | sources.details(reported))
     invocation = {
         "executionSuccessful": exit_code in (0, 1, 10) and not notifications,
         "exitCode": exit_code,
