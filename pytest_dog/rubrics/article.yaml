@@ -9,7 +9,9 @@ instruction: >-
 
 all:
   # A sentence is a goal. A model judges it, and sees no other goal.
-  opening: The first two paragraphs tell the reader what the article will claim or teach.
+  opening: >-
+    The title and the first few paragraphs make clear which question or problem the
+    article takes up. They need not give its answer.
   example: >-
     The main idea is shown on at least one specific case, with details
     (names, values, code or events) that a reader can follow.
@@ -17,8 +19,9 @@ all:
     Every statistic or measurement comes with its source or with how it was obtained,
     and every cited study or authority is named. "Studies show" and "experts agree" fail.
   no-filler: >-
-    No sentence is filler: one that only announces what comes next, repeats the
-    sentence before it, or would fit as well in an article on any other subject.
+    No passage is filler: empty praise, generalities that would fit an article on any
+    other subject, or a paragraph that only repeats an earlier one. A short sentence
+    that leads in, sums up or adds emphasis is fine.
 
   # A soft goal gives advice. It is reported, and never fails the gate.
   limits:

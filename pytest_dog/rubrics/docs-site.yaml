@@ -10,7 +10,7 @@ all:
     # context: style-guide.md  # a file that judges may consult, but do not judge
     all:
       # A sentence is a goal. A model judges it, and sees no other goal.
-      purpose: The title and the opening lines make clear what this page covers.
+      purpose: Its title or its opening lines make clear what this page covers.
       steps: >-
         Wherever the page tells the reader to do something, it gives the exact command,
         setting or action, or links to it. A page with no instructions passes.
@@ -22,8 +22,8 @@ all:
       examples:
         constraint: soft
         instruction: >-
-          Each command, function or file format that the page teaches is shown in an example.
-          A page that teaches none passes.
+          The main thing that the page teaches is shown in an example. Variants and lists
+          for reference need none, and a page that teaches no task passes.
       phrases: {script: slop-phrases, constraint: soft}  # a script needs no model
 
   # Without `each`, a goal is judged once, on all the pages together.
