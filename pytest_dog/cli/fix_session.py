@@ -3,6 +3,7 @@
 import os
 import stat
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -27,8 +28,9 @@ class FixSession:
     def __init__(self, offers: Offers) -> None:
         self._offers = offers
         self._skipped = list(offers.skipped)
-        #: What each file holds since it was written.
+        #: What each file holds since it was written, and how many fixes that is.
         self._written: dict[TextFile, bytes] = {}
+        self._made = Counter[TextFile]()
 
     def print_patch(self) -> None:
         for file, offers in self._by_file():
@@ -49,7 +51,7 @@ class FixSession:
             self._apply(ask=ask)
         finally:
             self._report_the_rest(err=False)
-            if made := sum(len(file.chosen) for file in self._written):
+            if made := self._made.total():
                 click.echo(
                     f"Made {made:,} {'fix' if made == 1 else 'fixes'} in "
                     f"{counted(len(self._written), 'file')}. Nothing has passed yet: run the gate "
@@ -97,7 +99,7 @@ class FixSession:
             raise DogError(
                 f"Cannot write {file.name}: {error.strerror}. Mend that, and run `dog fix` again."
             ) from None
-        self._written[file] = data
+        self._written[file], self._made[file] = data, len(file.chosen)
 
     def _show(self, offer: Offer) -> None:
         file, new, reported = offer.file, offer.replacement, offer.reported
