@@ -39,6 +39,8 @@ class Handler(BaseHTTPRequestHandler):
         time.sleep(0 if is_tested else script.get("thinking", 0))
         verdict = "fail" if any(fault in str(body) for fault in script.get("finds", ())) else "pass"
         answer = script.get("says") or json.dumps({"verdict": verdict, "summary": "Because."})
+        if "anyOf" in str(body) and len(body["messages"]) == 2:
+            answer = json.dumps({"tool": "search", "arguments": {"text": "Line 00007"}})
         return self.send(200, {"choices": [{"message": {"content": answer}}]})
 
     def send(self, status, body):

@@ -203,11 +203,15 @@ def test_the_server_holds_the_answer_to_a_verdict_or_a_call(project, server):
     project.run()
     project.write("big.md", long_text(3))
     goal(project, context="big.md")
-    project.run()
-    plain, looking, *_ = (event["asked"] for event in server.events("asked"))
+    assert project.run().code == 0
+    plain, looking, after = (event["asked"] for event in server.events("asked"))
     assert "verdict" in plain["response_format"]["json_schema"]["schema"]["required"]
     assert "submit_verdict" not in str(plain)
-    assert (looking["tool_choice"], "response_format" in looking) == ("required", False)
+    forms = looking["response_format"]["json_schema"]["schema"]["anyOf"]
+    assert {"const": "search"} in [form["properties"].get("tool") for form in forms]
+    assert "tools" not in looking
+    assert [message["role"] for message in after["messages"][2:]] == ["assistant", "user"]
+    assert "Line 00007 is here." in after["messages"][-1]["content"]
 
 
 def test_it_knows_its_own_context_window(project, server):

@@ -8,9 +8,11 @@ from pytest_dog.judges.api.endpoint import Endpoint, NeedsResponses, ToolsRefuse
 from pytest_dog.judges.api.messages import Messages
 from pytest_dog.judges.api.responses import Responses
 from pytest_dog.judges.backend import Assignment, Resources
+from pytest_dog.judges.conversation import Conversation
 from pytest_dog.judges.judging import converse
 from pytest_dog.judges.prompt import CALL_A_TOOL, REPLY_IN_JSON, Brief, write_brief
 from pytest_dog.judges.tools import ReadTracker
+from pytest_dog.verifiers.question import Meter
 
 _DIALOGUES: dict[str | None, type[Dialogue]] = {
     "chat": Chat,
@@ -41,9 +43,13 @@ class ApiJudge:
     async def close(self) -> None:
         await self._endpoint.close()
 
-    def request(self, brief: Brief) -> tuple[Brief, Item]:
-        """The brief to send, and more fields for the body. A subclass may know its server."""
-        return brief, {}
+    def conversation(self, brief: Brief, meter: Meter) -> Conversation:
+        """A subclass that knows its server may ask in another way."""
+        return self.dialogue(brief, {}, meter)
+
+    def dialogue(self, brief: Brief, fields: Item, meter: Meter) -> Dialogue:
+        api = "responses" if "responses" in self._endpoint.quirks else self.settings.api
+        return _DIALOGUES[api](self._endpoint, brief, fields, meter)
 
     async def _ask(self, assignment: Assignment, *, tools: bool) -> Verdict:
         settings, verifier, meter = self.settings, assignment.verifier, assignment.meter
@@ -57,8 +63,7 @@ class ApiJudge:
             window=settings.context_window,
             tools="ours" if tools else "none",
         )
-        api = Responses if "responses" in self._endpoint.quirks else _DIALOGUES[settings.api]
-        conversation = api(self._endpoint, *self.request(brief), meter)
+        conversation = self.conversation(brief, meter)
         return await converse(
             conversation, tracker, meter.transcript, sample=verifier.sample, by=self._label
         )

@@ -11,19 +11,14 @@ from pytest_dog.core.cache import Cache
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.verdict import Verdict
-from pytest_dog.judges.api.dialogue import Item
 from pytest_dog.judges.api.judge import ApiJudge
 from pytest_dog.judges.backend import Assignment, Resources
 from pytest_dog.judges.local import entrance
+from pytest_dog.judges.local.held import HeldJudge
 from pytest_dog.judges.local.server import KEY, LocalServer
-from pytest_dog.judges.prompt import CALL_A_TOOL, REPLY_IN_JSON, RULES, Brief
-from pytest_dog.judges.tools_schema import SUBMIT, TOOLS
+from pytest_dog.judges.prompt import REPLY_IN_JSON, RULES
 from pytest_dog.verifiers.question import Meter
 
-_VERDICT_FORM = {
-    "type": "json_schema",
-    "json_schema": {"name": "verdict", "schema": TOOLS[SUBMIT]["parameters"]},
-}
 _REPORT_SECONDS = 0.5
 
 
@@ -71,7 +66,7 @@ class LocalJudge:
                 f"The judge {judge.label} failed its entrance test, so its verdicts are not "
                 f"believed: {mistake}. Choose a stronger model."
             )
-        return _HeldJudge(judge, resources)
+        return HeldJudge(judge, resources)
 
     async def _entrance_mistake(self, judge: Judge, resources: Resources) -> str:
         """Its first mistake, or "". One process asks, and the result is kept."""
@@ -88,7 +83,7 @@ class LocalJudge:
     async def _sit_test(self, judge: Judge, resources: Resources, cache: Cache) -> str:
         # Its likeliest answers, so that the result does not depend on luck.
         settings = replace(judge.settings, body=judge.settings.body | {"temperature": 0})
-        api, cases = _HeldJudge(replace(judge, settings=settings), resources), [*entrance.cases()]
+        api, cases = HeldJudge(replace(judge, settings=settings), resources), [*entrance.cases()]
         try:
             for number, case in enumerate(cases, 1):
                 self._doing = f"testing {judge.label}, text {number} of {len(cases)}"
@@ -110,16 +105,3 @@ class LocalJudge:
         except DogError:
             self._server.check_alive()
             raise
-
-
-class _HeldJudge(ApiJudge):
-    """Has llama-server sample only a tool call or a verdict, unless the user gave it a form."""
-
-    def request(self, brief: Brief) -> tuple[Brief, Item]:
-        if self.settings.body.keys() & {"grammar", "json_schema", "response_format"}:
-            return brief, {}
-        if any(tool["name"] != SUBMIT for tool in brief.tools):
-            return brief, {"tool_choice": "required"}
-        # A schema holds with any chat template, even one that knows nothing of tools.
-        rules = brief.rules.replace(CALL_A_TOOL, REPLY_IN_JSON)
-        return replace(brief, rules=rules, tools=()), {"response_format": _VERDICT_FORM}
