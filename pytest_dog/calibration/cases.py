@@ -8,10 +8,8 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from pytest_dog.capture.capturer import file_of, snapshot_of
-from pytest_dog.capture.secrets import holds_private_key
+from pytest_dog.capture.capturer import snapshot_of, snapshot_of_text
 from pytest_dog.capture.snapshot import BlobSink, Snapshot
-from pytest_dog.core.digests import hex_digest
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import decode
 from pytest_dog.graph.model import Agentic, Graph, Paths, written_id
@@ -71,7 +69,9 @@ def labelled_in(path: Path, setup: Setup, blobs: BlobSink) -> Iterator[LabelledC
             if bool(label.file) == bool(label.text):
                 raise DogError("Give either 'file' or 'text'.")
             shown = (
-                _renamed(captured(label.file)) if label.file else _of_text(str(label.text), blobs)
+                _renamed(captured(label.file))
+                if label.file
+                else snapshot_of_text(str(label.text), blobs)
             )
             context = captured(label.context) if label.context else None
         except msgspec.DecodeError as error:
@@ -93,10 +93,3 @@ def _renamed(snapshot: Snapshot) -> Snapshot:
         return snapshot
     name = "text" + Path(snapshot.name).suffix
     return snapshot_of("file", [replace(snapshot.files[0], name=name)], "model")
-
-
-def _of_text(text: str, blobs: BlobSink) -> Snapshot:
-    if holds_private_key(data := text.encode()):
-        raise DogError("The text holds a private key, so no model is shown it. Take it out.")
-    blobs.put(hex_digest(data), data)
-    return snapshot_of("file", [file_of("text", "text", data)], "model")

@@ -19,7 +19,7 @@ from pytest_dog.formats.document import Page, Picture
 
 #: A longer line counts as several, so that it can be read, and searched in bounded time.
 LONGEST_LINE = 10_000
-_NO_PICTURES = "This judge is shown no pictures."
+NO_PICTURES = "This judge is shown no pictures."
 _name_of = attrgetter("name")
 
 
@@ -65,7 +65,7 @@ class ShownFile:
         ]
 
     def gaps(self, *, images: bool) -> list[str]:
-        unseen = [] if images else [(label, _NO_PICTURES) for label in self._pictured]
+        unseen = [] if images else [(label, NO_PICTURES) for label in self._pictured]
         labels: dict[str, list[str]] = {}
         for label, gap in self._gaps + unseen:
             labels.setdefault(gap, []).extend([label] if label else [])
@@ -209,7 +209,7 @@ class View:
     def gaps_for(self, *, images: bool) -> tuple[str, ...]:
         own = [gap for file in self.object for gap in file.gaps(images=images)]
         if self.linked and not images:
-            own.append(f"{listed(list(self.linked), 5)}: {_NO_PICTURES}")
+            own.append(f"{listed(list(self.linked), 5)}: {NO_PICTURES}")
         return (*own, *self.context.gaps(images=images))
 
     def named(self, name: str | None) -> ShownFile | None:

@@ -170,7 +170,15 @@ class Changes:
         if not entries:
             return []
         applicability = Applicability(graph, tasks, self._project)
-        return [(entry, applicability.goals_of(entry)) for entry in entries]
+        return [
+            (
+                entry,
+                applicability.goals_of(entry) | applicability.may_follow(entry)
+                if encode(entry) in old
+                else applicability.goals_of(entry),
+            )
+            for entry in entries
+        ]
 
     def _text_before(self, path: Path) -> str:
         try:

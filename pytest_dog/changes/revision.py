@@ -10,7 +10,7 @@ from pytest_dog.capture.capturer import Capturer, Reader
 from pytest_dog.capture.git import LINK, SUBMODULE, commit_of, git, git_fields, listed_paths
 from pytest_dog.capture.globs import Glob
 from pytest_dog.capture.listing import Lister, is_own_name
-from pytest_dog.capture.snapshot import Snapshot
+from pytest_dog.capture.snapshot import BlobSink, Snapshot
 from pytest_dog.changes.staged import unwatched
 from pytest_dog.config.project import Project
 from pytest_dog.core.errors import DogError
@@ -191,8 +191,10 @@ class PastLister(Lister):
 class PastCapturer(Capturer):
     """Works out the objects of a revision."""
 
-    def __init__(self, present: Capturer, lister: Lister, revision: Revision) -> None:
-        super().__init__(present._project, lister, present._cache, None)
+    def __init__(
+        self, present: Capturer, lister: Lister, revision: Revision, blobs: BlobSink | None = None
+    ) -> None:
+        super().__init__(present._project, lister, present._cache, blobs)
         self._present = present
         self._revision = revision
         self._unchanged: dict[str, bool] = {}

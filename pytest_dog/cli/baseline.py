@@ -20,8 +20,9 @@ from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import counted, one_line
-from pytest_dog.engine.baseline import Baseline
+from pytest_dog.engine.accepting import BaselineWriter, known_goals
 from pytest_dog.engine.review import git_name
+from pytest_dog.engine.run import Run
 from pytest_dog.plugin.embedded import Graphs, Session
 from pytest_dog.store.database import Database
 from pytest_dog.store.lock import LockFile
@@ -33,26 +34,35 @@ from pytest_dog.store.lock import LockFile
 @json_option
 @gate_options
 def baseline(graph: Path, add: bool, as_json: bool, **options: Any) -> None:
-    """Run a gate, and accept the goals that fail today as known.
+    """Run a gate, and accept the faults of the text as it stands.
 
     They go into the graph's lock file. From then on they are counted but do not block, while any
-    other failure does. Running this again only removes those that now pass, unless you give --add.
+    fault that a change brings does. Running this again records what has been mended, and accepts
+    nothing new unless you give --add.
     """
     with exiting_if_invalid(as_json):
         setup = Graphs([graph], for_pytest(options), whole=True).setup
     if setup.settings.ignore_lock:
         raise DogError("A baseline is kept in the lock file. Turn the ignore_lock setting off.")
     lock = LockFile(graph)
+    by, before = git_name(setup), lock.read()
+    add = add or not any(entry.kind == "baseline" for entry in before)
     with closing(Database(setup.store)) as database:
-        known = Baseline(lock, database)
-        by = git_name(setup) if add or not known.is_started else None
-        run = _gate(graph, options)
-        removed, added = known.shrink(run), []
-        # Once its children's failures are known, a composite's own assertion is asked.
-        while by and (new := known.add(run, by)):
-            added += new
-            run = _gate(graph, options)
-        total = len(known.goals)
+        while True:
+            gate, written = _gate(graph, options), lock.read()
+            run = gate.record
+            if gate.plan.assessor is None or not run.complete:
+                break
+            has_errors = any(goal.error for goal in run.goals.values())
+            # A first baseline that took in nothing after an error is not started yet.
+            if not (add and has_errors and not any(_failures(run))):
+                lock.update(database, BaselineWriter(gate, setup, by, add=add).rewritten)
+            # Once its children's faults are known, a composite's own instruction is asked.
+            if run.passed or lock.read() == written:
+                break
+    was, known = known_goals(before), known_goals(lock.read())
+    added, removed = [id for id in run.goals if id in known - was], sorted(was - known)
+    total = len(known)
     left = {goal.id: goal.reason for goal in run.origins()}
     if as_json:
         echo_json({"added": added, "removed": removed, "known": total, "blocking": left})
@@ -63,12 +73,16 @@ def baseline(graph: Path, add: bool, as_json: bool, **options: Any) -> None:
             click.echo(f"The gate is still blocked by {counted(len(left), 'goal')}:")
         for id, reason in list(left.items())[:20]:
             click.echo(f"  - {one_line(f'{id}: {reason}', 300)}")
-        if any(run.goals[id].state == "failure" for id in left) and not by:
+        if any(_failures(run)) and not add:
             click.echo("Mend them, or accept them too with --add.")
     sys.exit(gate_answer([run]))
 
 
-def _gate(graph: Path, options: dict[str, Any]) -> RunRecord:
+def _failures(run: RunRecord) -> list[str]:
+    return [goal.id for goal in run.origins() if goal.state == "failure" and not goal.error]
+
+
+def _gate(graph: Path, options: dict[str, Any]) -> Run:
     click.echo(one_line(f"Running {graph} ..."), err=True)
     session = Session()
     with redirect_stdout(output := io.StringIO()):
@@ -79,4 +93,4 @@ def _gate(graph: Path, options: dict[str, Any]) -> RunRecord:
         or not session.result.runs
     ):
         raise DogError(f"The gate did not finish, so nothing more is written.\n{output.getvalue()}")
-    return session.result.runs[0]
+    return session.gates[0]

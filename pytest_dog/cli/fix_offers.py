@@ -51,8 +51,7 @@ class Offers:
             id, case = reported.goal.id, cases[reported.goal.id]
             try:
                 if (id, reported.file) not in fixers:
-                    question = queue.run.plan.tasks[id].question
-                    object = question.object if question and not case.outdated else None
+                    object = queue.judged_object(id)
                     fixers[id, reported.file] = self._fixer(case, object, reported.file)
                 file, fixer = fixers[id, reported.file]
                 self._fitting.append(Offer(reported, file, fixer.replacement(reported.finding)))

@@ -21,7 +21,6 @@ from pytest_dog.core.verdict import is_dispute
 from pytest_dog.engine.relevance import Relevance
 from pytest_dog.plugin.embedded import Graphs
 from pytest_dog.store.ledger import Ledger
-from pytest_dog.store.lock import verdict_scope
 from pytest_dog.store.pruning import Pruner
 
 
@@ -58,14 +57,15 @@ def prune(
         uses = [Relevance((each.graph for each in it.loaded), it.setup) for it in found]
         project, locks = found[-1].setup.project, uses[-1].locks
         outdated = {use: use.outdated() for use in locks}
-    scopes = {scope for each in uses for scope in each.scopes}
     with Ledger(store) as ledger:
         for use, dropped in () if dry_run else outdated.items():
             use.drop(dropped, ledger.database)
         pruner = Pruner(ledger, days, dry_run=dry_run)
         pruner.runs(lambda graph: project.path_of(graph).exists())
         pruner.verdicts(
-            lambda anchor, verdict: is_dispute(verdict) or verdict_scope(anchor) in scopes
+            lambda anchor, verdict: (
+                is_dispute(verdict) or any(each.wants(anchor, verdict) for each in uses)
+            )
         )
         pruner.files({blob for each in uses for blob in each.blobs})
     entries = [

@@ -1,6 +1,7 @@
 """`dog settle`."""
 
 import sys
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,15 @@ from msgspec import Struct
 from pytest_dog.cli.brief import POINTER, end_with
 from pytest_dog.cli.common import GRAPH, echo_json, for_pytest, gate_options, json_option
 from pytest_dog.core.errors import DogError, no_such_goal
+from pytest_dog.core.record import Outcome
 from pytest_dog.core.text import counted, decode, one_line
 from pytest_dog.engine.briefing import Briefing
+from pytest_dog.engine.recording import record
 from pytest_dog.engine.reuse import is_accepted
+from pytest_dog.engine.steps import dry_run
 from pytest_dog.plugin.embedded import Graphs
 from pytest_dog.store.ledger import Ledger
-from pytest_dog.store.lock import Entry, LockFile, verdict_scope
+from pytest_dog.store.lock import Entry, LockFile
 from pytest_dog.verifiers.answers import InvalidAnswer, parse_reply
 
 
@@ -25,6 +29,7 @@ class _Settled(Struct):
     lock: LockFile
     entries: list[Entry] = []
     problems: list[str] = []
+    notes: list[str] = []
     #: The judges in whose place the gate is not going to count these entries.
     other_judges: set[str] = set()
 
@@ -73,6 +78,8 @@ def settle(
             findings = counted(len(entry.answer.evidence.findings), "finding")
             click.echo(one_line(f"{entry.goal}: {entry.answer.verdict}, {findings}"))
         click.echo(one_line(f"Recorded in {done.lock.path.name}, by {by}."))
+    for note in done.notes:
+        click.echo(one_line(note), err=True)
     for judge in sorted(done.other_judges):
         note = f"this verdict counts only once {by!r} is in the 'accept' setting"
         click.echo(one_line(f"The judge here is {judge}, so {note}."), err=True)
@@ -91,18 +98,23 @@ def _settle(
     with Ledger(graphs.setup.store) as ledger:
         (run,) = graphs.planned(ledger)
         briefing = Briefing(run, graphs.setup)
+        disputed: list[Entry] = []
         for source, data in answers.items():
             try:
                 answer = parse_reply(decode(data, source))
-                meant = (
-                    [briefing.question(goal)] if goal else briefing.at(str(answer.get("anchor")))
-                )
+                meant = briefing.at(str(answer.get("anchor")))
+                if goal:
+                    meant = [each for each in meant if each.goal == goal] or [
+                        briefing.question(goal)
+                    ]
                 if not meant:
                     raise DogError(
                         f"{source} has the anchor of no goal as it is now. If its target or "
                         "instruction has changed, run `dog brief` again."
                     )
-                settled.entries += [briefing.entry(asked, answer, by) for asked in meant]
+                entries = [briefing.entry(asked, answer, by) for asked in meant]
+                settled.entries += entries
+                disputed += chain.from_iterable(map(briefing.contradicted, meant, entries))
                 judges = filter(None, (asked.question.judge for asked in meant))
                 settled.other_judges.update(
                     judge.label
@@ -114,9 +126,23 @@ def _settle(
             except DogError as error:
                 settled.problems.append(str(error))
         if settled.entries:
-            questions = filter(None, (task.question for task in run.plan.tasks.values()))
-            in_use = {verdict_scope(each.anchor) for each in questions}
-            settled.lock.add(ledger.database, settled.entries, in_use)
+            settled.lock.add_answers(ledger.database, [*settled.entries, *disputed])
+            # What the answers come to beside earlier verdicts is recorded too, for those who have
+            # only the lock file.
+            (run,) = graphs.planned(ledger)
+            dry_run(run, Outcome(error="It has no verdict."))
+            run.finish(None)
+            record(run, graphs.setup.project, ledger.database, only_amended=True)
+            for entry in settled.entries:
+                outcome = run.outcomes.get(entry.goal)
+                if outcome and outcome.verdict and outcome.verdict.by == "dispute":
+                    settled.notes.append(
+                        f"{entry.goal}: this disputes an earlier answer. Decide: dog review {graph}"
+                    )
+                elif outcome and outcome.blames and outcome.excuses.hindrance:
+                    settled.notes.append(
+                        f"{entry.goal}: one more judgment is needed: dog brief {graph}"
+                    )
     return settled
 
 

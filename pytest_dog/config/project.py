@@ -39,6 +39,22 @@ class Project(Struct, frozen=True):
             return path
         return self.checkout / path.relative_to(self.root)
 
+    def own_name(self, name: str, graph: str) -> str:
+        """What a lock file calls a file, which may be in a checkout or a workspace today."""
+        if self.checkout is None and self.workspace is None:
+            return name
+        path = self.path_of(self.namesake_of(name))
+        if self.workspace and path.is_relative_to(self.workspace):
+            path = self.path_of(graph).parent / path.relative_to(self.workspace)
+        return self.name_of(path)
+
+    def present_paths(self, name: str, graph: str) -> list[Path]:
+        """Where the file that a lock file calls `name` may be today."""
+        paths, folder = [self.path_of(name)], self.path_of(graph).parent
+        if self.workspace and paths[0].is_relative_to(folder):
+            paths.append(self.workspace / paths[0].relative_to(folder))
+        return list(map(self.judged, paths))
+
     def namesake_of(self, name: str) -> str:
         """The project's own file, if `name` is that of one in the checkout."""
         path = self.path_of(name)

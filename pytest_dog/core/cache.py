@@ -11,17 +11,30 @@ from pytest_dog.core.files import write_atomically
 
 T = TypeVar("T")
 
-_OWN_NAMES = ("cache", "objects", "ledger.", "live", ".")
+_OWN_NAMES = ("accepted", "cache", "objects", "ledger.", "live", ".")
 
 
 def make_store_folder(folder: Path) -> None:
     """Create the store's folder and have git ignore it, unless someone else's files are in it."""
     ignore = folder / ".gitignore"
     if not ignore.exists():
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(0o700, parents=True, exist_ok=True)
         names = [path.name for path in folder.iterdir()]
         if ".git" not in names and all(name.startswith(_OWN_NAMES) for name in names):
             write_atomically(ignore, b"*\n", durable=False)
+
+
+def make_private(path: Path) -> None:
+    """What is judged may be secret, so all that the store holds is its owner's alone."""
+    if (mode := path.stat().st_mode) & 0o077:
+        with suppress(PermissionError):  # Then it is someone else's, who chose to share it.
+            path.chmod(mode & 0o700)
+
+
+def private_folder(path: Path) -> Path:
+    path.mkdir(0o700, exist_ok=True)
+    make_private(path)
+    return path
 
 
 class Cache:
@@ -41,9 +54,9 @@ class Cache:
         data = msgspec.json.encode(value)
         with suppress(OSError):
             make_store_folder(self.folder.parent)
-            self.folder.mkdir(exist_ok=True)
+            private_folder(self.folder)
             checksum = hex_digest(data).encode()
-            write_atomically(self._path(key), checksum + b"\n" + data, durable=False)
+            write_atomically(self._path(key), checksum + b"\n" + data, durable=False, mode=0o600)
 
     def _path(self, key: object) -> Path:
         return self.folder / digest_of(key).removeprefix("sha256:")

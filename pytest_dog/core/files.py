@@ -1,6 +1,7 @@
 """Finding the project, and writing files that are never seen half-written."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 
@@ -14,11 +15,16 @@ def located(path: Path) -> Path:
     return path.parent.resolve() / path.name
 
 
-def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
+def write_atomically(
+    path: Path, data: bytes, *, durable: bool = True, mode: int | None = None
+) -> None:
     """Replace `path` whole or not at all. A durable write also survives a power cut."""
     draft = path.with_name(f".{os.urandom(8).hex()}.dog-tmp")
     try:
-        with draft.open("xb") as file:
+        opener = partial(os.open, mode=0o666 if mode is None else mode)
+        with open(draft, "xb", opener=opener) as file:
+            if mode is not None:
+                draft.chmod(mode)  # The umask may have taken rights away.
             file.write(data)
             if durable:
                 file.flush()

@@ -7,11 +7,36 @@ from msgspec import Struct
 
 from pytest_dog.core.state import State, passes
 from pytest_dog.core.text import one_line
-from pytest_dog.core.verdict import Anchor, Evidence, Finding, Lookup, Ruling, Usage, Verdict
+from pytest_dog.core.verdict import (
+    KNOWN,
+    WAIVED,
+    Anchor,
+    Evidence,
+    Finding,
+    Lookup,
+    Ruling,
+    Usage,
+    Verdict,
+)
 
 Source = Literal["judged", "store", "lock", "review", "plugin"]
 #: How a goal counts in its parent, where that is not the plain way.
 Role = Literal["soft", "tolerable", "degrade", "substitute"]
+
+
+class Excuses(Struct, frozen=True):
+    """What baselines and waivers make of one verdict."""
+
+    #: A label or None for each finding. A fail without findings counts as one.
+    labels: tuple[str | None, ...] = ()
+    waivers: tuple[Verdict, ...] = ()
+    mended: tuple[Finding, ...] = ()
+    #: Why findings in doubt could not be put to a judge, and so block.
+    hindrance: str | None = None
+
+    @property
+    def cover_all(self) -> bool:
+        return bool(self.labels) and all(label in (KNOWN, WAIVED) for label in self.labels)
 
 
 class Outcome(Struct, frozen=True):
@@ -25,6 +50,13 @@ class Outcome(Struct, frozen=True):
     usage: Usage = Usage()
     started: float | None = None
     seconds: float = 0.0
+    #: What the verdict is filed under. With a trace, that may have another context.
+    anchor: Anchor | None = None
+    #: Whether earlier findings were merged in just now, so that it is a new verdict to keep.
+    amended: bool = False
+    excuses: Excuses = Excuses()
+    #: The blame judgments that it rests on.
+    blames: tuple["Outcome", ...] = ()
 
 
 class GoalRecord(Struct, frozen=True, kw_only=True, rename="camel"):

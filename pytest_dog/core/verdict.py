@@ -95,6 +95,10 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     #: The digest of each project file that a script read besides its object, context and code.
     #: None if that is not known.
     reads: dict[str, str] | None = None
+    #: The versions of our converters that made the text which it was given on.
+    conversion: str = ""
+    #: Whether it already holds those findings of an earlier verdict that still stand.
+    merged: bool = False
 
     def to_json(self) -> str:
         """What `pytest_dog_lookup` can return later."""
@@ -146,6 +150,11 @@ class Turn(Struct, frozen=True, gc=False):
 
     role: Literal["dog", "judge", "script"]
     text: str
+
+
+def base_judgment(judgment: str) -> str:
+    """The goal's own judgment, which that of each of its blame judgments starts with."""
+    return judgment.partition(" ")[0]
 
 
 def is_dispute(verdict: Verdict) -> bool:

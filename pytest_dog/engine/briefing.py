@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.view import View
@@ -47,7 +48,10 @@ class Briefing:
         self._documents = DocumentCache(BlobFolder(setup.store), setup.cache)
 
     def question(self, id: str) -> OutsideQuestion:
-        """Raises DogError if the goal is not for an outside judge, and says why."""
+        """The next that a gate would ask for the goal, or else its own.
+
+        Raises DogError if the goal is not for an outside judge, and says why.
+        """
         task, verifier = self._run.plan.tasks.get(id), self._run.graph.goals[id].verifier
         if task is not None and task.error:
             raise DogError(f"{id}: {task.error}")
@@ -58,19 +62,22 @@ class Briefing:
                 f"{id} asks for votes or controls, which one answer cannot give. Judge it with "
                 "DOG_MODEL, or decide it yourself with `dog review`."
             )
-        return OutsideQuestion(id, task.question, verifier)
+        return OutsideQuestion(id, self._unanswered.get(id, [task.question])[0], verifier)
 
     def at(self, anchor: str) -> list[OutsideQuestion]:
-        """The goals that an answer with this anchor settles."""
+        """The questions that an answer with this anchor settles."""
         return self._by_anchor.get(anchor, [])
 
     @cached_property
     def _by_anchor(self) -> dict[str, list[OutsideQuestion]]:
         questions = defaultdict(list)
-        for id in self._run.plan.tasks:
+        for id, task in self._run.plan.tasks.items():
             with suppress(DogError):
                 asked = self.question(id)
                 questions[asked.anchor].append(asked)
+                if task.question and task.question is not asked.question:
+                    own = replace(asked, question=task.question)
+                    questions[own.anchor].append(own)
         return questions
 
     def lacking(self) -> Iterator[str]:
@@ -79,6 +86,15 @@ class Briefing:
             asked = self._unanswered.get(id)
             if task.error or (asked and isinstance(asked[-1].verifier, Agentic)):
                 yield id
+
+    def contradicted(self, asked: OutsideQuestion, entry: Entry) -> list[Entry]:
+        """The store's verdict on the same question, if it disagrees, so that both are recorded."""
+        earlier = self._run.plan.earlier
+        found = earlier.find(asked.question) if earlier else None
+        stored = found.verdict if found and found.source == "store" and found.reusable else None
+        if stored and stored.verdict != entry.answer.verdict:
+            return [entry_for(asked.goal, "model", asked.question.anchor, stored)]
+        return []
 
     def brief(self, asked: OutsideQuestion) -> Brief:
         return self._brief(asked, self._tracker(asked))
@@ -99,6 +115,7 @@ class Briefing:
             verdict = accept(answer, tracker, sample=asked.verifier.sample, by=by)
         except InvalidAnswer as problem:
             raise DogError(f"{asked.goal}: the answer was not accepted. {problem}") from None
+        verdict = replace(verdict, conversion=asked.question.conversion)
         return entry_for(asked.goal, "model", asked.question.anchor, verdict)
 
     def _tracker(self, asked: OutsideQuestion) -> ReadTracker:
@@ -109,5 +126,10 @@ class Briefing:
         shape = f'{{"anchor": "{asked.anchor}", {ANSWER_SHAPE}}}'
         ending = f"Reply with this JSON object and nothing else, with the anchor as it is:\n{shape}"
         return write_brief(
-            tracker, asked.verifier.instruction, sample=False, limit=None, ending=ending
+            tracker,
+            asked.verifier.instruction,
+            sample=False,
+            limit=None,
+            ending=ending,
+            supplement=asked.question.supplement,
         )

@@ -11,13 +11,12 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from pytest_dog.capture.capturer import Capturer
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.verdict import Anchor, Verdict
 from pytest_dog.engine import messages as say
 from pytest_dog.engine.peers import Peer, Peers
-from pytest_dog.engine.plan import Plan, failed_plan, make_plan
+from pytest_dog.engine.plan import Plan, Planner, failed_plan
 from pytest_dog.engine.resolver import Resolver
 from pytest_dog.engine.run import Run, new_record, new_run_id, outline_of
 from pytest_dog.engine.scheduler import Job, Scheduler
@@ -165,8 +164,9 @@ class Engine:
                 new.append((submission, new_record(submission, run_id, self._session)))
         with self._guarded():
             self._announce(new)
-        capturer, strict = self._setup.capturer(self._blobs), self._setup.settings.strict
-        runs = [Run(each, record, self._plan(each, capturer), strict) for each, record in new]
+        planner = Planner(self._setup, self._ledger, self._lookup) if self._ledger else None
+        strict = self._setup.settings.strict
+        runs = [Run(each, record, self._plan(each, planner), strict) for each, record in new]
         self.runs |= {run.submission.key: run for run in runs}
         self._active += runs
         if cancel := self.cancellation:
@@ -186,11 +186,11 @@ class Engine:
                     self._ledger.start_run(record, outline_of(submission.goals(), submission.graph))
             self._ledger.commit()
 
-    def _plan(self, submission: say.Submission, capturer: Capturer) -> Plan:
-        if self._ledger and not self.resolver.halted:
+    def _plan(self, submission: say.Submission, planner: Planner | None) -> Plan:
+        if planner and not self.resolver.halted:
             with self._guarded():
-                return make_plan(submission, self._setup, self._ledger, capturer, self._lookup)
-        return failed_plan(submission, self._setup, str(self.problem or self.resolver.halted))
+                return planner.plan(submission)
+        return failed_plan(submission, str(self.problem or self.resolver.halted))
 
     def _lookup(self, anchor: Anchor) -> Verdict | None:
         """A plugin's lookups may each be slow, and must not hold up a cancellation."""
@@ -283,6 +283,12 @@ class Engine:
         if run.is_gate:
             if ledger := self._ledger:
                 ledger.finish_run(record)
+                if (
+                    record.complete
+                    and run.plan.history
+                    and not any(g.error for g in run.goals.values())
+                ):
+                    run.plan.history.keep_only(run.goals)
                 with self._guarded():
                     ledger.commit()
             with self._guarded():

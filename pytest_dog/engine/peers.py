@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from pytest_dog.capture.snapshot import Blobs, shown_files
+from pytest_dog.capture.snapshot import Blobs
 from pytest_dog.core.record import GoalRecord
 from pytest_dog.engine import messages as say
 
@@ -19,10 +19,10 @@ class Peer:
     def start(self, order: say.Start, blobs: Blobs) -> None:
         """Send a job, after those of its files that the client lacks."""
         if self._blobs_sent is not None:
-            for _, file in shown_files(order.question.object, order.question.context):
-                if file.blob not in self._blobs_sent:
-                    self.send(say.Blob(file.blob, blobs.read(file.blob)))
-                    self._blobs_sent.add(file.blob)
+            for snapshot in filter(None, (order.question.object, order.question.context)):
+                for blob in sorted(snapshot.blobs() - self._blobs_sent):
+                    self.send(say.Blob(blob, blobs.read(blob)))
+                    self._blobs_sent.add(blob)
         self.send(order)
 
 

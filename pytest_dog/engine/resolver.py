@@ -3,7 +3,7 @@
 import shlex
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -12,10 +12,11 @@ from msgspec.structs import replace
 from pytest_dog.config.settings import Settings
 from pytest_dog.core.record import Outcome
 from pytest_dog.core.verdict import Anchor, Turn, Usage, Verdict, is_dispute
+from pytest_dog.engine.findings.assessor import Steps
 from pytest_dog.engine.reuse import audited, choose_audits
 from pytest_dog.engine.run import Run
 from pytest_dog.engine.scheduler import Job, Scheduler
-from pytest_dog.engine.steps import Steps, steps_of, try_steps
+from pytest_dog.engine.steps import steps_of, try_steps
 from pytest_dog.graph.model import Agentic
 from pytest_dog.store.ledger import EventKind, Ledger
 from pytest_dog.verifiers.question import Question, most_judgments
@@ -29,7 +30,7 @@ class _OpenGoal:
         self.id = id
         self.steps = steps
         self.questions: list[Question] = []
-        self.answers: dict[Anchor, Outcome] = {}
+        self.answers: dict[Hashable, Outcome] = {}
         self.usage = Usage()
 
 
@@ -53,15 +54,20 @@ class Resolver:
         self._scheduler = scheduler
         self._ledger = ledger
         self._guard = guard
-        self._outcomes: dict[Anchor, Outcome] = {}
+        self._outcomes: dict[Hashable, Outcome] = {}
         self._audits: dict[Anchor, Verdict] = {}
-        self._jobs: dict[Anchor, Job] = {}
+        self._jobs: dict[Hashable, Job] = {}
         self._waiting: dict[int, list[_OpenGoal]] = {}
         self._started: dict[int, float] = {}
 
     def expect(self, runs: Sequence[Run]) -> Counter[str]:
         """Choose these runs' audits. Gives the most judgments that the gates ask of each judge."""
-        goals = ((task, run.plan.earlier) for run in runs for task in run.plan.tasks.values())
+        goals = (
+            (t, run.plan.earlier)
+            for run in runs
+            if run.plan.earlier
+            for t in run.plan.tasks.values()
+        )
         self._audits |= choose_audits(goals, self._settings)
         plans = (run.plan for run in runs if run.is_gate and not self._settings.offline)
         tries = (try_steps(id, plan, audits=self._audits) for plan in plans for id in plan.tasks)
@@ -78,25 +84,28 @@ class Resolver:
             self._note(goal, kind)
 
     def finish(self, job: Job, outcome: Outcome, transcript: Sequence[Turn] = ()) -> None:
-        anchor, verdict = job.question.anchor, outcome.verdict
+        anchor, key = job.question.anchor, job.question.key
+        verdict = outcome.verdict and replace(outcome.verdict, conversion=job.question.conversion)
         self._scheduler.finish(job, outcome.usage, answered=verdict is not None)
         self.note(job, "answered")
         self.usage += outcome.usage
         waiting = self._waiting.pop(job.id)
-        del self._jobs[anchor]
+        del self._jobs[key]
         if verdict and anchor in self._audits:
-            verdict = audited(self._audits[anchor], verdict)
+            verdict = replace(audited(self._audits[anchor], verdict), conversion=verdict.conversion)
         if self._ledger and verdict:
             self._ledger.verdicts.put(anchor, verdict)
         if self._ledger and transcript:
             self._ledger.verdicts.put_transcript(anchor, waiting[0].run.record.run_id, transcript)
         reusable = not (verdict and is_dispute(verdict))
-        shared = self._outcomes[anchor] = Outcome(verdict, "judged", outcome.error, reusable)
+        shared = self._outcomes[key] = Outcome(
+            verdict, "judged", outcome.error, reusable, anchor=anchor
+        )
         # Of the goals that asked the same, the first is charged for it.
         waiting[0].usage += outcome.usage
         timed = replace(shared, started=self._started.pop(job.id, None), seconds=outcome.seconds)
         for goal in waiting:
-            goal.answers[anchor] = timed if goal is waiting[0] else shared
+            goal.answers[key] = timed if goal is waiting[0] else shared
             self._advance(goal)
 
     def give_up(self, job: Job, error: str) -> None:
@@ -109,28 +118,39 @@ class Resolver:
 
     def _advance(self, goal: _OpenGoal) -> None:
         """Take the goal's steps for as long as their questions have answers."""
-        while all(question.anchor in goal.answers for question in goal.questions):
+        while all(question.key in goal.answers for question in goal.questions):
             step: list[Question] | Outcome | None = None
             with self._guard():
                 step = _next_step(goal)
             if not isinstance(step, list):
                 outcome = step or Outcome(error=self.halted)
+                self._keep(goal, outcome)
                 goal.run.conclude(goal.id, replace(outcome, usage=goal.usage))
                 return
             goal.questions = step
-            for question in {question.anchor: question for question in step}.values():
+            for question in {question.key: question for question in step}.values():
                 self._ask(goal, question)
 
+    def _keep(self, goal: _OpenGoal, outcome: Outcome) -> None:
+        """A goal's final verdict is what its next is set against."""
+        plan, verdict = goal.run.plan, outcome.verdict
+        question = plan.tasks[goal.id].question
+        if self._ledger and question and verdict and outcome.reusable:
+            if outcome.amended:
+                self._ledger.verdicts.put(question.anchor, verdict)
+            if plan.history and verdict.verdict != "inconclusive":
+                plan.history.keep(goal.id, question, verdict)
+
     def _ask(self, goal: _OpenGoal, question: Question) -> None:
-        anchor, run = question.anchor, goal.run
-        if anchor in self._outcomes:
-            goal.answers[anchor] = self._outcomes[anchor]
+        key, run = question.key, goal.run
+        if key in self._outcomes:
+            goal.answers[key] = self._outcomes[key]
         elif refusal := self.halted or self._refusal(run, question):
-            goal.answers[anchor] = Outcome(error=refusal)
+            goal.answers[key] = Outcome(error=refusal)
         else:
-            if anchor not in self._jobs:
-                self._jobs[anchor] = self._scheduler.add(question)
-            job = self._jobs[anchor]
+            if key not in self._jobs:
+                self._jobs[key] = self._scheduler.add(question)
+            job = self._jobs[key]
             # What a test asks for may need files or checks that only its own process has.
             self._scheduler.want(job, run.submission.key, anywhere=run.is_gate)
             self._waiting.setdefault(job.id, []).append(goal)
@@ -158,7 +178,7 @@ class Resolver:
 
 
 def _next_step(goal: _OpenGoal) -> list[Question] | Outcome:
-    answers = [goal.answers[question.anchor] for question in goal.questions]
+    answers = [goal.answers[question.key] for question in goal.questions]
     try:
         return goal.steps.send(answers) if answers else next(goal.steps)
     except StopIteration as end:

@@ -8,18 +8,22 @@ from msgspec.structs import replace
 
 from pytest_dog.capture.git import git
 from pytest_dog.capture.quotes import squeeze
+from pytest_dog.capture.snapshot import Snapshot, place_findings
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import GoalRecord, Outcome
 from pytest_dog.core.text import one_line
-from pytest_dog.core.verdict import Anchor, Evidence, Finding, Verdict, now
+from pytest_dog.core.verdict import KNOWN, WAIVED, Anchor, Evidence, Finding, Verdict, now
+from pytest_dog.engine.findings.texts import findings_of
+from pytest_dog.engine.findings.waivers import surroundings, waiver_entry
 from pytest_dog.engine.reuse import changed_parts
-from pytest_dog.engine.run import Run
+from pytest_dog.engine.run import Run, labelled
 from pytest_dog.engine.steps import dry_run
+from pytest_dog.planning.lock_keys import standard_of_goal
 from pytest_dog.planning.setup import Setup
-from pytest_dog.planning.suppressions import standard_of, waiver_entry
 from pytest_dog.planning.tasks import plan
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.lock import Entry, LockFile, entry_for
+from pytest_dog.verifiers.question import Question
 
 _NO_VERDICT = Outcome(error="There is no verdict for it yet. `dog run` asks for one.")
 
@@ -56,10 +60,10 @@ class ReviewQueue:
         run_id, last = self._last[id]
         outdated = _outdated(last.anchor, current.anchor)
         if self._unanswered.isdisjoint(self.run.graph.beneath([id]) if current.children else [id]):
-            is_news = outdated or (current.state, current.at) != (last.state, last.at)
+            is_news = outdated or _gist(current) != _gist(last)
         else:
             is_news = current.verdict is not None and (outdated or current.at != last.at)
-        return Case(current) if is_news else Case(last, run_id, outdated)
+        return Case(current) if is_news else Case(self._as_waived_now(last), run_id, outdated)
 
     def undecided(self) -> list[Case]:
         """The goals whose verifier could not tell, whether or not they block."""
@@ -107,26 +111,60 @@ class ReviewQueue:
         return entry
 
     def waive(self, id: str, quote: str, reason: str, by: str) -> Finding:
-        """Dismiss the goal's finding that has this quote, or that alone has this part of one."""
-        # The last run may have found the same bytes elsewhere, such as in another checkout.
-        current, wanted = self.run.goals[id], squeeze(quote)
-        record = current if current.verdict == "fail" else self.case(id).record
-        quoted = {
-            (finding.file, squeeze(finding.quote)): finding
-            for finding in (record.evidence.findings if record.verdict == "fail" else ())
-            if finding.quote and finding.file
-        }
+        """Dismiss the goal's finding that has this quote, or that alone has this part of one.
+
+        Of several with the same quote in one file, it is the first that is not waived yet.
+        """
+        question, verdict = self._last_fail(id)
+        findings, assessor = findings_of(verdict) if verdict else (), self.run.plan.assessor
+        if not (question and findings and assessor):
+            raise _no_such_finding(id, [], ambiguous=False)
+        standard, wanted = standard_of_goal(self.run.graph.goals[id]), squeeze(quote)
+        placed = place_findings(Evidence("", findings), question.object, question.context).findings
+        waived = assessor.waivers.of(standard, question, findings)
+        quoted: dict[tuple[str, str], int] = {}
+        for number in sorted(range(len(placed)), key=waived.__contains__):
+            if (each := placed[number]).quote and each.file:
+                quoted.setdefault((each.file, squeeze(each.quote or "")), number)
         meant = [key for key in quoted if key[1] == wanted]
         meant = meant or [key for key in quoted if wanted and wanted in key[1]]
         if len(meant) != 1:
-            raise _no_such_finding(id, [quoted[key] for key in meant or quoted], len(meant) > 1)
-        (file, _), finding = meant[0], quoted[meant[0]]
-        finding = replace(finding, file=self._setup.project.namesake_of(file))
-        entry = waiver_entry(
-            id, standard_of(record.instruction, record.script), finding, by, reason
-        )
+            raise _no_such_finding(
+                id, [placed[quoted[key]] for key in meant or quoted], len(meant) > 1
+            )
+        number = quoted[meant[0]]
+        finding = replace(placed[number], file=assessor.texts.own_name(meant[0][0]))
+        around = surroundings(question, findings, number, assessor.texts)
+        entry = waiver_entry(id, standard, finding, around, by, reason)
         self.lock.update(self._ledger.database, lambda entries: [*entries, entry])
         return finding
+
+    def judged_object(self, id: str) -> Snapshot | None:
+        """What the goal's latest fail was given on, which its file may no longer be."""
+        question, _ = self._last_fail(id)
+        return question.object if question else None
+
+    def _last_fail(self, id: str) -> tuple[Question | None, Verdict | None]:
+        task, history = self.run.plan.tasks.get(id), self.run.plan.history
+        question = task.question if task else None
+        if verdict := self.run.outcomes.get(id, _NO_VERDICT).verdict:
+            return question, verdict
+        last = history.last(id) if history else None
+        if question and last and last.object and last.anchor.judgment == question.anchor.judgment:
+            return question.about(last.object, question.context), last.verdict
+        return None, None
+
+    def _as_waived_now(self, record: GoalRecord) -> GoalRecord:
+        """An earlier record, with the waivers that have been given since."""
+        (question, verdict), assessor = self._last_fail(record.id), self.run.plan.assessor
+        if not (question and verdict and assessor and verdict.at == record.at):
+            return record
+        standard = standard_of_goal(self.run.graph.goals[record.id])
+        waived = assessor.waivers.of(standard, question, findings_of(verdict))
+        labels = [
+            WAIVED if n in waived else f.label for n, f in enumerate(record.evidence.findings)
+        ]
+        return replace(record, evidence=labelled(record.evidence, labels))
 
 
 def _no_such_finding(id: str, findings: list[Finding], ambiguous: bool) -> DogError:
@@ -149,6 +187,11 @@ def git_name(setup: Setup) -> str:
     if not name.strip():
         raise DogError('This is recorded under your name. Set it: git config user.name "NAME"')
     return one_line(name)
+
+
+def _gist(goal: GoalRecord) -> object:
+    excused = [finding.label in (KNOWN, WAIVED) for finding in goal.evidence.findings]
+    return goal.state, goal.at, goal.known, excused
 
 
 def _outdated(before: Anchor | None, now: Anchor | None) -> tuple[str, ...]:

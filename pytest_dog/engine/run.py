@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -12,7 +12,7 @@ from pytest_dog.core.digests import digest_of
 from pytest_dog.core.record import GoalOutline, GoalRecord, Outcome, Role, RunRecord
 from pytest_dog.core.state import passes, worst
 from pytest_dog.core.text import listed
-from pytest_dog.core.verdict import Evidence, Usage, Verdict, now
+from pytest_dog.core.verdict import WAIVED, Evidence, Usage, Verdict, now
 from pytest_dog.engine.graph_state import GoalState, GraphState
 from pytest_dog.engine.messages import Cancel, Submission
 from pytest_dog.engine.plan import Plan
@@ -20,7 +20,7 @@ from pytest_dog.engine.reuse import changed_parts
 from pytest_dog.graph.model import Agentic, Combination, Goal, Graph, Not, Programmatic
 from pytest_dog.graph.selection import tops
 from pytest_dog.graph.settling import STATE_OF
-from pytest_dog.planning.suppressions import standard_of_goal
+from pytest_dog.verifiers.question import Question
 
 _NAMES_IN_A_REASON = 3
 
@@ -32,25 +32,25 @@ class Run:
         self.submission = submission
         self.graph = submission.graph
         self.is_gate = submission.is_gate
-        self.record = record
+        self.record = replace(record, notices=plan.notices)
         self.plan = plan
         self.state = GraphState(
             self.graph,
             submission.selected,
             strict=strict,
             faulty={id for id, task in plan.tasks.items() if task.error},
-            is_known=lambda id: plan.suppressions.is_known(id, self._standard(id)),
+            is_known=self._is_known,
         )
         self.goals: dict[str, GoalRecord] = {}
-        self._outcomes: dict[str, Outcome] = {}
+        self.outcomes: dict[str, Outcome] = {}
         self._roles = dict(_roles(self.state.goals, self.graph.goals))
         self._stopped = ""
 
     def conclude(self, id: str, outcome: Outcome) -> None:
         if id not in self.state.states:
-            self._outcomes[id] = outcome
+            self.outcomes[id] = outcome
             state = STATE_OF[outcome.verdict.verdict] if outcome.verdict else "needs_human"
-            if self._waivers(id, outcome.verdict):
+            if set(outcome.excuses.labels) == {WAIVED} and state == "failure":
                 state = "partial"
             self.state.conclude(id, state, error=outcome.verdict is None)
 
@@ -63,7 +63,7 @@ class Run:
         """The goals that are ready to report, each with its verdict if that can be reused."""
         while self.state.decided:
             settled = self.state.decided.popleft()
-            outcome = self._outcomes.get(settled.id, _NOT_ASKED)
+            outcome = self.outcomes.get(settled.id, _NOT_ASKED)
             record = self.goals[settled.id] = self._describe(settled, outcome)
             yield record, outcome.verdict if outcome.reusable else None
 
@@ -88,7 +88,7 @@ class Run:
         goal, verdict = self.graph.goals[settled.id], outcome.verdict
         question = self.plan.tasks[goal.id].question if goal.id in self.plan.tasks else None
         judged = outcome.source == "judged"
-        withheld = question.object.withheld if question else ()
+        earlier = self.plan.earlier
         return GoalRecord(
             id=goal.id,
             title=goal.title,
@@ -100,6 +100,8 @@ class Run:
             origin=settled.origin and settled.state != "cancelled",
             trail=settled.trail,
             known=settled.known,
+            mended=outcome.excuses.mended,
+            waivers=outcome.excuses.waivers,
             source=outcome.source if verdict else None,
             by=verdict.by if verdict else None,
             at=verdict.at if verdict else None,
@@ -108,6 +110,10 @@ class Run:
             changed=changed_parts(self.plan.last_anchors.get(goal.id), question.anchor)
             if question and judged
             else (),
+            changed_lookup=earlier.changed_lookup(question)
+            if question and earlier and judged
+            else None,
+            lookups=verdict.trace.lookups if verdict and verdict.trace else (),
             started=outcome.started,
             seconds=outcome.seconds,
             evidence=self._evidence(settled),
@@ -116,10 +122,7 @@ class Run:
             )
             if verdict
             else (),
-            gaps=(
-                *(verdict.gaps if verdict else ()),
-                *(f"{name} holds secrets, so it was left out." for name in withheld),
-            ),
+            gaps=_gaps(question, verdict),
             read=verdict.read if verdict else 1.0,
             anchor=question.anchor if question else None,
             usage=outcome.usage,
@@ -137,32 +140,23 @@ class Run:
             narrowed=bool(goal.left_out),
         )
 
+    def _is_known(self, id: str) -> bool:
+        outcome = self.outcomes.get(id, _NOT_ASKED)
+        if outcome.verdict and outcome.verdict.verdict == "fail":
+            return outcome.excuses.cover_all or self.submission.unsure.spares(id, outcome.verdict)
+        return bool(self.plan.assessor and self.plan.assessor.knows_composite(id, self.plan.tasks))
+
     def _placed(self, id: str, verdict: Verdict) -> Evidence:
         question = self.plan.tasks[id].question
         assert question is not None
-        placed = place_findings(verdict.evidence, question.object, question.context)
-        if self.plan.suppressions:
-            placed = self.plan.suppressions.labelled(placed, self._standard(id))
-        return placed
-
-    def _standard(self, id: str) -> str:
-        return standard_of_goal(self.graph.goals[id])
-
-    def _waivers(self, id: str, verdict: Verdict | None) -> list[Verdict]:
-        """For a fail all of whose findings are waived, the waivers."""
-        if not (self.plan.suppressions and verdict and verdict.verdict == "fail"):
-            return []
-        findings = self._placed(id, verdict).findings
-        waivers = [
-            self.plan.suppressions.waiver(finding, self._standard(id)) for finding in findings
-        ]
-        return list(filter(None, waivers)) if all(waivers) else []
+        return place_findings(verdict.evidence, question.object, question.context)
 
     def _evidence(self, settled: GoalState) -> Evidence:
         """Its verifier's; or, if it failed because a child passed, that child's."""
         for id in (settled.id, *self._passed_causes(settled)):
-            if verdict := self._outcomes.get(id, _NOT_ASKED).verdict:
-                return self._placed(id, verdict)
+            outcome = self.outcomes.get(id, _NOT_ASKED)
+            if outcome.verdict:
+                return labelled(self._placed(id, outcome.verdict), outcome.excuses.labels)
         return _NO_EVIDENCE
 
     def _passed_causes(self, settled: GoalState) -> list[str]:
@@ -175,9 +169,12 @@ class Run:
         if outcome.error:
             return outcome.error
         if (verdict := outcome.verdict) and STATE_OF[verdict.verdict] == settled.state:
-            return verdict.evidence.summary or f"{verdict.by} says {verdict.verdict}."
-        if settled.state == "partial" and (waivers := self._waivers(settled.id, verdict)):
-            given = (f"{waiver.by} ({waiver.evidence.summary})" for waiver in waivers)
+            summary = verdict.evidence.summary or f"{verdict.by} says {verdict.verdict}."
+            if settled.known and not outcome.excuses.cover_all:
+                return f"It failed before this change too. {summary}"
+            return " ".join(filter(None, (summary, outcome.excuses.hindrance)))
+        if settled.state == "partial" and set(outcome.excuses.labels) == {WAIVED}:
+            given = (f"{each.by} ({each.evidence.summary})" for each in outcome.excuses.waivers)
             return f"Every finding is waived, by {_listed(list(dict.fromkeys(given)))}."
         if passed := self._passed_causes(settled):
             return f"{_listed(passed)} passed, and must not."
@@ -189,6 +186,22 @@ class Run:
 
 _NOT_ASKED = Outcome()
 _NO_EVIDENCE = Evidence()
+
+
+def labelled(evidence: Evidence, labels: Sequence[str | None]) -> Evidence:
+    if not any(labels):
+        return evidence
+    findings = zip(evidence.findings, labels, strict=False)
+    return replace(evidence, findings=tuple(replace(f, label=label) for f, label in findings))
+
+
+def _gaps(question: Question | None, verdict: Verdict | None) -> tuple[str, ...]:
+    """Those that its verifier was told of, and those of the object that any verifier has."""
+    gaps = list(verdict.gaps if verdict else ())
+    if question:
+        gaps += (f"{file.name}: {gap}" for file in question.object.files for gap in file.gaps)
+        gaps += (f"{name} holds secrets, so it was left out." for name in question.object.withheld)
+    return tuple(dict.fromkeys(gaps))
 
 
 def new_record(submission: Submission, run_id: str, session: str | None = None) -> RunRecord:

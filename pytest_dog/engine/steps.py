@@ -4,34 +4,31 @@ A gate has verifiers answer the questions that come up. `dog plan`, `explain`, `
 take the same steps with stand-in answers, and so cannot disagree with it.
 """
 
-from collections.abc import Container, Generator
+from collections.abc import Container
 
 from pytest_dog.core.record import Outcome
 from pytest_dog.core.verdict import Anchor, Evidence, Verdict
+from pytest_dog.engine.findings.assessor import Steps
 from pytest_dog.engine.plan import Plan
 from pytest_dog.engine.reuse import can_be_audited, doubt_from
 from pytest_dog.engine.run import Run
 from pytest_dog.verifiers.question import Question
 
-#: Yields questions that no earlier verdict answers, and is sent their outcomes.
-Steps = Generator[list[Question], list[Outcome], Outcome]
-
 
 def steps_of(id: str, plan: Plan, audits: Container[Anchor] = ()) -> Steps:
-    task = plan.tasks[id]
-    if task.question is None:
+    task, earlier, assessor = plan.tasks[id], plan.earlier, plan.assessor
+    if not (task.question and earlier and assessor):
         return Outcome(error=task.error)
-    found = plan.earlier.standing(task)
-    if found and not (task.question.anchor in audits and can_be_audited(found)):
-        return found
-    controls = () if found else task.controls
-    if unasked := [each.question for each in controls if not plan.earlier.find(each.question)]:
-        fresh = iter((yield unasked))
-    for control in controls:
-        if doubt := doubt_from(control, plan.earlier.find(control.question) or next(fresh)):
-            return doubt
-    (outcome,) = yield [task.question]
-    return outcome
+    outcome = earlier.standing(task)
+    if outcome is None:
+        unasked = [each.question for each in task.controls if not earlier.find(each.question)]
+        fresh = iter((yield unasked) if unasked else ())
+        for control in task.controls:
+            if doubt := doubt_from(control, earlier.find(control.question) or next(fresh)):
+                return doubt
+    if outcome is None or (task.question.anchor in audits and can_be_audited(outcome)):
+        (outcome,) = yield [task.question]
+    return (yield from assessor.assess(id, task.question, outcome))
 
 
 def try_steps(

@@ -66,6 +66,12 @@ def converter(name: str) -> str:
     return _identity(_BY_SUFFIX[_suffix(name)], os.environ.get("PATH"))
 
 
+def without_libraries(identity: str) -> str:
+    """The part of a converter's identity that is our own code's."""
+    ours = (f"{format.module} {format.version}" for format in _BY_SUFFIX.values())
+    return next(filter(identity.startswith, ours), identity)
+
+
 def parsers() -> str:
     """The versions of the libraries that find the prose in a text file."""
     return _library("markdown-it-py")

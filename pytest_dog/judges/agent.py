@@ -11,7 +11,6 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import Turn, Usage, Verdict
 from pytest_dog.formats.document import Picture
-from pytest_dog.graph.model import Agentic
 from pytest_dog.judges.api.keys import read_key, redacted
 from pytest_dog.judges.backend import Assignment, Resources
 from pytest_dog.judges.conversation import Call, Reply, cut_off
@@ -65,7 +64,7 @@ class AgentJudge:
             assignment.meter,
         )
         settings, folder = self._judge.settings, subject.scratch
-        brief = self._brief(tracker, verifier, await in_thread(lambda: _places(subject)))
+        brief = self._brief(tracker, assignment, await in_thread(lambda: _places(subject)))
         permissions = _Permissions(settings.allow, folder, meter.transcript, self._key, tracker)
         # It starts above the copy, so that it takes no judged file for settings of its own.
         environ = {**self._environ, "PWD": str(folder)}
@@ -94,7 +93,8 @@ class AgentJudge:
                 by=self._judge.label,
             )
 
-    def _brief(self, tracker: ReadTracker, verifier: Agentic, places: str) -> Brief:
+    def _brief(self, tracker: ReadTracker, assignment: Assignment, places: str) -> Brief:
+        verifier = assignment.verifier
         return write_brief(
             tracker,
             verifier.instruction,
@@ -103,6 +103,7 @@ class AgentJudge:
             ending=f"{places}\n\n{REPLY_IN_JSON}",
             window=self._judge.settings.context_window,
             tools="own",
+            supplement=assignment.question.supplement,
         )
 
 

@@ -26,7 +26,12 @@ class FunctionJudge:
         verifier, meter = assignment.verifier, assignment.meter
         tracker = ReadTracker(assignment.view)
         brief = write_brief(
-            tracker, verifier.instruction, sample=verifier.sample, limit=None, ending=REPLY_IN_JSON
+            tracker,
+            verifier.instruction,
+            sample=verifier.sample,
+            limit=None,
+            ending=REPLY_IN_JSON,
+            supplement=assignment.question.supplement,
         )
         await meter.permit()
         meter.usage += Usage(requests=1)

@@ -13,6 +13,7 @@ from pytest_dog.formats.document import Picture
 from pytest_dog.judges.lookups.search import FILES_A_PAGE
 from pytest_dog.judges.tools import ReadTracker, fenced
 from pytest_dog.judges.tools_schema import SUBMIT, TOOLS, Tool
+from pytest_dog.verifiers.question import Supplement
 
 #: Whose tools a judge can read with: ours, an agent's own, or none.
 Tools = Literal["ours", "own", "none"]
@@ -81,19 +82,6 @@ class Brief(Struct, frozen=True):
         """About how many the first request has."""
         text = len(str(self).encode()) + sum(len(str(tool)) for tool in self.tools)
         return text // _BYTES_A_TOKEN + len(self.pictures) * _TOKENS_A_PICTURE
-
-
-class Supplement(Struct, frozen=True):
-    """Makes a judgment one about something besides the object, such as a change to it.
-
-    The judge need not consult a context that it is not shown, and may quote any of it.
-    """
-
-    #: What the judge is asked to decide. It comes after the instruction.
-    task: str
-    #: The title and the text of each fenced block.
-    blocks: tuple[tuple[str, str], ...] = ()
-    pictures: tuple[Picture, ...] = ()
 
 
 def write_brief(

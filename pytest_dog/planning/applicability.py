@@ -4,10 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from pytest_dog.config.project import Project
-from pytest_dog.graph.model import Goal, Graph, Programmatic
-from pytest_dog.planning.suppressions import standard_of_goal, waiving_in_workspace
+from pytest_dog.core.verdict import base_judgment
+from pytest_dog.graph.model import Goal, Graph, Programmatic, written_id
+from pytest_dog.planning.lock_keys import standard_of_goal
 from pytest_dog.planning.tasks import Task
-from pytest_dog.store.lock import Entry, Scope, baseline_scope, verdict_scope, waiver_scope
+from pytest_dog.store.lock import (
+    Entry,
+    Scope,
+    baseline_scope,
+    traced_scope,
+    verdict_scope,
+    waiver_scope,
+)
 
 _ANY_FILE = ""
 
@@ -19,12 +27,14 @@ class Applicability:
         self._path = graph.path
         self._project = project
         self._goals: dict[Scope, list[str]] = defaultdict(list)
+        self._copies: dict[str, list[str]] = defaultdict(list)
         #: The goals that share a context, under the scope of each of its files.
         self._shared: dict[Scope, list[list[str]]] = defaultdict(list)
         contexts: dict[tuple[int, str], tuple[set[str], list[str]]] = {}
         for goal_id, goal in graph.goals.items():
             task = tasks.get(goal_id)
-            for scope in _scopes(goal, task):
+            self._copies[written_id(goal_id)].append(goal_id)
+            for scope in self._scopes(goal, task):
                 self._goals[scope].append(goal_id)
             if task and task.question and (context := task.question.context):
                 key = id(context.files), standard_of_goal(goal)
@@ -33,30 +43,48 @@ class Applicability:
                 contexts[key][1].append(goal_id)
         for (_, standard), (paths, goals) in contexts.items():
             for path in paths:
-                self._shared[waiver_scope(path, standard)].append(goals)
+                self._shared[waiver_scope(self._own(path), standard)].append(goals)
 
     def goals_of(self, entry: Entry) -> set[str]:
         scopes = [entry.scope]
         if entry.kind == "waiver":
-            copies = waiving_in_workspace([entry], self._path, self._project)
-            scopes = [waiver_scope(_ANY_FILE, entry.judgment), *(each.scope for each in copies)]
+            scopes = [
+                waiver_scope(file, entry.judgment) for file in (_ANY_FILE, self._own(entry.object))
+            ]
+        elif entry.kind != "baseline":
+            objects = [entry.object, *([entry.answer.trace.object] if entry.answer.trace else [])]
+            scopes = [traced_scope(each, base_judgment(entry.judgment)) for each in objects]
         shared = (goals for scope in scopes for goals in self._shared.get(scope, ()))
         return {id for scope in scopes for id in self._goals.get(scope, ())}.union(*shared)
 
+    def may_follow(self, entry: Entry) -> set[str]:
+        """The goals that it may apply to although it names another file, as after a rename."""
+        if entry.kind not in ("baseline", "waiver") or not entry.object:
+            return set()
+        is_context = entry.accepted is not None and not entry.accepted.parts
+        paths = self._project.present_paths(entry.object, self._path)
+        is_gone = not any(path.exists() for path in paths)
+        return set(self._copies.get(written_id(entry.goal), ())) if is_gone or is_context else set()
 
-def _scopes(goal: Goal, task: Task | None) -> Iterator[Scope]:
-    standard = standard_of_goal(goal)
-    yield baseline_scope(goal.id, standard)
-    if task is None:
-        return
-    if task.question is None or _may_name_any_file(goal):
-        yield waiver_scope(_ANY_FILE, standard)
-    if question := task.question:
-        yield verdict_scope(question.anchor)
-        for control in task.controls:
-            yield verdict_scope(control.question.anchor)
-        for path in question.object.paths():
-            yield waiver_scope(path, standard)
+    def _own(self, name: str) -> str:
+        return self._project.own_name(name, self._path)
+
+    def _scopes(self, goal: Goal, task: Task | None) -> Iterator[Scope]:
+        standard = standard_of_goal(goal)
+        yield baseline_scope(goal.id, standard)
+        if task is None:
+            return
+        if task.question is None or _may_name_any_file(goal):
+            yield waiver_scope(_ANY_FILE, standard)
+        if question := task.question:
+            yield verdict_scope(question.anchor)
+            if question.context:
+                yield traced_scope(question.object.digest, question.anchor.judgment)
+            for control in task.controls:
+                yield verdict_scope(control.question.anchor)
+            for path in map(self._own, question.object.paths()):
+                yield waiver_scope(path, standard)
+                yield baseline_scope(path, standard)
 
 
 def _may_name_any_file(goal: Goal) -> bool:

@@ -13,7 +13,7 @@ import pytest
 from pytest_dog import ALL_SUFFIXES
 from pytest_dog.config.pytest_config import Configuration, configuration, joined
 from pytest_dog.core.errors import DogError, no_such_goal
-from pytest_dog.engine.plan import make_plan
+from pytest_dog.engine.plan import Planner
 from pytest_dog.engine.run import Run, new_record, new_run_id
 from pytest_dog.planning.setup import Loaded
 from pytest_dog.plugin.conftests import may_hide_hooks
@@ -22,7 +22,6 @@ from pytest_dog.plugin.reporting import record_key
 from pytest_dog.plugin.sources import plugin_sources
 from pytest_dog.plugin.wiring import activate, start_reporting
 from pytest_dog.reports.session import SessionRecord
-from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.verifiers.subject import Check
 
@@ -73,6 +72,12 @@ class Session:
     @property
     def problems(self) -> list[str]:
         return [line for each in self.complaints for line in each.splitlines()]
+
+    @property
+    def gates(self) -> list[Run]:
+        """The runs that have ended, with their plans and outcomes."""
+        session = activate(self._config).session if self._config and self.result.runs else None
+        return session.gates if session else []
 
     @property
     def result(self) -> SessionRecord:
@@ -168,14 +173,14 @@ class Graphs(Session):
         ledger.show_life()
         setup, session, runs = self.setup, self._active.session, []
         assert session is not None
-        capturer = setup.capturer(BlobFolder(setup.store))
+        planner = Planner(setup, ledger, session.lookup)
         for path, collected in self._collected.items():
             graph = collected.loaded.graph
             if goal is not None and goal not in graph.goals:
                 raise no_such_goal(path, goal, graph.goals)
             if selected := [goal or graph.root] if self._whole else self._selected.get(path):
                 submission = collected.submission(selected)
-                plan = make_plan(submission, setup, ledger, capturer, session.lookup)
+                plan = planner.plan(submission)
                 runs.append(
                     Run(
                         submission,

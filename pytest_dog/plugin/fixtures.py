@@ -5,9 +5,7 @@ from collections.abc import Mapping
 
 import pytest
 
-from pytest_dog.capture.capturer import file_of, snapshot_of
-from pytest_dog.capture.secrets import holds_private_key
-from pytest_dog.core.digests import hex_digest
+from pytest_dog.capture.capturer import snapshot_of_text
 from pytest_dog.core.errors import DogError, no_such_goal
 from pytest_dog.core.files import located
 from pytest_dog.core.record import GoalRecord, Settlement
@@ -67,10 +65,7 @@ class Dog:
             setup = setup.reaching(place.parent)
             target = Paths(setup.project.name_of(place.parent), (f"./{place.name}",))
         elif text is not None:
-            if holds_private_key(data := text.encode()):
-                raise DogError("The text holds a private key, so no model is shown it.")
-            self._client().put(hex_digest(data), data)
-            shown = snapshot_of("file", [file_of("text", "text", data)], "model")
+            shown = snapshot_of_text(text, self._client())
             tasks = {"root": Task(pose(verifier, shown, None, setup.judges.get(judge)))}
         goal = Goal(id="root", file="", line=1, target=target, verifier=verifier)
         graph = Graph(id="dog.judge", path="", root="root", goals={"root": goal})

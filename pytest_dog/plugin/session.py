@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from functools import partial
 
 import msgspec
@@ -12,6 +13,7 @@ from pytest_dog.core.answer import ExitCode
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.verdict import Anchor, Usage, Verdict
+from pytest_dog.engine import recording
 from pytest_dog.engine.client import Client
 from pytest_dog.engine.engine import Engine
 from pytest_dog.engine.messages import Cancel
@@ -23,10 +25,10 @@ from pytest_dog.plugin.items import selection, spends_nothing
 from pytest_dog.plugin.options import for_later_commands
 from pytest_dog.plugin.outcomes import OutcomePlugin
 from pytest_dog.plugin.progress import ProgressLine
-from pytest_dog.plugin.recording import RecordPlugin
 from pytest_dog.plugin.reporting import record_key, unchanged_key, with_problems
 from pytest_dog.reports.session import SessionRecord
 from pytest_dog.store.blobs import BlobFolder
+from pytest_dog.store.database import Database
 from pytest_dog.verifiers.subject import Check
 
 
@@ -39,13 +41,13 @@ class SessionPlugin:
         setup: Setup,
         outcomes: OutcomePlugin,
         progress: ProgressLine,
-        recorder: RecordPlugin | None,
     ) -> None:
         self.progress = progress
+        #: The runs of the session's graphs, once it has ended.
+        self.gates: list[Run] = []
         self._config = config
         self._setup = setup
         self._outcomes = outcomes
-        self._recorder = recorder
         self._maxfail = config.option.maxfail
         self._engine: Engine | None = None
         self._starting = threading.Lock()
@@ -112,18 +114,19 @@ class SessionPlugin:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         self.progress.stop()
-        gates: list[Run] = []
         problems, usage = [], Usage()
         if engine := self._engine:
             self._cancelled = bool(engine.cancellation and engine.cancellation.interrupt)
             engine.close(Cancel("the run was interrupted", not self._failed_enough(session)))
-            gates = [run for run in engine.runs.values() if run.is_gate]
+            self.gates = [run for run in engine.runs.values() if run.is_gate]
             problems, usage = [*filter(None, [engine.problem])], engine.resolver.usage
-        for run in gates:
+        for run in self.gates:
             self._remember_unfinished(run)
-        problems += self._recorder.write() if self._recorder else []
+        problems += self._record_verdicts() if self._setup.settings.record else []
         record = SessionRecord(
-            runs=sorted((run.record for run in gates if run.record.finished), key=lambda r: r.path),
+            runs=sorted(
+                (run.record for run in self.gates if run.record.finished), key=lambda r: r.path
+            ),
             unchanged=sorted(self._config.stash.get(unchanged_key, ())),
             since=self._config.getoption("dog_changed"),
             usage=usage,
@@ -131,6 +134,18 @@ class SessionPlugin:
         )
         self._config.stash[record_key] = record = with_problems(record, problems)
         session.exitstatus = self._exit_code(session, record)
+
+    def _record_verdicts(self) -> list[str]:
+        """Write every run's, also after an interruption. Gives what went wrong."""
+        problems = []
+        for run in self._engine.runs.values() if self._engine else ():
+            try:
+                if run.graph.path:
+                    with closing(Database(self._setup.store)) as database:
+                        recording.record(run, self._setup.project, database)
+            except DogError as error:
+                problems.append(str(error))
+        return problems
 
     def _failed_enough(self, session: pytest.Session) -> bool:
         return bool(session.shouldfail) and not (self._interrupted or self._cancelled)

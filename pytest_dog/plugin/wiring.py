@@ -20,7 +20,6 @@ from pytest_dog.plugin.link import WorkerPlugin, connect_to_controller
 from pytest_dog.plugin.options import is_worker
 from pytest_dog.plugin.outcomes import OutcomePlugin
 from pytest_dog.plugin.progress import ProgressLine
-from pytest_dog.plugin.recording import RecordPlugin
 from pytest_dog.plugin.reporting import ReportPlugin, setup_key
 from pytest_dog.plugin.running import ItemPlugin
 from pytest_dog.plugin.session import SessionPlugin
@@ -65,17 +64,16 @@ def activate(config: pytest.Config) -> Plugins:
 def _build(config: pytest.Config, setup: Setup) -> Plugins:
     outcomes = OutcomePlugin(config)
     collector = CollectPlugin(config, setup, _composite)
-    progress = recorder = session = None
+    progress = session = None
     if is_worker(config):
         connect = partial(connect_to_controller, config, setup)
     else:
         progress = ProgressLine(config)
-        recorder = RecordPlugin(setup) if setup.settings.record else None
-        session = SessionPlugin(config, setup, outcomes, progress, recorder)
+        session = SessionPlugin(config, setup, outcomes, progress)
         connect = partial(session.connect)
     on_start = partial(interrupt_on_sigterm, config)
     items = ItemPlugin(config, setup, collector, connect, progress or nullcontext(), on_start)
-    for plugin in filter(None, (outcomes, collector, progress, recorder, session, items)):
+    for plugin in filter(None, (outcomes, collector, progress, session, items)):
         config.pluginmanager.register(plugin, f"dog-{type(plugin).__name__}")
     return Plugins(setup, collector, items, session)
 

@@ -3,9 +3,13 @@
 from contextlib import suppress
 from pathlib import Path
 
+from pytest_dog.core.cache import private_folder
 from pytest_dog.core.digests import hex_digest
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import write_atomically
+
+#: The store's folder for the text that baselines accepted, by git id.
+ACCEPTED = "accepted"
 
 
 class StoreError(DogError):
@@ -30,8 +34,8 @@ class BlobFolder:
             if path.stat().st_size == len(data):
                 return
         try:
-            self.folder.mkdir(exist_ok=True)
-            write_atomically(path, data, durable=False)
+            private_folder(self.folder)
+            write_atomically(path, data, durable=False, mode=0o600)
         except OSError as error:
             raise StoreError(self.folder.parent, error.strerror) from None
 

@@ -9,14 +9,14 @@ from typing import Any
 import msgspec
 from filelock import FileLock, Timeout
 
-from pytest_dog.core.cache import make_store_folder
+from pytest_dog.core.cache import make_private, make_store_folder, private_folder
 from pytest_dog.core.errors import DogError
 from pytest_dog.store.blobs import StoreError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _PATIENCE_SECONDS = 60
 
-_SCHEMA = f"""
+_FORMAT_1 = """
 BEGIN;
 CREATE TABLE verdicts (
     object TEXT, judgment TEXT, judge TEXT, verdict BLOB NOT NULL, checksum INTEGER NOT NULL,
@@ -40,9 +40,23 @@ CREATE TABLE events (
     run INTEGER NOT NULL, goal TEXT NOT NULL, at REAL NOT NULL, kind TEXT NOT NULL
 );
 CREATE INDEX events_by_run ON events (run);
-PRAGMA user_version = {FORMAT_VERSION};
+PRAGMA user_version = 1;
 COMMIT;
 """
+_FORMAT_2 = """
+BEGIN;
+CREATE TABLE traced (
+    alone TEXT, judgment TEXT, judge TEXT, object TEXT, PRIMARY KEY (alone, judgment, judge, object)
+);
+CREATE TABLE last_verdicts (
+    path TEXT, goal TEXT, context TEXT, record BLOB NOT NULL, PRIMARY KEY (path, goal)
+);
+CREATE TABLE contexts (digest TEXT PRIMARY KEY, snapshot BLOB NOT NULL);
+PRAGMA user_version = 2;
+COMMIT;
+"""
+#: What takes a store from each format to the next, starting with an empty one.
+_MIGRATIONS = (_FORMAT_1, _FORMAT_2)
 
 
 def _connect(where: Path | str, *, uri: bool = False) -> sqlite3.Connection:
@@ -62,8 +76,18 @@ def _connect_to_read(path: Path) -> sqlite3.Connection:
                 stack.pop_all()
                 return connection
     empty = _connect(":memory:")
-    empty.executescript(f"{_SCHEMA} PRAGMA query_only = ON;")
+    empty.executescript(f"{''.join(_MIGRATIONS)} PRAGMA query_only = ON;")
     return empty
+
+
+def _prepare(folder: Path) -> None:
+    """Make the store's folder and file, and take others' rights to an older store away."""
+    make_store_folder(folder)
+    if not (ledger := folder / "ledger.sqlite").exists():
+        ledger.touch(0o600)
+    for name in (ledger.name, "objects", "cache", "live"):
+        if (folder / name).exists():
+            make_private(folder / name)
 
 
 def sign_of_life(path: Path) -> FileLock:
@@ -97,21 +121,22 @@ class Database:
             if read_only:
                 self._connection = _connect_to_read(folder / "ledger.sqlite")
             else:
-                make_store_folder(folder)
+                _prepare(folder)
                 self._connection = _connect(folder / "ledger.sqlite")
         try:
-            self._check_format()
+            self._check_format(read_only)
         except DogError:
             self.close()
             raise
 
-    def _check_format(self) -> None:
-        if self._version() == 0:
+    def _check_format(self, read_only: bool) -> None:
+        """Format 2 only adds tables, and none that a reader needs."""
+        if not read_only and self._version() < FORMAT_VERSION:
             with self.exclusively("setup"):
-                if self._version() == 0:
-                    self._connection.execute("PRAGMA journal_mode = WAL")
-                    self._connection.executescript(_SCHEMA)
-        if (version := self._version()) != FORMAT_VERSION:
+                self._connection.execute("PRAGMA journal_mode = WAL")
+                for migration in _MIGRATIONS[self._version() :]:
+                    self._connection.executescript(migration)
+        if (version := self._version()) > FORMAT_VERSION:
             raise DogError(
                 f"The store in {self.folder} has format {version}, and this pytest-dog reads "
                 f"{FORMAT_VERSION}. Upgrade pytest-dog, or choose another store with --dog-store."
@@ -131,7 +156,7 @@ class Database:
     def exclusively(self, purpose: str) -> Iterator[None]:
         """Keep other processes that use this store from the same purpose."""
         with self.guarded():
-            (self.folder / "live").mkdir(exist_ok=True)
+            private_folder(self.folder / "live")
             with FileLock(self.folder / "live" / f"{purpose}.lock", _PATIENCE_SECONDS):
                 yield
 

@@ -16,6 +16,7 @@ from pytest_dog.core.record import GoalOutline, GoalRecord, RunRecord
 from pytest_dog.core.verdict import Anchor, now
 from pytest_dog.graph.model import Graph
 from pytest_dog.store.database import Database, is_alive, sign_of_life
+from pytest_dog.store.last import LastVerdicts
 from pytest_dog.store.verdicts import Verdicts
 
 EventKind = Literal["queued", "running", "throttled", "requeued", "answered"]
@@ -56,6 +57,7 @@ class Ledger:
     def __init__(self, folder: Path, *, read_only: bool = False) -> None:
         self.database = Database(folder, read_only=read_only)
         self.verdicts = Verdicts(self.database)
+        self.last_verdicts = LastVerdicts(self.database)
         self._process = os.urandom(8).hex()
         self._alive = sign_of_life(self._sign_of_life(self._process))
 

@@ -12,32 +12,70 @@ from pytest_dog import ALL_SUFFIXES
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import write_atomically
 from pytest_dog.core.text import decode
-from pytest_dog.core.verdict import Anchor, Verdict
+from pytest_dog.core.verdict import Anchor, Finding, Verdict
+from pytest_dog.graph.model import written_id
 from pytest_dog.store.database import Database
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+#: What the judgment of a context's own baseline entry starts with, before the context's digest.
+CONTEXT = "context "
+#: In format 1, the judgment of an entry that only says that a baseline was started.
+STARTED = "started"
 
 #: What an entry is for. It applies wherever an equal scope is looked up.
 Scope = tuple[str, str, str]
+
+
+class AcceptedPart(Struct, frozen=True, omit_defaults=True):
+    """A file, section or page as a baseline accepted it."""
+
+    goal: str
+    digest: str
+    #: Placed as in a verdict. Those about a whole folder are with its first file.
+    findings: tuple[Finding, ...] = ()
+    #: How far it was past the limit of `word-count`.
+    excess: int | None = None
+
+
+class Accepted(Struct, frozen=True, omit_defaults=True):
+    """One file as a baseline accepted it, or else the files of one context."""
+
+    #: The git id of each project file that went into it.
+    files: dict[str, str] = {}
+    kind: str = "file"
+    parts: tuple[AcceptedPart, ...] = ()
+    #: The digest of its context, whose files are in an entry of their own.
+    context: str = ""
+    #: The context's files that its judge looked things up in.
+    looked_up: tuple[str, ...] = ()
+    #: The digest of the code and arguments of its script.
+    script: str = ""
+    #: In the entry of a context, the start of each file's digest.
+    digests: dict[str, str] = {}
 
 
 class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One line of a lock file."""
 
     goal: str
-    #: A `baseline` entry accepts a goal's failure, and a `waiver` dismisses one finding.
+    #: A `baseline` entry accepts a file's faults, and a `waiver` dismisses one finding.
     kind: Literal["model", "script", "person", "baseline", "waiver"]
     object: str
     judgment: str
     judge: str = ""
     answer: Verdict
+    #: None in a baseline entry of format 1, which therefore excuses nothing.
+    accepted: Accepted | None = None
+    #: For a waiver, the text just before and after its quote.
+    around: tuple[str, str] | None = None
     # Every line has the version, since a union merge mixes the lines of different files.
     format: int
 
     @property
     def scope(self) -> Scope:
         if self.kind == "baseline":
-            return baseline_scope(self.goal, self.judgment)
+            return baseline_scope(self.object if self.accepted else self.goal, self.judgment)
         if self.kind == "waiver":
             return waiver_scope(self.object, self.judgment)
         return verdict_scope(self)
@@ -48,8 +86,14 @@ def verdict_scope(about: Anchor | Entry) -> Scope:
     return "verdict", about.object, about.judgment
 
 
-def baseline_scope(goal: str, standard: str) -> Scope:
-    return "baseline", goal, standard
+def traced_scope(object: str, judgment: str) -> Scope:
+    """A verdict with a trace may also hold for its object in another context."""
+    return "verdict", object, judgment
+
+
+def baseline_scope(name: str, standard: str) -> Scope:
+    """`name` is a file's, or else a goal's."""
+    return "baseline", name, standard
 
 
 def waiver_scope(file: str, standard: str) -> Scope:
@@ -118,7 +162,7 @@ class LockFile:
             if not line.strip():
                 continue
             try:
-                if msgspec.json.decode(line, type=_Versioned).format != FORMAT_VERSION:
+                if msgspec.json.decode(line, type=_Versioned).format > FORMAT_VERSION:
                     raise DogError(
                         f"{self.path.name}:{number} is from a newer pytest-dog. Upgrade this one."
                     )
@@ -137,20 +181,33 @@ class LockFile:
             raise DogError(f"{names} would share {self.path.name}. Rename one of them.")
         with database.exclusively("record"):
             before = self.read()
-            after = set(map(line_of, change(before)))
-            if sorted(after) != list(map(line_of, before)):
+            after = dict(sorted({line_of(entry): entry for entry in change(before)}.items()))
+            if list(after) != list(map(line_of, before)):
                 try:
-                    write_atomically(self.path, b"".join(line + b"\n" for line in sorted(after)))
+                    write_atomically(self.path, b"".join(_spaced(after)))
                 except OSError as error:
                     raise DogError(f"Cannot write {self.path.name}: {error.strerror}.") from None
 
+    def add_answers(self, database: Database, entries: list[Entry]) -> None:
+        """Record verdicts beside any others on the same scope, so that a disagreement shows."""
+        new = {(entry.goal, entry.scope, _gist(entry)) for entry in entries}
+        self.update(
+            database,
+            lambda old: [*(e for e in old if (e.goal, e.scope, _gist(e)) not in new), *entries],
+        )
+
     def add(
-        self, database: Database, entries: list[Entry], in_use: Container[Scope] | None = None
+        self,
+        database: Database,
+        entries: list[Entry],
+        in_use: Container[Scope] | None = None,
+        goals: Iterable[str] = (),
     ) -> None:
         """Record verdicts in place of older ones on the same scope, for the goal or by the judge.
 
         `in_use` holds the scopes of all the graph's goals, if those are known. Only then do the
-        goals' entries on other scopes go. Only a person's entry replaces a person's.
+        entries on other scopes go, of `goals`.
+        Only a person's entry replaces a person's.
         """
 
         def merge(old: list[Entry]) -> Iterator[Entry]:
@@ -166,7 +223,7 @@ class LockFile:
                 or all(times.get(rival, "") <= entry.answer.at for rival in _rivalry(entry))
             ]
             answers = {rival: entry.answer for entry in new for rival in _rivalry(entry)}
-            recorded = {entry.goal for entry in new}
+            recorded = set(goals)
             for entry in old:
                 replaced = any(
                     answers.get(r, entry.answer) != entry.answer for r in _rivalry(entry)
@@ -180,6 +237,16 @@ class LockFile:
         self.update(database, merge)
 
 
+def _spaced(entries: dict[bytes, Entry]) -> Iterator[bytes]:
+    """Git finds a conflict in changes to neighbouring lines, so blank ones keep pages apart."""
+    page = None
+    for line, entry in entries.items():
+        before, page = page, (entry.goal, entry.object if entry.accepted else "")
+        if before not in (None, page) and (entry.accepted or written_id(entry.goal) != entry.goal):
+            yield b"\n"
+        yield line + b"\n"
+
+
 def _rivalry(entry: Entry) -> list[tuple[object, ...]]:
     """Entries that share one of these keys cannot both stay."""
     if entry.kind == "person":
@@ -188,6 +255,11 @@ def _rivalry(entry: Entry) -> list[tuple[object, ...]]:
         (entry.kind, entry.scope, "for", entry.goal),
         (entry.kind, entry.scope, "by", entry.answer.by),
     ]
+
+
+def _gist(entry: Entry) -> object:
+    quotes = frozenset(finding.quote for finding in entry.answer.evidence.findings)
+    return entry.kind, entry.answer.by, entry.answer.verdict, quotes
 
 
 def _time(entry: Entry) -> str:

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from pytest_dog.core.cache import Cache
 from pytest_dog.core.verdict import Anchor, Verdict
-from pytest_dog.store.blobs import BlobFolder
+from pytest_dog.store.blobs import ACCEPTED, BlobFolder
 from pytest_dog.store.database import is_alive
 from pytest_dog.store.detached import Detached
 from pytest_dog.store.ledger import Ledger
@@ -71,6 +71,11 @@ class Pruner:
                 self._write(f"DELETE FROM {table} WHERE run = {number}", run.run_id)
             self._write("DELETE FROM runs WHERE id = ?", run.run_id)
         self._write("DELETE FROM outlines WHERE digest NOT IN (SELECT outline FROM runs)")
+        self._write("DELETE FROM last_verdicts WHERE path NOT IN (SELECT path FROM runs)")
+        self._write(
+            "DELETE FROM contexts WHERE digest NOT IN "
+            "(SELECT ifnull(context, '') FROM last_verdicts)"
+        )
         self.pruned.runs = len(self._dropped)
 
     def verdicts(self, is_wanted: Callable[[Anchor, Verdict], bool]) -> None:
@@ -90,6 +95,10 @@ class Pruner:
         dropped = {anchor.key for anchor in unused}
         kept = {anchor.key for anchor in verdicts.keys() - unused}
         self.pruned.verdicts = len(dropped)
+        self._write(
+            "DELETE FROM traced WHERE (object, judgment, judge) NOT IN "
+            "(SELECT object, judgment, judge FROM verdicts)"
+        )
         self._transcripts(kept, dropped)
         self._ledger.commit()
 
@@ -105,7 +114,9 @@ class Pruner:
             if pruned.busy:
                 return
             copies = _named(BlobFolder(store).folder, _OBJECT)
-            pruned.objects = self._remove(path for path in copies if path.name not in blobs)
+            copies += _named(store / ACCEPTED, f"[0-9a-f]{{40}}|{_OBJECT}")
+            wanted = {*blobs, *self._ledger.last_verdicts.blobs()}
+            pruned.objects = self._remove(path for path in copies if path.name not in wanted)
             cache = Cache(store).folder
             cached = _named(cache, f"{_OBJECT}|{_PICTURE}|{_OF_A_SERVER}")
             pruned.cache_files = self._remove(cached)

@@ -1,6 +1,7 @@
 """The store's verdicts, by anchor, and the transcripts of how they were reached."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 from zlib import crc32
 
 import msgspec
@@ -28,10 +29,28 @@ class Verdicts:
         )
         return self._checked(anchor, *rows[0]) if rows else None
 
+    def traced(self, object: str, anchor: Anchor) -> list[tuple[Anchor, Verdict]]:
+        """The verdicts with a trace on this object alone, whatever their context was."""
+        rows = self._database.read(
+            "SELECT object, judgment, judge, verdict, checksum FROM traced JOIN verdicts "
+            "USING (object, judgment, judge) WHERE (alone, judgment, judge) = (?, ?, ?)",
+            *(object, anchor.judgment, anchor.judge),
+        )
+        return list(self._decoded(rows))
+
+    def by_any_judge(self, anchor: Anchor) -> list[tuple[Anchor, Verdict]]:
+        rows = self._database.read(
+            "SELECT * FROM verdicts WHERE (object, judgment) = (?, ?)",
+            anchor.object,
+            anchor.judgment,
+        )
+        return list(self._decoded(rows))
+
     def __iter__(self) -> Iterator[tuple[Anchor, Verdict]]:
-        for *parts, data, checksum in self._database.read(
-            "SELECT object, judgment, judge, verdict, checksum FROM verdicts"
-        ):
+        return self._decoded(self._database.read("SELECT * FROM verdicts"))
+
+    def _decoded(self, rows: list[Any]) -> Iterator[tuple[Anchor, Verdict]]:
+        for *parts, data, checksum in rows:
             yield Anchor(*parts), self._checked(Anchor(*parts), data, checksum)
 
     def put(self, anchor: Anchor, verdict: Verdict) -> None:
@@ -45,6 +64,7 @@ class Verdicts:
             _checksum(anchor, data),
             durable=True,
         )
+        self._index(anchor, verdict)
 
     def offer(self, anchor: Anchor, verdict: Verdict, replaces: Callable[[Verdict], bool]) -> bool:
         """Put a verdict, unless there is one that it does not replace, or one comes meanwhile."""
@@ -61,7 +81,15 @@ class Verdicts:
             "UPDATE SET verdict = excluded.verdict, checksum = excluded.checksum WHERE verdict = ?",
             *(*key, data, _checksum(anchor, data), rows[0][0] if rows else None),
         )
+        self._index(anchor, verdict)
         return True
+
+    def _index(self, anchor: Anchor, verdict: Verdict) -> None:
+        if verdict.trace:
+            self._database.write(
+                "INSERT OR IGNORE INTO traced VALUES (?, ?, ?, ?)",
+                *(verdict.trace.object, anchor.judgment, anchor.judge, anchor.object),
+            )
 
     def discard(self, anchor: Anchor, verdict: Verdict) -> None:
         """Remove a verdict, unless another has taken its place meanwhile."""

@@ -1,21 +1,37 @@
 """One question for one verifier, and the anchor of its answer."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from contextlib import AbstractContextManager
 from typing import Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from pytest_dog import formats
 from pytest_dog.capture.snapshot import Snapshot
 from pytest_dog.config.judges import Judge
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.verdict import SCRIPT, Anchor, Turn, Usage
+from pytest_dog.formats.document import Picture
 from pytest_dog.graph.model import Agentic, Programmatic
 
 NO_JUDGE = "none"
 #: Raised with any change to what a model is told, or to its tools.
 PROMPT_VERSION = 2
+
+
+class Supplement(Struct, frozen=True):
+    """Makes a judgment one about something besides the object, such as a change to it.
+
+    The judge need not consult a context that it is not shown, and may quote any of it.
+    """
+
+    #: What the judge is asked to decide. It comes after the instruction.
+    task: str
+    #: The title and the text of each fenced block.
+    blocks: tuple[tuple[str, str], ...] = ()
+    pictures: tuple[Picture, ...] = ()
 
 
 class Question(Struct, frozen=True):
@@ -26,6 +42,24 @@ class Question(Struct, frozen=True):
     context: Snapshot | None
     verifier: Agentic | Programmatic
     judge: Judge | None
+    supplement: Supplement | None = None
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for questions that can share one answer. No anchor covers a page's pictures."""
+        pictures = tuple(each.blob for file in self.object.files for each in file.pictures)
+        return (self.anchor, pictures) if pictures else self.anchor
+
+    @property
+    def conversion(self) -> str:
+        """The versions of our converters that it needs. Those of libraries differ by machine."""
+        used = {*self.object.converters, *(self.context.converters if self.context else ())}
+        return ", ".join(sorted(set(map(formats.without_libraries, used))))
+
+    def about(self, object: Snapshot, context: Snapshot | None) -> "Question":
+        """The same question about other files."""
+        anchor = replace(self.anchor, object=_digest_of_both(object, context))
+        return replace(self, anchor=anchor, object=object, context=context)
 
 
 class Meter(Protocol):
@@ -69,17 +103,21 @@ def pose(
             identity += " context:without-own-file"
         if verifier.program.imports:
             identity += f" imports:{verifier.program.imports[-16:]}"
-    seen = digest_of(object.digest, context.digest) if context else object.digest
-    return Question(Anchor(seen, judgment, identity), object, context, verifier, judge)
+    anchor = Anchor(_digest_of_both(object, context), judgment, identity)
+    return Question(anchor, object, context, verifier, judge)
 
 
 def most_judgments(questions: Iterable[Question]) -> Counter[str]:
     """The most judgments that these can take of each judge. Equal anchors are judged once."""
     judgments = Counter[str]()
-    for question in {question.anchor: question for question in questions}.values():
+    for question in {question.key: question for question in questions}.values():
         if question.judge and isinstance(question.verifier, Agentic):
             judgments.update(question.judge.judgments(question.verifier.votes))
     return judgments
+
+
+def _digest_of_both(object: Snapshot, context: Snapshot | None) -> str:
+    return digest_of(object.digest, context.digest) if context else object.digest
 
 
 def _converters(object: Snapshot, context: Snapshot | None) -> str:

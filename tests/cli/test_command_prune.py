@@ -6,12 +6,19 @@ from command_help import answer, as_reviewer, graph, lock_entries
 from gates import eventually
 from judge_server import verdict
 
-from pytest_dog.core.verdict import Finding
-from pytest_dog.planning.suppressions import baseline_entry, standard_of, waiver_entry
+from pytest_dog.core.verdict import Evidence, Finding, Verdict
+from pytest_dog.engine.findings.waivers import waiver_entry
+from pytest_dog.planning.lock_keys import standard_of
 from pytest_dog.store.ledger import Ledger
-from pytest_dog.store.lock import LockFile
+from pytest_dog.store.lock import Entry, LockFile
 
 PAGES = {"each": "docs/*.md", "instruction": "Is good."}
+
+
+def baseline_entry(goal, standard, by, summary):
+    """Of format 1."""
+    answer = Verdict("fail", Evidence(summary), by, "2020-01-01T00:00:00.000Z")
+    return Entry(goal=goal, kind="baseline", object="", judgment=standard, answer=answer, format=1)
 
 
 def locked(project):
@@ -36,7 +43,7 @@ def test_lock_entries_that_no_longer_apply_are_dropped(project, judge, monkeypat
         for id in ("pages[docs/edited.md]", "pages[docs/gone.md]")
         for entry in (
             baseline_entry(id, standard, "Tester", "Known."),
-            waiver_entry(id, standard, Finding("No.", "quote", id[6:-1]), "Tester", "Wrong."),
+            waiver_entry(id, standard, Finding("No.", "quote", id[6:-1]), None, "Tester", "Wrong."),
         )
     ]
     allowed.append(baseline_entry("pages[docs/kept.md]", "an old instruction", "Tester", "Known."))

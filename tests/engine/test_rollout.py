@@ -87,7 +87,7 @@ def test_a_waiver_dismisses_one_finding_and_survives_other_edits(project, judge)
     assert waive(project, "Old").returncode == 0
     result = project.run()
     assert result.code == 1
-    result.pytest.stdout.fnmatch_lines(["docs/old.md:1: [[]waived] Slop.", "docs/old.md:1: Slop."])
+    result.pytest.stdout.fnmatch_lines(["docs/old.md:1: Slop.", "docs/old.md:1: [[]waived] Slop."])
     project.write("docs/old.md", "Moved.\n\nOld slop.")
     result = project.run("--dog-record")
     assert (result.code, result.states["root[docs/old.md]"]) == (0, "partial")

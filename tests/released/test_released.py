@@ -25,14 +25,12 @@ def opened(archive, project):
 
 @pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.stem)
 def left(request, project, judge):
-    yield opened(request.param, project)
-    assert not judge.requests
+    return opened(request.param, project)
 
 
 @pytest.fixture(params=ARCHIVES[1:], ids=lambda archive: archive.stem)
 def reviewed(request, project, judge):
-    yield opened(request.param, project)
-    assert not judge.requests
+    return opened(request.param, project)
 
 
 def said(project, *arguments):
@@ -41,7 +39,25 @@ def said(project, *arguments):
     return done.stdout
 
 
-def test_the_lock_file(left):
+def upgrade_baseline(project):
+    project.git("config", "user.name", "Tester")
+    said(project, "baseline", "docs.dog.yaml")
+
+
+def test_a_baseline_of_format_1_excuses_nothing_until_it_is_rewritten(left, judge):
+    result = left.run("docs.dog.yaml")
+    assert "plain[docs/known.md]" in result.blocking
+    assert "Rewrite it: dog baseline docs.dog.yaml" in result.output
+    left.write("docs/new.md", "This is easy too.")
+    left.git("config", "user.name", "Tester")
+    done = left.dog("baseline", "docs.dog.yaml", "--json")
+    assert list(json.loads(done.stdout)["blocking"]) == ["plain[docs/new.md]"]
+    assert left.run("docs.dog.yaml").goals["plain[docs/known.md]"]["known"]
+    assert len(judge.requests) == 1
+
+
+def test_the_lock_file(left, judge):
+    upgrade_baseline(left)
     result = left.run("docs.dog.yaml", "--dog-store=empty")
     plain = {
         page: result.goals[f"plain[docs/{page}.md]"] for page in ("known", "waived", "reviewed")
@@ -50,7 +66,7 @@ def test_the_lock_file(left):
     assert plain["known"]["known"] and plain["waived"]["state"] == "partial"
     assert (plain["reviewed"]["source"], plain["reviewed"]["by"]) == ("review", "Tester")
     assert all(goal["inherited"] for goal in result.goals.values() if goal["instruction"])
-    assert result.goals["titled[docs/good.md]"]["source"] == "lock"
+    assert not judge.requests
 
 
 def test_the_store(left):
@@ -59,13 +75,21 @@ def test_the_store(left):
     (run,) = json.loads(said(left, "status", first, "--json"))["graphs"]
     assert run["goals"]["plain[docs/known.md]"]["evidence"]["findings"][0]["note"] == "Banned."
     assert "judged by scripted" in said(left, "status")
+    # Judges are told something else now, so the stored verdict is judged once more.
+    assert left.run("stored.dog.yaml").goals["root"]["changed"] == ["judge"]
     assert left.run("stored.dog.yaml").goals["root"]["source"] == "store"
 
 
 def test_the_export(left, monkeypatch):
     monkeypatch.setenv("DOG_STORE", "empty")
     said(left, "import", "verdicts.json")
-    assert left.run("stored.dog.yaml").goals["root"]["source"] == "store"
+    said(left, "export", "again.json")
+    old, new = (
+        json.loads((left.path / f"{name}.json").read_text()) for name in ("verdicts", "again")
+    )
+    assert [(each["anchor"], each["verdict"]["at"]) for each in old["verdicts"]] == [
+        (each["anchor"], each["verdict"]["at"]) for each in new["verdicts"]
+    ]
 
 
 def test_the_agents_goal_completes_without_a_new_consent(left):
@@ -73,13 +97,14 @@ def test_the_agents_goal_completes_without_a_new_consent(left):
     assert "No page talks down" in status and "One page is left." in status
     assert "Mend one page at a time." in said(left, "goal", "plan")
     assert "Mend the known page" in said(left, "goal", "task", "list")
+    left.write("docs/known.md", "# known\n\nIt is plain.\n")
     assert "completed" in said(left, "goal", "complete", "--summary=Done.")
 
 
-def test_reviews_outlast_changes_to_built_ins_and_converters(reviewed):
+def test_reviews_outlast_changes_to_built_ins_and_converters(reviewed, judge):
     result = reviewed.run("reviewed.dog.yaml", "--dog-store=empty")
     by_a_person = {id for id, goal in result.goals.items() if goal["source"] == "review"}
-    assert result.code == 0
+    assert result.code == 0 and not judge.requests
     assert by_a_person == {
         *("length", "phrases", "present", "page", "compared", "sections[note.md#later]")
     }

@@ -133,7 +133,7 @@ def test_a_persons_entry_outranks_all_but_a_failed_capture(project, judge, recor
 
 @pytest.mark.parametrize(
     ("line", "message"),
-    [("<<<<<<< HEAD", "g.dog.lock:3 is no lock entry"), ('{"format": 2}', "a newer pytest-dog")],
+    [("<<<<<<< HEAD", "g.dog.lock:3 is no lock entry"), ('{"format": 3}', "a newer pytest-dog")],
 )
 def test_a_line_that_cannot_be_read_is_named_and_kept(project, judge, recorded, line, message):
     recorded.write_text(before := f"{recorded.read_text()}{line}\n")

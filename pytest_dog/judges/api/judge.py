@@ -62,6 +62,7 @@ class ApiJudge:
             ending=CALL_A_TOOL if tools else REPLY_IN_JSON,
             window=settings.context_window,
             tools="ours" if tools else "none",
+            supplement=assignment.question.supplement,
         )
         conversation = self.conversation(brief, meter)
         return await converse(
