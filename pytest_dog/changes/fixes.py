@@ -128,7 +128,10 @@ class TextFile(Lines):
         for each in self.chosen:
             pieces += self.text[at : each.start], each.text
             at = each.end
-        return self._mark + "".join([*pieces, self.text[at:]]).encode(self._encoding)
+        text = "".join([*pieces, self.text[at:]])
+        if at == len(self.text) and (end := _LINE_END.match(text, len(text.rstrip("\r\n")))):
+            text = text[: end.end()]  # The last paragraph went, and so does the gap before it.
+        return self._mark + text.encode(self._encoding)
 
     def patch(self) -> bytes:
         """The chosen replacements, for `git apply`."""

@@ -39,6 +39,7 @@ def fixed(judged, quote, fix, now=None, line=None):
         ("One.\nTwo.\nThree.\n", "Two.", "", "One.\nThree.\n"),
         ("One.\n\nTwo.\n\nThree.\n", "Two.", "", "One.\n\nThree.\n"),
         ("One.\nTwo.\n\nThree.\n", "Two.", "", "One.\n\nThree.\n"),
+        ("One.\r\n\r\nTwo.\r\n", "Two.", "", "One.\r\n"),
         ("Two  spaces.", "Two  spaces", "Two spaces", "Two spaces."),
     ],
 )
