@@ -42,4 +42,8 @@ def as_reviewer(project):
 
 def lock_entries(project, name="g.dog.lock"):
     path = project.path / name
-    return [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
+    return (
+        [json.loads(line) for line in path.read_bytes().splitlines() if line]
+        if path.exists()
+        else []
+    )

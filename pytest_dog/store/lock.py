@@ -13,7 +13,6 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import write_atomically
 from pytest_dog.core.text import decode
 from pytest_dog.core.verdict import Anchor, Finding, Verdict
-from pytest_dog.graph.model import written_id
 from pytest_dog.store.database import Database
 
 FORMAT_VERSION = 2
@@ -238,11 +237,11 @@ class LockFile:
 
 
 def _spaced(entries: dict[bytes, Entry]) -> Iterator[bytes]:
-    """Git finds a conflict in changes to neighbouring lines, so blank ones keep pages apart."""
-    page = None
+    """Git sees a conflict in changes to neighbouring lines, so a baseline's pages are kept apart."""
+    has_baseline, page = any(entry.accepted for entry in entries.values()), None
     for line, entry in entries.items():
         before, page = page, (entry.goal, entry.object if entry.accepted else "")
-        if before not in (None, page) and (entry.accepted or written_id(entry.goal) != entry.goal):
+        if has_baseline and before not in (None, page):
             yield b"\n"
         yield line + b"\n"
 
