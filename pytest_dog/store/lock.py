@@ -237,7 +237,7 @@ class LockFile:
 
 
 def _spaced(entries: dict[bytes, Entry]) -> Iterator[bytes]:
-    """Git sees a conflict in changes to neighbouring lines, so a baseline's pages are kept apart."""
+    """Changes to neighbouring lines conflict in git, so a baseline's pages are kept apart."""
     has_baseline, page = any(entry.accepted for entry in entries.values()), None
     for line, entry in entries.items():
         before, page = page, (entry.goal, entry.object if entry.accepted else "")
