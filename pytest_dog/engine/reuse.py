@@ -229,7 +229,9 @@ def _agreed(filed: list[_Filed], source: Source) -> Outcome:
         dispute = undecided("The lock file's entries disagree", verdicts, "dispute")
         return Outcome(replace(dispute, at=newest.at), source, reusable=False, anchor=anchor)
     if len(verdicts) > 1 and not newest.merged:
-        newest = replace(newest, evidence=combined(newest, verdicts, by="", votes=verdicts).evidence)
+        newest = replace(
+            newest, evidence=combined(newest, verdicts, by="", votes=verdicts).evidence
+        )
     return Outcome(newest, source, anchor=anchor)
 
 

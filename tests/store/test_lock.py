@@ -2,8 +2,10 @@
 
 import json
 import shutil
+from base64 import b64encode
 
 import pytest
+from document_files import png
 from judge_server import verdict
 
 GRAPH = "target: a.md\nall: {b: pass b, a: pass a}"
@@ -140,3 +142,45 @@ def test_a_line_that_cannot_be_read_is_named_and_kept(project, judge, recorded, 
     result = project.run("--dog-record")
     assert (result.code, judge.requests, recorded.read_text()) == (1, [], before)
     assert message in result.output
+
+
+def test_with_no_judge_a_newer_stored_fail_beats_a_recorded_pass(
+    project, judge, recorded, monkeypatch
+):
+    judge.script(verdict("fail"))
+    project.run("--dog-rejudge")
+    monkeypatch.delenv("DOG_MODEL")
+    assert project.run().goals["a"]["verdict"] == "fail"
+
+
+def test_a_python_judges_entry_holds_only_for_its_code(project):
+    conftest = (
+        "def pytest_dog_judges(): return {'default': lambda _: dict(verdict='%s', summary='So.')}"
+    )
+    project.graph(GRAPH)
+    project.write("conftest.py", conftest % "pass")
+    assert project.run("--dog-record", subprocess=True).code == 0
+    assert project.run("--dog-store=empty", subprocess=True).goals["a"]["source"] == "lock"
+    project.write("conftest.py", conftest % "fail" + "\n")
+    assert project.run(subprocess=True).code == 1
+
+
+def test_a_pass_given_without_the_pictures_lapses_once_they_are_seen(project, judge):
+    project.write(
+        "a.html", f'<p>A chart.</p><img src="data:image/png;base64,{b64encode(png()).decode()}">'
+    )
+    project.graph("{target: a.html, instruction: pass}")
+    project.write("dog.toml", "[judges.default]\nimages = false")
+    project.run("--dog-record")
+    assert project.run("--dog-store=empty").goals["root"]["source"] == "lock"
+    project.write("dog.toml", "")
+    assert project.run().goals["root"]["source"] == "judged"
+
+
+def test_an_entry_lapses_with_the_converter_that_made_its_text(project, judge):
+    project.write("a.html", "<p>Text.</p>")
+    project.graph("{target: a.html, instruction: pass}")
+    project.run("--dog-record")
+    lock = project.path / "g.dog.lock"
+    lock.write_text(lock.read_text().replace('"conversion":"html ', '"conversion":"html 0'))
+    assert project.run("--dog-store=empty").goals["root"]["source"] == "judged"
