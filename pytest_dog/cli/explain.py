@@ -42,7 +42,6 @@ def _explain(state: ReviewState, goal: str, as_json: bool) -> None:
         *(msgspec.structs.asdict(record.anchor).items() if record.anchor else ()),
         ("children", ", ".join(record.children)),
         ("run", case.run_id),
-        *(("looked up", lookup) for lookup in record.lookups),
         ("spent", record.usage.requests and usage_words(record.usage)),
     ]
     for name, value in facts:

@@ -61,9 +61,12 @@ class Judges:
             raise DogError(f"The judges' prices are in {listed}. Give them in one currency.")
         self.currency = next(iter(currencies), "USD")
         self.names = [*self._tables, *self.functions]
-        self._chosen = settings.judge or (DEFAULT if DEFAULT in self.names else None)
+        # Until a model is named, its table is no judge, and recorded verdicts can still be used.
+        default = self._tables.get(DEFAULT)
+        ready = [name for name in self.names if name != DEFAULT or not default or kind_of(default)]
+        self._chosen = settings.judge or (DEFAULT if DEFAULT in ready else None)
         self._resolved: dict[str, Judge] = {}
-        for name in filter(None, (*settings.judges, self._chosen)):
+        for name in filter(None, (*(n for n in settings.judges if n in ready), self._chosen)):
             self.get(name)
 
     def get(self, name: str | None) -> Judge | None:

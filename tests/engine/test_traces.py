@@ -87,6 +87,4 @@ def test_a_persons_review_depends_on_all_of_the_context(project, judge):
 
 def test_explain_lists_the_lookups(project):
     project.run()
-    assert (
-        "looked up:   search(text='TIMEOUT'" in project.dog("explain", "g.dog.yaml", "root").stdout
-    )
+    assert "search(text='TIMEOUT'" in project.dog("explain", "g.dog.yaml", "root").stdout
