@@ -22,7 +22,7 @@ from stage import Stage
 from workloads import Workload
 
 #: Benchmarks beside this file that print their own reports, and exit 1 on a miss.
-SCRIPTS = ("commit", "goal", "mcp_tools", "reports", "viewer")
+SCRIPTS = ("includes", "commit", "goal", "mcp_tools", "reports", "viewer")
 BURNERS, BURN_SECONDS = 16, 0.4
 BURN = f"""
 import time
