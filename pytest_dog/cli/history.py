@@ -11,7 +11,7 @@ from pytest_dog.config.project import Project
 from pytest_dog.core.files import located
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import counted, one_line
-from pytest_dog.reports.phrases import provenance, run_words, state_word
+from pytest_dog.reports.phrases import changed_words, provenance, run_words, state_word
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.prefixes import existing_ledger
 
@@ -82,7 +82,7 @@ def _settlements(ledger: Ledger, path: str, goal: str, limit: int) -> _Table:
             (
                 run_id,
                 state_word(each),
-                provenance(each) + f" ({' and '.join(each.changed)} changed)" * bool(each.changed),
+                provenance(each) + f" ({changed_words(each)} changed)" * bool(each.changed),
                 one_line(each.reason, 80),
             )
             for run_id, each in found

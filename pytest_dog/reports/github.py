@@ -14,6 +14,7 @@ from pytest_dog.reports.phrases import (
     args_words,
     excuse,
     fix_words,
+    lookup_words,
     provenance,
     state_word,
     waiver_words,
@@ -168,7 +169,7 @@ class StepSummary:
             "Context": goal.context,
             "Verdict": goal.verdict and f"{goal.verdict}, {provenance(goal)}",
             "Waived": "; ".join(map(waiver_words, goal.waivers)),
-            "Looked up": ", ".join(map(str, goal.lookups)),
+            "Looked up": ", ".join(lookup_words(goal)),
             "Not shown": " ".join(goal.gaps),
         }
         yield from (f"{name}: {_code(value)}" for name, value in facts.items() if value)

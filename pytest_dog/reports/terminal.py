@@ -18,9 +18,11 @@ from pytest_dog.reports.next_steps import next_steps
 from pytest_dog.reports.phrases import (
     INCOMPLETE,
     args_words,
+    changed_words,
     excuse,
     finding_lines,
     indented,
+    lookup_words,
     provenance,
     state_word,
     waiver_words,
@@ -96,7 +98,7 @@ class Terminal:
             lines.append(one_line(msgspec.json.encode(goal.evidence.data).decode(), 2000))
         if lines[-1]:
             lines.append("")
-        lookups = list(map(str, goal.lookups))
+        lookups = lookup_words(goal)
         facts = [
             ("instruction", goal.instruction),
             ("script", goal.script),
@@ -241,12 +243,10 @@ def _tags(goal: GoalRecord, verbose: bool) -> Iterator[str]:
         yield f"read {int(goal.read * 100)}%"
     if goal.gaps:
         yield "not all of it was shown" + ("" if verbose else " (see -v)")
-    if verbose and goal.lookups:
-        yield counted(len(goal.lookups), "lookup")
-    if verbose and goal.changed_lookup:
-        yield f"the result of {one_line(str(goal.changed_lookup), 200)} changed"
-    elif verbose and goal.changed:
-        yield f"{' and '.join(goal.changed)} changed"
+    if verbose and (lookups := lookup_words(goal)):
+        yield counted(len(lookups), "lookup")
+    if verbose and (changed := changed_words(goal)):
+        yield f"{changed} changed"
 
 
 def _credits(run: RunRecord) -> Iterator[str]:

@@ -5,14 +5,18 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from pytest_dog.core.record import GoalRecord, RunRecord
-from pytest_dog.core.verdict import Anchor, Evidence, Finding, Lookup, Turn, Verdict
+from pytest_dog.core.verdict import Anchor, Evidence, Finding, Turn, Verdict
 from pytest_dog.graph.model import Agentic, Goal, Programmatic
-from pytest_dog.reports.phrases import args_words, provenance, waiver_words
+from pytest_dog.reports.phrases import (
+    args_words,
+    changed_words,
+    lookup_words,
+    provenance,
+    waiver_words,
+)
 from pytest_dog.store.ledger import Event, EventKind, Ledger
 from pytest_dog.viewer.graph_view import spending
-from pytest_dog.viewer.redaction import redacted, redacted_finding, redacted_turn, shortened
-
-_LONGEST_LOOKUP = 200
+from pytest_dog.viewer.redaction import redacted, redacted_finding, redacted_turn
 
 
 class GoalDetails(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -37,7 +41,7 @@ class GoalDetails(Struct, frozen=True, omit_defaults=True, kw_only=True):
     read: float = 1.0
     trail: tuple[str, ...] = ()
     anchor: Anchor | None = None
-    changed: tuple[str, ...] = ()
+    changed: str = ""
     seconds: float = 0.0
     spent: str = ""
     #: Each with its time, in seconds since the epoch.
@@ -63,14 +67,12 @@ def settled_details(
         votes=goal.votes,
         waivers=tuple(map(waiver_words, goal.waivers)),
         mended=tuple(map(redacted_finding, goal.mended)),
-        lookups=tuple(map(_lookup, goal.lookups)),
+        lookups=tuple(lookup_words(goal)),
         gaps=goal.gaps,
         read=goal.read,
         trail=goal.trail,
         anchor=goal.anchor,
-        changed=(f"the result of {_lookup(goal.changed_lookup)}",)
-        if goal.changed_lookup
-        else goal.changed,
+        changed=changed_words(goal),
         seconds=goal.seconds,
         spent=spending(goal.usage),
         events=_steps(events),
@@ -97,10 +99,6 @@ def transcript_of(goal: GoalRecord, run: RunRecord, ledger: Ledger) -> list[Turn
     if goal.anchor is None or not (goal.source in ("judged", "store") or goal.started):
         return []
     return ledger.verdicts.transcript(goal.anchor, run.run_id)
-
-
-def _lookup(lookup: Lookup) -> str:
-    return shortened(str(lookup), _LONGEST_LOOKUP)
 
 
 def _steps(events: Iterable[Event]) -> tuple[tuple[EventKind, float], ...]:

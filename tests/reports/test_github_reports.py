@@ -9,7 +9,12 @@ from hypothesis import strategies as st
 from judge_server import verdict
 from markdown_it import MarkdownIt
 
+from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import one_line, printable
+from pytest_dog.reports.github import StepSummary, workflow_commands
+from pytest_dog.reports.session import SessionRecord
+from pytest_dog.reports.terminal import Terminal
+from pytest_dog.viewer.html import saved_page
 
 HOSTILE = (
     "::error::one\n::add-mask::two\r::warning::three ##[error]four \x1b[31m 100%0A\n\n"
@@ -176,3 +181,14 @@ def test_elsewhere_and_without_graphs_nothing_is_added(project, judge, summary, 
     project.graph("target: a.md\ninstruction: fail")
     assert places(project.run()) == []
     assert not summary.exists()
+
+
+def test_a_notice_is_in_every_report_and_fails_nothing(tmp_path):
+    names = dict.fromkeys(("id", "path", "digest", "run_id", "started"), "g")
+    run = RunRecord(**names, state="success", passed=True, notices=("Renew the baseline.",))
+    session = SessionRecord(runs=[run])
+    notice, last = Terminal(tmp_path, tmp_path).conclusion(session)
+    assert (notice, last.startswith("The gate passed")) == ("Renew the baseline.", True)
+    assert list(workflow_commands(session)) == ["::notice title=pytest-dog::Renew the baseline."]
+    assert b"Renew the baseline." in StepSummary({}).render(session, 2**20)
+    assert b"Renew the baseline." in saved_page(session, tmp_path)

@@ -1,6 +1,6 @@
 """The end of pytest's output, on narrow terminals and for many failures."""
 
-from judge_server import verdict
+from judge_server import reply, verdict
 
 
 def test_places_are_wrapped_whole(project, judge, monkeypatch):
@@ -51,3 +51,19 @@ def test_pytest_has_no_idle_steps_to_search_for_each_failure(project, judge):
     output = project.run().output
     assert "Steps: root teardown, test_other setup, test_other teardown." in output
     assert "Torn down." in output
+
+
+def test_lookups_are_listed_and_the_one_that_changed_is_named(project, judge):
+    def respond(request):
+        has_looked = any(message["role"] == "assistant" for message in request.messages)
+        return verdict("fail") if has_looked else reply(calls=[("search", {"text": "PORT"})])
+
+    judge.respond = respond
+    project.write("src/filler.py", "filler = 1\n" * 30_000)
+    project.write("src/settings.py", "PORT = 8080\n")
+    project.graph("target: a.md\ncontext: src\ninstruction: It is true.")
+    assert "looked up:   search(text='PORT')\n" in project.run().output
+    project.write("src/settings.py", "PORT = 9090\n")
+    output = project.run("-v", "--dog-html=run.html").output
+    assert "1 lookup, the result of search(text='PORT') changed" in output
+    assert "the result of search(text='PORT')" in (project.path / "run.html").read_text("utf-8")

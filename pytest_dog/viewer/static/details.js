@@ -128,7 +128,7 @@ function goalPanel(node, details, tree) {
         ["Context", details.context],
         ["Written at", details.place],
         ["Read", details.read < 1 && `${Math.floor(details.read * 100)}% of the object`],
-        ["Changed", details.changed?.join(", ")],
+        ["Changed", details.changed],
         ["Took", details.seconds && duration(details.seconds)],
         ["Spent", details.spent],
       ]),
