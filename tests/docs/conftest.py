@@ -23,8 +23,9 @@ GRAPHS = {
 @pytest.fixture
 def reader(project):
     """A reader's repository, which holds what the examples name."""
+    apart = shutil.ignore_patterns("library")  # It is a project of its own.
     for folder in (project.path, project.path / "examples"):
-        shutil.copytree(ROOT / "examples", folder, dirs_exist_ok=True)
+        shutil.copytree(ROOT / "examples", folder, ignore=apart, dirs_exist_ok=True)
     for name in PROSE:
         project.write(name, f"# {name}\n\nIt says one thing.\n")
     for name, text in GRAPHS.items():

@@ -66,6 +66,8 @@ GRAPH_BLOCKS = [
 @pytest.mark.parametrize("block", GRAPH_BLOCKS, ids=str)
 def test_graphs_are_valid(reader, block):
     reader.write("dog.toml", blocks("toml", "judges.md", "A coding agent")[0].text)
+    for name in ("src/library.py", "docs/de/install.md", "docs/en/install.md"):
+        reader.write(name, "# One thing\n")
     graph = reader.write(f"shown.dog.{block.language}", block.text)
     result = dog("validate", graph.name, "--json")
     assert result.exit_code == 0, result.output
