@@ -8,6 +8,8 @@ from bisect import bisect_left, bisect_right, insort
 from collections import Counter, defaultdict
 from difflib import diff_bytes, unified_diff
 from functools import cached_property
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 
 from msgspec import Struct
@@ -39,6 +41,8 @@ _BYTE_ORDER_MARKS = {
 }
 # How much of its line, on either side, tells a passage from others with the same words.
 _SURROUNDINGS = 40
+# So many characters are hardly ever written twice by chance.
+_DISTINCTIVE = 20
 _CHANGED = "its passage has changed since it was judged"
 _MADE = "it has been made already"
 
@@ -243,9 +247,19 @@ class Fixer:
         words_alone, *with_surroundings = _traits(self._judged, then)
         # The same words may be elsewhere in the file than in the part that was judged.
         for trait in [words_alone] * (self._whole or self._is_unchanged) + with_surroundings:
-            if len(before[trait]) == len(after[trait]) == 1:
+            is_alone = len(before[trait]) == len(after[trait]) == 1
+            if is_alone and self._is_the_same(quote, then, after[trait][0]):
                 return after[trait][0]
         raise Unfit(_CHANGED)
+
+    def _is_the_same(self, quote: str, then: Span, now: Span) -> bool:
+        """A short passage may have been mended, and written anew elsewhere. More must match."""
+        was, is_now = _surroundings(self._judged, then), _surroundings(self._file, now)
+        if was == is_now or len(squeeze(quote)) >= _DISTINCTIVE:
+            return True
+        outwards = ((was[0][::-1], is_now[0][::-1]), (was[1], is_now[1]))
+        kept = sum(sum(takewhile(bool, map(eq, *side))) for side in outwards)
+        return 2 * kept > min(len("".join(was)), _DISTINCTIVE)
 
     def _index(self, text: Lines, quote: str, line: int | None) -> dict[_Trait, list[Span]]:
         if (text, quote, line) not in self._indexes:
@@ -263,10 +277,14 @@ class Fixer:
         )
 
 
+def _surroundings(text: Lines, span: Span) -> tuple[str, str]:
+    before, after = text.beside(*span)
+    return squeeze(before)[-_SURROUNDINGS:], squeeze(after)[:_SURROUNDINGS]
+
+
 def _traits(text: Lines, span: Span) -> list[_Trait]:
     """What a passage may be known by: its words alone, then with both sides, then with either."""
-    left, right = text.beside(*span)
-    before, after = squeeze(left)[-_SURROUNDINGS:], squeeze(right)[:_SURROUNDINGS]
+    before, after = _surroundings(text, span)
     sides = [(None, None), (before, after), (before or None, None), (None, after or None)]
     return [(text.splits_a_word(span), *each) for each in dict.fromkeys(sides)]
 

@@ -41,9 +41,7 @@ class Offers:
         self._files = TextFiles(project)
 
     def add(self, queue: ReviewQueue) -> None:
-        cases = {
-            id: Case(now) if now.verdict else queue.case(id) for id, now in queue.run.goals.items()
-        }
+        cases = {id: queue.case(id) for id in queue.run.goals}
         self.unjudged += sum(cases[id].record.verdict is None for id in queue.run.plan.tasks)
         run = replace(queue.run.finish(None), goals={id: c.record for id, c in cases.items()})
         fixers: dict[tuple[str, str], tuple[TextFile, Fixer]] = {}

@@ -93,8 +93,7 @@ class FixSession:
                 raise DogError(f"{file.name} was edited meanwhile. Run `dog fix` again.")
             if not (mode & stat.S_IWUSR and os.access(path, os.W_OK)):
                 raise DogError(f"{file.name} is read-only. Allow writing, and run `dog fix` again.")
-            write_atomically(path, data)
-            path.chmod(mode)
+            write_atomically(path, data, mode=mode)
         except OSError as error:
             raise DogError(
                 f"Cannot write {file.name}: {error.strerror}. Mend that, and run `dog fix` again."

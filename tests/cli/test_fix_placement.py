@@ -64,6 +64,18 @@ def test_after_an_edit_the_rest_of_the_line_tells_which_passage_is_meant(now, ex
     assert fixed("A so b.\nC so d.\n", "so", "X", now, line=2) == expected
 
 
+@pytest.mark.parametrize(
+    ("now", "expected"),
+    [
+        ("New words. You just run it.", "New words. You run it."),
+        ("You run it. It is just a script.", None),
+        ("You run it.\nYou just wait.", None),
+    ],
+)
+def test_a_short_passage_is_not_taken_for_the_same_words_written_since(now, expected):
+    assert fixed("You just run it.", "just", "", now) == expected
+
+
 words = st.lists(st.sampled_from(["so", "also", "it", "é", "\n", "\r\n", "\n\n"]), max_size=8)
 
 
