@@ -70,6 +70,7 @@ def with_target(arguments: Sequence[str]) -> list[str]:
     given = [f"./{a}" if a[:1] in "-@" and Path(a).is_file() else a for a in arguments]
     documents = _documents_in(given)
     given = [f"--dog-file={documents[at]}" if at in documents else a for at, a in enumerate(given)]
+    given += ["--dog-whole"] if documents else []
     for index, name in enumerate(given):
         is_target = name.startswith("sha256:") or (index == 0 and not name.startswith("-"))
         if is_target and not named_paths([name]):

@@ -66,7 +66,7 @@ class CollectPlugin:
         self._setup = setup
         self._composite = composite
         self._files = _named_files(config, setup)
-        self._since: str | None = None if self._files else config.getoption("dog_changed")
+        self._since: str | None = config.getoption("dog_changed")
 
     def find_checks(self, node: pytest.Item | pytest.Collector, graph: str) -> Mapping[str, Check]:
         """Those of the graph's own place, then those that `node` sees."""

@@ -32,7 +32,7 @@ def add_options(parser: pytest.Parser) -> None:
     group.addoption("--dog-argument-file", action="append", default=[], help=hidden)
     # Items take time to make, and are only needed for the goals that can be selected.
     group.addoption("--dog-items", choices=("all", "changed", "none"), default="all", help=hidden)
-    # Runs only what judges this file, or a file in this folder. It overrides --dog-changed.
+    # Runs only what judges this file, or a file in this folder.
     group.addoption("--dog-file", action="append", default=[], type=Path, help=hidden)
     group.addoption("--dog-run-id", help=hidden)
 
