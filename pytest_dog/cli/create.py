@@ -1,5 +1,3 @@
-"""`dog create`."""
-
 from pathlib import Path
 from typing import Any
 

@@ -1,5 +1,3 @@
-"""`dog explain`."""
-
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +5,7 @@ import click
 import msgspec
 
 from pytest_dog.cli.common import GRAPH, echo_json, for_pytest, gate_options, json_option, paint
-from pytest_dog.cli.review import ReviewState, as_record, opened
+from pytest_dog.cli.review import as_record, opened
 from pytest_dog.core.text import one_line
 from pytest_dog.reports.phrases import indented, usage_words
 
@@ -24,20 +22,16 @@ def explain(graph: Path, goal: str, as_json: bool, **options: Any) -> None:
     shown, and marked as out of date.
     """
     with opened(graph, for_pytest(options), as_json) as state:
-        _explain(state, goal, as_json)
-
-
-def _explain(state: ReviewState, goal: str, as_json: bool) -> None:
-    ((queue, case),) = state.cases(goal)
-    record = case.record
-    # What the store has for this anchor is not how a recorded or a person's verdict came.
-    is_ours = record.source in ("judged", "store") or (record.error and case.run_id)
-    verdicts = state.ledger.verdicts
-    turns = verdicts.transcript(record.anchor, case.run_id) if record.anchor and is_ours else []
-    if as_json:
-        echo_json({**as_record(queue, case), "transcript": turns})
-        return
-    state.show(queue, case)
+        ((queue, case),) = state.cases(goal)
+        record = case.record
+        # What the store has for this anchor is not how a recorded or a person's verdict came.
+        is_ours = record.source in ("judged", "store") or (record.error and case.run_id)
+        verdicts = state.ledger.verdicts
+        turns = verdicts.transcript(record.anchor, case.run_id) if record.anchor and is_ours else []
+        if as_json:
+            echo_json({**as_record(queue, case), "transcript": turns})
+            return
+        state.show(queue, case)
     facts = [
         *(msgspec.structs.asdict(record.anchor).items() if record.anchor else ()),
         ("children", ", ".join(record.children)),

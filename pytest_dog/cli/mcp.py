@@ -1,5 +1,3 @@
-"""`dog mcp`."""
-
 import click
 
 from pytest_dog.cli.goal.base import agents_extra, owner_options, project_folder, service

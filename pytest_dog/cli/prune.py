@@ -1,5 +1,3 @@
-"""`dog prune`."""
-
 from pathlib import Path
 from typing import Any
 

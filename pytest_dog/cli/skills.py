@@ -1,5 +1,3 @@
-"""`dog skills`."""
-
 from importlib.resources import files
 from pathlib import Path
 
@@ -22,22 +20,13 @@ def skills() -> None:
 @click.option("--force", is_flag=True, help="Replace skills that differ from the packaged ones.")
 def install(folder: Path, force: bool) -> None:
     """Copy the skills into DIR, where your agent looks for them, such as .agents/skills."""
-    for path, written in _copy(folder, force=force).items():
-        click.echo(printable(f"{'Installed' if written else 'Up to date:'} {path}"))
-
-
-def _copy(folder: Path, *, force: bool) -> dict[Path, bool]:
-    """Copy each skill into `folder`, and say for each file whether it had to be written.
-
-    Unless forced, write nothing if a copy there differs: it may hold the user's edits.
-    """
     packaged = files("pytest_dog") / "skills"
-    skills = {
+    texts = {
         folder / name / "SKILL.md": decode((packaged / name / "SKILL.md").read_bytes(), name)
         for name in NAMES
     }
     try:
-        stale = [path for path, text in skills.items() if not _holds(path, text)]
+        stale = [path for path, text in texts.items() if not _holds(path, text)]
         if not force and (edited := [str(path) for path in stale if path.exists()]):
             raise DogError(
                 f"Not the packaged text, so nothing was installed: {', '.join(edited)}. "
@@ -45,12 +34,13 @@ def _copy(folder: Path, *, force: bool) -> dict[Path, bool]:
             )
         for path in stale:
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, skills[path].encode())
+            write_atomically(path, texts[path].encode())
     except OSError as error:
         raise DogError(
             f"Cannot install into {folder}: {error.strerror}. Name a folder that you can write to."
         ) from None
-    return {path: path in stale for path in skills}
+    for path in texts:
+        click.echo(printable(f"{'Installed' if path in stale else 'Up to date:'} {path}"))
 
 
 def _holds(path: Path, text: str) -> bool:

@@ -1,5 +1,3 @@
-"""`dog validate`."""
-
 from pathlib import Path
 from typing import Any
 

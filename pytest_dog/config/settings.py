@@ -55,6 +55,8 @@ def load_settings(
 
     def take(table: Mapping[str, Any], where: str, base: Path) -> None:
         checked = convert(table, Settings, where)
+        if "model" in table:  # It replaces the judge chosen in a weaker place.
+            values.pop("judge", None)
         for key in table:
             value = getattr(checked, key)
             if key == "judges":
@@ -64,20 +66,17 @@ def load_settings(
 
     if found := next(filter(None, map(settings_in, folders)), None):
         file, table = found
-        for name, judge in (
-            tables if isinstance(tables := table.get("judges"), dict) else {}
-        ).items():
-            convert(judge, JudgeSettings, f"{file.name}, judge {name!r}")
+        if isinstance(judges := table.get("judges"), dict):
+            for name, judge in judges.items():
+                convert(judge, JudgeSettings, f"{file.name}, judge {name!r}")
         take(table, file.name, file.parent)
     for key in Settings.__struct_fields__:
         variable = f"DOG_{key.upper()}"
         if text := environ.get(variable, "").strip():
             listed = [name.strip() for name in text.split(",")]
-            _choose(values, key)
             take({key: listed if key == "accept" else text}, variable, cwd)
     for key in Settings.__struct_fields__:
         if flags.get(key) is not None:
-            _choose(values, key)
             take({key: flags[key]}, OPTIONS[key].flag, cwd)
     return Settings(**values)
 
@@ -93,12 +92,6 @@ def convert(table: object, type: type[S], where: str) -> S:
         return msgspec.convert(table, type, strict=False)
     except msgspec.ValidationError as error:
         raise DogError(f"{where}: {str(error).replace('$.', '')}. Change the value.") from None
-
-
-def _choose(values: dict[str, Any], key: str) -> None:
-    """A model that is named in a stronger place replaces the judge chosen in a weaker one."""
-    if key == "model":
-        values.pop("judge", None)
 
 
 def settings_in(folder: Path) -> tuple[Path, dict[str, Any]] | None:

@@ -1,17 +1,12 @@
 """The states that a goal can settle in, and their order."""
 
 from collections.abc import Iterable
-from typing import Literal
+from typing import Literal, get_args
 
+#: From worst to best.
 State = Literal["cancelled", "failure", "needs_human", "partial", "success"]
 
-RANK: dict[State, int] = {
-    "cancelled": 0,
-    "failure": 1,
-    "needs_human": 2,
-    "partial": 3,
-    "success": 4,
-}
+RANK: dict[State, int] = {state: rank for rank, state in enumerate(get_args(State))}
 
 
 def worst(states: Iterable[State]) -> State:

@@ -47,7 +47,7 @@ class GraphState:
         """
         self.ready: deque[str] = deque()
         self.decided: deque[GoalState] = deque()
-        self._tops = tops(graph, selected)
+        self._tops = frozenset(tops(graph, selected))
         needed = graph.needed_by(selected)
         self.goals = {goal.id: goal for goal in graph.bottom_up() if goal.id in needed}
         self.states: dict[str, State] = {}
@@ -61,7 +61,6 @@ class GraphState:
         self._errors: set[str] = set()
         self._blocked: set[str] = set()
         self._undecided: dict[str, None] = {}
-        self._is_top = frozenset(self._tops)
         self._sure_trails = self._find_sure_trails()
         self._unmet: dict[str, int] = {}
         self._dependants: dict[str, list[str]] = defaultdict(list)
@@ -121,7 +120,7 @@ class GraphState:
         value = self._values[id]
         if passes(value, strict=self._strict):
             self._decide(id, blocking=False)
-        elif id in self._is_top or (value == "failure" and id in self._sure_trails):
+        elif id in self._tops or (value == "failure" and id in self._sure_trails):
             self._block(id, self._sure_trails[id])
         elif id in self._errors:
             self._decide(id, blocking=True, trail=self._sure_trails.get(id, ()))

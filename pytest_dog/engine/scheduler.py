@@ -141,7 +141,7 @@ class Scheduler(Generic[E]):
         return executor not in self._capacities or not self._capacities[executor].load.total()
 
     def lose(self, executor: E) -> list[Job]:
-        """_Queue again, and give, the jobs that it was doing."""
+        """Queue again, and give, the jobs that it was doing."""
         jobs = [self.jobs[id] for id, holder in self.running.items() if holder == executor]
         for job in jobs:
             self._release(job)

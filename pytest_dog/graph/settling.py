@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from pytest_dog.core.state import RANK, State, best, passes, worst
+from pytest_dog.core.state import RANK, State, best, passes
 from pytest_dog.core.verdict import Ruling
 from pytest_dog.graph.model import Combination, Edge, Expression, Goal, Not, Ref
 
@@ -24,19 +24,16 @@ class Composition:
 
     def __init__(self, goal: Goal, states: Mapping[str, State]) -> None:
         assert goal.completion is not None
-        self._completion = goal.completion
         self._edges = {edge.child: edge for edge in goal.edges}
         self._states = states
-        self._required = [Ref(edge.child) for edge in goal.edges if edge.required]
+        required = (Ref(edge.child) for edge in goal.edges if edge.required)
+        self._whole = Combination("all", (goal.completion, *required))
         #: Its state before its assertion.
-        self.state: State = worst(
-            self._evaluate(item, forgiving=True) for item in (self._completion, *self._required)
-        )
+        self.state = self._evaluate(self._whole, forgiving=True)
 
     def causes(self) -> list[str]:
         """The children that helped to bring it to `state`."""
-        whole = Combination("all", (self._completion, *self._required))
-        return list(dict.fromkeys(self._causes(whole, forgiving=True)))
+        return list(dict.fromkeys(self._causes(self._whole, forgiving=True)))
 
     def _value(self, edge: Edge) -> State:
         state = self._states[edge.child]

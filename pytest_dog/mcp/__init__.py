@@ -5,8 +5,6 @@ from pytest_dog.mcp.goal_tool import add_goal_tool, add_worker_tool
 from pytest_dog.mcp.graph_tools import add_graph_tools
 from pytest_dog.mcp.server import ToolServer
 
-__all__ = ["full_server", "worker_server"]
-
 
 def full_server(goals: Goals) -> ToolServer:
     server = ToolServer(

@@ -1,7 +1,6 @@
 """Goals from Python tests: the `dog` fixture, and the fixtures of composites."""
 
 import os
-from collections.abc import Mapping
 
 import pytest
 
@@ -10,7 +9,7 @@ from pytest_dog.capture.secrets import holds_private_key
 from pytest_dog.core.digests import hex_digest
 from pytest_dog.core.errors import DogError, no_such_goal
 from pytest_dog.core.files import located
-from pytest_dog.core.record import GoalRecord, Settlement
+from pytest_dog.core.record import Settlement
 from pytest_dog.core.text import printable
 from pytest_dog.engine import messages as say
 from pytest_dog.engine.client import Client
@@ -113,9 +112,7 @@ def _settle(
 def _wait(client: Client, key: str, graph: Graph, id: str) -> Settlement:
     __tracebackhide__ = True
     client.accept_jobs(only=key)
-    goals: Mapping[str, GoalRecord] = {
-        each: client.wait(key, each) for each in graph.needed_by([id])
-    }
+    goals = {each: client.wait(key, each) for each in graph.needed_by([id])}
     client.drain()
     for goal in goals.values():
         if goal.error or goal.state == "cancelled":

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal, Self, TypeVar
@@ -99,8 +99,7 @@ class Ledger:
     def revision(self, digest: str) -> Graph | None:
         """The graph as it was written, with `each` still to expand."""
         rows = self.database.read("SELECT graph FROM revisions WHERE digest = ?", digest)
-        with self.database.guarded():
-            return msgspec.json.decode(rows[0][0], type=Graph) if rows else None
+        return self._decode(rows[0][0], Graph) if rows else None
 
     def show_life(self) -> None:
         """Until this ledger is closed, its runs count as alive and no captured copy is pruned."""
@@ -146,7 +145,7 @@ class Ledger:
             "SELECT process, record FROM runs WHERE process IS NOT NULL"
         ):
             if process != self._process and not self._is_alive(process):
-                self.finish_run(_orphaned(self._run(data)))
+                self.finish_run(_orphaned(self._decode(data, RunRecord)))
                 self.commit()
                 self._forget(process)
 
@@ -167,7 +166,9 @@ class Ledger:
     def goals(self, run_id: str, shape: type[G], only: str | None = None) -> list[G]:
         """A run's settled goals. The fewer of a record's fields `shape` has, the quicker."""
         query = f"SELECT record FROM goals WHERE run = {_NUMBER} AND id = ifnull(?, id)"
-        return self._decoded((data for (data,) in self.database.read(query, run_id, only)), shape)
+        decode = msgspec.json.Decoder(shape).decode
+        with self.database.guarded():
+            return [decode(data) for (data,) in self.database.read(query, run_id, only)]
 
     def is_running(self, run_id: str) -> bool:
         rows = self.database.read("SELECT process, record FROM runs WHERE id = ?", run_id)
@@ -178,8 +179,7 @@ class Ledger:
         rows = self.database.read(
             "SELECT goals FROM outlines JOIN runs ON outline = digest WHERE id = ?", run_id
         )
-        with self.database.guarded():
-            return msgspec.json.decode(rows[0][0], type=list[GoalOutline]) if rows else []
+        return self._decode(rows[0][0], list[GoalOutline]) if rows else []
 
     def events(self, run_id: str, goal: str | None = None) -> list[Event]:
         where = f"run = {_NUMBER} AND goal = ifnull(?, goal)"
@@ -194,8 +194,7 @@ class Ledger:
             "WHERE goals.id = ? ORDER BY latest.number DESC",
             *(path, limit, goal),
         )
-        records = self._decoded((data for _, data in rows), GoalRecord)
-        return list(zip((run for run, _ in rows), records, strict=True))
+        return [(run, self._decode(data, GoalRecord)) for run, data in rows]
 
     def anchors(self, run_id: str) -> set[Anchor]:
         return {goal.anchor for goal in self.goals(run_id, _Anchored) if goal.anchor}
@@ -218,20 +217,16 @@ class Ledger:
             yield from ((run.run_id, goal) for goal in self.goals(run.run_id, shape))
 
     def _current(self, process: str | None, data: bytes) -> RunRecord:
-        run = self._run(data)
+        run = self._decode(data, RunRecord)
         if process is None or process == self._process or self._is_alive(process):
             return run
         # It may have finished, and its process ended, since the row was read.
         (row,) = self.database.read("SELECT process, record FROM runs WHERE id = ?", run.run_id)
-        return _orphaned(run) if row[0] else self._run(row[1])
+        return _orphaned(run) if row[0] else self._decode(row[1], RunRecord)
 
-    def _run(self, data: bytes) -> RunRecord:
+    def _decode(self, data: bytes, shape: type[G]) -> G:
         with self.database.guarded():
-            return msgspec.json.decode(data, type=RunRecord)
-
-    def _decoded(self, rows: Iterable[bytes], shape: type[G]) -> list[G]:
-        with self.database.guarded():
-            return list(map(msgspec.json.Decoder(shape).decode, rows))
+            return msgspec.json.decode(data, type=shape)
 
     def _sign_of_life(self, process: str) -> Path:
         return self.database.folder / "live" / process

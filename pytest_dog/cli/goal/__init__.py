@@ -1,5 +1,3 @@
-"""`dog goal`."""
-
 import click
 
 from pytest_dog.cli.goal import delivery, lifecycle, work
