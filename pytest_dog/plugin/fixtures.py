@@ -1,14 +1,13 @@
 """Goals from Python tests: the `dog` fixture, and the fixtures of composites."""
 
 import os
-from collections.abc import Mapping
 
 import pytest
 
 from pytest_dog.capture.capturer import snapshot_of_text
 from pytest_dog.core.errors import DogError, no_such_goal
 from pytest_dog.core.files import located
-from pytest_dog.core.record import GoalRecord, Settlement
+from pytest_dog.core.record import Settlement
 from pytest_dog.core.text import printable
 from pytest_dog.engine import messages as say
 from pytest_dog.engine.client import Client
@@ -108,9 +107,7 @@ def _settle(
 def _wait(client: Client, key: str, graph: Graph, id: str) -> Settlement:
     __tracebackhide__ = True
     client.accept_jobs(only=key)
-    goals: Mapping[str, GoalRecord] = {
-        each: client.wait(key, each) for each in graph.needed_by([id])
-    }
+    goals = {each: client.wait(key, each) for each in graph.needed_by([id])}
     client.drain()
     for goal in goals.values():
         if goal.error or goal.state == "cancelled":
