@@ -33,7 +33,7 @@ def plan(arguments: tuple[str, ...], verbose: bool, as_json: bool) -> None:
     with exiting_if_invalid(as_json):
         graphs = Graphs([], with_target(arguments))
     with Ledger(graphs.setup.store) as ledger:
-        forecast = Forecast(graphs.setup)
+        forecast = Forecast(graphs.setup, ledger)
         planned = [(run.graph, forecast.steps(run)) for run in graphs.planned(ledger)]
     steps = [step for _, each in planned for step in each.values()]
     judgments = sum(step.judgments for step in steps)

@@ -23,9 +23,8 @@ _MOST_GAPS = 50
 # Tokenizers differ, so these are only typical.
 _BYTES_A_TOKEN = 4
 _TOKENS_A_PICTURE = 1000
-# What a capable model does when it checks a page against a library's source.
-_LOOKUP_ROUNDS = 2
-_TOKENS_A_ROUND = 2500
+# Measured on a library's manual: one round of lookups, whose results grow with the page.
+_RESULTS_A_TOKEN, _MOST_RESULTS = 1.5, 8000
 
 RULES = """\
 You are an independent judge. Decide whether the OBJECT meets the INSTRUCTION, your only standard: \
@@ -84,6 +83,14 @@ class Brief(Struct, frozen=True):
         return text // _BYTES_A_TOKEN + len(self.pictures) * _TOKENS_A_PICTURE
 
 
+class Estimate(Struct, frozen=True):
+    """The input tokens of a judgment."""
+
+    first_request: int
+    #: With the requests that its lookups are likely to take, each of which repeats the first.
+    total: int
+
+
 def write_brief(
     tracker: ReadTracker,
     instruction: str,
@@ -138,8 +145,8 @@ def estimate_tokens(
     sample: bool,
     settings: JudgeSettings,
     supplement: Supplement | None = None,
-) -> int:
-    """The input tokens of one judgment by a model. Raises DogError as its brief would."""
+) -> Estimate:
+    """For one judgment by a judge with these settings. Raises DogError as its brief would."""
     brief = write_brief(
         ReadTracker(view),
         instruction,
@@ -147,12 +154,13 @@ def estimate_tokens(
         limit=settings.inline_limit,
         ending=CALL_A_TOOL,
         window=settings.context_window,
-        tools="ours" if settings.tools else "none",
+        tools="own" if settings.command else "ours" if settings.tools else "none",
         supplement=supplement,
     )
-    rounds = _LOOKUP_ROUNDS if TOOLS["search"] in brief.tools else 0
-    # Each request repeats all that came before it.
-    return sum(brief.tokens + done * _TOKENS_A_ROUND for done in range(rounds + 1))
+    first = brief.tokens
+    if TOOLS["search"] not in brief.tools:
+        return Estimate(first, first)
+    return Estimate(first, 2 * first + min(int(first * _RESULTS_A_TOKEN), _MOST_RESULTS))
 
 
 class _Material:

@@ -156,7 +156,8 @@ class ReadTracker:
         for hit in found.hits:
             self._record(hit.file).found.update(hit.shown)
         if not found.hits:
-            return "None, outside what you have been shown whole."
+            skipped = " Files that you have read whole were skipped." if query.skip else ""
+            return f"No match{'' if query.in_object else ' in the context'}.{skipped}"
         more = f"\nThere are more: narrow the search, or ask for page {query.page + 1}."
         return fenced("matches", "\n".join(_listed(found.hits))) + (more if found.has_more else "")
 

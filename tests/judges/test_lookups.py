@@ -153,7 +153,7 @@ def test_a_search_skips_what_has_been_shown_whole(bench):
     _, (first, _, second) = bench.look(CODE, search("8080"), read(), search("8080"))
     assert "a.md" not in first
     assert "port = 8080" in first
-    assert second.startswith("None")
+    assert second == "No match in the context. Files that you have read whole were skipped."
 
 
 def test_a_hit_in_a_long_line_shows_the_match(bench):
@@ -167,14 +167,14 @@ def test_a_hit_in_a_long_line_shows_the_match(bench):
 def test_a_copys_own_file_is_in_no_result(bench):
     calls = search("8080"), read(), ("list_files", {})
     _, results = bench.look(CODE, *calls, left_out="server.py")
-    assert [result.split()[0] for result in results] == ["None,", "There", "a.md"]
+    assert [result.split()[0] for result in results] == ["No", "There", "a.md"]
     assert "server.py" not in results[2]
 
 
 @pytest.mark.parametrize("pattern", ["(a+)+$", "(a|aa)*c", "(.*a){30}c", "((a{999}){999}){999}"])
 def test_no_pattern_hangs(bench, pattern):
     _, (result,) = bench.look({"a.txt": "a" * 5000 + "b"}, search(pattern, regex=True))
-    assert result.startswith(("None", "That regular expression cannot be used"))
+    assert result.startswith(("No match", "That regular expression cannot be used"))
 
 
 atoms = st.sampled_from(
