@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from pytest_dog.plugin.fixtures import Dog
     from pytest_dog.verifiers.subject import Subject
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 GRAPH_SUFFIXES = (".dog.yaml", ".dog.yml", ".dog.json")
 #: A graph only where it is named on the command line.

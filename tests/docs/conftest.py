@@ -10,6 +10,7 @@ from manual import ROOT
 PROSE = (
     *("README.md", "guide.md", "notes.md", "posts/launch.md"),
     *("docs/install.md", "docs/quickstart.md", "docs/setup.md"),
+    *("docs/de/guide/setup.md", "docs/en/guide/setup.md"),
     *("controls/cited.md", "controls/studies-show.md"),
 )
 GRAPHS = {

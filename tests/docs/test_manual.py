@@ -56,7 +56,7 @@ def test_the_readme_lists_every_page():
 
 # Graphs, settings and other data
 
-FOR_OTHER_PROGRAMS = ("github.md", "pre-commit.md")
+FOR_OTHER_PROGRAMS = ("fixes.md", "github.md", "pre-commit.md")
 GRAPH_BLOCKS = [
     *(block for block in blocks("yaml") if block.page not in FOR_OTHER_PROGRAMS),
     *blocks("json", "graphs.md"),
