@@ -64,7 +64,9 @@ def test_a_commit_that_needs_a_person_goes_through_once_the_review_is_staged(wri
     shell(*blocks("sh", "pre-commit.md")[0].commands)
     judge.script(verdict("inconclusive"))
     writer.write("article.md", "Who knows.\n")
-    assert "`dog review`, and stage the lock" in shell("git commit -am Edit 2>&1", code=1)
+    assert "(then stage the lock file): dog review article.dog.yaml" in shell(
+        "git commit -am Edit 2>&1", code=1
+    )
     review = blocks("sh", "review.md")[0].commands
     assert "dog: passed" in shell(*review, "git add article.dog.lock", "git commit -am Edit 2>&1")
 
