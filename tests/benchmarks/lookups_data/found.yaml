@@ -1,0 +1,23 @@
+# For each planted change, the pages on which a fresh reading reported it. A model that had not been
+# told of the changes judged the 14 pages of planted.yaml, against the code with all 20 in it. Its
+# findings were matched to the changes by a model too.
+timeout: [advanced/timeouts.md, quickstart.md, logging.md]
+connections: [advanced/resource-limits.md]
+expiry: [advanced/resource-limits.md]
+encoding: [advanced/text-encodings.md, quickstart.md]
+redirects: [quickstart.md]
+http2: [http2.md]
+environment: [environment_variables.md, advanced/ssl.md]
+mime-type: [advanced/clients.md]
+logger: [logging.md]
+cert-folder: [environment_variables.md, advanced/ssl.md]
+iter-lines: [quickstart.md]
+downloaded: [advanced/clients.md]
+remote-address: [advanced/transports.md]
+response-body: [advanced/authentication.md]
+async-raw: [async.md]
+hierarchy: [exceptions.md]
+status: [quickstart.md]
+merging: [advanced/clients.md]
+bundle: [advanced/ssl.md]
+hooks: [advanced/event-hooks.md]
