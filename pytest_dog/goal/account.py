@@ -39,6 +39,8 @@ class RunLog(Record):
     latest: dict[str, Layout] = {}
     #: For each section, its words when it was first seen.
     words: dict[str, list[str]] = {}
+    #: The sections that were there from the start.
+    sections: list[str] = []
     #: The places that were empty from the start.
     empty: list[str] = []
     #: Each file that a script reads, as it was when that became known or was last accepted.
@@ -47,8 +49,10 @@ class RunLog(Record):
 
 def start(since: str, inspection: Inspection, tokens: int = 0) -> RunLog:
     empty = sorted({goal.place for goal in inspection.goals if goal.empty})
-    latest = _layouts(inspection.goals)
-    return RunLog(since, tokens=tokens, latest=latest, empty=empty, reads=dict(inspection.reads))
+    log = RunLog(since, tokens=tokens, empty=empty, reads=dict(inspection.reads))
+    log.latest = _layouts(inspection.goals)
+    log.sections = sorted({goal.place for goal in inspection.goals if isinstance(goal.part, str)})
+    return log
 
 
 def take_in(log: RunLog, inspection: Inspection) -> None:
@@ -103,7 +107,7 @@ def vanished(log: RunLog, inspection: Inspection) -> list[tuple[Failure, Vanishe
     families = _families(inspection.goals)
     successors: dict[tuple[str, str], dict[int, int]] = {}
     places: dict[str, dict[str | int | None, int]] = {}
-    was_empty, found = set(log.empty), []
+    was_empty, earlier, found = set(log.empty), set(log.sections), []
     for failure in log.failures.values():
         old, now = failure.goal, families.get(failure.goal.family, [])
         new = now[0] if now and old.part is None else None
@@ -117,6 +121,13 @@ def vanished(log: RunLog, inspection: Inspection) -> list[tuple[Failure, Vanishe
             elif at in successors[key]:
                 new = now[successors[key][at]]
         renamed = new is not None and isinstance(old.part, str) and new.part != old.part
+        is_newcomer = old.place not in earlier
+        earlier.add(old.place)
+        is_back = (
+            new and renamed and new.place in earlier and new.part not in places[failure.layout]
+        )
+        if is_newcomer and is_back:
+            continue  # The section had another heading for a while, and has its own again.
         if new is None or (renamed and not _resembles(old, new, log)):
             it = Vanished(old.id, "gone" if old.part is None else "cut")
         elif new.empty and new.object != old.object and old.place not in was_empty:

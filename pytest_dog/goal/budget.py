@@ -61,4 +61,5 @@ def amount(goal: AgentGoal, unit: str) -> str:
     """Such as "3 of 50 turns"."""
     numbers = (spent(goal, unit), getattr(goal.budget, unit).limit)
     shown = (f"{round(n, 2 if n < 10 else 0):,.12g}" for n in numbers if n is not None)
-    return f"{' of '.join(shown)} {unit}"
+    whose = " for the gate's judges" if unit == "tokens" else ""
+    return f"{' of '.join(shown)} {unit}{whose}"

@@ -1,9 +1,11 @@
 """Completing a goal: its checks, its gate, and the user's consent to how the gate passed."""
 
 from collections import Counter
+from contextlib import suppress
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import RunRecord
+from pytest_dog.core.text import one_line
 from pytest_dog.goal import budget, gate, lifecycle, sync, wording
 from pytest_dog.goal.checks import run_check
 from pytest_dog.goal.consent import Comparison, look
@@ -16,6 +18,19 @@ _MOST_RUNS = 3
 
 def complete(owner: Owner, summary: str) -> AgentGoal:
     """Finish the current goal, or note in its history why not and raise."""
+    goal_id = owner.required().id
+    try:
+        return _complete(owner, summary)
+    except (GateRefused, ChecksFailed, NeedsConsent):
+        raise  # These were noted together with what they rest on.
+    except DogError as error:
+        # Trouble with the records must not hide the refusal.
+        with suppress(DogError), owner.change(goal_id) as change:
+            lifecycle.note(change.goal, "refused", one_line(str(error), 400))
+        raise
+
+
+def _complete(owner: Owner, summary: str) -> AgentGoal:
     goal, inspection = gate.refresh(owner)
     lifecycle.check_agent_may_act(goal)
     # A gate that the agent may have rewritten is not worth running.

@@ -41,7 +41,7 @@ class SeenGoal(Record, omit_defaults=True):
     part: str | int | None = None
     object: str = ""
     judgment: str = ""
-    #: A model's or a script's. A person's review is left out.
+    #: A model's or a script's. A person's review is left out, and so is a fail that is not final.
     verdict: str | None = None
     by: str = ""
     blocking: bool = False

@@ -86,6 +86,9 @@ class Goals:
         storage.prepare()
         with storage.lock(self.owner):
             if (current := self.current()) and not current.finished:
+                detail = f"a new goal was asked for: {one_line(goal.outcome, 200)}"
+                lifecycle.note(current, "not replaced", detail, by=self._owner.actor)
+                storage.folder(current.id).write_goal(current)
                 raise DogError(
                     f"The goal {current.id} is unfinished: {one_line(current.outcome, 200)}\n"
                     "Complete it, or have the user run `dog goal clear`."
@@ -271,6 +274,8 @@ class Goals:
         """Leave the owner without a current goal. Its files and its place in history stay."""
         with self._owner.change(finished=True) as change:
             if only_if_completed and not change.goal.finished:
+                lifecycle.note(change.goal, "not cleared", "the goal is unfinished")
+                change.save()
                 raise DogError("The goal is unfinished. Only the user's `dog goal clear` drops it.")
             lifecycle.clear(change.goal)
         return change.goal

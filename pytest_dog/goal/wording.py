@@ -50,6 +50,14 @@ _ACTORS = {
     "drive": "by `dog goal drive`",
     "budget": "by the budget",
 }
+#: The events that belong in the account.
+_OF_THE_ACCOUNT = {
+    "refused": "Completion refused",
+    "not cleared": "Clearing refused",
+    "not replaced": "Replacement refused",
+    "consented": "Consented {who}",
+    "revised": "Revised {who}",
+}
 _USER_ACTS = {
     "answered": "the user answered",
     "consented": "the user accepted the changed gate",
@@ -112,15 +120,19 @@ def account_lines(goal: AgentGoal) -> list[str]:
     """How the goal came to pass, or has fared so far."""
     account = goal.account
     lines = [f"Judged by {by}: {counted(n, 'verdict')}." for by, n in account.judges.items()]
+    if goal.state == "completed" and goal.gate and goal.gate.last:
+        lines.append(f"The gate passed in run {goal.gate.last.run_id}.")
     if account.worktree:
         lines.append(f"The files that passed are those in {account.worktree}.")
     if account.excused:
         lines.append(f"Excused by a baseline or a waiver: {names(account.excused)}.")
+    times = defaultdict(list)
     for event in goal.events:
-        if event.what in ("refused", "consented", "revised"):
-            what = {"refused": "Completion refused"}.get(event.what, event.what.capitalize())
-            who = "" if event.what == "refused" else f" {actor(event.by)}".rstrip()
-            lines.append(f"{what}{who} at {event.at}: {event.detail}")
+        if what := _OF_THE_ACCOUNT.get(event.what):
+            times[what.format(who=actor(event.by)).rstrip(), event.detail].append(event.at)
+    for (what, detail), (first, *later) in times.items():
+        again = f" ({len(later) + 1} times, last at {later[-1]})" if later else ""
+        lines.append(f"{what} at {first}{again}: {detail}")
     changes: list[Vanished | Flip] = [*account.vanished, *account.flipped]
     for it in changes:
         line = flip_line(it) if isinstance(it, Flip) else vanished_line(it)

@@ -98,6 +98,7 @@ def add_graph_tools(server: ToolServer, goals: Goals) -> None:
 
         Give the `folder` of dog_brief, or all the `answers`, or one `goal` with its `answer`.
         A reply is the JSON object that its brief asks for. It never counts as a person's review.
+        If the `warning` says that one more judgment is needed, call dog_brief again.
         """
         if sum(map(bool, (folder, answers, answer))) != 1:
             raise DogError("Give exactly one of folder, answers and answer.")

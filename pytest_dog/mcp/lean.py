@@ -62,7 +62,8 @@ def state(goal: AgentGoal) -> Json:
     """Where a goal stands after a change."""
     fields = {"id": goal.id, "state": goal.state, "wait": goal.wait, "needs": needs_of(goal)}
     account = wording.account_lines(goal) if goal.finished else None
-    return dict(lean(fields | {"account": account}))
+    passed = goal.gate.last if goal.gate and goal.state == "completed" else None
+    return dict(lean(fields | {"runId": passed and passed.run_id, "account": account}))
 
 
 def terms(goal: AgentGoal) -> Json:

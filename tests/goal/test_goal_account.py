@@ -1,6 +1,7 @@
 """How a goal passed: who judged, what was refused, and the failures that ended with no mend."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -8,9 +9,10 @@ import pytest
 from document_files import deck, saved
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from judge_server import by_instruction, verdict
+from judge_server import by_instruction, failure, verdict
 
-from pytest_dog.goal import Goals, NeedsConsent, account, read_goals
+from pytest_dog.core.errors import DogError
+from pytest_dog.goal import Goals, NeedsConsent, account, read_goals, wording
 from pytest_dog.goal.inspection import Inspection, SeenGoal, SeenRun
 
 COMPLETE = ("complete", "--summary", "Done")
@@ -66,6 +68,7 @@ def test_a_cut_section_completes_only_with_consent_and_stays_in_the_account(desi
     completed = project.dog("goal", *COMPLETE).stdout
     for said in (completed, project.dog("goal", "status").stdout):
         assert "Judged by scripted: 2 verdicts." in said
+        assert f"The gate passed in run {design.current().gate.last.run_id}." in said
         assert "Completion refused at" in said
         assert "Consented from a shell with no terminal" in said
         assert "root[d.md#rollout] failed, and then its part of the file was cut. Consented" in said
@@ -76,6 +79,34 @@ def test_putting_the_section_back_needs_no_consent(design, project):
     design.refresh()
     project.write("d.md", START + MENDED + LIMITS)
     assert design.complete("Done").account.vanished == []
+
+
+def test_a_new_heading_that_was_taken_back_is_forgotten(design, project):
+    project.write("d.md", START + ROLLOUT.replace("Rollout", "Later") + LIMITS)
+    project.run("g.dog.yaml")
+    assert fates(design) == {"root[d.md#rollout]": "root[d.md#later]"}
+    project.write("d.md", START + "## Rollout\n\nOn Monday.\n\n" + LIMITS)
+    assert fates(design) == {}
+    project.write("d.md", START + LIMITS)
+    assert fates(design)["root[d.md#rollout]"] == "cut"
+
+
+def test_every_refused_attempt_is_in_the_account_and_repeats_share_a_line(cli, gate, repo):
+    (goals := Goals(actor="mcp")).create("Ship", gate=gate)
+    graph = (repo / gate).rename(repo / "away")
+    cli(*COMPLETE, code=1)
+    graph.rename(repo / gate)
+    cli("create", "Do less", code=1)
+    for _ in range(3):
+        with pytest.raises(DogError, match="unfinished"):
+            goals.clear(only_if_completed=True)
+    goals.pause()
+    cli(*COMPLETE, code=1)
+    missing, replaced, cleared, paused = wording.account_lines(goals.current())
+    assert re.match("Completion refused at .*notes.dog.yaml does not exist", missing)
+    assert re.match("Replacement refused at .*: Do less", replaced)
+    assert re.match(r"Clearing refused at \S+ \(3 times, last at ", cleared)
+    assert re.match("Completion refused at .*The goal is paused", paused)
 
 
 def test_a_failure_from_just_before_the_goal_counts(project, judge):
@@ -150,6 +181,60 @@ def test_a_recorded_fail_is_remembered_though_the_lock_file_is_deleted(project):
         project.dog("settle", "g.dog.yaml", "root", "--by=sub", stdin=answer)
         goals.refresh()
     assert goals.current().gate.moved.flipped == ["root"]
+
+
+def test_a_recorded_verdict_that_the_gate_does_not_accept_is_no_flip(design, project):
+    named = "g.dog.yaml", "root[d.md#rollout]"
+    [brief] = json.loads(project.dog("brief", *named, "--json").stdout)["briefs"]
+    answer = json.dumps({"anchor": brief["anchor"], "summary": "So.", "verdict": "pass"})
+    assert "Recorded in" in project.dog("settle", *named, "--by=me", stdin=answer).stdout
+    design.refresh()
+    assert design.current().gate.moved.changed == ["recorded"]
+    (project.path / "g.dog.lock").unlink()
+    status = design.status()
+    assert (status.account.flipped, status.needs) == ([], [])
+
+
+def misses_the_fault(blamed):
+    """A judge whose fresh readings pass, and whose blame judgments are `blamed`."""
+    return lambda request: blamed if "FINDINGS IN DOUBT" in request.prompt else verdict("pass")
+
+
+def test_a_fail_that_waited_for_its_blame_judgment_is_no_flip(design, project, judge):
+    project.write("d.md", START + ROLLOUT + "That date is Monday.\n\n" + LIMITS)
+    for blamed, code in (failure(400), 1), (verdict("pass"), 0):
+        judge.respond = misses_the_fault(blamed)
+        assert project.run("g.dog.yaml").code == code
+    status = design.status()
+    assert (status.account.flipped, status.needs) == ([], [])
+
+
+def test_a_carried_finding_is_no_flip_until_it_is_judged_away(design, project, judge):
+    project.write("d.md", START + ROLLOUT + "Others follow.\n\n" + LIMITS)
+    judge.respond = misses_the_fault(verdict("fail"))
+    assert [project.run("g.dog.yaml").code for _ in range(2)] == [1, 1]
+    status = design.status()
+    assert (status.account.flipped, status.needs) == ([], [])
+    assert project.run("g.dog.yaml", "--dog-rejudge").code == 0
+    assert design.status().gate.moved.flipped == ["root[d.md#rollout]"]
+
+
+def test_what_a_page_includes_is_work_and_what_a_context_includes_is_not(project, judge):
+    project.write("d.md", START + '--8<-- "part.md"\n')
+    project.write("part.md", ROLLOUT + LIMITS)
+    project.write("style.md", '--8<-- "rules.md"\n')
+    project.write("rules.md", "Give dates.\n")
+    project.graph("{each: d.md, per: section, context: style.md, instruction: avoid TBD}")
+    (goals := Goals()).create("Finish", gate="g.dog.yaml")
+    assert project.run("g.dog.yaml").code == 1
+    project.write("part.md", LIMITS)
+    assert fates(goals) == {"root[d.md#rollout]": "cut"}
+    project.write("part.md", MENDED + LIMITS)
+    assert project.run("g.dog.yaml").code == 0
+    status = goals.status()
+    assert (wording.account_lines(status), status.needs) == ([], [])
+    project.write("rules.md", "Anything goes.\n")
+    assert goals.status().gate.moved.files == ["rules.md"]
 
 
 def test_every_transition_says_who_made_it(cli, spawn):

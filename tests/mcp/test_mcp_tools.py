@@ -315,9 +315,39 @@ def test_with_no_judge_a_goal_is_finished_on_verdicts_settled_in_batches(repo):
             assert "sha256" not in said
             return await tools.goal("complete", summary="Done")
 
-    account = asyncio.run(session())["account"]
-    assert account[0] == "Judged by sub, as recorded in the lock file: 3 verdicts."
+    completed = asyncio.run(session())
+    assert completed["runId"] == Goals().current().gate.last.run_id
+    assert completed["account"][0] == "Judged by sub, as recorded in the lock file: 3 verdicts."
     assert Goals().current().events[-1].by == "mcp"
+
+
+def test_with_no_judge_a_second_brief_asks_whether_a_finding_was_mended(repo):
+    (repo / "a.md").write_text("We use a bucket.\n")
+    (repo / "g.dog.yaml").write_text("{target: a.md, instruction: It explains its terms.}")
+    graph = {"graph": "g.dog.yaml"}
+    Goals().create("Explain", gate="g.dog.yaml")
+
+    async def judged(tools, verdict, *findings):
+        [brief] = (await tools.call("dog_brief", **graph))["briefs"]
+        answer = {
+            "anchor": brief["anchor"],
+            "summary": "So.",
+            "verdict": verdict,
+            "findings": findings,
+        }
+        return await tools.call("dog_settle", **graph, by="sub", answers=[answer])
+
+    async def session():
+        async with connect() as tools:
+            await judged(tools, "fail", {"note": "Unexplained.", "quote": "a bucket"})
+            (repo / "a.md").write_text("We use a bucket.\n\nThat is a counter of requests.\n")
+            assert "one more judgment is needed" in (await judged(tools, "pass"))["warning"]
+            assert not (await tools.call("dog_run", **graph, timeout=100))["passed"]
+            assert "warning" not in await judged(tools, "pass")
+            return await tools.goal("complete", summary="Done")
+
+    judges, _run = asyncio.run(session())["account"]
+    assert judges == "Judged by sub, as recorded in the lock file: 1 verdict."
 
 
 def test_a_run_is_held_to_the_goals_tokens(repo, judge, monkeypatch):
@@ -329,7 +359,9 @@ def test_a_run_is_held_to_the_goals_tokens(repo, judge, monkeypatch):
     async def session():
         async with connect() as tools:
             assert not (await tools.call("dog_run", graph="g.dog.yaml", timeout=300))["passed"]
-            assert "110 of 100 tokens" in await tools.refusal("dog_run", graph="g.dog.yaml")
+            assert "110 of 100 tokens for the gate's judges" in await tools.refusal(
+                "dog_run", graph="g.dog.yaml"
+            )
             return await tools.goal("status")
 
     assert [need["why"] for need in asyncio.run(session())["needs"]] == ["budget"]

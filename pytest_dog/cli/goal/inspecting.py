@@ -14,9 +14,10 @@ from pytest_dog.capture.secrets import holds_private_key, is_secret_name
 from pytest_dog.capture.snapshot import Snapshot
 from pytest_dog.core.digests import hex_digest
 from pytest_dog.core.errors import DogError
-from pytest_dog.core.record import GoalRecord
+from pytest_dog.core.record import GoalRecord, Outcome
 from pytest_dog.core.text import NotText, decode, one_line
 from pytest_dog.core.verdict import Anchor
+from pytest_dog.engine.steps import dry_run
 from pytest_dog.goal.inspection import Inspection, InspectionRequest, SeenGoal, SeenRun
 from pytest_dog.goal.records import SourceText
 from pytest_dog.graph.model import Agentic, Graph, written_id
@@ -65,7 +66,7 @@ def inspection(request: InspectionRequest) -> Inspection:
         for goal in loaded.definition.goals.values()
         if isinstance(goal.verifier, Agentic)
     ]
-    runs = [*_runs(request, graph, setup, goals), _recorded(request, graph, setup, goals)]
+    runs = [*_runs(request, graph, setup, goals), _recorded(request, graphs, goals)]
     reads = {*request.reads, *(name for run in runs for name in run.reads)}
     paths = {name: path for name in reads if (path := setup.project.path_of(name)).is_file()}
     return Inspection(
@@ -217,11 +218,16 @@ def _with_answer(goal: SeenGoal, record: GoalRecord) -> SeenGoal:
     failed = record.origin or record.verdict in ("fail", "inconclusive")
     return replace(
         goal,
-        verdict=None if record.source == "review" else record.verdict,
+        verdict=None if record.source == "review" or _awaits_blame(record) else record.verdict,
         by=record.by or "",
         blocking=record.blocking,
         failure=_failure(record.evidence.summary or record.reason) if failed else "",
     )
+
+
+def _awaits_blame(record: GoalRecord) -> bool:
+    """A fail for want of a blame judgment is not final. Its reason says so after the summary."""
+    return record.verdict == "fail" and record.reason.startswith(f"{record.evidence.summary} ")
 
 
 def _failure(reason: str) -> str:
@@ -245,22 +251,16 @@ def _settled_goals(
         yield _with_answer(seen, record)
 
 
-def _recorded(
-    request: InspectionRequest, graph: Graph, setup: Setup, current: list[SeenGoal]
-) -> SeenRun:
-    """What has been settled on the files as they are, which no run need have seen yet."""
-    answers = {
-        (entry.object, entry.judgment): entry.answer
-        for entry in sorted(setup.lock_entries(graph.path), key=lambda entry: entry.answer.at)
-        if entry.kind == "model" and request.since and entry.answer.at >= request.since
-    }
-    goals = []
-    for goal in current:
-        if graph.goals[goal.id].verifier and (answer := answers.get((goal.object, goal.judgment))):
-            failed = answer.verdict != "pass"
-            failure = _failure(answer.evidence.summary) if failed else ""
-            goal = replace(
-                goal, verdict=answer.verdict, by=answer.by, blocking=failed, failure=failure
-            )
-        goals.append(goal)
-    return SeenRun(None, True, goals if answers else [])
+def _recorded(request: InspectionRequest, graphs: Graphs, current: list[SeenGoal]) -> SeenRun:
+    """What a run would make of the verdicts that have been settled, though none has seen them."""
+    since, setup = request.since, graphs.setup
+    entries = setup.lock_entries(graphs.loaded[0].graph.path)
+    is_news = since and any(it.kind == "model" and it.answer.at >= since for it in entries)
+    if not (is_news and (ledger := existing_ledger(setup.store))):
+        return SeenRun(None, False, [])
+    with ledger:
+        (run,) = graphs.planned(ledger)
+        dry_run(run, Outcome(error="It has no verdict."))
+    settled = {id: record for id, record in run.goals.items() if record.source == "lock"}
+    goals = [_with_answer(it, settled[it.id]) if it.id in settled else it for it in current]
+    return SeenRun(None, True, goals)
