@@ -18,6 +18,14 @@ AUDIT = "audit"
 #: A finding's labels. The first two excuse it.
 KNOWN, WAIVED, UNTOUCHED = "known", "waived", "not in this change"
 
+#: Entries of a trace that no judge asked for, and what each stands for.
+_NOT_CALLS = {
+    "whole_context": "the context",
+    "context_size": "the context's size",
+    "gaps": "what could not be shown",
+    "open_files": "a file that cannot be shown",
+}
+
 
 class Finding(Struct, frozen=True, gc=False):
     """One observation, and where it was made.
@@ -60,6 +68,15 @@ class Lookup(Struct, frozen=True, omit_defaults=True):
     arguments: dict[str, Any]
     #: Of the result, in a form that does not change when text only moves.
     digest: str
+
+    @property
+    def is_a_call(self) -> bool:
+        return self.tool not in _NOT_CALLS
+
+    @property
+    def subject(self) -> str:
+        """What its digest is of, in words."""
+        return _NOT_CALLS.get(self.tool, f"the result of {self}")
 
     def __str__(self) -> str:
         given = (f"{name}={value!r}" for name, value in self.arguments.items())

@@ -116,7 +116,7 @@ class Forecast:
         if self._settings.rejudge:
             return "--dog-rejudge"
         if lookup := run.plan.earlier and run.plan.earlier.changed_lookup(question):
-            return f"the result of {one_line(str(lookup), 200)} changed"
+            return f"{one_line(lookup.subject, 200)} changed"
         before = run.plan.last_anchors.get(id)
         if changed := changed_parts(before, question.anchor):
             return f"{' and '.join(changed)} changed"

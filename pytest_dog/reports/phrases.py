@@ -12,12 +12,6 @@ from pytest_dog.core.verdict import Finding, Usage, Verdict
 INCOMPLETE = "This run is not complete: goals were left out or stopped."
 
 _ANSWERS: dict[int, str] = {ExitCode.PASSED: "passed", ExitCode.NEEDS_PERSON: "needs a person"}
-#: Entries of a trace that no judge asked for, and what each stands for.
-_IMPLICIT_LOOKUPS = {
-    "whole_context": "the context",
-    "context_size": "the context's size",
-    "gaps": "what could not be shown",
-}
 _LONGEST_LOOKUP = 200
 ROLE_WORDS = {
     "soft": "advisory",
@@ -86,15 +80,14 @@ def waiver_words(waiver: Verdict) -> str:
 
 def lookup_words(goal: GoalRecord) -> list[str]:
     """The calls that its judge made."""
-    made = (lookup for lookup in goal.lookups if lookup.tool not in _IMPLICIT_LOOKUPS)
+    made = (lookup for lookup in goal.lookups if lookup.is_a_call)
     return [one_line(str(lookup), _LONGEST_LOOKUP) for lookup in made]
 
 
 def changed_words(goal: GoalRecord) -> str:
     """What made it be judged again, if anything is known to have changed."""
     if lookup := goal.changed_lookup:
-        result = f"the result of {one_line(str(lookup), _LONGEST_LOOKUP)}"
-        return _IMPLICIT_LOOKUPS.get(lookup.tool, result)
+        return one_line(lookup.subject, _LONGEST_LOOKUP)
     return " and ".join(goal.changed)
 
 
