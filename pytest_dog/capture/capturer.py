@@ -234,7 +234,8 @@ class Capturer:
 
     def _refuse_missing(self, listing: Listing, paths: Paths) -> None:
         for pattern in listing.unmatched:
-            raise DogError(f"{pattern} holds no file. {self._check(paths)}")
+            spare = " If its files have gone, take it out of the list." * bool(listing.files)
+            raise DogError(f"{pattern} holds no file. {self._check(paths)}{spare}")
         for path in set(listing.named) - set(listing.files):
             state = "is untracked or no regular file" if path.exists() else "does not exist"
             raise DogError(

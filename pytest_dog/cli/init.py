@@ -142,7 +142,9 @@ def _write_graph(target: Path, pages: Pages | None, rubric: str, code: Sequence[
         inside = _is_top(target)
         folder, name = (target, target.resolve().name) if inside else (target.parent, target.name)
         prefix = "" if inside else f"{_literal(name)}/"
-        patterns = [f"{prefix}**/*{suffix}" for suffix in sorted(pages.chosen)]
+        kinds = ",".join(suffix[1:] for suffix in sorted(pages.chosen))
+        # In braces, unlike in a list, it is no error when the last page of one kind goes.
+        patterns = [f"{prefix}**/*.{{{kinds}}}" if "," in kinds else f"{prefix}**/*.{kinds}"]
         patterns += [f"!{prefix}{excluded}" for excluded in pages.excluded]
     else:
         folder, name, patterns = target.parent, target.stem, [_literal(target.name)]

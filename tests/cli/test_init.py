@@ -137,10 +137,10 @@ def test_without_a_target_it_takes_the_readme_or_the_docs(files, args, target):
     ("files", "pages"),
     [
         (["a.md", "logo.png", "_build/a.html", ".cache/b.rst"], "docs/**/*.md"),
-        (["a.md", "api/b.rst"], ["docs/**/*.md", "docs/**/*.rst"]),
+        (["a.md", "api/b.rst"], "docs/**/*.{md,rst}"),
         (["index.html", "site.css"], "docs/**/*.html"),
         (["a.tex", "a.pdf", "figure.pdf"], "docs/**/*.tex"),
-        (["a.docx", "b.docx", "a.pdf", "README.md"], ["docs/**/*.docx", "docs/**/*.md"]),
+        (["a.docx", "b.docx", "a.pdf", "README.md"], "docs/**/*.{docx,md}"),
         (["a.mdx", "x/node_modules/y/b.mdx"], ["docs/**/*.mdx", "!docs/x/node_modules"]),
     ],
 )
@@ -259,3 +259,12 @@ def test_an_odd_folder_name_is_no_glob(folder):
 def test_the_next_command_is_one_that_pytest_accepts(folder, command):
     make(f"{folder}/a.md")
     assert init(f"./{folder}/a.md")["next"] == command
+
+
+def test_a_site_may_lose_its_last_page_of_one_kind():
+    make("docs/a.md", "docs/index.rst")
+    init("docs")
+    Path("docs/index.rst").rename("docs/index.md")
+    result = CliRunner().invoke(main, ["validate", "--json"], catch_exceptions=False)
+    (graph,) = json.loads(result.stdout)["graphs"]
+    assert (graph["targets"], graph["warnings"]) == (["docs/a.md", "docs/index.md"], [])
