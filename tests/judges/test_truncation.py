@@ -37,7 +37,7 @@ def test_a_prompt_that_ollama_truncates_is_an_error(project, judge, words, conte
 def size(message):
     """Two tokens a word, as for code, so that the lower bound is far from the count."""
     words = str(message["content"]).split()
-    return 2 * len(words) - words.count("ok") + len(message.get("reasoning", "").split()) + 4
+    return 2 * len(words) - words.count("yes") + len(message.get("reasoning", "").split()) + 4
 
 
 def dropping(judge, context, *, keeps, reads, fingerprint="fp_ollama"):
@@ -83,6 +83,19 @@ def test_a_conversation_that_fits_is_probed_once_at_most(project, judge, lookups
     result = project.run()
     assert result.code == 0
     assert result.graph["usage"]["requests"] <= 5
+
+
+def test_a_server_that_estimates_its_count_from_bytes_passes_the_probe(project, judge, lookups):
+    def respond(request):
+        usage = tokens(len(str(request.messages)) // 4)
+        is_done = any(message["role"] == "tool" for message in request.messages)
+        response = reply(PASS, usage=usage) if is_done else reply(calls=READ, usage=usage)
+        response.body["system_fingerprint"] = None
+        return response
+
+    judge.respond = respond
+    result = project.run()
+    assert (result.code, result.graph["usage"]["requests"]) == (0, 3)
 
 
 def test_a_count_may_fall_when_old_reasoning_is_stripped(project, judge):

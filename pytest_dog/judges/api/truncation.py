@@ -19,8 +19,9 @@ _PADDING_WORDS = 32
 
 Doubt = Literal["certain", "likely", "possible"] | None
 
-#: What a probe adds to a message. Each word of it is one token.
-PADDING = " ok" * _PADDING_WORDS
+#: What a probe adds to a message. Each word of it is one token, also for a gateway that only
+#: estimates its count, at four bytes a token.
+PADDING = " yes" * _PADDING_WORDS
 
 
 class TruncationCheck:
