@@ -15,6 +15,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from pytest_dog import formats
+from pytest_dog.capture.includes.expansion import TITLE_LABEL
 from pytest_dog.capture.quotes import Searchable, spans_of, squeeze
 from pytest_dog.capture.snapshot import Blobs, Snapshot
 from pytest_dog.config.project import Project
@@ -31,6 +32,8 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _HTML = (".html", ".htm", ".xhtml")
 _MARKUP = re.compile(r"[<>&*`|#\[\]\\]")
+# YAML takes these as they are, whether or not it has them in quotes.
+_PLAIN_WORDS = re.compile(r"\w[\w ./()-]*")
 # The longest first, since UTF-32's starts with UTF-16's.
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -196,6 +199,10 @@ class Fixer:
     """
 
     def __init__(self, goal: GoalRecord, file: TextFile, judged: Lines, *, whole: bool) -> None:
+        self._titles = {} if judged is file else _titles(judged, file)
+        if self._titles:
+            lines = (self._titles.get(at, judged.line(at)) for at in range(1, len(judged) + 1))
+            judged = Lines("\n".join(lines))
         self._file, self._judged, self._whole = file, judged, whole
         self._indexes: dict[tuple[Lines, str, int | None], dict[_Trait, list[Span]]] = {}
         self._by_script = goal.script is not None
@@ -213,6 +220,8 @@ class Fixer:
             raise Unfit("it would write a control character")
         if file.name.lower().endswith(_HTML) and _MARKUP.search(fix) and "<" not in quote:
             raise Unfit("it has markup, and was written for the page's text, not for its HTML")
+        if finding.line in self._titles and not _PLAIN_WORDS.fullmatch(fix):
+            raise Unfit("it is for a title in YAML, and is not plain words")
         then = self._judged_span(finding, quote)
         start, end = self._span_now(quote, then)
         if self._has_been_added(fix, then, (start, end)):
@@ -275,6 +284,16 @@ class Fixer:
         return _is_within(file, fix, now) and not (
             _is_within(judged, fix, then) and file.beside(*now) == judged.beside(*then)
         )
+
+
+def _titles(judged: Lines, file: Lines) -> dict[int, str]:
+    """A judge is shown a title without the YAML around it. These lines still hold one."""
+    lines = ((at, judged.line(at)) for at in range(1, len(judged) + 1))
+    return {
+        at: file.line(at)
+        for at, line in lines
+        if line.startswith(TITLE_LABEL) and line.removeprefix(TITLE_LABEL) in file.line(at)
+    }
 
 
 def _surroundings(text: Lines, span: Span) -> tuple[str, str]:

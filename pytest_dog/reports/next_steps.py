@@ -62,7 +62,9 @@ def next_steps(
 def _aids(run: RunRecord, committing: bool) -> Iterator[tuple[str, str]]:
     """The commands that help with a run that has ended, each after its purpose."""
     found = ranked_findings([run])
-    fixes = Counter(each.kind for each in found if each.finding.fix is not None)
+    # Pages that include one file have the same findings there.
+    offered = {(each.kind, each.finding) for each in found if each.finding.fix is not None}
+    fixes = Counter(kind for kind, _ in offered)
     if new := fixes.total() - fixes["known"] - fixes["waived"]:
         yield f"To see and apply a fix for {counted(new, 'finding')}", "fix"
     elif fixes["known"] and not committing:

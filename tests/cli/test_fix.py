@@ -194,6 +194,23 @@ def test_a_fix_in_included_text_is_made_once_in_the_included_file(project, judge
     assert first.read_text() == other.read_text() == page.replace("just ", "")
 
 
+@pytest.mark.parametrize(
+    ("new", "title"), [("Using", "Using it"), ("How: using", "Utilizing it"), ("", "Utilizing it")]
+)
+def test_a_title_in_the_navigation_takes_a_fix_of_plain_words(project, judge, new, title):
+    config = project.write("mkdocs.yml", "nav:\n  - Utilizing it: a.md\n")
+    judged(project, "No heading.\n", "docs/a.md", **goal({"Utilizing": new}, each="docs"))
+    assert ("not plain words" in fix("--yes").output) == (new != "Using")
+    assert config.read_text() == f"nav:\n  - {title}: a.md\n"
+
+
+def test_a_fix_that_two_pages_share_is_counted_once(project, judge):
+    project.write("part.txt", "It utilizes a cache.\n")
+    project.write("docs/b.md", '# B\n\n--8<-- "part.txt"\n')
+    judged(project, '# A\n\n--8<-- "part.txt"\n', "docs/a.md", **goal(each="docs"))
+    assert "a fix for 1 finding:" in project.run().output
+
+
 def test_a_reworded_goal_offers_nothing(project, judge):
     page = judged(project)
     project.write("g.dog.yaml", json.dumps(goal({}, target="a.md")))

@@ -193,9 +193,8 @@ class _Page:
         if not paths:
             raise _fault(at, include, "is not among the project's files", "Copy the file in")
         nearest = self._project.name_of(paths[0])
-        raise _fault(
-            at, include, f"is missing or untracked, as {nearest}", "Add it, or mend the path"
-        )
+        where = "" if nearest == include.target else f", as {nearest}"
+        raise _fault(at, include, f"is missing or untracked{where}", "Add it, or mend the path")
 
     def _include(self, include: Include, path: Path, outer: _Source, written: list[Line]) -> None:
         """`written` holds the lines of the directive."""

@@ -13,6 +13,9 @@ from pytest_dog.core.digests import digest_of, hex_digest
 from pytest_dog.core.text import listed, one_line
 from pytest_dog.formats import markup
 
+#: Starts the line that shows a page's title from `mkdocs.yml`.
+TITLE_LABEL = "[title in the site's navigation] "
+
 
 class Line(NamedTuple):
     """A line as it is shown, and the line of a file that it stands for, counted from 1."""

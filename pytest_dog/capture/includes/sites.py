@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from pytest_dog import __version__
-from pytest_dog.capture.includes.expansion import Line
+from pytest_dog.capture.includes.expansion import TITLE_LABEL, Line
 from pytest_dog.capture.includes.files import Files
 from pytest_dog.config.project import Project
 from pytest_dog.core.cache import Cache
@@ -90,7 +90,7 @@ class Sites:
             return site
         if path not in self._titles:
             for page, (title, number) in (config.titles or {}).items():
-                text = f"[title in the site's navigation] {one_line(title)}"
+                text = TITLE_LABEL + one_line(title)
                 line = Line(text, configured.navigation, number, title, via="nav")
                 self._titles[path][_joined(docs, page)] = line
         return replace(
