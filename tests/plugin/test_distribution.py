@@ -102,7 +102,7 @@ def test_remote_workers_get_bytes_by_digest_and_use_their_own_keys(
         shutil.copytree(project.path, tmp_path / name, ignore=shutil.ignore_patterns("a.md"))
         options.append(socket_worker(tmp_path / name, {**os.environ, "OPENAI_API_KEY": name}))
     project.write("a.md", text := "Only the controller has this.\n" * 20_000)
-    project.write("dog.toml", "[judges.default]\ninline_limit = 1_000_000")
+    project.write("dog.toml", "[judges.default]\ncontext_window = 1_000_000")
     monkeypatch.setenv("OPENAI_API_KEY", "controller")
     result = project.run("--dist=load", *(f"{each}//chdir=." for each in options), subprocess=True)
     assert result.code == 0, result.output

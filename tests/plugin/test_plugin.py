@@ -57,6 +57,8 @@ def test_a_failure_is_shown_once_with_its_evidence_and_path(either, judge):
             "└─ advice  failure      advisory, judged by scripted",
             "* The judge says fail.",
             "",
+            "Findings: 1 new, 1 advisory",
+            "Mend the failures, then run the gate again: dog run g.dog.yaml",
             "The gate did not pass: 5 goals (3 judged); 3 requests, 300 tokens in, 30 out",
         ],
         consecutive=True,
