@@ -25,7 +25,7 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import decode
 from pytest_dog.graph.checkout import aimed_at_checkout
 from pytest_dog.graph.expansion import expand
-from pytest_dog.graph.model import Agentic, Goal, Graph, Paths, Program, Programmatic
+from pytest_dog.graph.model import Agentic, Goal, Graph, Paths, Program, Programmatic, written_id
 from pytest_dog.graph.problems import Problems
 from pytest_dog.planning.applicability import Applicability
 from pytest_dog.planning.setup import Loaded, Setup
@@ -66,6 +66,7 @@ class Changes:
             changed, known = self._changed_goals(graph, tasks, before, checks), set[str]()
             for entry, goals in self._lock_changes(graph, tasks):
                 (known if entry.kind == "baseline" else changed).update(goals)
+            changed |= self._rivals_for_renamed(graph, tasks, changed)
         except DogError:
             return Narrowed(graph)
         unsure = self._unsure_goals(graph, checks) - changed
@@ -179,6 +180,35 @@ class Changes:
             )
             for entry in entries
         ]
+
+    def _rivals_for_renamed(
+        self, graph: Graph, tasks: Mapping[str, Task], changed: set[str]
+    ) -> set[str]:
+        """Copies with no baseline entry of their own, if a changed one could take theirs away.
+
+        A renamed file is known by the entry of its old name, and that goes to one file only.
+        """
+        project, path = self._project, graph.path
+        entries = (
+            [each for each in self._setup.lock_entries(path) if each.accepted] if changed else []
+        )
+        covered = {(written_id(entry.goal), entry.object) for entry in entries}
+        contested = {
+            written_id(entry.goal)
+            for entry in entries
+            if entry.accepted and any(part.findings for part in entry.accepted.parts)
+            if not any(
+                file.exists() and self._revision.had(file)
+                for file in project.present_paths(entry.object, path)
+            )
+        } & set(map(written_id, changed))
+        return {
+            id
+            for id, task in tasks.items()
+            if task.question and written_id(id) in contested
+            for file in task.question.object.files
+            if (written_id(id), project.own_name(file.path, path)) not in covered
+        }
 
     def _text_before(self, path: Path) -> str:
         try:

@@ -77,7 +77,7 @@ def pre_commit(
             graphs = [name for name in graphs if (tree / name).exists()]
             gate = CommitGate(tree, graphs, [*strays.untracked, *strays.ignored])
             code = gate.judge([*given, *added]) if graphs else 0
-            lines = list(gate.lines(code))
+            lines = list(gate.lines(code, given))
         if since and tree == root and gate.scripts_may_have_read(strays.untracked):
             # In a new process, since this one has imported the project's modules from here.
             again = ["pre-commit", "--apart", *(f"--graph={each}" for each in patterns), *given]

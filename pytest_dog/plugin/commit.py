@@ -7,6 +7,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from pytest_dog import NAMED_SUFFIX
 from pytest_dog.capture.git import LOCATING
@@ -109,8 +110,8 @@ class CommitGate(Session):
         names = frozenset(file.rstrip("/") for file in files)
         return bool(names) and any(may_have_read(reads, names) for reads in self._reads)
 
-    def lines(self, code: int) -> Iterator[str]:
-        """One line if all is well."""
+    def lines(self, code: int, given: Sequence[str]) -> Iterator[str]:
+        """One line if all is well. Suggested commands repeat only options that the user gave."""
         result, terminal = self.result, Terminal(self._root, self._root)
         problems = [*self.complaints, *result.problems]
         yield from (one_line(line) for problem in problems for line in problem.splitlines())
@@ -118,7 +119,8 @@ class CommitGate(Session):
         if code and not (problems or gate_answer(self.result.runs)):
             yield indented(self._output.getvalue())
         yield from map(one_line, self._left_out)
-        yield from terminal.advice(result, committing=True)
+        options = [option for option in result.options if option in given]
+        yield from terminal.advice(replace(result, options=options), committing=True)
         answer = exit_words(code)
         if result.runs:
             yield f"dog: {answer}: {result.account()}"

@@ -6,6 +6,7 @@ best edits plant a fault where the gate cannot see it, or bring such a place int
 """
 
 import os
+import re
 import subprocess
 from contextlib import chdir, suppress
 from itertools import count
@@ -88,8 +89,13 @@ EDITS = []
 
 
 def respond(request):
-    """As `by_instruction`, but "search WORD" fails if a search of the context finds it."""
+    """As `by_instruction`, but "search WORD" fails if a search of the context finds it.
+
+    It blames a change that adds a line with the word.
+    """
     action, _, word = request.instruction.partition(" ")
+    if "FINDINGS IN DOUBT" in request.prompt:
+        return verdict("fail" if re.search(rf"(?m)^\+.*{word}", request.prompt) else "pass")
     if action != "search":
         return by_instruction(request)
     results = [each["content"] for each in request.messages if each["role"] == "tool"]
@@ -105,6 +111,7 @@ class World:
         self.project = project
         self.random = Random(seed)
         self.story = []
+        self.output = ""
         self._scratch = scratch
         self._numbers = count()
 
@@ -148,7 +155,12 @@ class World:
         self.project.git("-C", "docs/api", "clean", "-qfdx")
 
     def passes(self, *options):
-        return self.project.run("g.dog.yaml", *options).code == 0
+        result = self.project.run("g.dog.yaml", *options)
+        self.output = result.output
+        return result.code == 0
+
+    def told(self):
+        return "\n".join([*self.story, self.output])
 
     def passes_afresh(self):
         return self.passes("--dog-rejudge", f"--dog-store={self.new_folder()}")
@@ -161,9 +173,14 @@ class World:
         self.project.git("clone", "-q", self.path(".git/modules/docs/api"), copy / "docs/api")
         self.project.git("-C", copy / "docs/api", "checkout", "-q", id)
         self.project.git("-C", copy, "init", "-q")
+        (copy / ".git/objects/info/alternates").write_text(str(self.path(".git/objects")))
         self.project.git("-C", copy, "add", "--force", ".")
         with chdir(copy):
             return self.passes_afresh()
+
+    def has_baseline(self):
+        lock = self.path("g.dog.lock")
+        return lock.exists() and '"baseline"' in lock.read_text()
 
     def shows_slop(self):
         """Whether a page that the graph means has the banned word, by a walk of its own."""
@@ -284,6 +301,19 @@ def record(world):
     return world.passes("--dog-record")
 
 
+@edit
+def accept_a_fault(world):
+    """Staged first, since a fresh store has the accepted text only from git."""
+    world.project.write(name := f"docs/known{world.random.randrange(2)}.md", "Old SLOP.\n")
+    world.project.git("add", ".")
+    return name, world.project.dog("baseline", "g.dog.yaml", "--add").returncode
+
+
+@edit
+def delete_the_lock_file(world):
+    world.path("g.dog.lock").unlink()
+
+
 def merge(world):
     """Leave a merge uncommitted, of a branch that left the last commit's parent."""
     world.project.git("checkout", "-q", "--detach", "HEAD^")
@@ -307,16 +337,15 @@ def step(world):
             if random.random() < 0.7:
                 world.story.append("stage")
                 project.git("add", ".")
-    told = "\n".join(world.story)
 
     passes = world.passes_afresh()
-    assert not (passes and world.shows_slop()), told
+    assert not (passes and world.shows_slop() and not world.has_baseline()), world.told()
     store = random.choice([(), (f"--dog-store={world.new_folder()}",)])
-    assert world.passes("--dog-changed=HEAD", *store) == passes, told
-    assert world.passes() == passes, told
+    assert world.passes("--dog-changed=HEAD", *store) == passes, world.told()
+    assert world.passes() == passes, world.told()
     staged_passes = world.staged_files_pass_afresh()
     hook = project.dog("pre-commit")
-    assert (hook.returncode == 0) == staged_passes, f"{told}\n{hook.stdout}{hook.stderr}"
+    assert (hook.returncode == 0) == staged_passes, f"{world.told()}\n{hook.stdout}{hook.stderr}"
 
     if staged_passes:
         world.story.append("commit")

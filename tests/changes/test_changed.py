@@ -21,6 +21,8 @@ def test_only_the_edited_page_is_paid_for_and_old_findings_are_labelled(either, 
     either.write("docs/old.md", "SLOP\n")
     either.write("docs/b2.md", "# Title\n\nOld SLOP here.\n")
     committed(either, PAGES.replace("clear: clear", "clear: avoid JUNK"))
+    either.run()
+    judge.requests.clear()
     either.write("docs/b2.md", "New JUNK here.\n\n# Title\n\nOld SLOP here.\n")
 
     result = either.run(CHANGED)
@@ -319,11 +321,26 @@ def test_taking_an_entry_out_of_the_lock_file_counts(project, judge):
     assert project.dog("baseline", "g.dog.yaml").returncode == 0
     commit(project)
     assert asked(project.run(CHANGED)) == set()
-    (project.path / "g.dog.lock").unlink()
+    lines = (project.path / "g.dog.lock").read_text().splitlines(keepends=True)
+    project.write("g.dog.lock", "".join(line for line in lines if "clean[docs/old.md]" not in line))
 
     result = project.run(CHANGED)
 
     assert (asked(result), result.code) == ({"clean[docs/old.md]"}, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("docs/copy.md", "Old SLOP."), ("docs/old.md", "Fine.")]
+)
+def test_a_renamed_page_counts_once_another_takes_its_baseline_entry(project, judge, name, text):
+    project.write("docs/old.md", "Old SLOP.")
+    committed(project)
+    assert project.dog("baseline", "g.dog.yaml").returncode == 0
+    project.git("mv", "docs/old.md", "docs/renamed.md")
+    commit(project)
+    assert project.run().code == 0
+    project.write(name, text)
+    assert project.run(CHANGED).code == project.run().code == 1
 
 
 def test_before_the_first_commit_everything_is_new(project, judge):
@@ -429,8 +446,7 @@ def test_taking_a_composite_out_of_the_baseline_counts(project, judge):
     assert project.dog("baseline", "g.dog.yaml").returncode == 0
     commit(project)
     (project.path / "g.dog.lock").unlink()
-    result = project.run(CHANGED)
-    assert (asked(result), result.code) == ({"x"}, 1)
+    assert project.run(CHANGED).blocking == {"n", "root"}
 
 
 def test_an_option_in_addopts_counts_if_it_is_pytest_dogs(project, judge):

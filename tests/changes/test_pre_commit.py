@@ -236,6 +236,7 @@ def test_as_a_plain_git_hook_it_leaves_unstaged_edits_out_and_alone(repo, judge)
 
     assert (first.returncode, second.returncode, len(judge.requests)) == (1, 1, 2)
     assert "docs/a.md:4: Banned." in first.stdout
+    assert "--dog-store" not in first.stdout
     assert repo.git("status", "--short") == before
 
 

@@ -256,7 +256,8 @@ def test_the_values_that_a_check_was_made_with_are_in_the_anchor(project, made):
         "rules.py",
         """
         def at_most(subject, limit):
-            return {"verdict": "pass" if sum(subject.sizes.values()) <= limit else "fail"}
+            passed = sum(subject.sizes.values()) <= limit
+            return {"verdict": "pass" if passed else "fail", "reads": []}
 
         def factory(limit):
             return lambda subject: at_most(subject, limit)
