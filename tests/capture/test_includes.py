@@ -63,7 +63,9 @@ def test_included_text_is_judged_and_its_findings_name_it(project, judge, name):
     assert project.run().states["part"] == "success"
     (project.path / part).unlink()
     if name != "code.adoc":
-        assert f"as {part}. Add it" in project.run().goals["part"]["error"]
+        error = project.run().goals["part"]["error"]
+        assert "is missing or untracked" in error
+        assert error.count(part) == 1
 
 
 def test_scripts_get_the_page_with_its_includes(either, judge):
