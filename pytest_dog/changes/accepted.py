@@ -65,8 +65,7 @@ class AcceptedFiles:
 
     def _git_ids(self, paths: list[Path]) -> list[str]:
         if work_tree(self._root):
-            return (
-                git(self._root, "hash-object", "--", *map(os.path.realpath, paths)).decode().split()
-            )
+            ids = git(self._root, "hash-object", "--", *map(os.path.realpath, paths))
+            return ids.decode().split()
         contents = (path.read_bytes() for path in paths)
         return [sha1(b"blob %d\0%s" % (len(data), data)).hexdigest() for data in contents]

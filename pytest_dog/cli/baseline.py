@@ -2,7 +2,10 @@
 
 import io
 import sys
+from collections.abc import Callable
 from contextlib import closing, redirect_stdout
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +23,15 @@ from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import counted, one_line
-from pytest_dog.engine.accepting import BaselineWriter, known_goals
+from pytest_dog.engine.accepting import known_goals, rewritten
 from pytest_dog.engine.review import git_name
 from pytest_dog.engine.run import Run
+from pytest_dog.planning.setup import Setup
 from pytest_dog.plugin.embedded import Graphs, Session
 from pytest_dog.store.database import Database
 from pytest_dog.store.lock import LockFile
+
+_MOST_LISTED = 20
 
 
 @click.command()
@@ -45,37 +51,53 @@ def baseline(graph: Path, add: bool, as_json: bool, **options: Any) -> None:
     if setup.settings.ignore_lock:
         raise DogError("A baseline is kept in the lock file. Turn the ignore_lock setting off.")
     lock = LockFile(graph)
-    by, before = git_name(setup), lock.read()
+    before = lock.read()
     add = add or not any(entry.kind == "baseline" for entry in before)
-    with closing(Database(setup.store)) as database:
-        while True:
-            gate, written = _gate(graph, options), lock.read()
-            run = gate.record
-            if gate.plan.assessor is None or not run.complete:
-                break
-            has_errors = any(goal.error for goal in run.goals.values())
-            # A first baseline that took in nothing after an error is not started yet.
-            if not (add and has_errors and not any(_failures(run))):
-                lock.update(database, BaselineWriter(gate, setup, by, add=add).rewritten)
-            # Once its children's faults are known, a composite's own instruction is asked.
-            if run.passed or lock.read() == written:
-                break
+    run = _accept(lock, partial(_gate, graph, options), setup, add=add)
     was, known = known_goals(before), known_goals(lock.read())
-    added, removed = [id for id in run.goals if id in known - was], sorted(was - known)
-    total = len(known)
+    added = [id for id in run.goals if id in known and id not in was]
+    removed = sorted(was - known)
     left = {goal.id: goal.reason for goal in run.origins()}
     if as_json:
-        echo_json({"added": added, "removed": removed, "known": total, "blocking": left})
+        echo_json({"added": added, "removed": removed, "known": len(known), "blocking": left})
     else:
-        changes = f"{len(added):,} added, {len(removed):,} removed"
-        click.echo(one_line(f"{counted(total, 'known failure')} in {lock.path.name} ({changes})."))
-        if left:
-            click.echo(f"The gate is still blocked by {counted(len(left), 'goal')}:")
-        for id, reason in list(left.items())[:20]:
-            click.echo(f"  - {one_line(f'{id}: {reason}', 300)}")
-        if any(_failures(run)) and not add:
+        total = f"{counted(len(known), 'known failure')} in {lock.path.name}"
+        click.echo(one_line(f"{total} ({len(added):,} added, {len(removed):,} removed)."))
+        _list_blocking(left)
+        if _failures(run) and not add:
             click.echo("Mend them, or accept them too with --add.")
     sys.exit(gate_answer([run]))
+
+
+def _accept(lock: LockFile, run_gate: Callable[[], Run], setup: Setup, *, add: bool) -> RunRecord:
+    """Rewrite the baseline after each run, for as long as that changes what blocks.
+
+    Once its children's faults are known, a composite's own instruction is asked.
+    """
+    by, failed_before = git_name(setup), None
+    with closing(Database(setup.store)) as database:
+        while _is_usable(gate := run_gate(), add):
+            written = lock.read()
+            lock.update(database, partial(rewritten, gate, setup, by=by, add=add))
+            is_stuck = lock.read() == written or _failures(gate.record) == failed_before
+            if gate.record.passed or is_stuck:
+                break
+            failed_before = _failures(gate.record)
+    return gate.record
+
+
+def _is_usable(gate: Run, add: bool) -> bool:
+    """A first baseline that could take in nothing after an error is not started yet."""
+    run = gate.record
+    has_only_errors = any(goal.error for goal in run.goals.values()) and not _failures(run)
+    return gate.plan.assessor is not None and run.complete and not (add and has_only_errors)
+
+
+def _list_blocking(reasons: dict[str, str]) -> None:
+    if reasons:
+        click.echo(f"The gate is still blocked by {counted(len(reasons), 'goal')}:")
+    for id, reason in islice(reasons.items(), _MOST_LISTED):
+        click.echo(f"  - {one_line(f'{id}: {reason}', 300)}")
 
 
 def _failures(run: RunRecord) -> list[str]:
@@ -88,9 +110,7 @@ def _gate(graph: Path, options: dict[str, Any]) -> Run:
     with redirect_stdout(output := io.StringIO()):
         arguments = ["-qq", "--tb=no", *for_pytest(options), str(graph.absolute())]
         code = session.run(arguments, ignoring=["--dog-changed"])
-    if (
-        code not in (ExitCode.PASSED, ExitCode.FAILED, ExitCode.NEEDS_PERSON)
-        or not session.result.runs
-    ):
+    has_answer = code in (ExitCode.PASSED, ExitCode.FAILED, ExitCode.NEEDS_PERSON)
+    if not (has_answer and session.result.runs):
         raise DogError(f"The gate did not finish, so nothing more is written.\n{output.getvalue()}")
     return session.gates[0]

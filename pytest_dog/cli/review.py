@@ -53,8 +53,8 @@ def review(
     and holds until the target or the instruction changes. It is refused if either has changed
     since the evidence was given.
 
-    A waiver dismisses one wrong finding instead. It holds for that file, instruction and quote,
-    whatever else is edited.
+    A waiver dismisses one wrong finding instead. It holds for that one occurrence of its quote,
+    through edits to other text, until the instruction changes.
     """
     reason = (reason or "").strip()
     decides = verdict or reason or waive is not None

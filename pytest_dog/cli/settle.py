@@ -1,7 +1,8 @@
 """`dog settle`."""
 
+import shlex
 import sys
-from itertools import chain
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,8 @@ from pytest_dog.core.errors import DogError, no_such_goal
 from pytest_dog.core.record import Outcome
 from pytest_dog.core.text import counted, decode, one_line
 from pytest_dog.engine.briefing import Briefing
-from pytest_dog.engine.recording import record
-from pytest_dog.engine.reuse import is_accepted
+from pytest_dog.engine.recording import record_amended
+from pytest_dog.engine.run import Run
 from pytest_dog.engine.steps import dry_run
 from pytest_dog.plugin.embedded import Graphs
 from pytest_dog.store.ledger import Ledger
@@ -30,8 +31,29 @@ class _Settled(Struct):
     entries: list[Entry] = []
     problems: list[str] = []
     notes: list[str] = []
-    #: The judges in whose place the gate is not going to count these entries.
-    other_judges: set[str] = set()
+    #: The store's verdicts that the answers contradict.
+    disputed: list[Entry] = []
+
+    def take(
+        self, briefing: Briefing, goal: str | None, source: str, answer: dict[str, Any], by: str
+    ) -> None:
+        meant = briefing.at(str(answer.get("anchor")))
+        if goal:
+            meant = [each for each in meant if each.goal == goal] or [briefing.question(goal)]
+        if not meant:
+            raise DogError(
+                f"{source} has the anchor of no goal as it is now. If its target or instruction "
+                "has changed, run `dog brief` again."
+            )
+        entries = [briefing.entry(asked, answer, by) for asked in meant]
+        self.entries += entries
+        for asked, entry in zip(meant, entries, strict=True):
+            self.disputed += briefing.contradicted(asked, entry)
+            if judge := briefing.judge_instead_of(by, asked):
+                self.notes.append(
+                    f"The judge here is {judge}, so this verdict counts only once {by!r} is in the "
+                    "'accept' setting."
+                )
 
 
 @click.command()
@@ -69,21 +91,17 @@ def settle(
     else:
         raise click.UsageError("Give GRAPH and GOAL with an answer on standard input, or --from.")
     done = _settle(graph, goal, for_pytest(options), answers, by)
-    entries, problems = done.entries, done.problems
     if as_json:
-        settled = [{"goal": entry.goal, "verdict": entry.answer.verdict} for entry in entries]
-        echo_json({"settled": settled, "lock": str(done.lock.path), "problems": problems})
-    elif entries:
-        for entry in entries:
+        settled = [{"goal": entry.goal, "verdict": entry.answer.verdict} for entry in done.entries]
+        echo_json({"settled": settled, "lock": str(done.lock.path), "problems": done.problems})
+    elif done.entries:
+        for entry in done.entries:
             findings = counted(len(entry.answer.evidence.findings), "finding")
             click.echo(one_line(f"{entry.goal}: {entry.answer.verdict}, {findings}"))
         click.echo(one_line(f"Recorded in {done.lock.path.name}, by {by}."))
-    for note in done.notes:
+    for note in dict.fromkeys(done.notes):
         click.echo(one_line(note), err=True)
-    for judge in sorted(done.other_judges):
-        note = f"this verdict counts only once {by!r} is in the 'accept' setting"
-        click.echo(one_line(f"The judge here is {judge}, so {note}."), err=True)
-    end_with(problems)
+    end_with(done.problems)
 
 
 def _settle(
@@ -96,54 +114,32 @@ def _settle(
         raise no_such_goal(graphs.loaded[0].graph.path, goal, goals)
     settled = _Settled(LockFile(graph))
     with Ledger(graphs.setup.store) as ledger:
-        (run,) = graphs.planned(ledger)
-        briefing = Briefing(run, graphs.setup)
-        disputed: list[Entry] = []
+        briefing = Briefing(graphs.planned(ledger)[0], graphs.setup)
         for source, data in answers.items():
             try:
-                answer = parse_reply(decode(data, source))
-                meant = briefing.at(str(answer.get("anchor")))
-                if goal:
-                    meant = [each for each in meant if each.goal == goal] or [
-                        briefing.question(goal)
-                    ]
-                if not meant:
-                    raise DogError(
-                        f"{source} has the anchor of no goal as it is now. If its target or "
-                        "instruction has changed, run `dog brief` again."
-                    )
-                entries = [briefing.entry(asked, answer, by) for asked in meant]
-                settled.entries += entries
-                disputed += chain.from_iterable(map(briefing.contradicted, meant, entries))
-                judges = filter(None, (asked.question.judge for asked in meant))
-                settled.other_judges.update(
-                    judge.label
-                    for judge in judges
-                    if not is_accepted(by, judge, graphs.setup.settings)
-                )
+                settled.take(briefing, goal, source, parse_reply(decode(data, source)), by)
             except InvalidAnswer as problem:
                 settled.problems.append(f"The answer in {source} was not accepted. {problem}")
             except DogError as error:
                 settled.problems.append(str(error))
         if settled.entries:
-            settled.lock.add_answers(ledger.database, [*settled.entries, *disputed])
-            # What the answers come to beside earlier verdicts is recorded too, for those who have
-            # only the lock file.
-            (run,) = graphs.planned(ledger)
+            settled.lock.add_answers(ledger.database, [*settled.entries, *settled.disputed])
+            # Those who have only the lock file need what the answers come to beside earlier ones.
+            run = graphs.planned(ledger)[0]
             dry_run(run, Outcome(error="It has no verdict."))
-            run.finish(None)
-            record(run, graphs.setup.project, ledger.database, only_amended=True)
-            for entry in settled.entries:
-                outcome = run.outcomes.get(entry.goal)
-                if outcome and outcome.verdict and outcome.verdict.by == "dispute":
-                    settled.notes.append(
-                        f"{entry.goal}: this disputes an earlier answer. Decide: dog review {graph}"
-                    )
-                elif outcome and outcome.blames and outcome.excuses.hindrance:
-                    settled.notes.append(
-                        f"{entry.goal}: one more judgment is needed: dog brief {graph}"
-                    )
+            record_amended(run, settled.lock, ledger.database)
+            settled.notes += _what_is_left(run, settled.entries, graph)
     return settled
+
+
+def _what_is_left(run: Run, entries: list[Entry], graph: Path) -> Iterator[str]:
+    path = shlex.quote(str(graph))
+    for id in (entry.goal for entry in entries):
+        outcome = run.outcomes.get(id, Outcome())
+        if outcome.verdict and outcome.verdict.by == "dispute":
+            yield f"{id}: this disputes an earlier answer. Decide: dog review {path}"
+        elif any(blame.verdict is None for blame in outcome.blames):
+            yield f"{id}: one more judgment is needed: dog brief {path}"
 
 
 def _graph_of(folder: Path) -> Path:

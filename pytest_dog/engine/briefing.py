@@ -13,6 +13,7 @@ from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.view import View
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.errors import DogError
+from pytest_dog.engine.reuse import is_accepted
 from pytest_dog.engine.run import Run
 from pytest_dog.engine.steps import dry_run
 from pytest_dog.graph.model import Agentic
@@ -44,6 +45,7 @@ class Briefing:
 
     def __init__(self, run: Run, setup: Setup) -> None:
         self._run = run
+        self._settings = setup.settings
         self._unanswered = dry_run(run)
         self._documents = DocumentCache(BlobFolder(setup.store), setup.cache)
 
@@ -95,6 +97,11 @@ class Briefing:
         if stored and stored.verdict != entry.answer.verdict:
             return [entry_for(asked.goal, "model", asked.question.anchor, stored)]
         return []
+
+    def judge_instead_of(self, model: str, asked: OutsideQuestion) -> str | None:
+        """The goal's judge, unless the gate counts this model's answer in its place."""
+        judge = asked.question.judge
+        return judge.label if judge and not is_accepted(model, judge, self._settings) else None
 
     def brief(self, asked: OutsideQuestion) -> Brief:
         return self._brief(asked, self._tracker(asked))

@@ -4,44 +4,69 @@ from collections.abc import Iterator
 
 from pytest_dog.config.project import Project
 from pytest_dog.core.record import Outcome
+from pytest_dog.core.verdict import base_judgment
+from pytest_dog.engine.findings.texts import is_judged
 from pytest_dog.engine.run import Run
-from pytest_dog.graph.model import Agentic
 from pytest_dog.store.database import Database
-from pytest_dog.store.lock import Entry, LockFile, entry_for, verdict_scope
+from pytest_dog.store.lock import Entry, LockFile, entry_for, traced_scope, verdict_scope
+from pytest_dog.verifiers.question import Question
 
 
-def record(run: Run, project: Project, database: Database, *, only_amended: bool = False) -> None:
+def record(run: Run, project: Project, database: Database) -> None:
     """Add what the lock file lacks. A complete run also drops its goals' verdicts on other text."""
-    entries = list(_new_entries(run, only_amended))
+    lock = LockFile(project.path_of(run.graph.path))
+    entries = [entry for answered in _answered(run) for entry in _new_entries(*answered)]
     # Another checkout's files do not say which entries the project's own still need.
-    is_whole = run.record.complete and not project.checkout
-    settled = [id for id, outcome in run.outcomes.items() if outcome.verdict and outcome.reusable]
-    if entries or (is_whole and LockFile(project.path_of(run.graph.path)).path.exists()):
-        questions = (task.question for task in run.plan.tasks.values() if task.question)
-        outcomes = (
-            each for outcome in run.outcomes.values() for each in (outcome, *outcome.blames)
-        )
-        anchors = filter(None, (*(q.anchor for q in questions), *(o.anchor for o in outcomes)))
-        in_use = set(map(verdict_scope, anchors)) if is_whole else None
-        LockFile(project.path_of(run.graph.path)).add(database, entries, in_use, settled)
+    if run.record.complete and not project.checkout and (entries or lock.path.exists()):
+        lock.add(database, entries, _Usage(run).is_outdated)
+    elif entries:
+        lock.add(database, entries)
 
 
-def _new_entries(run: Run, only_amended: bool) -> Iterator[Entry]:
+def record_amended(run: Run, lock: LockFile, database: Database) -> None:
+    """Add the verdicts that this run has merged with earlier findings."""
+    amended = [each for each in _answered(run) if each[2].amended]
+    if entries := [entry for each in amended for entry in _own_entry(*each)]:
+        lock.add(database, entries)
+
+
+class _Usage:
+    """What a complete run looked up in the lock file."""
+
+    def __init__(self, run: Run) -> None:
+        questions = [task.question for task in run.plan.tasks.values() if task.question]
+        anchors = [*(q.anchor for q in questions), *(o.anchor for o in run.outcomes.values())]
+        self._scopes = {verdict_scope(anchor) for anchor in anchors if anchor}
+        self._alone = {traced_scope(q.object.digest, q.anchor.judgment) for q in questions}
+        self._settled = {id for id, each in run.outcomes.items() if each.verdict and each.reusable}
+
+    def is_outdated(self, entry: Entry) -> bool:
+        """A blame judgment stays as long as the text does that it was about."""
+        if entry.goal not in self._settled or entry.kind not in ("model", "script"):
+            return False
+        scope = traced_scope(entry.object, base_judgment(entry.judgment))
+        is_blame = scope != entry.scope
+        return not (scope in self._scopes or (is_blame and scope in self._alone))
+
+
+def _answered(run: Run) -> Iterator[tuple[str, Question, Outcome]]:
     for id, outcome in run.outcomes.items():
-        if not (question := run.plan.tasks[id].question):
-            continue
-        is_model = isinstance(question.verifier, Agentic)
-        # A script that may have read anything is run every time, so its entry would never apply.
-        can_apply = is_model or (outcome.verdict and outcome.verdict.reads is not None)
-        if (
-            outcome.verdict
-            and can_apply
-            and (outcome.amended or (_is_new(outcome) and not only_amended))
-        ):
-            yield entry_for(id, "model" if is_model else "script", question.anchor, outcome.verdict)
-        for blame in filter(_is_new, () if only_amended else outcome.blames):
-            if blame.verdict and blame.anchor:
-                yield entry_for(id, "model", blame.anchor, blame.verdict)
+        if question := run.plan.tasks[id].question:
+            yield id, question, outcome
+
+
+def _new_entries(id: str, question: Question, outcome: Outcome) -> Iterator[Entry]:
+    if outcome.amended or _is_new(outcome):
+        yield from _own_entry(id, question, outcome)
+    for blame in filter(_is_new, outcome.blames):
+        if blame.verdict and blame.anchor:
+            yield entry_for(id, "model", blame.anchor, blame.verdict)
+
+
+def _own_entry(id: str, question: Question, outcome: Outcome) -> Iterator[Entry]:
+    """A script that may have read anything is run every time, so its entry would never apply."""
+    if (verdict := outcome.verdict) and (is_judged(question) or verdict.reads is not None):
+        yield entry_for(id, "model" if is_judged(question) else "script", question.anchor, verdict)
 
 
 def _is_new(outcome: Outcome) -> bool:

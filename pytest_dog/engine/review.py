@@ -1,6 +1,7 @@
 """What is known of each goal of a graph now, for a person to read and to rule on."""
 
 import os
+from collections.abc import Container, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -8,15 +9,16 @@ from msgspec.structs import replace
 
 from pytest_dog.capture.git import git
 from pytest_dog.capture.quotes import squeeze
-from pytest_dog.capture.snapshot import Snapshot, place_findings
+from pytest_dog.capture.snapshot import Snapshot
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import GoalRecord, Outcome
 from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import KNOWN, WAIVED, Anchor, Evidence, Finding, Verdict, now
-from pytest_dog.engine.findings.texts import findings_of
-from pytest_dog.engine.findings.waivers import surroundings, waiver_entry
+from pytest_dog.engine.describing import labelled
+from pytest_dog.engine.findings.texts import findings_of, in_project
+from pytest_dog.engine.findings.waivers import occurrence_of, waiver_entry, with_waiver
 from pytest_dog.engine.reuse import changed_parts
-from pytest_dog.engine.run import Run, labelled
+from pytest_dog.engine.run import Run
 from pytest_dog.engine.steps import dry_run
 from pytest_dog.planning.lock_keys import standard_of_goal
 from pytest_dog.planning.setup import Setup
@@ -119,24 +121,13 @@ class ReviewQueue:
         findings, assessor = findings_of(verdict) if verdict else (), self.run.plan.assessor
         if not (question and findings and assessor):
             raise _no_such_finding(id, [], ambiguous=False)
-        standard, wanted = standard_of_goal(self.run.graph.goals[id]), squeeze(quote)
-        placed = place_findings(Evidence("", findings), question.object, question.context).findings
-        waived = assessor.waivers.of(standard, question, findings)
-        quoted: dict[tuple[str, str], int] = {}
-        for number in sorted(range(len(placed)), key=waived.__contains__):
-            if (each := placed[number]).quote and each.file:
-                quoted.setdefault((each.file, squeeze(each.quote or "")), number)
-        meant = [key for key in quoted if key[1] == wanted]
-        meant = meant or [key for key in quoted if wanted and wanted in key[1]]
-        if len(meant) != 1:
-            raise _no_such_finding(
-                id, [placed[quoted[key]] for key in meant or quoted], len(meant) > 1
-            )
-        number = quoted[meant[0]]
-        finding = replace(placed[number], file=assessor.texts.own_name(meant[0][0]))
-        around = surroundings(question, findings, number, assessor.texts)
-        entry = waiver_entry(id, standard, finding, around, by, reason)
-        self.lock.update(self._ledger.database, lambda entries: [*entries, entry])
+        placed = in_project(Evidence("", findings), question).findings
+        number = _meant(id, quote, placed, assessor.waivers.of(id, question, findings))
+        finding = replace(placed[number], file=assessor.texts.own_name(placed[number].file or ""))
+        occurrence = occurrence_of(question, findings, number, assessor.texts)
+        standard = standard_of_goal(self.run.graph.goals[id])
+        entry = waiver_entry(id, standard, finding, occurrence, by, reason)
+        self.lock.update(self._ledger.database, lambda old: with_waiver(old, entry))
         return finding
 
     def judged_object(self, id: str) -> Snapshot | None:
@@ -159,12 +150,25 @@ class ReviewQueue:
         (question, verdict), assessor = self._last_fail(record.id), self.run.plan.assessor
         if not (question and verdict and assessor and verdict.at == record.at):
             return record
-        standard = standard_of_goal(self.run.graph.goals[record.id])
-        waived = assessor.waivers.of(standard, question, findings_of(verdict))
+        waived = assessor.waivers.of(record.id, question, findings_of(verdict))
         labels = [
             WAIVED if n in waived else f.label for n, f in enumerate(record.evidence.findings)
         ]
         return replace(record, evidence=labelled(record.evidence, labels))
+
+
+def _meant(id: str, quote: str, findings: Sequence[Finding], waived: Container[int]) -> int:
+    """The number of the one finding that has this quote, or else this part of one."""
+    numbers: dict[tuple[str, str], int] = {}
+    for number in sorted(range(len(findings)), key=waived.__contains__):
+        if (finding := findings[number]).quote and finding.file:
+            numbers.setdefault((finding.file, squeeze(finding.quote or "")), number)
+    wanted = squeeze(quote)
+    meant = [number for (_, whole), number in numbers.items() if whole == wanted]
+    meant = meant or [n for (_, whole), n in numbers.items() if wanted and wanted in whole]
+    if len(meant) != 1:
+        raise _no_such_finding(id, [findings[n] for n in meant or numbers.values()], bool(meant))
+    return meant[0]
 
 
 def _no_such_finding(id: str, findings: list[Finding], ambiguous: bool) -> DogError:

@@ -1,8 +1,9 @@
 """Which of a graph's goals a lock entry applies to."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
+from pytest_dog.capture.snapshot import Snapshot
 from pytest_dog.config.project import Project
 from pytest_dog.core.verdict import base_judgment
 from pytest_dog.graph.model import Goal, Graph, Programmatic, written_id
@@ -30,19 +31,12 @@ class Applicability:
         self._copies: dict[str, list[str]] = defaultdict(list)
         #: The goals that share a context, under the scope of each of its files.
         self._shared: dict[Scope, list[list[str]]] = defaultdict(list)
-        contexts: dict[tuple[int, str], tuple[set[str], list[str]]] = {}
-        for goal_id, goal in graph.goals.items():
-            task = tasks.get(goal_id)
-            self._copies[written_id(goal_id)].append(goal_id)
-            for scope in self._scopes(goal, task):
-                self._goals[scope].append(goal_id)
-            if task and task.question and (context := task.question.context):
-                key = id(context.files), standard_of_goal(goal)
-                if key not in contexts:
-                    contexts[key] = context.paths(), []
-                contexts[key][1].append(goal_id)
-        for (_, standard), (paths, goals) in contexts.items():
-            for path in paths:
+        for id, goal in graph.goals.items():
+            self._copies[written_id(id)].append(id)
+            for scope in self._scopes(goal, tasks.get(id)):
+                self._goals[scope].append(id)
+        for context, standard, goals in _by_context(graph, tasks):
+            for path in context.paths():
                 self._shared[waiver_scope(self._own(path), standard)].append(goals)
 
     def goals_of(self, entry: Entry) -> set[str]:
@@ -85,6 +79,19 @@ class Applicability:
             for path in map(self._own, question.object.paths()):
                 yield waiver_scope(path, standard)
                 yield baseline_scope(path, standard)
+
+
+def _by_context(
+    graph: Graph, tasks: Mapping[str, Task]
+) -> Iterable[tuple[Snapshot, str, list[str]]]:
+    """Each context, with the goals of one standard that share it."""
+    found: dict[tuple[int, str], tuple[Snapshot, str, list[str]]] = {}
+    for goal, task in tasks.items():
+        if task.question and (context := task.question.context):
+            standard = standard_of_goal(graph.goals[goal])
+            key = id(context.files), standard
+            found.setdefault(key, (context, standard, []))[2].append(goal)
+    return found.values()
 
 
 def _may_name_any_file(goal: Goal) -> bool:

@@ -17,3 +17,8 @@ def standard_of_goal(goal: Goal) -> str:
         verifier.instruction if isinstance(verifier, Agentic) else None,
         verifier.script if isinstance(verifier, Programmatic) else None,
     )
+
+
+def short(digest: str) -> str:
+    """As much of a digest as a baseline keeps."""
+    return digest[-16:]

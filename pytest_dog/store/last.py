@@ -14,10 +14,11 @@ class LastVerdict(Struct, frozen=True, omit_defaults=True):
     anchor: Anchor
     at: str
     verdict: Verdict | None = None
-    #: None also where only a lock file tells of the verdict.
     object: Snapshot | None = None
     #: The digest of its context.
     context: str | None = None
+    #: The numbers of the findings that nothing excused.
+    blocking: tuple[int, ...] = ()
 
 
 class LastVerdicts:

@@ -1,25 +1,27 @@
 """The lock file: verdicts that travel with the repository, one JSON line an entry."""
 
 import re
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import filterfalse
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pytest_dog import ALL_SUFFIXES
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import write_atomically
 from pytest_dog.core.text import decode
-from pytest_dog.core.verdict import Anchor, Finding, Verdict
+from pytest_dog.core.verdict import Anchor, Evidence, Finding, Verdict
 from pytest_dog.store.database import Database
 
 FORMAT_VERSION = 2
 
 #: What the judgment of a context's own baseline entry starts with, before the context's digest.
 CONTEXT = "context "
-#: In format 1, the judgment of an entry that only says that a baseline was started.
+#: The judgment of an entry that only says that a baseline was started.
 STARTED = "started"
 
 #: What an entry is for. It applies wherever an equal scope is looked up.
@@ -33,8 +35,10 @@ class AcceptedPart(Struct, frozen=True, omit_defaults=True):
     digest: str
     #: Placed as in a verdict. Those about a whole folder are with its first file.
     findings: tuple[Finding, ...] = ()
-    #: How far it was past the limit of `word-count`.
+    #: How far it was past the limit of `word-count`. It is negative for too few words.
     excess: int | None = None
+    #: The digest of each picture that a judge could view.
+    pictures: dict[str, str] = {}
 
 
 class Accepted(Struct, frozen=True, omit_defaults=True):
@@ -54,6 +58,15 @@ class Accepted(Struct, frozen=True, omit_defaults=True):
     digests: dict[str, str] = {}
 
 
+class Occurrence(Struct, frozen=True):
+    """Which occurrence of its quote a waiver is for: the one between these words."""
+
+    before: str
+    after: str
+    #: How many the file had.
+    of: int
+
+
 class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One line of a lock file."""
 
@@ -66,8 +79,8 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     answer: Verdict
     #: None in a baseline entry of format 1, which therefore excuses nothing.
     accepted: Accepted | None = None
-    #: For a waiver, the text just before and after its quote.
-    around: tuple[str, str] | None = None
+    #: None in a waiver of format 1, and in one of a quote from outside the object.
+    occurrence: Occurrence | None = None
     # Every line has the version, since a union merge mixes the lines of different files.
     format: int
 
@@ -199,41 +212,46 @@ class LockFile:
         self,
         database: Database,
         entries: list[Entry],
-        in_use: Container[Scope] | None = None,
-        goals: Iterable[str] = (),
+        is_outdated: Callable[[Entry], bool] = lambda _: False,
     ) -> None:
         """Record verdicts in place of older ones on the same scope, for the goal or by the judge.
 
-        `in_use` holds the scopes of all the graph's goals, if those are known. Only then do the
-        entries on other scopes go, of `goals`.
         Only a person's entry replaces a person's.
         """
 
-        def merge(old: list[Entry]) -> Iterator[Entry]:
-            times = {
-                rival: entry.answer.at
-                for entry in sorted(old, key=_time)
-                for rival in _rivalry(entry)
-            }
-            new = [
-                entry
-                for entry in entries
-                if entry.kind == "person"
-                or all(times.get(rival, "") <= entry.answer.at for rival in _rivalry(entry))
-            ]
-            answers = {rival: entry.answer for entry in new for rival in _rivalry(entry)}
-            recorded = set(goals)
-            for entry in old:
-                replaced = any(
-                    answers.get(r, entry.answer) != entry.answer for r in _rivalry(entry)
-                )
-                unused = in_use is not None and entry.scope not in in_use
-                outdated = unused and entry.goal in recorded and entry.kind in ("model", "script")
-                if not (replaced or outdated):
-                    yield entry
-            yield from new
+        def merged(old: list[Entry]) -> list[Entry]:
+            new = _not_superseded(entries, old)
+            return [*filterfalse(is_outdated, _not_replaced(old, new)), *new]
 
-        self.update(database, merge)
+        self.update(database, merged)
+
+
+def still_started(before: list[Entry], after: list[Entry]) -> list[Entry]:
+    """A baseline that loses its last entry leaves a mark, or the next would accept everything."""
+    old = [entry for entry in before if entry.kind == "baseline"]
+    if not old or any(entry.kind == "baseline" for entry in after):
+        return after
+    answer = replace(max(old, key=_time).answer, verdict="pass", evidence=Evidence())
+    mark = Entry(
+        goal="", kind="baseline", object="", judgment=STARTED, answer=answer, format=FORMAT_VERSION
+    )
+    return [*after, mark]
+
+
+def _not_superseded(new: list[Entry], old: list[Entry]) -> list[Entry]:
+    times = {key: _time(entry) for entry in sorted(old, key=_time) for key in _rivalry(entry)}
+    return [
+        entry
+        for entry in new
+        if entry.kind == "person" or all(times.get(k, "") <= _time(entry) for k in _rivalry(entry))
+    ]
+
+
+def _not_replaced(old: list[Entry], new: list[Entry]) -> Iterator[Entry]:
+    answers = {key: entry.answer for entry in new for key in _rivalry(entry)}
+    for entry in old:
+        if all(answers.get(key, entry.answer) == entry.answer for key in _rivalry(entry)):
+            yield entry
 
 
 def _spaced(entries: dict[bytes, Entry]) -> Iterator[bytes]:

@@ -1,93 +1,110 @@
 """A lock file's baseline, and each covered file as that accepted it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections import ChainMap, defaultdict
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
-
-from msgspec.structs import replace
+from functools import cache, cached_property
 
 from pytest_dog.capture.capturer import Reader
-from pytest_dog.capture.snapshot import File, Snapshot
+from pytest_dog.capture.snapshot import File
 from pytest_dog.changes.accepted import AcceptedFiles
-from pytest_dog.changes.passages import Edit
+from pytest_dog.changes.passages import Edit, Text
+from pytest_dog.core.digests import digest_of
 from pytest_dog.core.errors import DogError
-from pytest_dog.engine.findings.blame import FileChange, context_name
-from pytest_dog.engine.findings.texts import Texts, files_by_path, parts_in, reader_of
-from pytest_dog.graph.model import Graph, written_id
-from pytest_dog.planning.lock_keys import standard_of_goal
+from pytest_dog.engine.findings.lineage import Descent, Lineage
+from pytest_dog.engine.findings.renames import former_name
+from pytest_dog.engine.findings.texts import Texts, kind_of, parts_in, reader_of
+from pytest_dog.graph.model import Graph, references, written_id
+from pytest_dog.planning.lock_keys import short, standard_of_goal
 from pytest_dog.planning.tasks import Task
 from pytest_dog.store.lock import CONTEXT, Accepted, AcceptedPart, Entry
 from pytest_dog.verifiers.question import Question
-
-_DIGEST_LENGTH = 16
-
-
-def short(digest: str) -> str:
-    return digest[-_DIGEST_LENGTH:]
-
-
-def kind_of(question: Question) -> str:
-    """Whether its files are accepted whole, or by section or page."""
-    return question.object.kind if question.object.kind in ("section", "page") else "file"
 
 
 class CoveredFile:
     """A file's present parts, beside those that `entry` accepted.
 
-    The accepted text is fetched only if a part has changed.
+    The accepted text is fetched only if a part has changed. That raises DogError if it is lost.
     """
 
     def __init__(
-        self,
-        entry: Entry,
-        parts: tuple[File, ...],
-        reader: Reader,
-        texts: Texts,
-        files: AcceptedFiles,
+        self, entry: Entry, parts: Sequence[File], reader: Reader, texts: Texts, git: AcceptedFiles
     ) -> None:
         assert entry.accepted is not None
         self.entry = entry
         self.accepted: Accepted = entry.accepted
-        self.parts = parts
+        self.has_findings = any(part.findings for part in self.accepted.parts)
+        self._parts = parts
         self._reader = reader
         self._texts = texts
-        self._files = files
+        self._git = git
+        self._left = _by_digest(self.accepted.parts)
         #: By their places, the parts that are just as they were accepted. A copy of one is not.
-        self.unchanged: dict[int, AcceptedPart] = {}
-        left = defaultdict(list)
-        for record in reversed(self.accepted.parts):
-            left[record.digest].append(record)
-        for index, part in enumerate(parts):
-            if left[short(part.content)]:
-                self.unchanged[index] = left[short(part.content)].pop()
-        self._edited = tuple(part for n, part in enumerate(parts) if n not in self.unchanged)
-        self._left = left
+        self.unchanged = _take_records(parts, self._left)
+        edited = (index for index in range(len(parts)) if index not in self.unchanged)
+        self._edited = {index: place for place, index in enumerate(edited)}
 
-    def versions(self, index: int) -> tuple[Edit, int, list[AcceptedPart]]:
-        """An edit that ends in this part, its place there, and the record of each earlier part.
+    def descent(self, index: int) -> Descent:
+        if record := self.unchanged.get(index):
+            text = self._texts.of_file(self._parts[index])
+            return Descent(Lineage(Edit(text, text), {0: record.findings}), 0)
+        return Descent(self._lineage, self._edited[index])
 
-        Raises DogError if the accepted text cannot be had.
-        """
-        part = self.parts[index]
+    def record(self, index: int) -> AcceptedPart | None:
+        """Of the accepted part that this one comes from."""
+        if self.accepted.kind == "file":
+            return self.accepted.parts[0]
         if index in self.unchanged:
-            return self._texts.edit((part,), (part,)), 0, [self.unchanged[index]]
-        old = self.earlier
-        edit = self._texts.edit(tuple(part for part, _ in old), self._edited)
-        return edit, self._edited.index(part), [record for _, record in old]
+            return self.unchanged[index]
+        ancestor = self.descent(index).ancestor
+        return self._replaced[ancestor.part][1] if ancestor else None
 
     @cached_property
-    def earlier(self) -> list[tuple[File, AcceptedPart]]:
-        """The accepted parts that are no longer there as they were."""
-        left = {digest: list(records) for digest, records in self._left.items() if records}
-        if not left:
+    def old_text(self) -> Text:
+        """Of the accepted parts that are no longer there as they were."""
+        return self._texts.joined([part for part, _ in self._replaced])
+
+    @cached_property
+    def _lineage(self) -> Lineage:
+        edited = self._texts.joined([self._parts[index] for index in self._edited])
+        findings = {place: record.findings for place, (_, record) in enumerate(self._replaced)}
+        return Lineage(Edit(self.old_text, edited), findings)
+
+    @property
+    def _replaced(self) -> list[tuple[File, AcceptedPart]]:
+        if isinstance(self._fetched, DogError):
+            raise self._fetched.with_traceback(None)
+        return self._fetched
+
+    @cached_property
+    def _fetched(self) -> list[tuple[File, AcceptedPart]] | DogError:
+        """An error is kept too, so that git is not asked again for each section."""
+        if not any(self._left.values()):
             return []
-        with self._files.as_they_were(self.accepted.files) as capturer:
-            parts = parts_in(capturer, self.entry.object, self.accepted.kind, self._reader)
-        found = [(p, left[short(p.content)].pop()) for p in parts if left.get(short(p.content))]
-        if any(left.values()):
-            raise DogError(f"{self.entry.object} cannot be read as the baseline accepted it.")
-        return found
+        try:
+            with self._git.as_they_were(self.accepted.files) as capturer:
+                parts = parts_in(capturer, self.entry.object, self.accepted.kind, self._reader)
+        except DogError as error:
+            return error
+        records = _take_records(parts, self._left)
+        if any(self._left.values()):
+            return DogError(f"{self.entry.object} cannot be read as the baseline accepted it.")
+        return [(parts[index], record) for index, record in records.items()]
+
+
+def _by_digest(records: Sequence[AcceptedPart]) -> dict[str, list[AcceptedPart]]:
+    found = defaultdict(list)
+    for record in reversed(records):
+        found[record.digest].append(record)
+    return found
+
+
+def _take_records(
+    parts: Sequence[File], left: dict[str, list[AcceptedPart]]
+) -> dict[int, AcceptedPart]:
+    """By the parts' places, the records that have their digests. Each is taken only once."""
+    digests = (short(part.content) for part in parts)
+    return {index: left[each].pop() for index, each in enumerate(digests) if left[each]}
 
 
 class Baseline:
@@ -98,148 +115,121 @@ class Baseline:
         entries: Sequence[Entry],
         graph: Graph,
         written: Container[str],
-        tasks: Mapping[str, Task],
         texts: Texts,
-        files: AcceptedFiles,
+        git: AcceptedFiles,
     ) -> None:
         """`written` has the ids of all the goals in the graph's file."""
         self._graph = graph
         self._written = written
-        self._tasks = tasks
         self._texts = texts
-        self._files = files
+        self._git = git
         self._covered: dict[tuple[str, str], CoveredFile | None] = {}
+        self._by_goal: dict[str, dict[str, Entry]] = {}
         self._renames: dict[str, dict[str, Entry]] = {}
-        self._contexts: dict[str, Accepted] = {}
-        self._changed_contexts: dict[tuple[str, str], list[FileChange]] = {}
-        #: By standard and file, then by goal. The newest supersedes what a merge brings back.
-        self._entries: dict[tuple[str, str], dict[str, Entry]] = defaultdict(dict)
-        for entry in sorted((e for e in entries if e.accepted), key=lambda e: e.answer.at):
-            assert entry.accepted is not None
-            if entry.judgment.startswith(CONTEXT):
-                self._contexts[entry.judgment.removeprefix(CONTEXT)] = entry.accepted
-            else:
-                self._entries[entry.judgment, entry.object][entry.goal] = entry
+        #: By standard, then by goal, then by file. The newest supersedes what a merge brings back.
+        self._entries: dict[str, dict[str, dict[str, Entry]]] = defaultdict(dict)
+        for entry in sorted(entries, key=lambda entry: entry.answer.at):
+            if entry.accepted and not entry.judgment.startswith(CONTEXT):
+                self._entries[entry.judgment].setdefault(entry.goal, {})[entry.object] = entry
 
-    def __bool__(self) -> bool:
-        return bool(self._entries)
+    def may_cover(self, id: str) -> bool:
+        return bool(self._entries and self._of_goal(id)) and id not in self.negated
 
-    def entry(self, id: str, name: str) -> Entry | None:
-        """The one under this very name: a file's, or a goal's own if it has no verifier."""
-        by_goal = self._entries.get((standard_of_goal(self._graph.goals[id]), name), {})
-        renamed = (entry for goal, entry in by_goal.items() if goal not in self._written)
-        return by_goal.get(written_id(id)) or next(renamed, None)
+    @cached_property
+    def negated(self) -> set[str]:
+        """The goals beneath a `not`. They are meant to fail, so no baseline covers them."""
+        goals = self._graph.goals
+        every = (each for goal in goals.values() for each in references(goal.completion))
+        return self._graph.beneath(id for id, negated in every if negated and id in goals)
 
     def covering(self, id: str, question: Question, file: File) -> tuple[CoveredFile, int] | None:
         """The file that `file` is a part of, and its place there."""
-        parts, index = self._texts.siblings(question, file)
+        part = self._texts.part(question, file)
         if (key := (written_id(id), file.path)) not in self._covered:
-            entry = self.entry(id, self._texts.own_name(file.path))
-            entry = entry or self._renamed(id).get(file.path)
-            fits = entry and entry.accepted and entry.accepted.kind == kind_of(question)
-            self._covered[key] = self._beside(entry, parts, question) if entry and fits else None
-        return (covered, index) if (covered := self._covered[key]) else None
+            entry = self._of_goal(id).get(self._texts.own_name(file.path))
+            entry = entry or self._renamed(id, question).get(file.path)
+            self._covered[key] = None
+            if entry and _is_of_kind(entry, question):
+                self._covered[key] = self._beside(entry, part.text.parts, question)
+        return (covered, part.index) if (covered := self._covered[key]) else None
 
-    def lost_files(self, id: str, question: Question) -> list[CoveredFile]:
-        """The accepted files that a folder no longer has."""
-        if question.object.kind != "folder":
-            return []
-        kept = (self.covering(id, question, file) for file in question.object.files)
-        names = {each[0].entry.object for each in kept if each}
-        lost = (entry for entry in self._of_goal(id) if entry.object not in names)
-        return [self._beside(entry, (), question) for entry in lost]
+    def lost_files(self, id: str, question: Question, kept: Container[str]) -> list[CoveredFile]:
+        """The accepted files of a folder, except those that are named in `kept`."""
+        lost = (entry for name, entry in self._of_goal(id).items() if name not in kept)
+        return [self._beside(entry, (), question) for entry in lost if _is_of_kind(entry, question)]
 
-    def context_changes(self, digest: str, context: Snapshot | None) -> list[FileChange]:
-        """From the accepted context with this digest. Raises DogError if that cannot be had."""
-        key = digest, context.digest if context else ""
-        if key not in self._changed_contexts:
-            if digest and digest not in self._contexts:
-                raise DogError("The lock file has lost the entry for the accepted context.")
-            whole = context and replace(context, left_out="")
-            accepted = self._contexts.get(digest, Accepted())
-            self._changed_contexts[key] = list(
-                self._changes(accepted, files_by_path(whole, self._texts))
-            )
-        own = context.left_out if context else ""
-        return [
-            each for each in self._changed_contexts[key] if not each.new or each.new.path != own
-        ]
+    def of_composite(self, id: str, tasks: Mapping[str, Task]) -> Entry | None:
+        """A `not` that fails has no findings, so it is known only while its files are the same."""
+        entry = self._of_goal(id).get(id)
+        parts = entry.accepted.parts if entry and entry.accepted else ()
+        is_same = any(part.digest == digest_beneath(id, self._graph, tasks) for part in parts)
+        return entry if is_same else None
 
-    def _changes(self, accepted: Accepted, now: dict[str, File]) -> Iterator[FileChange]:
-        digests = {name: short(file.content) for name, file in now.items()}
-        names = sorted({name for name, _ in digests.items() ^ accepted.digests.items()})
-        included = (self._texts.own_name(s) for n in names if n in now for s in now[n].sources)
-        needed = {*names, *included, *(accepted.files.keys() - accepted.digests.keys())}
-        ids = {name: id for name, id in accepted.files.items() if name in needed}
-        with self._files.as_they_were(ids) as capturer:
-            for name in names:
-                old = (
-                    parts_in(capturer, name, "file", "model")[0]
-                    if name in accepted.digests
-                    else None
-                )
-                new = now.get(name)
-                yield FileChange(context_name(new) if new else f"context:{name}", old, new)
+    def _of_goal(self, id: str) -> dict[str, Entry]:
+        """By their files, its own entries, or else those of a like goal that the graph has lost."""
+        if (goal := written_id(id)) not in self._by_goal:
+            alike = self._entries.get(standard_of_goal(self._graph.goals[id]), {})
+            lost = (entries for other, entries in alike.items() if other not in self._written)
+            self._by_goal[goal] = alike.get(goal) or dict(ChainMap(*lost))
+        return self._by_goal[goal]
 
-    def _beside(self, entry: Entry, parts: tuple[File, ...], question: Question) -> CoveredFile:
-        return CoveredFile(entry, parts, reader_of(question), self._texts, self._files)
+    def _beside(self, entry: Entry, parts: Sequence[File], question: Question) -> CoveredFile:
+        return CoveredFile(entry, parts, reader_of(question), self._texts, self._git)
 
-    def _of_goal(self, id: str) -> list[Entry]:
-        return self._by_goal.get((written_id(id), standard_of_goal(self._graph.goals[id])), [])
-
-    def _renamed(self, id: str) -> dict[str, Entry]:
+    def _renamed(self, id: str, question: Question) -> dict[str, Entry]:
         """By their new paths, the entries of files that are gone. Each goes to one file only."""
-        goal = written_id(id)
-        if goal not in self._renames:
-            gone = [entry for entry in self._of_goal(id) if self._texts.is_gone(entry.object)]
-            found = self._renames[goal] = {}
-            newcomers = self._newcomers(goal) if gone else {}
-            for match in (self._with_same_text, self._with_like_text):
-                for path, (question, parts) in newcomers.items():
-                    if path not in found and (entry := match(gone, question, parts)):
-                        gone.remove(entry)
-                        found[path] = entry
+        if (goal := written_id(id)) not in self._renames:
+            own = self._of_goal(id).items()
+            gone = {n: e for n, e in own if _is_of_kind(e, question) and self._texts.is_gone(n)}
+            new = self._uncovered(id, question) if gone else {}
+            same = _with_same_text(gone, new)
+            self._renames[goal] = same | self._with_like_text(gone, new, question)
         return self._renames[goal]
 
-    def _newcomers(self, goal: str) -> dict[str, tuple[Question, tuple[File, ...]]]:
-        return {
-            file.path: (task.question, self._texts.siblings(task.question, file)[0])
-            for id, task in self._tasks.items()
-            if task.question and written_id(id) == goal
-            for file in task.question.object.files
-            if not self.entry(id, self._texts.own_name(file.path))
-        }
-
-    def _with_same_text(
-        self, gone: list[Entry], _: Question, parts: tuple[File, ...]
-    ) -> Entry | None:
-        digests = Counter(short(part.content) for part in parts)
-        return next(
-            (
-                e
-                for e in gone
-                if e.accepted and Counter(p.digest for p in e.accepted.parts) == digests
-            ),
-            None,
-        )
+    def _uncovered(self, id: str, question: Question) -> dict[str, Text]:
+        own, files = self._of_goal(id), self._texts.files_of_goal(id, question)
+        return {path: text for path, text in files.items() if self._texts.own_name(path) not in own}
 
     def _with_like_text(
-        self, gone: list[Entry], question: Question, parts: tuple[File, ...]
-    ) -> Entry | None:
-        def texts() -> Iterator[tuple[Entry, tuple[File, ...]]]:
-            for entry in gone:
-                with suppress(DogError):
-                    yield (
-                        entry,
-                        tuple(part for part, _ in self._beside(entry, (), question).earlier),
-                    )
+        self, gone: dict[str, Entry], new: dict[str, Text], question: Question
+    ) -> dict[str, Entry]:
+        @cache
+        def accepted_text(name: str) -> Text | None:
+            with suppress(DogError):
+                return self._beside(gone[name], (), question).old_text
+            return None
 
-        return self._texts.renamed(parts, texts())
-
-    @cached_property
-    def _by_goal(self) -> dict[tuple[str, str], list[Entry]]:
-        found = defaultdict(list)
-        for (standard, _), by_goal in self._entries.items():
-            for goal, entry in by_goal.items():
-                found[goal, standard].append(entry)
+        found = {}
+        for path, text in new.items():
+            if name := former_name(path, text, gone, accepted_text):
+                found[path] = gone.pop(name)
         return found
+
+
+def _is_of_kind(entry: Entry, question: Question) -> bool:
+    return entry.accepted is not None and entry.accepted.kind == kind_of(question)
+
+
+def _with_same_text(gone: dict[str, Entry], new: dict[str, Text]) -> dict[str, Entry]:
+    """What it pairs is taken out of both."""
+
+    def key(digests: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted(digests))
+
+    names = defaultdict(list)
+    for name, entry in gone.items():
+        assert entry.accepted is not None
+        names[key(part.digest for part in entry.accepted.parts)].append(name)
+    found = {}
+    for path in list(new):
+        if same := names[key(short(part.content) for part in new[path].parts)]:
+            found[path] = gone.pop(same.pop())
+            del new[path]
+    return found
+
+
+def digest_beneath(id: str, graph: Graph, tasks: Mapping[str, Task]) -> str:
+    """Of all that the goals under a composite are asked."""
+    questions = (tasks[each].question for each in sorted(graph.beneath([id])) if each in tasks)
+    asked = [each and (each.anchor.object, each.anchor.judgment) for each in questions]
+    return short(digest_of(asked))

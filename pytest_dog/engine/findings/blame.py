@@ -1,21 +1,28 @@
 """The blame judgment, which is shown a change and says which findings stand against it."""
 
 import re
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from difflib import unified_diff
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_dog.capture.quotes import squeeze
-from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File
+from pytest_dog.capture.snapshot import File
 from pytest_dog.core.digests import digest_of, hex_digest
-from pytest_dog.core.record import Outcome
-from pytest_dog.core.verdict import Finding, Verdict
-from pytest_dog.engine.findings.texts import Texts
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.record import Excuses, Outcome
+from pytest_dog.core.verdict import Evidence, Finding, Verdict
+from pytest_dog.engine.findings.contexts import FileChange, was_looked_up
+from pytest_dog.engine.findings.texts import Numbered, Texts, findings_of, quote_alike
 from pytest_dog.engine.reuse import VerdictLookup
 from pytest_dog.formats.document import Picture
 from pytest_dog.verifiers.question import Question, Supplement
+
+T = TypeVar("T")
+#: Yields questions that no earlier verdict answers, and is sent their outcomes.
+Asking = Generator[list[Question], list[Outcome], T]
 
 _ANSWER = (
     "Do not look for other faults. Say fail, and list each finding that stands, with its number "
@@ -32,89 +39,91 @@ UNMENDED = (
     "of it. Each still stands unless the object or its context now mends it, as THE CHANGE may "
     f"have done. Do not weigh again whether it was a fault. {_ANSWER}"
 )
-_NUMBER = re.compile(r"\W*#(\d+)")
-
-
-class FileChange(Struct, frozen=True):
-    """A file or part before and after. It is None on the side that does not have it."""
-
-    name: str
-    old: File | None
-    new: File | None
+_WHICH_STAND = "which findings stand against this change"
+_NUMBERS = re.compile(r"(?:(?:[^\w#]|and)*#\d+)+")
 
 
 class Blamed(Struct, frozen=True):
-    """The judgment's outcome, and the places among the findings in doubt of those that stand."""
+    """The judgment's outcome, and the numbers of the findings in doubt that stand."""
 
     outcome: Outcome
     standing: frozenset[int]
 
+    @property
+    def is_decided(self) -> bool:
+        verdict = self.outcome.verdict
+        return verdict is not None and verdict.verdict != "inconclusive"
 
-def ask_blame(
-    question: Question,
-    verdict: Verdict,
-    task: str,
-    doubts: Sequence[Finding],
-    changes: Sequence[FileChange] | None,
-    texts: Texts,
-    earlier: VerdictLookup,
-) -> Generator[list[Question], list[Outcome], Blamed]:
-    """Unless the judgment clears a finding, it stands. `changes` is None if they are not known."""
-    blame = _pose(question, verdict, task, doubts, changes, texts)
-    outcome = earlier.find(blame) or (yield [blame])[0]
-    return Blamed(outcome, _standing(doubts, outcome.verdict))
-
-
-def context_changes(
-    changes: Iterable[FileChange],
-    verdicts: Sequence[Verdict],
-    looked_up: Iterable[str],
-    texts: Texts,
-) -> list[FileChange]:
-    """Of a context that was only looked up in, the changes that the lookups could have met."""
-    if not all(map(_was_looked_up, verdicts)):
-        return list(changes)
-    traces = [verdict.trace for verdict in verdicts if verdict.trace]
-    names = {*looked_up, *(name for trace in traces for name in trace.files)}
-    lookups = (lookup for trace in traces for lookup in trace.lookups)
-    # A search that finds nothing now names no file, but would have found something before.
-    sought = {str(each.arguments["text"]).lower() for each in lookups if "text" in each.arguments}
-
-    def was_met(change: FileChange) -> bool:
-        old = texts.text((change.old,)).text.lower() if change.old else ""
-        return change.name in names or any(text in old for text in sought)
-
-    return list(filter(was_met, changes))
+    def undecided(self, outcome: Outcome) -> Outcome:
+        """What a goal gets whose answer turns on this judgment, if that is not decided."""
+        answer, verdict = self.outcome.verdict, outcome.verdict
+        if answer is None or verdict is None:
+            hindrance = f"A judge must say {_WHICH_STAND}. {self.outcome.error}"
+            return replace(outcome, excuses=Excuses(hindrance=hindrance))
+        summary = f"It cannot be told {_WHICH_STAND}: {answer.evidence.summary}"
+        evidence = Evidence(summary, verdict.evidence.findings)
+        verdict = replace(verdict, verdict="inconclusive", evidence=evidence)
+        return replace(outcome, verdict=verdict, reusable=False, amended=False)
 
 
-def context_name(file: File) -> str:
-    return CONTEXT_PREFIX + file.name
+class Blamer:
+    """Poses blame judgments. One that has been given before is not asked again."""
+
+    def __init__(self, texts: Texts, earlier: VerdictLookup) -> None:
+        self._texts = texts
+        self._earlier = earlier
+
+    def ask(
+        self,
+        question: Question,
+        verdict: Verdict,
+        task: str,
+        doubts: Numbered,
+        changes: Sequence[FileChange] | None,
+    ) -> Asking[Blamed]:
+        """Unless the judgment clears a finding, it stands. `changes` is None if unknown."""
+        findings = list(doubts.values())
+        blame = _pose(question, verdict, self._supplement(task, findings, changes))
+        outcome = self._earlier.find(blame) or (yield [blame])[0]
+        places = _standing(findings, outcome.verdict)
+        return Blamed(outcome, frozenset(n for place, n in enumerate(doubts) if place in places))
+
+    def _supplement(
+        self, task: str, doubts: Sequence[Finding], changes: Sequence[FileChange] | None
+    ) -> Supplement:
+        listed = "\n".join(_described(number, each) for number, each in enumerate(doubts, 1))
+        diff = "\n".join(line for change in changes or () for line in self._diff(change))
+        no_diff = "It is not known." if changes is None else "No text has changed."
+        blocks = ("FINDINGS IN DOUBT", listed), ("THE CHANGE", diff or no_diff)
+        pictures = (each for change in changes or () for each in self._old_pictures(change))
+        return Supplement(task, blocks, tuple(pictures))
+
+    def _diff(self, change: FileChange) -> Iterator[str]:
+        old, new = (
+            self._texts.of_file(f).lines_of(0) if f else [] for f in (change.old, change.new)
+        )
+        return unified_diff(old, new, f"{change.name} before", f"{change.name} now", lineterm="")
+
+    def _old_pictures(self, change: FileChange) -> Iterator[Picture]:
+        """Those that are gone or look different. The present ones are shown anyway."""
+        present = {picture.data for picture in self._pictures(change.new)}
+        for picture in self._pictures(change.old):
+            if picture.data not in present:
+                yield replace(picture, label=f"Before the change: {picture.label}")
+
+    def _pictures(self, file: File | None) -> Iterator[Picture]:
+        with suppress(DogError):
+            for page in self._texts.documents.document(file).pages if file else ():
+                yield from page.pictures
 
 
-def _was_looked_up(verdict: Verdict) -> bool:
-    trace = verdict.trace
-    return trace is not None and all(each.tool != "whole_context" for each in trace.lookups)
-
-
-def _pose(
-    question: Question,
-    verdict: Verdict,
-    task: str,
-    doubts: Sequence[Finding],
-    changes: Sequence[FileChange] | None,
-    texts: Texts,
-) -> Question:
-    listed = "\n".join(_described(number, each) for number, each in enumerate(doubts, 1))
-    diff = "\n".join(line for change in changes or () for line in _diff(change, texts))
-    unknown = "It is not known." if changes is None else "No text has changed."
-    pictures = tuple(each for change in changes or () for each in _old_pictures(change, texts))
-    blocks = ("FINDINGS IN DOUBT", listed), ("THE CHANGE", diff or unknown)
+def _pose(question: Question, verdict: Verdict, supplement: Supplement) -> Question:
     # Without a context that was only looked up in, the answer outlasts other changes to that.
-    context = None if _was_looked_up(verdict) else question.context
-    blame = question.about(question.object, context)
-    shown = digest_of(task, blocks, [hex_digest(picture.data) for picture in pictures])
+    blame = question.about(question.object, None if was_looked_up(verdict) else question.context)
+    pictures = [hex_digest(picture.data) for picture in supplement.pictures]
+    shown = digest_of(supplement.task, supplement.blocks, pictures)
     anchor = replace(blame.anchor, judgment=f"{blame.anchor.judgment} blame:{shown[-32:]}")
-    return replace(blame, anchor=anchor, supplement=Supplement(task, blocks, pictures))
+    return replace(blame, anchor=anchor, supplement=supplement)
 
 
 def _described(number: int, finding: Finding) -> str:
@@ -122,31 +131,19 @@ def _described(number: int, finding: Finding) -> str:
     return f"#{number}: {finding.note}{quote}"
 
 
-def _diff(change: FileChange, texts: Texts) -> Iterator[str]:
-    old, new = (texts.text((f,)).lines_of(0) if f else [] for f in (change.old, change.new))
-    return unified_diff(old, new, f"{change.name} before", f"{change.name} now", lineterm="")
-
-
-def _old_pictures(change: FileChange, texts: Texts) -> Iterator[Picture]:
-    """The object's own picture is shown anyway."""
-    if change.old and change.old.page:
-        for picture in texts.documents.document(change.old).pages[0].pictures:
-            yield replace(picture, label=f"Before the change: {picture.label}")
-
-
-def _standing(doubts: Sequence[Finding], answer: Verdict | None) -> frozenset[int]:
-    every = frozenset(range(len(doubts)))
+def _standing(doubts: Sequence[Finding], answer: Verdict | None) -> set[int]:
+    """A finding of the answer that is none of those in doubt upholds them all."""
+    every = set(range(len(doubts)))
     if answer is None or answer.verdict == "inconclusive":
         return every
-    if answer.verdict == "pass":
-        return frozenset()
-    quotes = [squeeze(doubt.quote or "") for doubt in doubts]
-    standing: set[int] = set()
-    for finding in answer.evidence.findings or (Finding(),):
-        number, quote = _NUMBER.match(finding.note), squeeze(finding.quote or "")
-        numbered = every & {int(number[1]) - 1} if number else frozenset()
-        quoted = {
-            n for n in every if quote and quotes[n] and (quote in quotes[n] or quotes[n] in quote)
-        }
-        standing |= numbered or quoted or {n for n in every if not (quote or quotes[n])} or every
-    return frozenset(standing)
+    meant = (_numbered(each) & every or _quoted(each, doubts) for each in findings_of(answer))
+    return {place for places in meant for place in places or every}
+
+
+def _numbered(finding: Finding) -> set[int]:
+    start = _NUMBERS.match(finding.note)
+    return {int(number) - 1 for number in re.findall(r"\d{1,6}", start[0])} if start else set()
+
+
+def _quoted(finding: Finding, doubts: Sequence[Finding]) -> set[int]:
+    return {place for place, doubt in enumerate(doubts) if quote_alike(finding, doubt)}

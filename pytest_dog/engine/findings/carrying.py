@@ -1,117 +1,155 @@
-"""Sets earlier findings against a new verdict, so that a fault is not cleared by being missed."""
+"""Carries a goal's earlier findings over, so that a fault is not cleared by being missed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_dog.capture.quotes import squeeze
-from pytest_dog.capture.snapshot import File
-from pytest_dog.changes.passages import overlap
-from pytest_dog.core.verdict import Finding, Verdict
-from pytest_dog.engine.findings.blame import FileChange, context_changes, context_name
-from pytest_dog.engine.findings.history import Earlier
-from pytest_dog.engine.findings.texts import Texts, files_by_path, findings_of, is_in_context
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.record import Outcome
+from pytest_dog.core.verdict import Finding, Verdict, now
+from pytest_dog.engine.findings.blame import UNMENDED, Asking, Blamer
+from pytest_dog.engine.findings.comparing import Comparison, Fails
+from pytest_dog.engine.findings.contexts import ContextChanges, FileChange
+from pytest_dog.engine.findings.coverage import Coverage
+from pytest_dog.engine.findings.excusing import Excuser
+from pytest_dog.engine.findings.history import History, RecordedVerdicts
+from pytest_dog.engine.findings.texts import Numbered, Texts, findings_of
 from pytest_dog.verifiers.question import Question
 
-
-class Comparison(Struct):
-    """Earlier findings, set against those of a goal's present verdict."""
-
-    #: Those that the present verdict lacks, at their present places.
-    missing: list[Finding] = []
-    #: The numbers of the present findings that were found before too.
-    repeated: set[int] = set()
-    #: None if the earlier text is not known.
-    changes: list[FileChange] | None = []
+_STAYS = "What an earlier verdict found has not been mended."
 
 
-def compare(
-    question: Question, verdict: Verdict, fails: Sequence[Earlier], texts: Texts
-) -> Comparison:
-    comparison, present = Comparison(), findings_of(verdict)
-    if any(each.object is None for each in fails):
-        return _compare_quotes(question, present, fails[0].verdict, texts)
-    # The fails that this very object comes from, whose findings without a passage are its own.
-    forebears: dict[int, Earlier] = {}
-    changes: list[FileChange] = []
-    for file in question.object.files:
-        olds = list(_earlier_parts(question, file, fails))
-        parts, index = texts.siblings(question, file)
-        edit = texts.edit(tuple(part for part, _ in olds), parts)
-        spans = texts.spans(parts, index, file.name, present)
-        for number, (part, fail) in enumerate(olds):
-            findings = findings_of(fail.verdict)
-            for n, old in texts.spans(tuple(edit.old.parts), number, part.name, findings).items():
-                if (span := edit.forward(old)) and edit.new.part_at(span[0]) == index:
-                    again = {each for each in spans if overlap(spans[each], span)}
-                    comparison.repeated |= again
-                    if not again:
-                        moved = replace(findings[n], file=file.name)
-                        comparison.missing.append(edit.new.placed(moved, span))
-        before = edit.predecessor(index) if olds else None
-        if before is not None:
-            forebears[id(olds[before][1])] = olds[before][1]
-        if before is None or olds[before][0].content != file.content:
-            changes.append(FileChange(file.name, None if before is None else olds[before][0], file))
-    for fail in forebears.values():
-        comparison.missing += _without_passage(question, present, fail.verdict)
-        changes += _other_changes(question, verdict, fail, texts)
-    comparison.changes = changes
-    return comparison
+class _Missed(Struct, frozen=True):
+    """The earlier findings that a verdict lacks."""
+
+    findings: Sequence[Finding] = ()
+    #: Gives what has changed since they were found, or None if that is not known.
+    changes: Callable[[], list[FileChange] | None] = lambda: None
 
 
-def _earlier_parts(
-    question: Question, file: File, fails: Sequence[Earlier]
-) -> Iterator[tuple[File, Earlier]]:
-    for fail in fails:
-        for part in fail.object.files if fail.object else ():
-            if question.object.kind != "folder" or part.name == file.name:
-                yield part, fail
+class Carrier:
+    """Sets a judge's verdict against the goal's last one.
+
+    That is the previous run's, or else the compared revision's, the lock file's or the baseline's.
+    """
+
+    def __init__(
+        self,
+        history: History,
+        of_revision: Callable[[str, Question], Fails | None],
+        recorded: RecordedVerdicts,
+        excuser: Excuser,
+        blamer: Blamer,
+        contexts: ContextChanges,
+        texts: Texts,
+    ) -> None:
+        self._history = history
+        self._of_revision = of_revision
+        self._recorded = recorded
+        self._excuser = excuser
+        self._blamer = blamer
+        self._contexts = contexts
+        self._texts = texts
+
+    def with_old_faults(self, id: str, question: Question, outcome: Outcome) -> Asking[Outcome]:
+        verdict = outcome.verdict
+        if verdict is None or self._is_final(id, question, outcome):
+            return outcome
+        if (missed := self._missed(id, question, verdict)) is None:
+            return outcome
+        old = self._excuser.without_waived(id, question, verdict, missed.findings)
+        doubts = self._excuser.deciding(id, question, verdict, old)
+        changes = missed.changes() if doubts else []
+        if changes == []:
+            return _amended(outcome, old)
+        blamed = yield from self._blamer.ask(question, verdict, UNMENDED, doubts, changes)
+        outcome = replace(outcome, blames=(blamed.outcome,))
+        old = {n: each for n, each in old.items() if n in blamed.standing or n not in doubts}
+        if blamed.is_decided:
+            return _amended(outcome, old)
+        # It is not kept, so that the next run sets the fresh verdict against the same last one.
+        outcome = replace(outcome, verdict=_merged(verdict, old), reusable=False)
+        is_harmless = self._excuser.are_known(id, question, list(doubts.values()))
+        return outcome if is_harmless else blamed.undecided(outcome)
+
+    def _is_final(self, id: str, question: Question, outcome: Outcome) -> bool:
+        """Whether it is a person's, or has been set against its last verdict before."""
+        assert outcome.verdict is not None
+        last = self._history.last(id)
+        is_repeat = last and last.anchor == question.anchor and outcome.source != "judged"
+        return bool(is_repeat or outcome.verdict.merged or outcome.source == "review")
+
+    def _missed(self, id: str, question: Question, verdict: Verdict) -> _Missed | None:
+        """None if no run, here or elsewhere, would have an earlier fail to set it against.
+
+        Otherwise the verdict is marked as merged, so that it gets the same answer everywhere.
+        """
+        fails = self._history.fails(id, question)
+        if fails is None:
+            fails = self._of_revision(id, question)
+        if fails and (missed := self._missed_of_fails(question, verdict, fails)):
+            return missed
+        recorded = self._recorded.last(id, question)
+        recorded_fail = recorded if recorded and _applies(recorded, question, verdict) else None
+        coverage = self._excuser.coverage(id, question)
+        accepted = coverage if coverage and coverage.has_findings_before(verdict.at) else None
+        if fails is None and recorded_fail:
+            return self._missed_of_lock(question, verdict, recorded_fail)
+        if fails is None and accepted and not recorded:
+            return self._missed_of_baseline(verdict, accepted)
+        return _Missed() if recorded_fail or accepted else None
+
+    def _missed_of_fails(
+        self, question: Question, verdict: Verdict, fails: Fails
+    ) -> _Missed | None:
+        comparison = Comparison(question, verdict, self._texts)
+        fails.add_to(comparison, lambda earlier: _applies(earlier, question, verdict))
+
+        def changes() -> list[FileChange]:
+            found = list(fails.changes(question))
+            if fail := fails.forebear(question):
+                found += self._contexts.since(fail.context, question, [verdict, fail.verdict])
+            return found
+
+        return _Missed(comparison.missing, changes) if comparison.missing else None
+
+    def _missed_of_lock(self, question: Question, verdict: Verdict, earlier: Verdict) -> _Missed:
+        comparison = Comparison(question, verdict, self._texts)
+        comparison.add_by_quotes(earlier)
+        return _Missed(comparison.missing)
+
+    def _missed_of_baseline(self, verdict: Verdict, coverage: Coverage) -> _Missed:
+        comparison = Comparison(coverage.question, verdict, self._texts)
+        with suppress(DogError):
+            for file, descent in coverage.descents_with_findings():
+                kept = ((each.finding, each.span) for each in descent.kept if each.span)
+                comparison.add_passages(file, descent.part, kept)
+                comparison.add_placeless(descent.placeless)
+            changes = coverage.changes(verdict) if comparison.missing else []
+            return _Missed(comparison.missing, lambda: changes)
+        return _Missed()
 
 
-def _without_passage(
-    question: Question, present: Sequence[Finding], earlier: Verdict
-) -> Iterator[Finding]:
-    """The findings that quote nothing of the object, unless the new verdict has such of its own."""
-    names = {file.name for file in question.object.files}
-    only = question.object.name or None
-    covered = {each.file or only for each in present if not each.quote or is_in_context(each)}
-    for finding in findings_of(earlier):
-        if not finding.quote or is_in_context(finding):
-            file = finding.file if is_in_context(finding) else only or finding.file
-            is_there = is_in_context(finding) or file is None or file in names
-            if is_there and file not in covered:
-                yield replace(finding, file=file)
+def _applies(earlier: Verdict, question: Question, verdict: Verdict) -> bool:
+    """A new judge starts afresh. A return to text with an older verdict has that verdict."""
+    judges = {verdict.by, *(question.judge.models if question.judge else ())}
+    return earlier.verdict == "fail" and earlier.by in judges and earlier.at < verdict.at
 
 
-def _other_changes(
-    question: Question, verdict: Verdict, fail: Earlier, texts: Texts
-) -> Iterator[FileChange]:
-    """The files that a folder has lost, and the context's changes."""
-    if fail.object and question.object.kind == "folder":
-        names = {file.name for file in question.object.files}
-        yield from (FileChange(f.name, f, None) for f in fail.object.files if f.name not in names)
-    if fail.context and question.context and fail.context.digest != question.context.digest:
-        before = replace(fail.context, left_out=question.context.left_out)
-        old, new = files_by_path(before, texts), files_by_path(question.context, texts)
-        changes = (
-            FileChange(context_name(new.get(path) or old[path]), old.get(path), new.get(path))
-            for path in sorted(old.keys() | new.keys())
-            if path not in old or path not in new or old[path].content != new[path].content
-        )
-        yield from context_changes(changes, [verdict, fail.verdict], (), texts)
+def _amended(outcome: Outcome, old: Numbered) -> Outcome:
+    assert outcome.verdict is not None
+    return replace(outcome, verdict=_merged(outcome.verdict, old), amended=True)
 
 
-def _compare_quotes(
-    question: Question, present: Sequence[Finding], earlier: Verdict, texts: Texts
-) -> Comparison:
-    """Without the earlier text, a passage counts as untouched while its quote is still there."""
-    missing = list(_without_passage(question, present, earlier))
-    for file in question.object.files:
-        text, findings = texts.text((file,)), findings_of(earlier)
-        spans = texts.spans((file,), 0, file.name, present).values()
-        for number, span in texts.spans((file,), 0, file.name, findings).items():
-            if squeeze(findings[number].quote or "") and not any(overlap(s, span) for s in spans):
-                missing.append(text.placed(findings[number], span))
-    return Comparison(missing, set(), None)
+def _merged(verdict: Verdict, old: Numbered) -> Verdict:
+    """With the earlier findings that still stand."""
+    if not old:
+        return replace(verdict, merged=True)
+    summary = f"{verdict.evidence.summary} {_STAYS}" if verdict.verdict == "fail" else _STAYS
+    findings = (*findings_of(verdict), *old.values())
+    evidence = replace(verdict.evidence, summary=summary, findings=findings)
+    return replace(
+        verdict, verdict="fail", evidence=evidence, merged=True, at=max(now(), verdict.at)
+    )

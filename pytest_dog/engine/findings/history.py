@@ -1,136 +1,164 @@
 """A goal's last verdict: in the previous run, in a compared revision, or in the lock file."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog.capture.capturer import Capturer
-from pytest_dog.capture.snapshot import File, Snapshot
+from pytest_dog.capture.snapshot import Snapshot
+from pytest_dog.changes.passages import Text
 from pytest_dog.core.errors import DogError
-from pytest_dog.core.verdict import Anchor, Verdict
-from pytest_dog.engine.findings.texts import Texts
+from pytest_dog.core.verdict import KNOWN, WAIVED, Verdict
+from pytest_dog.engine.findings.comparing import Fail, Fails
+from pytest_dog.engine.findings.renames import former_name
+from pytest_dog.engine.findings.texts import Texts, kind_of
 from pytest_dog.engine.reuse import VerdictLookup
 from pytest_dog.graph.model import Goal, written_id
 from pytest_dog.store.last import LastVerdict, LastVerdicts
 from pytest_dog.store.lock import Entry
 from pytest_dog.verifiers.question import Question
 
-
-class Earlier(Struct, frozen=True):
-    """A fail on an earlier version of a goal's file. Without an object, its text is not known."""
-
-    verdict: Verdict
-    object: Snapshot | None
-    context: Snapshot | None
+#: A goal as it is written, its judgment, and the path of its file unless it has a folder.
+_Subject = tuple[str, str, str]
 
 
-class ComparedRevision(Struct, frozen=True):
-    """The files and the verdicts of the revision that `--dog-changed` compares with."""
-
-    capturer: Capturer
-    verdicts: VerdictLookup
-
-    def fails(self, goal: Goal, question: Question, own: frozenset[Path]) -> Iterator[Earlier]:
-        """Its fails on the goal's target: on every section or page of it, if the goal has one."""
-        assert goal.target is not None
-        with suppress(DogError):
-            targets, kind = [goal.target], question.object.kind
-            if kind in ("section", "page"):
-                targets = self.capturer.matches(replace(goal.target, part=None), kind, own)
-            context = self.capturer.capture(goal.context, "model", own) if goal.context else None
-            if context and question.context:
-                context = replace(context, left_out=question.context.left_out)
-            for object in (self.capturer.capture(each, "model", own) for each in targets):
-                found = self.verdicts.find(question.about(object, context))
-                if found and found.verdict and found.verdict.verdict == "fail":
-                    yield Earlier(found.verdict, object, context)
+def _subject(id: str, judgment: str, object: Snapshot) -> _Subject:
+    """Sections and slides are known by their text, and so not by the ids of their goals."""
+    if object.kind == "folder":
+        return id, judgment, ""
+    return written_id(id), judgment, object.files[0].path
 
 
 class History:
-    """The last verdicts of one graph's goals, as they were when its run started."""
+    """The last verdicts of one graph's goals here, as they were when its run started."""
 
-    def __init__(self, graph: str, table: LastVerdicts, entries: Sequence[Entry]) -> None:
+    def __init__(self, graph: str, table: LastVerdicts, texts: Texts) -> None:
         self._graph = graph
         self._table = table
-        self._entries = entries
+        self._texts = texts
         self._last = table.of_graph(graph)
+        self._fails: dict[_Subject, Fails] = {}
 
     def last(self, id: str) -> LastVerdict | None:
         return self._last.get(id)
 
-    def stored_fails(self, id: str, question: Question, texts: Texts) -> list[Earlier] | None:
-        """The previous run's on the goal's files. None if it did not ask this of them."""
-        by_file = self._by_file.get((written_id(id), question.anchor.judgment), {})
-        own = self._last.get(id)
-        if question.object.kind == "folder":
-            found = [own] if own and own.anchor.judgment == question.anchor.judgment else []
-        else:
-            file = question.object.files[0]
-            found = by_file.get(file.path, [])
-            if not (found or own):
-                gone = (
-                    each for path, each in by_file.items() if texts.is_gone(texts.own_name(path))
-                )
-                parts = texts.siblings(question, file)[0]
-                found = texts.renamed(parts, ((each, _parts(each)) for each in gone)) or []
-        fails = [
-            Earlier(
-                each.verdict,
-                each.object,
-                self._table.context(each.context) if each.context else None,
+    def fails(self, id: str, question: Question) -> Fails | None:
+        """Those on the goal's file or folder. None if neither it nor the goal has been run here."""
+        subject = _subject(id, question.anchor.judgment, question.object)
+        if subject not in self._fails:
+            found = self._failed.get(subject)
+            if not found and subject[2] and id not in self._last:
+                found = self._of_former_name(subject, question)
+            self._fails[subject] = Fails(found or [], self._texts)
+        fails = self._fails[subject]
+        return fails if fails or id in self._last else None
+
+    def keep(
+        self, id: str, question: Question, verdict: Verdict, labels: Sequence[str | None] = ()
+    ) -> None:
+        last, context = LastVerdict(question.anchor, verdict.at), None
+        if verdict.verdict == "fail":
+            context = question.context
+            last = replace(
+                last,
+                verdict=verdict,
+                object=question.object,
+                context=context.digest if context else None,
+                blocking=tuple(n for n, label in enumerate(labels) if label not in (KNOWN, WAIVED)),
             )
-            for each in found
-            if each.verdict
-        ]
-        return fails if fails or own else None
-
-    def recorded_fails(self, id: str, anchor: Anchor) -> list[Earlier]:
-        """The lock file's newest verdict for this goal on other text, if that is a fail."""
-        others = (
-            entry.answer
-            for entry in self._recorded.get(id, ())
-            if entry.judgment == anchor.judgment and entry.object != anchor.object
-        )
-        newest = max(others, key=lambda verdict: verdict.at, default=None)
-        return [Earlier(newest, None, None)] if newest and newest.verdict == "fail" else []
-
-    def keep(self, id: str, question: Question, verdict: Verdict) -> None:
-        known = self._last.get(id)
-        if not known or (known.anchor, known.at) != (question.anchor, verdict.at):
-            last, context = LastVerdict(question.anchor, verdict.at), None
-            if verdict.verdict == "fail":
-                context = question.context
-                digest = context.digest if context else None
-                last = replace(last, verdict=verdict, object=question.object, context=digest)
+        if last != self._last.get(id):
             self._table.put(self._graph, id, last, context)
 
     def keep_only(self, goals: Mapping[str, object]) -> None:
         for id in self._last.keys() - goals.keys():
             self._table.forget(self._graph, id)
 
-    @cached_property
-    def _by_file(self) -> dict[tuple[str, str], dict[str, list[LastVerdict]]]:
-        """The fails of each written goal and judgment. Parts are not known by their numbers."""
-        found: dict[tuple[str, str], dict[str, list[LastVerdict]]] = defaultdict(dict)
-        for id, last in self._last.items():
-            if last.object and last.object.files:
-                files = found[written_id(id), last.anchor.judgment]
-                files.setdefault(last.object.files[0].path, []).append(last)
-        return found
+    def _of_former_name(self, subject: _Subject, question: Question) -> list[Fail] | None:
+        goal, judgment, path = subject
+        gone = self._gone[goal, judgment]
+        text = self._texts.part(question, question.object.files[0]).text
+
+        def text_of(name: str) -> Text:
+            return self._texts.joined([fail.object.files[0] for fail in gone[name]])
+
+        return gone.get(former_name(path, text, gone, text_of) or "")
 
     @cached_property
-    def _recorded(self) -> dict[str, list[Entry]]:
+    def _failed(self) -> dict[_Subject, list[Fail]]:
         found = defaultdict(list)
-        for entry in self._entries:
-            if entry.kind == "model":
-                found[entry.goal].append(entry)
+        for id, last in self._last.items():
+            if last.verdict and last.object and last.object.files:
+                context = self._table.context(last.context) if last.context else None
+                fail = Fail(last.verdict, last.object, context, last.blocking)
+                found[_subject(id, last.anchor.judgment, last.object)].append(fail)
+        return found
+
+    @cached_property
+    def _gone(self) -> dict[tuple[str, str], dict[str, list[Fail]]]:
+        """By goal and judgment, the fails on each file that is no longer there."""
+        found: dict[tuple[str, str], dict[str, list[Fail]]] = defaultdict(dict)
+        for (goal, judgment, path), fails in self._failed.items():
+            if path and self._texts.is_gone(self._texts.own_name(path)):
+                found[goal, judgment][path] = fails
         return found
 
 
-def _parts(lasts: list[LastVerdict]) -> tuple[File, ...]:
-    return tuple(each.object.files[0] for each in lasts if each.object)
+class ComparedRevision:
+    """The verdicts on the files of the revision that `--dog-changed` compares with."""
+
+    def __init__(self, capturer: Capturer, verdicts: VerdictLookup, texts: Texts) -> None:
+        self._capturer = capturer
+        self._verdicts = verdicts
+        self._texts = texts
+        self._fails: dict[_Subject, Fails | None] = {}
+
+    def fails(self, goal: Goal, question: Question) -> Fails | None:
+        """Those on the goal's file or folder. None if no verdict on that is known."""
+        subject = _subject(goal.id, question.anchor.judgment, question.object)
+        if subject not in self._fails:
+            every = list(self._verdicts_on(goal, question))
+            failed = [each for each in every if each.verdict.verdict == "fail"]
+            self._fails[subject] = Fails(failed, self._texts) if every else None
+        return self._fails[subject]
+
+    def _verdicts_on(self, goal: Goal, question: Question) -> Iterator[Fail]:
+        with suppress(DogError):
+            context = self._context(goal, question)
+            for object in self._objects(goal, kind_of(question)):
+                found = self._verdicts.find(question.about(object, context))
+                if found and found.verdict:
+                    yield Fail(found.verdict, object, context)
+
+    def _objects(self, goal: Goal, kind: str) -> Iterator[Snapshot]:
+        """Its target, or else every section or page of that file."""
+        assert goal.target is not None
+        whole, own = replace(goal.target, part=None), self._texts.own_files
+        targets = [whole] if kind == "file" else self._capturer.matches(whole, kind, own)
+        return (self._capturer.capture(each, "model", own) for each in targets)
+
+    def _context(self, goal: Goal, question: Question) -> Snapshot | None:
+        if not (goal.context and question.context):
+            return None
+        context = self._capturer.capture(goal.context, "model", self._texts.own_files)
+        return replace(context, left_out=question.context.left_out)
+
+
+class RecordedVerdicts:
+    """A lock file's verdicts on text that no goal has any more. That text is not known."""
+
+    def __init__(self, entries: Iterable[Entry], present: Container[str]) -> None:
+        """`present` has the digests of the goals' objects."""
+        self._present = present
+        self._entries = defaultdict(list)
+        for entry in entries:
+            if entry.kind == "model":
+                self._entries[entry.goal, entry.judgment].append(entry)
+
+    def last(self, id: str, question: Question) -> Verdict | None:
+        entries = self._entries.get((id, question.anchor.judgment), ())
+        # A goal's id may have been another slide's, whose verdict has moved with it.
+        others = (entry.answer for entry in entries if entry.object not in self._present)
+        return max(others, key=lambda verdict: verdict.at, default=None)

@@ -1,25 +1,27 @@
 """Gives the texts that findings are compared in."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
-from typing import TypeVar
+from functools import cache, cached_property
+from pathlib import Path
+
+from msgspec import Struct
 
 from pytest_dog.capture.capturer import Capturer, Reader
 from pytest_dog.capture.documents import DocumentCache
-from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File, Snapshot
-from pytest_dog.changes.passages import Edit, Span, Text
+from pytest_dog.capture.quotes import squeeze
+from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File, Snapshot, place_findings
+from pytest_dog.changes.passages import Span, Text, overlap
 from pytest_dog.config.project import Project
 from pytest_dog.core.errors import DogError
-from pytest_dog.core.verdict import Finding, Verdict
-from pytest_dog.graph.model import Agentic, Paths
+from pytest_dog.core.verdict import Evidence, Finding, Verdict
+from pytest_dog.graph.model import Agentic, Graph, Paths, written_id
+from pytest_dog.planning.tasks import Task
 from pytest_dog.verifiers.question import Question
 
-T = TypeVar("T")
-
-#: As for git, a file that keeps half of another's text is that file renamed.
-_LIKENESS_OF_A_RENAME = 0.5
-_MOST_RENAMES_TRIED = 50
+#: Some of a verdict's findings, by their numbers in it.
+Numbered = dict[int, Finding]
 
 
 def findings_of(verdict: Verdict) -> tuple[Finding, ...]:
@@ -29,73 +31,157 @@ def findings_of(verdict: Verdict) -> tuple[Finding, ...]:
     return verdict.evidence.findings or (Finding(verdict.evidence.summary),)
 
 
+def by_file(findings: Iterable[Finding]) -> dict[str | None, Numbered]:
+    found: dict[str | None, Numbered] = defaultdict(dict)
+    for number, finding in enumerate(findings):
+        found[finding.file][number] = finding
+    return found
+
+
 def is_in_context(finding: Finding) -> bool:
     return (finding.file or "").startswith(CONTEXT_PREFIX)
 
 
+def quote_alike(one: Finding, other: Finding) -> bool:
+    """Whether one quote holds the other, or neither has one."""
+    shorter, longer = sorted((squeeze(each.quote or "") for each in (one, other)), key=len)
+    return shorter in longer if shorter else not longer
+
+
+def in_project(evidence: Evidence, question: Question) -> Evidence:
+    """With its findings at the project's paths and lines."""
+    # A context may have thousands of files.
+    context = question.context if any(map(is_in_context, evidence.findings)) else None
+    return place_findings(evidence, question.object, context)
+
+
+def is_judged(question: Question) -> bool:
+    """Whether a model answers it, rather than a script."""
+    return isinstance(question.verifier, Agentic)
+
+
 def reader_of(question: Question) -> Reader:
-    return "model" if isinstance(question.verifier, Agentic) else "script"
+    return "model" if is_judged(question) else "script"
+
+
+def kind_of(question: Question) -> str:
+    """Whether its files are taken whole, or by section or page."""
+    return question.object.kind if question.object.kind in ("section", "page") else "file"
 
 
 def parts_in(capturer: Capturer, path: str, kind: str, reader: Reader) -> tuple[File, ...]:
     """All of a file's sections or pages if `kind` names those, and else the file itself."""
     whole = Paths(".", (path,), exact=True)
-    targets = capturer.matches(whole, kind, frozenset()) if kind in ("section", "page") else [whole]
+    targets = [whole] if kind == "file" else capturer.matches(whole, kind, frozenset())
     return tuple(capturer.capture(each, reader, frozenset()).files[0] for each in targets)
 
 
+def same_as(passage: Span | None, spans: Mapping[int, Span]) -> set[int]:
+    """The findings that are the one at `passage`: the closest, and others that overlap both."""
+    near = {number: span for number, span in spans.items() if overlap(span, passage)}
+    if not (near and passage):
+        return set()
+    closest = min(near.values(), key=lambda s: abs(s[0] - passage[0]) + abs(s[1] - passage[1]))
+    return {number for number, span in near.items() if overlap(span, closest)}
+
+
+class Part(Struct, frozen=True):
+    """A file, section or page, within a text that has it."""
+
+    text: Text
+    index: int
+
+    def spans(self, findings: Numbered) -> dict[int, Span]:
+        """The passages of those findings that have one here."""
+        located = self.text.locate(self.index, findings.values())
+        return {number: span for number, span in zip(findings, located, strict=True) if span}
+
+    def unclaimed(self, quote: str, claimed: Iterable[Span]) -> list[Span]:
+        """A judge gives no line, so its quote could also mean any of these occurrences."""
+        occurrences, taken = self.text.occurrences(quote, self.index), set(claimed)
+        others = (span for span in occurrences if span not in taken)
+        return [span for span in others if not any(overlap(span, each) for each in taken)]
+
+
 class Texts:
-    """One run's captured files as text. Each is read, and each pair compared, only once."""
+    """One run's captured files as text. Each is read only once."""
 
     def __init__(
-        self, project: Project, graph: str, capturer: Capturer, documents: DocumentCache
+        self,
+        project: Project,
+        graph: Graph,
+        tasks: Mapping[str, Task],
+        capturer: Capturer,
+        documents: DocumentCache,
     ) -> None:
-        self.project = project
-        self.capturer = capturer
         self.documents = documents
+        self._project = project
         self._graph = graph
-        self._parts: dict[tuple[str, str, Reader], dict[File, int]] = {}
-        self.text: Callable[[tuple[File, ...]], Text] = cache(lambda parts: Text(parts, documents))
-        self.edit: Callable[[tuple[File, ...], tuple[File, ...]], Edit] = cache(
-            lambda old, new: Edit(self.text(old), self.text(new))
-        )
+        self._tasks = tasks
+        self._capturer = capturer
+        self._parts: dict[tuple[str, str, Reader], dict[File, Part]] = {}
+        self._rivals: dict[str, dict[str, Text]] = {}
+        self.of_file: Callable[[File], Text] = cache(lambda file: self.joined([file]))
+
+    def joined(self, parts: Sequence[File]) -> Text:
+        return Text(parts, self.documents)
 
     def own_name(self, path: str) -> str:
-        return self.project.own_name(path, self._graph)
+        return self._project.own_name(path, self._graph.path)
 
     def is_gone(self, name: str) -> bool:
-        return not any(path.is_file() for path in self.project.present_paths(name, self._graph))
+        paths = self._project.present_paths(name, self._graph.path)
+        return not any(path.is_file() for path in paths)
 
-    def siblings(self, question: Question, file: File) -> tuple[tuple[File, ...], int]:
-        """Every part of the file that `file` is a part of, and its place among them."""
-        if (kind := question.object.kind) in ("section", "page"):
-            key = file.path, kind, reader_of(question)
+    def by_name(self, context: Snapshot | None) -> dict[str, File]:
+        """All of its files, under the names that a lock file has for them."""
+        return {self.own_name(file.path): file for file in context.files} if context else {}
+
+    def part(self, question: Question, file: File) -> Part:
+        """One of the object's files, within the text of all the sections or pages beside it."""
+        if kind_of(question) != "file":
             with suppress(DogError, KeyError):  # A test may have captured it somewhere else.
-                if key not in self._parts:
-                    parts = parts_in(self.capturer, *key)
-                    self._parts[key] = {part: index for index, part in enumerate(parts)}
-                return tuple(self._parts[key]), self._parts[key][file]
-        return (file,), 0
+                return self._parts_of(file.path, question)[file]
+        return Part(self.of_file(file), 0)
 
-    def spans(
-        self, parts: tuple[File, ...], index: int, name: str, findings: Sequence[Finding]
-    ) -> dict[int, Span]:
-        """By their numbers, the passages of those findings that are in the file called `name`."""
-        own = {n: each for n, each in enumerate(findings) if each.file == name}
-        own = {n: each for n, each in own.items() if each.quote or each.line}
-        located = self.text(parts).locate(index, own.values()) if own else ()
-        return {number: span for number, span in zip(own, located, strict=True) if span}
+    def files_of_goal(self, id: str, question: Question) -> dict[str, Text]:
+        """By path, the files of all the goal's copies.
 
-    def renamed(
-        self, new: tuple[File, ...], candidates: Iterable[tuple[T, tuple[File, ...]]]
-    ) -> T | None:
-        """The candidate whose text `new` has kept most of, if that is enough."""
-        best, found = _LIKENESS_OF_A_RENAME, None
-        for _, (candidate, old) in zip(range(_MOST_RENAMES_TRIED), candidates, strict=False):
-            if (likeness := self.edit(old, new).likeness) >= best:
-                best, found = likeness, candidate
-        return found
+        Those that this run leaves out come first: they may have had a gone file's place for long.
+        """
+        if (goal := written_id(id)) not in self._rivals:
+            asked = {file.path: self.part(each, file).text for each, file in self._asked(goal)}
+            left_out = {}
+            for path in sorted(set(self._matched_above(id)) - asked.keys()):
+                with suppress(DogError):
+                    left_out[path] = next(iter(self._parts_of(path, question).values())).text
+            self._rivals[goal] = left_out | asked
+        return self._rivals[goal]
 
+    @cached_property
+    def own_files(self) -> frozenset[Path]:
+        return self._capturer.own_files(self._graph)
 
-def files_by_path(snapshot: Snapshot | None, texts: Texts) -> dict[str, File]:
-    return {texts.own_name(file.path): file for file in snapshot.given()} if snapshot else {}
+    @cached_property
+    def objects(self) -> set[str]:
+        """The part of each goal's anchor that stands for its object and context."""
+        return {task.question.anchor.object for task in self._tasks.values() if task.question}
+
+    def _asked(self, goal: str) -> Iterator[tuple[Question, File]]:
+        for id, task in self._tasks.items():
+            if task.question and written_id(id) == goal:
+                yield from ((task.question, file) for file in task.question.object.files)
+
+    def _matched_above(self, id: str) -> Iterator[str]:
+        for group in self._graph.goals.values():
+            if group.each and id in self._graph.beneath([group.id]):
+                with suppress(DogError):
+                    for match in self._capturer.matches(group.each, None, self.own_files):
+                        yield self._capturer.capture(match, "script", self.own_files).files[0].path
+
+    def _parts_of(self, path: str, question: Question) -> dict[File, Part]:
+        key = path, kind_of(question), reader_of(question)
+        if key not in self._parts:
+            text = self.joined(parts_in(self._capturer, *key))
+            self._parts[key] = {file: Part(text, index) for index, file in enumerate(text.parts)}
+        return self._parts[key]

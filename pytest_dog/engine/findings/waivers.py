@@ -1,70 +1,113 @@
 """Waivers. Each dismisses one occurrence of a quote, which it knows by the text around that."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from functools import cache
+from itertools import filterfalse, takewhile
 from operator import eq
+from posixpath import basename
 
 from pytest_dog.capture.quotes import squeeze
-from pytest_dog.capture.snapshot import place_findings
-from pytest_dog.changes.passages import Span, Text, overlap
+from pytest_dog.changes.passages import Span, Text
 from pytest_dog.core.verdict import Evidence, Finding, Verdict, now
-from pytest_dog.engine.findings.texts import Texts
-from pytest_dog.store.lock import FORMAT_VERSION, Entry
+from pytest_dog.engine.findings.texts import Part, Texts, by_file, in_project, is_judged, same_as
+from pytest_dog.graph.model import Graph, written_id
+from pytest_dog.planning.lock_keys import standard_of_goal
+from pytest_dog.store.lock import FORMAT_VERSION, Entry, Occurrence
 from pytest_dog.verifiers.question import Question
 
-_AROUND = 40
-#: A quote and the text around it must agree in this many characters beyond the quote's own.
-_LEAST_AGREEMENT = 8
+_WORDS_AROUND = 8
+_CHARACTERS_AROUND = 240
+_BREAK = "¶"
+_WORD_OR_BREAK = re.compile(r"(\n\s*\n)|[^\W\u0e00-\u0eff\u3040-\u9fff]+|\w")
+#: A quote of this length does not recur by chance, so it needs no words around it.
+_DISTINCTIVE = 40
 
 
 class Waivers:
     """A lock file's waivers. They outlast edits to other text, but not to the instruction."""
 
-    def __init__(self, entries: Iterable[Entry], texts: Texts) -> None:
+    def __init__(self, entries: Iterable[Entry], graph: Graph, texts: Texts) -> None:
+        self._graph = graph
         self._texts = texts
+        self._passage = cache(_passage)
+        self._squeezed = cache(lambda text: squeeze(text.text))
+        #: By standard, then by file.
         self._entries: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+        self._followed: set[tuple[str, str]] = set()
         for entry in entries:
             if entry.kind == "waiver" and entry.answer.evidence.findings:
-                name = texts.own_name(entry.object)
-                # One whose file is gone may follow its passage to another.
-                is_loose = entry.around is not None and texts.is_gone(name)
-                self._entries[entry.judgment]["" if is_loose else name].append(entry)
+                self._entries[entry.judgment][texts.own_name(entry.object)].append(entry)
 
-    def of(
-        self, standard: str, question: Question, findings: Sequence[Finding]
-    ) -> dict[int, Verdict]:
+    def of(self, id: str, question: Question, findings: Sequence[Finding]) -> dict[int, Verdict]:
         """By their numbers, the findings that are waived, each with its waiver."""
-        if not (findings and (entries := self._entries.get(standard))):
+        if not (findings and (entries := self._by_file(id, question))):
             return {}
-        placed = place_findings(Evidence("", tuple(findings)), question.object, question.context)
-        names = [self._texts.own_name(finding.file or "") for finding in placed.findings]
-        waived: dict[int, Verdict] = {}
-        elsewhere = set(range(len(findings)))
+        placed = in_project(Evidence("", tuple(findings)), question).findings
+        names = [self._texts.own_name(finding.file or "") for finding in placed]
+        grouped, waived = by_file(findings), dict[int, Verdict]()
+        elsewhere = {number for number, name in enumerate(names) if name in entries}
         for file in question.object.files:
-            parts, index = self._texts.siblings(question, file)
-            spans = self._texts.spans(parts, index, file.name, findings)
+            if elsewhere.isdisjoint(own := grouped[file.name]):
+                continue
+            part = self._texts.part(question, file)
+            spans = part.spans(own)
             elsewhere -= spans.keys()
-            for name in sorted({"", *(names[number] for number in spans)}) if spans else ():
-                own = {n: span for n, span in spans.items() if name in ("", names[n])}
-                for entry in entries.get(name, ()):
-                    passage = _passage(entry, self._texts.text(parts), own.values())
-                    waived |= {n: entry.answer for n, s in own.items() if overlap(s, passage)}
-        # What a context or another file holds is known only by its quote.
-        for entry in (
-            e for name in sorted({names[n] for n in elsewhere}) for e in entries.get(name, ())
-        ):
-            same = (
-                n
-                for n in sorted(elsewhere - waived.keys())
-                if _is_same(entry, names[n], findings[n], self._texts)
-            )
-            waived |= dict.fromkeys([*same][:1], entry.answer)
+            # A page's findings may be in the files that it includes.
+            for name in sorted({names[number] for number in spans} & entries.keys()):
+                there = {number: span for number, span in spans.items() if names[number] == name}
+                waived |= self._in_part(id, question, entries[name], part, there)
+        for number in sorted(elsewhere):
+            unused = (each for each in entries[names[number]] if each.answer not in waived.values())
+            if entry := next((e for e in unused if _is_for(e, id, findings[number])), None):
+                waived[number] = entry.answer
         return waived
+
+    def _in_part(
+        self, id: str, question: Question, entries: list[Entry], part: Part, spans: dict[int, Span]
+    ) -> dict[int, Verdict]:
+        waived: dict[int, Verdict] = {}
+        # One that knows its place goes first, since the others take any occurrence.
+        for entry in sorted(entries, key=lambda each: each.occurrence is None):
+            left = {number: span for number, span in spans.items() if number not in waived}
+            if entry.occurrence is None:
+                passage = _first_quoted(entry, id, part, left)
+            else:
+                passage = self._passage(_quote(entry), entry.occurrence, part.text)
+            numbers = same_as(passage, left)
+            if is_judged(question) and numbers and _has_multiplied(entry, entries, part.text):
+                numbers = {n for n in numbers if not _may_mean_another(spans[n], part, spans)}
+            waived |= dict.fromkeys(numbers, entry.answer)
+        return waived
+
+    def _by_file(self, id: str, question: Question) -> dict[str, list[Entry]]:
+        """Those of the goal's standard. A waiver whose file is gone moves to another."""
+        standard = standard_of_goal(self._graph.goals[id])
+        entries = self._entries.get(standard, {})
+        if entries and (key := (written_id(id), standard)) not in self._followed:
+            self._followed.add(key)
+            for name in list(filter(self._texts.is_gone, entries)):
+                for entry in list(entries[name]):
+                    if path := self._new_file(entry, self._texts.files_of_goal(id, question)):
+                        entries[name].remove(entry)
+                        entries[self._texts.own_name(path)].append(entry)
+        return entries
+
+    def _new_file(self, entry: Entry, files: dict[str, Text]) -> str | None:
+        """It must have the quote with the same word on both sides."""
+        if entry.occurrence is None:
+            return None
+        quote, best = squeeze(_quote(entry)), dict[tuple[int, bool], str]()
+        for path, text in files.items():
+            for span in text.occurrences(_quote(entry)) if quote in self._squeezed(text) else ():
+                if all(sides := _agreement(entry.occurrence, text, span)):
+                    best.setdefault((sum(sides), basename(path) == basename(entry.object)), path)
+        return best[max(best)] if best else None
 
 
 def waiver_entry(
-    goal: str, standard: str, finding: Finding, around: tuple[str, str] | None, by: str, reason: str
+    goal: str, standard: str, finding: Finding, occurrence: Occurrence | None, by: str, reason: str
 ) -> Entry:
     answer = Verdict("pass", Evidence(reason, (Finding(finding.note, finding.quote),)), by, now())
     return Entry(
@@ -73,54 +116,99 @@ def waiver_entry(
         object=finding.file or "",
         judgment=standard,
         answer=answer,
-        around=around,
+        occurrence=occurrence,
         format=FORMAT_VERSION,
     )
 
 
-def surroundings(
+def with_waiver(entries: Iterable[Entry], waiver: Entry) -> list[Entry]:
+    """It takes the place of one for the same quote that was given under another instruction."""
+
+    def subject(entry: Entry) -> tuple[str, str, str]:
+        return written_id(entry.goal), entry.object, squeeze(_quote(entry))
+
+    def is_renewed(entry: Entry) -> bool:
+        is_other = entry.kind == "waiver" and entry.judgment != waiver.judgment
+        return (
+            is_other and bool(entry.answer.evidence.findings) and subject(entry) == subject(waiver)
+        )
+
+    return [*filterfalse(is_renewed, entries), waiver]
+
+
+def occurrence_of(
     question: Question, findings: Sequence[Finding], number: int, texts: Texts
-) -> tuple[str, str] | None:
-    """The text around one of a verdict's findings, if that is in the object."""
+) -> Occurrence | None:
+    """Of one of a verdict's findings, if its quote is in the object."""
+    finding = findings[number]
     for file in question.object.files:
-        parts, index = texts.siblings(question, file)
-        if span := texts.spans(parts, index, file.name, findings).get(number):
-            return _around(texts.text(parts), span)
+        if file.name == finding.file:
+            part = texts.part(question, file)
+            if span := part.spans(by_file(findings)[file.name]).get(number):
+                before, after = _around(part.text, span)
+                count = len(part.text.occurrences(finding.quote or ""))
+                return Occurrence(" ".join(reversed(before)), " ".join(after), count)
     return None
-
-
-def _is_same(entry: Entry, name: str, finding: Finding, texts: Texts) -> bool:
-    quote = squeeze(finding.quote or "")
-    return bool(quote) and (texts.own_name(entry.object), squeeze(_quote(entry))) == (name, quote)
 
 
 def _quote(entry: Entry) -> str:
     return entry.answer.evidence.findings[0].quote or ""
 
 
-def _passage(entry: Entry, text: Text, found: Iterable[Span]) -> Span | None:
-    occurrences = text.occurrences(_quote(entry))
-    if entry.around is None:
-        # Format 1 kept no place, so it is the first that a finding quotes exactly.
-        return min(set(occurrences).intersection(found), default=None)
-    before, after = entry.around
-
-    def agreement(span: Span) -> int:
-        now_before, now_after = _around(text, span)
-        return _common(before[::-1], now_before[::-1]) + _common(after, now_after)
-
-    best = max(occurrences, key=agreement, default=None)
-    is_distinctive = len(squeeze(_quote(entry))) >= _AROUND
-    needed = 0 if is_distinctive else min(_LEAST_AGREEMENT, len(before) + len(after))
-    return best if best and agreement(best) >= needed else None
+def _is_for(entry: Entry, id: str, finding: Finding) -> bool:
+    """A quote from outside the object is known by its words, and by the file that was judged."""
+    is_same_copy = _file_in(entry.goal) == _file_in(id)
+    return is_same_copy and squeeze(_quote(entry)) == squeeze(finding.quote or "") != ""
 
 
-def _common(one: str, other: str) -> int:
-    """The length of the start that they share."""
+def _file_in(id: str) -> str:
+    return id.partition("[")[2].partition("#")[0].removesuffix("]")
+
+
+def _passage(quote: str, occurrence: Occurrence, text: Text) -> Span | None:
+    """The occurrence with most of the same words around it. It needs the nearest on one side."""
+    scores = {span: sum(_agreement(occurrence, text, span)) for span in text.occurrences(quote)}
+    best = max(scores, key=scores.__getitem__, default=None)
+    return best if best and (scores[best] or len(squeeze(quote)) >= _DISTINCTIVE) else None
+
+
+def _first_quoted(entry: Entry, id: str, part: Part, spans: dict[int, Span]) -> Span | None:
+    """Format 1 kept no place. If several parts have the quote, it is in that of its own goal."""
+    occurrences = part.text.occurrences(_quote(entry))
+    if entry.goal != id and any(part.text.part_at(start) != part.index for start, _ in occurrences):
+        return None
+    return min(set(occurrences).intersection(spans.values()), default=None)
+
+
+def _has_multiplied(entry: Entry, entries: Iterable[Entry], text: Text) -> bool:
+    """Whether the file has its quote more often than when that was last waived."""
+    same = (each for each in entries if squeeze(_quote(each)) == squeeze(_quote(entry)))
+    counts = [each.occurrence.of for each in same if each.occurrence]
+    return bool(counts) and len(text.occurrences(_quote(entry))) > max(counts)
+
+
+def _may_mean_another(span: Span, part: Part, spans: dict[int, Span]) -> bool:
+    return bool(part.unclaimed(part.text.text[slice(*span)], spans.values()))
+
+
+def _agreement(occurrence: Occurrence, text: Text, span: Span) -> tuple[int, int]:
+    """How many words before and after `span` are those of the occurrence."""
+    before, after = _around(text, span)
+    was_before, was_after = occurrence.before.split()[::-1], occurrence.after.split()
+    return _same_start(was_before, before), _same_start(was_after, after)
+
+
+def _same_start(one: list[str], other: list[str]) -> int:
     return sum(takewhile(bool, map(eq, one, other)))
 
 
-def _around(text: Text, span: Span) -> tuple[str, str]:
-    before = text.text[max(0, span[0] - 4 * _AROUND) : span[0]]
-    after = text.text[span[1] : span[1] + 4 * _AROUND]
-    return squeeze(before)[-_AROUND:], squeeze(after)[:_AROUND]
+def _around(text: Text, span: Span) -> tuple[list[str], list[str]]:
+    """The words and paragraph breaks on each side, the nearest first."""
+    start, end = span
+    before = _words("\n\n" + text.text[max(0, start - _CHARACTERS_AROUND) : start])
+    after = _words(text.text[end : end + _CHARACTERS_AROUND] + "\n\n")
+    return before[::-1][:_WORDS_AROUND], after[:_WORDS_AROUND]
+
+
+def _words(text: str) -> list[str]:
+    return [_BREAK if found[1] else found[0] for found in _WORD_OR_BREAK.finditer(text)]

@@ -1,0 +1,60 @@
+"""Sorts a judge's findings by what the goal's baseline accepted."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
+
+from pytest_dog.capture.quotes import squeeze
+from pytest_dog.core.verdict import Finding
+from pytest_dog.engine.findings.coverage import Coverage
+from pytest_dog.engine.findings.lineage import Descent, has_passage
+from pytest_dog.engine.findings.texts import Numbered, by_file, same_as
+
+#: A finding is in text written since, is a recorded one, or is neither.
+Age = Literal["new", "known", "in doubt"]
+
+
+def ages_of(findings: Sequence[Finding], coverage: Coverage) -> list[Age]:
+    if coverage.is_unchanged:
+        return ["known"] * len(findings)
+    ages: dict[int, Age] = {}
+    grouped = by_file(findings)
+    for file in coverage.question.object.files:
+        if (own := grouped.get(file.name)) and coverage.covers(file):
+            ages |= _ages_of_passages(own, coverage.descent(file))
+        elif own:
+            ages |= dict.fromkeys(own, "new")
+    rest = {number: each for number, each in enumerate(findings) if number not in ages}
+    ages |= _ages_without_passage(rest, coverage) if rest else {}
+    return [ages[number] for number in range(len(findings))]
+
+
+def _ages_of_passages(findings: Numbered, descent: Descent) -> dict[int, Age]:
+    spans = descent.part.spans(findings)
+    recorded = {number for trail in descent.kept for number in same_as(trail.span, spans)}
+
+    def age(number: int) -> Age:
+        if number not in recorded:
+            return "in doubt" if descent.is_old(spans[number]) else "new"
+        # The judge may mean new text that a longer quote reaches into, or that repeats the quote.
+        meant = spans[number], *descent.part.unclaimed(findings[number].quote or "", spans.values())
+        return "known" if all(map(descent.is_old, meant)) else "in doubt"
+
+    return {number: age(number) for number in spans}
+
+
+def _ages_without_passage(findings: Numbered, coverage: Coverage) -> dict[int, Age]:
+    """One is recorded if it quotes the same context, or says the same of the same object."""
+
+    def gist(finding: Finding) -> str:
+        return squeeze(finding.quote or finding.note)
+
+    recorded = Counter(gist(each) for each in coverage.recorded() if not has_passage(each))
+    ages: dict[int, Age] = {}
+    for number, finding in findings.items():
+        if recorded[gist(finding)] and (finding.quote or coverage.is_object_same):
+            recorded[gist(finding)] -= 1
+            ages[number] = "known"
+        else:
+            ages[number] = "in doubt" if coverage.records else "new"
+    return ages

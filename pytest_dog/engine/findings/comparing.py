@@ -1,0 +1,166 @@
+"""Sets earlier findings against a new verdict, to tell which of them it repeats or lacks."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File, Snapshot
+from pytest_dog.changes.passages import Edit, Span, overlap
+from pytest_dog.core.verdict import Finding, Verdict
+from pytest_dog.engine.findings.contexts import FileChange
+from pytest_dog.engine.findings.lineage import Descent, Lineage
+from pytest_dog.engine.findings.texts import (
+    Part,
+    Texts,
+    by_file,
+    findings_of,
+    is_in_context,
+    quote_alike,
+)
+from pytest_dog.verifiers.question import Question
+
+
+class Fail(Struct, frozen=True):
+    """A verdict on an earlier version of a goal's object."""
+
+    verdict: Verdict
+    object: Snapshot
+    context: Snapshot | None
+    #: The numbers of the findings that are known to have blocked.
+    blocking: tuple[int, ...] = ()
+
+
+class Comparison:
+    """Collects what earlier findings come to beside those of a goal's present verdict."""
+
+    def __init__(self, question: Question, verdict: Verdict, texts: Texts) -> None:
+        self.question = question
+        self._present = findings_of(verdict)
+        self._by_file = by_file(self._present)
+        self._texts = texts
+        #: The earlier findings that the present verdict lacks, at their present places.
+        self.missing: list[Finding] = []
+        #: The numbers of the present findings that were found before too.
+        self.repeated: set[int] = set()
+
+    def add_passages(self, file: File, part: Part, kept: Iterable[tuple[Finding, Span]]) -> None:
+        """Earlier findings whose passages are still in this file of the object."""
+        spans = part.spans(self._by_file[file.name])
+        for finding, passage in kept:
+            if again := {number for number, span in spans.items() if overlap(span, passage)}:
+                self.repeated |= again
+            else:
+                self.missing.append(part.text.placed(replace(finding, file=file.name), passage))
+
+    def add_placeless(self, earlier: Sequence[Finding], blocking: Iterable[int] = ()) -> None:
+        """Of one verdict's findings, those that quote nothing of the object."""
+        self.missing += filter(self._is_missing_from_context, filter(is_in_context, earlier))
+        blocked = set(blocking)
+        for name, own in by_file(map(self._renamed, earlier)).items():
+            unquoted = {n: each for n, each in own.items() if not each.quote}
+            if unquoted and self._has_file(name):
+                self.missing += self._not_restated(name, unquoted, blocked)
+
+    def add_by_quotes(self, earlier: Verdict) -> None:
+        """Without the earlier text, a passage counts as untouched while its quote is there."""
+        findings = findings_of(earlier)
+        self.add_placeless(findings)
+        grouped = by_file(findings)
+        for file in self.question.object.files:
+            if own := grouped.get(file.name):
+                part = Part(self._texts.of_file(file), 0)
+                self.add_passages(file, part, ((own[n], s) for n, s in part.spans(own).items()))
+
+    def _not_restated(
+        self, name: str | None, earlier: dict[int, Finding], blocked: set[int]
+    ) -> list[Finding]:
+        """Notes vary, so a present finding without a quote is taken to restate an earlier one.
+
+        It may restate a known one instead of one that blocked, so such a one stays in any case.
+        """
+        notes = [each.note for each in self._by_file[name].values() if not each.quote]
+        if not notes:
+            return list(earlier.values())
+        open = [each for n, each in earlier.items() if n in blocked and each.note not in notes]
+        return open[: max(1, len(earlier) - len(notes))]
+
+    def _is_missing_from_context(self, finding: Finding) -> bool:
+        if any(quote_alike(finding, each) for each in self._by_file[finding.file].values()):
+            return False
+        context = self.question.context
+        files = context.given() if context else ()
+        file = next((f for f in files if CONTEXT_PREFIX + f.name == finding.file), None)
+        return bool(file and finding.quote and self._texts.of_file(file).occurrences(finding.quote))
+
+    def _renamed(self, finding: Finding) -> Finding:
+        name = self.question.object.name
+        return replace(finding, file=name) if name and not is_in_context(finding) else finding
+
+    def _has_file(self, name: str | None) -> bool:
+        return name is None or any(file.name == name for file in self.question.object.files)
+
+
+class Fails:
+    """The last fails on one folder, or on one file or its parts. It is false if there are none."""
+
+    def __init__(self, fails: Sequence[Fail], texts: Texts) -> None:
+        self._fails = sorted(fails, key=_place)
+        self._texts = texts
+        self._findings = [by_file(findings_of(fail.verdict)) for fail in self._fails]
+        self._lineages: dict[str, Lineage] = {}
+        folders = (fail.object for fail in self._fails if fail.object.kind == "folder")
+        self._folder = {file.name: file for folder in folders for file in folder.files}
+        self._by_content = {file.content: file for file in self._folder.values()}
+
+    def __bool__(self) -> bool:
+        return bool(self._fails)
+
+    def add_to(self, comparison: Comparison, applies: Callable[[Verdict], bool]) -> None:
+        question = comparison.question
+        for file in question.object.files:
+            descent = self._descent(question, file)
+            kept = (each for each in descent.kept if applies(self._fails[each.origin].verdict))
+            if passages := [(each.finding, each.span) for each in kept if each.span]:
+                comparison.add_passages(file, descent.part, passages)
+        if (fail := self.forebear(question)) and applies(fail.verdict):
+            comparison.add_placeless(findings_of(fail.verdict), fail.blocking)
+
+    def forebear(self, question: Question) -> Fail | None:
+        """The fail on what this very object comes from."""
+        if question.object.kind == "folder":
+            return self._fails[0]
+        ancestor = self._descent(question, question.object.files[0]).ancestor
+        return self._fails[ancestor.part] if ancestor and ancestor.is_heir else None
+
+    def changes(self, question: Question) -> Iterator[FileChange]:
+        """Those to the object."""
+        for file in question.object.files:
+            old = self._descent(question, file).before
+            if old is None or old.content != file.content:
+                yield FileChange(file.name, old, file)
+        lost = self._folder.keys() - {file.name for file in question.object.files}
+        yield from (FileChange(name, self._folder[name], None) for name in sorted(lost))
+
+    def _descent(self, question: Question, file: File) -> Descent:
+        part = self._texts.part(question, file)
+        if file.path not in self._lineages:
+            old = self._earlier_parts(question, file)
+            findings = {n: self._findings_in(n, each) for n, each in enumerate(old)}
+            self._lineages[file.path] = Lineage(Edit(self._texts.joined(old), part.text), findings)
+        return Descent(self._lineages[file.path], part.index)
+
+    def _earlier_parts(self, question: Question, file: File) -> list[File]:
+        """One for each fail."""
+        if question.object.kind != "folder":
+            return [fail.object.files[0] for fail in self._fails]
+        old = self._folder.get(file.name) or self._by_content.get(file.content)
+        return [old] if old else []
+
+    def _findings_in(self, number: int, part: File) -> list[Finding]:
+        return [replace(each, file=None) for each in self._findings[number][part.name].values()]
+
+
+def _place(fail: Fail) -> tuple[int, int]:
+    file = fail.object.files[0]
+    return file.page or 0, file.first_line

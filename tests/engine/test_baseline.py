@@ -1,0 +1,414 @@
+"""A baseline accepts the faults of the text as it stood, and no others."""
+
+import json
+import subprocess
+
+import pytest
+from command_help import answer, dog, lock_entries
+from document_files import GREEN, RED, deck, png, saved
+from judge_server import failure, reply, verdict
+from reading_judge import FILLER, PAGES, accepted, baseline, edit, labels, reader, repository
+from repositories import append, commit
+
+__all__ = ["reader"]
+
+PAGE = f"# Title\n\nThe first line has BAD1 in the middle of it.\n\n{FILLER}"
+SECTIONS = "{each: docs/*.md, per: section, instruction: It is sound.}"
+SLIDES = "{each: docs/*.pptx, per: page, instruction: It is sound.}"
+STALE = {"note": "Stale.", "quote": "neither here nor there"}
+
+
+def test_new_faults_block_on_a_page_that_fails_already(either, reader):
+    accepted(either, {"a.md": PAGE})
+    append(either, "docs/a.md", "\nNow BAD2, and BAD1 again.\n")
+    result = either.run()
+    assert (result.code, reader.blames) == (1, [])
+    assert labels(result) == [
+        ("a.md:3", "BAD1", "known"),
+        ("a.md:7", "BAD1", "new"),
+        ("a.md:7", "BAD2", "new"),
+    ]
+    assert "2 new, 1 known" in result.output
+
+
+def test_harmless_edits_need_no_blame_judgment(project, reader):
+    accepted(project, {"a.md": PAGE})
+    for page in (
+        f"New words come first.\n\n{PAGE}",
+        f"{FILLER}\n# Title\n\nThe first line has BAD1 in the middle of it.\n",
+        PAGE.replace(" has BAD1 in ", "\nhas\nBAD1 in\n"),
+        PAGE.replace("has BAD1 in", "holds BAD1 near"),
+        PAGE.replace("\n", "\r\n"),
+    ):
+        project.write("docs/a.md", page)
+        result = project.run()
+        assert (result.code, result.goals["root[docs/a.md]"]["known"]) == (0, True), page
+    assert reader.blames == []
+
+
+@pytest.mark.parametrize(("upholds", "code", "label"), [((), 0, "known"), (["Stale"], 1, "new")])
+def test_a_late_finding_in_old_text_is_for_the_blame_judgment(either, reader, upholds, code, label):
+    accepted(either, {"a.md": FILLER + "A sentence that explains it.\n"})
+    edit(either, "a.md", "A sentence that explains it.\n", "")
+    reader.also_finds, reader.upholds = [STALE], upholds
+    for _ in range(2):
+        result = either.run()
+        assert (result.code, labels(result)) == (code, [("a.md:1", STALE["quote"], label)])
+    ((doubts, change, _),) = reader.blames
+    assert STALE["quote"] in doubts
+    assert "-A sentence that explains it." in change
+
+
+def test_what_is_found_late_in_unchanged_text_is_known(project, reader):
+    accepted(project, {"a.md": FILLER})
+    reader.also_finds = [STALE, {"note": "It lacks an example."}]
+    assert (project.run("--dog-rejudge").code, reader.blames) == (0, [])
+
+
+def test_only_the_findings_that_the_blame_judgment_names_stand(project, reader):
+    accepted(project, {"a.md": FILLER})
+    append(project, "docs/a.md", "\nMore.\n")
+    reader.also_finds = [{"note": "Vague.", "quote": "Some words"}, STALE, {"note": "No example."}]
+    reader.upholds = verdict("fail", findings=[{"note": "#2 and #3: The change did it."}])
+    assert [each[2] for each in labels(project.run())] == ["new", "known", "new"]
+
+
+def test_a_quote_that_overlaps_a_recorded_one_is_that_finding(project, reader):
+    accepted(project, {"a.md": PAGE})
+    append(project, "docs/a.md", "\nMore.\n")
+    reader.overlooks, reader.also_finds = {"BAD1"}, [{"note": "Other.", "quote": "has BAD1 in"}]
+    assert (labels(project.run()), reader.blames) == ([("a.md:3", "has BAD1 in", "known")], [])
+
+
+def test_one_quote_that_could_mean_a_new_occurrence_is_in_doubt(project, reader):
+    reader.also_finds, reader.upholds = [STALE], ["Stale"]
+    accepted(project, {"a.md": FILLER})
+    append(project, "docs/a.md", "\nThis too is neither here nor there.\n")
+    assert (project.run().code, len(reader.blames)) == (1, 1)
+
+
+def test_a_fail_without_findings_is_one_finding_without_a_quote(project, reader, judge):
+    judge.script(verdict("fail", "Too dull."))
+    accepted(project, {"a.md": FILLER})
+    append(project, "docs/a.md", "\nMore.\n")
+    judge.script(verdict("fail", "Too dull."), verdict("pass"))
+    assert project.run().code == 0
+    assert "#1: Too dull." in judge.requests[-1].prompt
+
+
+@pytest.mark.parametrize(
+    ("response", "code", "said"),
+    [(verdict("inconclusive"), 10, "cannot be told which"), (failure(400), 1, "A judge must say")],
+)
+def test_a_blame_judgment_that_decides_nothing_excuses_nothing(
+    project, reader, response, code, said
+):
+    accepted(project, {"a.md": FILLER})
+    append(project, "docs/a.md", "\nMore.\n")
+    reader.also_finds, reader.upholds = [STALE], response
+    result = project.run("--dog-record")
+    assert result.code == code
+    assert said in result.goals["root[docs/a.md]"]["reason"]
+    assert project.run("--dog-offline", "--dog-store=empty").code != 0
+    append(project, "docs/a.md", "\nBAD2\n")
+    assert project.run().code == 1
+
+
+def test_the_blame_judgment_is_put_to_the_goals_votes(project, reader):
+    accepted(project, {"a.md": FILLER}, "{each: docs/*.md, votes: 3, instruction: It is sound.}")
+    append(project, "docs/a.md", "\nMore.\n")
+    reader.also_finds = [STALE]
+    assert (project.run().code, len(reader.blames)) == (0, 2)
+
+
+def test_a_page_that_the_baseline_does_not_cover_blocks_on_every_finding(project, reader):
+    accepted(project, {"a.md": PAGE})
+    project.write("docs/copy.md", PAGE)
+    project.write("docs/new.md", FILLER)
+    assert list(baseline(project, code=1)["blocking"]) == ["root[docs/copy.md]"]
+    assert [entry["object"] for entry in lock_entries(project)] == ["docs/a.md"]
+
+
+def test_a_goal_that_is_pointed_elsewhere_or_loses_its_target_blocks(project):
+    graph = "{target: docs/%s.md, script: word-count, args: {max: 3}}"
+    accepted(project, {"a.md": "one two three four", "b.md": "one two three four"}, graph % "a")
+    project.graph(graph % "b")
+    assert project.run().code == 1
+    project.graph(graph % "a")
+    (project.path / "docs/a.md").unlink()
+    assert project.run().code == 1
+
+
+def test_a_mended_fault_is_counted_and_then_blocks_if_it_comes_back(project, reader):
+    accepted(project, {"a.md": PAGE})
+    edit(project, "a.md", "BAD1", "nothing")
+    result = project.run()
+    assert [each["quote"] for each in result.goals["root[docs/a.md]"]["mended"]] == ["BAD1"]
+    assert "1 mended" in result.output
+    assert baseline(project)["removed"] == ["root[docs/a.md]"]
+    project.write("docs/a.md", PAGE)
+    assert project.run().code == 1
+
+
+def test_a_fresh_clone_does_not_take_an_overlooked_fault_for_mended(project, reader):
+    accepted(project, {"a.md": PAGE})
+    append(project, "docs/a.md", "\nMore.\n")
+    reader.overlooks, reader.upholds = {"BAD1"}, ["BAD1"]
+    result = project.run("--dog-store=empty")
+    assert (result.code, labels(result)) == (0, [("a.md:3", "BAD1", "known")])
+    assert baseline(project, "--dog-store=empty")["removed"] == []
+
+
+@pytest.mark.parametrize("graph", [PAGES, SECTIONS, "{target: docs, instruction: It is sound.}"])
+@pytest.mark.parametrize("more", ["", "\nA line more.\n"])
+def test_a_renamed_page_keeps_its_entry_and_a_copy_does_not_get_it(project, reader, graph, more):
+    accepted(project, {"a.md": PAGE, "z.md": "Other.\n"}, graph)
+    project.git("mv", "docs/a.md", "docs/b.md")
+    append(project, "docs/b.md", more)
+    project.git("add", ".")
+    assert project.dog("pre-commit").returncode == 0
+    assert answer(project, "prune")["lockEntries"] == []
+    commit(project)
+    project.write("docs/c.md", PAGE + more)
+    assert project.run().code == project.run("--dog-changed=HEAD").code == 1
+
+
+def test_a_renamed_goal_keeps_its_entries(project, reader):
+    accepted(project, {"a.md": PAGE}, f"all: {{one: {PAGES}}}")
+    project.graph(f"all: {{two: {PAGES}}}")
+    assert project.run().code == 0
+
+
+def test_sections_are_known_by_their_text(project, reader):
+    accepted(project, {"a.md": "## Example\n\nBAD1 old\n\n## Example\n\nfine\n"}, SECTIONS)
+    project.write("docs/a.md", "## Start\n\nfine\n\n## Renamed\n\nBAD1 old\n")
+    assert project.run().code == 0
+    project.write("docs/a.md", "## Example\n\nfine, BAD1 new\n")
+    assert project.run().code == 1
+    project.write("docs/a.md", "## Example\n\nBAD1 old\n\n" * 2)
+    assert [each[2] for each in labels(project.run())] == ["known", "new"]
+
+
+def test_slides_are_known_by_their_text(project, reader):
+    old = "The plan has BAD1 in it for now"
+    accepted(project, {"d.pptx": saved(deck("Welcome", old))}, SLIDES)
+    project.write("docs/d.pptx", saved(deck("Welcome", "A slide with BAD1 too", f"{old}, sadly")))
+    result = project.run()
+    assert labels(result) == [
+        ("d.pptx:slide 2", "BAD1", "new"),
+        ("d.pptx:slide 3", "BAD1", "known"),
+    ]
+
+
+def test_the_blame_judgment_sees_a_picture_before_and_after(project, reader, judge):
+    accepted(project, {"p.png": png(RED)}, "{each: docs/*.png, instruction: It is sound.}")
+    project.write("docs/p.png", png(GREEN))
+    reader.also_finds, reader.upholds = [{"note": "Too green."}], ["green"]
+    assert project.run().code == 1
+    assert json.dumps(judge.requests[-1].body).count("data:image/") == 2
+
+
+def test_a_new_picture_on_an_unchanged_page_is_a_change(project, reader):
+    accepted(project, {"a.md": "![A chart](p.png)\n", "p.png": png(RED)})
+    project.write("docs/p.png", png(GREEN))
+    reader.also_finds, reader.upholds = [{"note": "Too green."}], ["green"]
+    assert project.run("--dog-rejudge").code == 1
+    assert "p.png" in reader.blames[0][1]
+
+
+def test_a_fault_in_an_included_file_is_known(project, reader):
+    accepted(
+        project, {"a.rst": "Top\n\n.. include:: b.inc\n", "b.inc": PAGE}, PAGES.replace("md", "rst")
+    )
+    append(project, "docs/b.inc", "\nBAD2\n")
+    result = project.run("--dog-store=empty")
+    assert labels(result) == [("b.inc:3", "BAD1", "known"), ("b.inc:7", "BAD2", "new")]
+
+
+@pytest.mark.parametrize("finding", [STALE, {"note": "Stale: it omits the new option."}])
+def test_a_sentence_that_a_change_of_code_outdates_blocks(project, reader, finding):
+    project.write("src/tool.py", "LIMIT = 1\n")
+    reader.also_finds = [{"note": "No example."}]
+    accepted(project, {"a.md": FILLER}, "{each: docs/*.md, context: src, instruction: It is so.}")
+    project.write("src/tool.py", "LIMIT = 2\n")
+    reader.also_finds, reader.upholds = [finding], ["Stale"]
+    result = project.run("--dog-changed=HEAD")
+    assert result.code == 1
+    assert "not in this change" not in result.output
+    assert "-LIMIT = 1\n+LIMIT = 2" in reader.blames[-1][1]
+
+
+@pytest.mark.parametrize("search", [{"text": "old_name"}, {"text": "old.n[a]me", "regex": True}])
+def test_of_a_large_context_only_what_lookups_could_meet_is_shown(project, reader, judge, search):
+    def respond(request):
+        is_first = len(request.messages) == 2 and "IN DOUBT" not in request.prompt
+        return reply(calls=[("search", search)]) if is_first else reader.respond(request)
+
+    project.write("src/large.py", "# Filler.\n" * 40_000)
+    project.write("src/tool.py", "def old_name(): ...\n")
+    judge.respond = lambda r: (
+        reply(calls=[("search", {"text": "x"})]) if len(r.messages) == 2 else verdict("pass")
+    )
+    accepted(project, {"a.md": FILLER}, "{each: docs/*.md, context: src, instruction: It is so.}")
+    (project.path / "src/tool.py").unlink()
+    append(project, "src/large.py", "UNRELATED = 1\n")
+    judge.respond, reader.also_finds, reader.upholds = respond, [STALE], ["Stale"]
+    assert project.run("--dog-rejudge").code == 1
+    assert "-def old_name" in reader.blames[0][1]
+    assert "UNRELATED" not in reader.blames[0][1]
+
+
+def test_accepted_text_comes_from_git_or_the_store_and_else_findings_block(project, reader):
+    repository(project, {"a.md": FILLER})
+    project.write("docs/a.md", PAGE)
+    baseline(project)
+    append(project, "docs/a.md", "\nMore.\n")
+    assert project.run().code == 0
+    result = project.run("--dog-store=empty")
+    assert result.code == 1
+    assert "fetch-depth: 0" in result.goals["root[docs/a.md]"]["reason"]
+    assert baseline(project, "--add", "--dog-store=empty")["blocking"] == {}
+
+
+def test_an_unchanged_gate_runs_no_git(project, reader, monkeypatch):
+    accepted(project, {"a.md": PAGE, "b.md": FILLER}, SECTIONS)
+    started, start = [], subprocess.Popen.__init__
+
+    def note(self, arguments, *more, **options):
+        started.append(arguments)
+        start(self, arguments, *more, **options)
+
+    monkeypatch.setattr(subprocess.Popen, "__init__", note)
+    assert project.run().code == 0
+    assert [each for each in started if {"cat-file", "hash-object"} & set(each)] == []
+
+
+def test_a_reworded_instruction_says_how_to_renew_and_accepts_nothing_by_itself(project, reader):
+    accepted(project, {"a.md": PAGE})
+    project.graph(PAGES.replace("sound", "fine"))
+    baseline(project, code=1)
+    result = project.run()
+    assert result.code == 1
+    assert "dog baseline g.dog.yaml --add" in " ".join(result.output.split())
+    answer(project, "prune")
+    baseline(project, code=1)
+    baseline(project, "--add")
+    assert "has changed" not in project.run().output
+
+
+def test_entries_of_format_1_excuse_nothing_until_they_are_rewritten(project, reader):
+    graph = f"{{target: docs, instruction: All is sound., all: {{each: {PAGES}}}}}".replace(
+        "{each: {", "{page: {"
+    )
+    accepted(project, {"a.md": PAGE, "b.md": FILLER}, graph)
+    lines = {
+        json.dumps({**entry, "goal": part["goal"], "object": "", "accepted": None, "format": 1})
+        for entry in lock_entries(project)
+        for part in entry["accepted"]["parts"]
+        if part.get("findings")
+    }
+    project.write("g.dog.lock", "\n".join(lines))
+    result = project.run()
+    assert result.code == 1
+    assert "Rewrite it: dog baseline g.dog.yaml" in " ".join(result.output.split())
+    assert baseline(project)["known"] == 2
+    project.write("docs/b.md", "BAD2\n")
+    baseline(project, code=1)
+
+
+def test_a_section_in_error_keeps_its_record(project, reader, judge):
+    accepted(project, {"a.md": "## One\n\nBAD1 old\n\n## Two\n\nfine\n"}, SECTIONS)
+    append(project, "docs/a.md", "\nBAD2\n")
+    judge.respond = lambda r: failure(400) if "BAD1" in r.prompt else reader.respond(r)
+    baseline(project, "--add", "--dog-store=empty", code=1)
+    judge.respond = reader.respond
+    assert project.run().code == 0
+
+
+def test_a_failure_that_does_not_block_is_never_accepted(project, reader):
+    goals = "{a: {target: docs/a.md, instruction: So.}, b: {target: docs/b.md, instruction: So.}}"
+    accepted(project, {"a.md": PAGE, "b.md": FILLER}, f"any: {goals}")
+    project.write("docs/b.md", "BAD2\n")
+    assert project.run().code == 1
+
+
+def test_a_failing_not_is_known_while_its_files_are_the_same(project, reader):
+    accepted(project, {"a.md": FILLER}, "{target: docs/a.md, not: {inner: It is sound.}}")
+    assert project.run().code == 0
+    append(project, "docs/a.md", "More.\n")
+    assert project.run().code == 1
+
+
+@pytest.mark.parametrize("union", [True, False])
+def test_two_branches_each_mend_a_page(project, reader, union):
+    project.write(".gitattributes", "*.dog.lock merge=union\n" * union)
+    accepted(project, {"a.md": PAGE, "b.md": PAGE + "Other.\n"})
+    for name in ("a.md", "b.md"):
+        project.git("switch", "-qc", name, "main")
+        edit(project, name, "BAD1", "nothing")
+        baseline(project)
+        commit(project)
+    project.git("merge", "--no-edit", "a.md")
+    if union:  # Where lines do conflict, it keeps both sides.
+        append(project, "g.dog.lock", project.git("show", "main:g.dog.lock"))
+    assert project.run("--dog-store=empty").code == 0
+    project.git("checkout", "main", "docs")
+    assert [each[2] for each in labels(project.run("--dog-store=empty"))] == ["new", "new"]
+
+
+def test_a_scripts_finding_excuses_one_occurrence(project):
+    page = f"We delve into the first of these matters.\n\n{FILLER}"
+    accepted(project, {"a.md": page}, "{target: docs, script: slop-phrases}")
+    project.write("docs/a.md", f"Then we delve.\n\n{page}")
+    assert labels(project.run()) == [("a.md:1", "delve", "new"), ("a.md:3", "delve", "known")]
+    project.write("docs/a.md", FILLER)
+    project.write("docs/b.md", page)
+    assert project.run().code == 1
+
+
+def test_a_scripts_finding_without_a_quote_is_known_only_of_its_own_file(project):
+    project.code(
+        "empty.py",
+        """
+        import json, pathlib, sys
+        empty = [path.name for path in pathlib.Path(sys.argv[1]).iterdir() if not path.read_text()]
+        findings = [{"note": "Empty.", "file": name} for name in empty]
+        print(json.dumps({"verdict": "fail", "evidence": {"summary": "So.", "findings": findings}}))
+        """,
+    )
+    accepted(project, {"a.md": "", "b.md": FILLER}, "{target: docs, script: ./empty.py}")
+    append(project, "docs/b.md", "More.\n")
+    assert project.run().code == 0
+    project.write("docs/a.md", FILLER)
+    project.write("docs/b.md", "")
+    assert project.run().code == 1
+
+
+@pytest.mark.parametrize(("words", "code"), [(7, 0), (8, 0), (9, 1), (3, 1)])
+def test_a_word_count_is_known_while_it_is_no_further_past_its_limit(project, words, code):
+    graph = "{target: docs/a.md, script: word-count, args: {min: 4, max: 6}}"
+    accepted(project, {"a.md": "old " * 8}, graph)
+    project.write("docs/a.md", "new " * words)
+    assert project.run().code == code
+
+
+def test_a_changed_script_is_run_on_the_accepted_text(project):
+    graph = "{target: docs/a.md, script: slop-phrases, args: {phrases: [%s]}}"
+    accepted(project, {"a.md": FILLER}, graph % "absent")
+    project.graph(graph % "neither")
+    assert project.run().code == 0
+    append(project, "docs/a.md", "\nIt is neither.\n")
+    assert [each[2] for each in labels(project.run())] == ["known", "new"]
+
+
+def test_it_ends_when_a_failure_cannot_be_accepted(project):
+    project.code(
+        "clock.py",
+        """
+        import json, os, time
+        os.system("")
+        print(json.dumps({"verdict": "fail", "evidence": str(time.time())}))
+        """,
+    )
+    repository(project, {"a.md": FILLER}, "{target: docs/a.md, script: ./clock.py}")
+    assert dog(project, "baseline", "g.dog.yaml").stderr.count("Running") == 2

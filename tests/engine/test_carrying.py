@@ -1,0 +1,260 @@
+"""An old fault is not cleared by a reading that misses it, wherever the gate runs."""
+
+import json
+
+import pytest
+from command_help import answer, dog, lock_entries
+from document_files import deck, saved
+from judge_server import failure, verdict
+from reading_judge import (
+    FILLER,
+    PAGES,
+    Reader,
+    accepted,
+    baseline,
+    edit,
+    labels,
+    reader,
+    repository,
+)
+from repositories import append, commit
+
+__all__ = ["reader"]
+
+PAGE = f"The first line has BAD1 in the middle of it.\n\n{FILLER}"
+STALE = {"note": "Stale.", "quote": "neither here nor there"}
+
+
+def failed_then_edited(project, reader, *options, graph=PAGES):
+    """The next reading overlooks the fault, which has moved to line 3."""
+    repository(project, {"a.md": PAGE}, graph)
+    assert project.run(*options).code == 1
+    project.write("docs/a.md", f"A new start.\n\n{PAGE}")
+    reader.overlooks, reader.upholds = {"BAD1"}, ["BAD1"]
+
+
+@pytest.mark.parametrize(
+    "graph", [PAGES, "{target: docs, instruction: So.}", PAGES.replace("{", "{per: section, ")]
+)
+def test_an_overlooked_fault_stays_through_further_edits(project, reader, graph):
+    failed_then_edited(project, reader, graph=graph)
+    for _ in range(2):
+        assert labels(project.run()) == [("a.md:3", "BAD1", "new")]
+    assert [change.count("+A new start.") for _, change, _ in reader.blames] == [1]
+    append(project, "docs/a.md", "\nMore.\n")
+    assert project.run().code == 1
+
+
+def test_a_fault_that_other_text_mends_goes(either, reader):
+    failed_then_edited(either, reader)
+    reader.upholds = ()
+    assert either.run().code == either.run().code == 0
+    assert len(reader.blames) == 1
+
+
+def test_no_blame_judgment_is_asked_where_nothing_turns_on_it(project, reader):
+    failed_then_edited(project, reader)
+    append(project, "docs/a.md", "\nBAD2\n")
+    assert [quote for _, quote, _ in labels(project.run())] == ["BAD1", "BAD2"]
+    project.write("docs/a.md", PAGE.replace("BAD1", "nothing"))
+    assert (project.run().code, reader.blames) == (0, [])
+
+
+def test_a_finding_without_a_quote_stays_until_the_change_mends_it(project, reader):
+    reader.also_finds = [{"note": "No example."}]
+    repository(project, {"a.md": FILLER})
+    project.run()
+    reader.also_finds = []
+    for upholds, code in (["example"], 1), ((), 0):
+        reader.upholds = upholds
+        append(project, "docs/a.md", "\nMore.\n")
+        assert project.run().code == code
+
+
+def test_a_known_finding_without_a_quote_does_not_stand_in_for_one_that_blocked(project, reader):
+    reader.also_finds = [{"note": "No example."}]
+    accepted(project, {"a.md": f"{FILLER}\nHow to install it.\n"})
+    edit(project, "a.md", "How to install it.", "")
+    reader.also_finds, reader.upholds = [{"note": "No installation."}], ["installation"]
+    assert project.run().code == 1
+    append(project, "docs/a.md", "More.\n")
+    reader.also_finds = [{"note": "An example is missing."}]
+    assert project.run().code == 1
+
+
+@pytest.mark.parametrize("how", ["rejudge", "instruction", "judge"])
+def test_what_starts_afresh(project, reader, monkeypatch, how):
+    failed_then_edited(project, reader)
+    if how == "instruction":
+        project.graph(PAGES.replace("sound", "fine"))
+    if how == "judge":
+        monkeypatch.setenv("DOG_MODEL", "another")
+    assert project.run(*["--dog-rejudge"] * (how == "rejudge")).code == project.run().code == 0
+
+
+@pytest.mark.parametrize(("response", "code"), [(failure(400), 1), (verdict("inconclusive"), 10)])
+def test_without_a_blame_judgment_the_fresh_pass_never_counts(project, reader, response, code):
+    failed_then_edited(project, reader, "--dog-record")
+    reader.upholds = response
+    assert project.run("--dog-record").code == project.run().code == code
+    assert project.run("--dog-offline", "--dog-store=empty").code == 1
+
+
+def test_an_audit_does_not_drop_what_was_carried(project, reader):
+    failed_then_edited(project, reader)
+    append(project, "docs/a.md", "\nBAD2\n")
+    project.run()
+    assert [quote for _, quote, _ in labels(project.run("--dog-audit=1"))] == ["BAD1", "BAD2"]
+
+
+def test_a_fault_follows_its_page_to_a_new_name(project, reader):
+    failed_then_edited(project, reader)
+    project.git("mv", "docs/a.md", "docs/b.md")
+    assert labels(project.run()) == [("b.md:3", "BAD1", "new")]
+
+
+def test_a_fault_follows_its_slide_and_not_its_number(project, reader):
+    old = "The plan has BAD1 in it for now"
+    slides = "{each: docs/*.pptx, per: page, instruction: It is sound.}"
+    repository(project, {"d.pptx": saved(deck("Welcome", old))}, slides)
+    project.run()
+    project.write("docs/d.pptx", saved(deck("Welcome", "Inserted", f"{old}, sadly")))
+    reader.overlooks, reader.upholds = {"BAD1"}, ["BAD1"]
+    assert labels(project.run()) == [("d.pptx:slide 3", "BAD1", "new")]
+
+
+def test_the_last_verdict_may_be_the_lock_files(project, reader):
+    failed_then_edited(project, reader, "--dog-record")
+    assert labels(project.run("--dog-store=empty")) == [("a.md:3", "BAD1", "new")]
+    assert reader.blames[0][1] == "It is not known."
+
+
+def test_the_last_verdict_may_be_the_compared_revisions(project, reader):
+    failed_then_edited(project, reader)
+    answer(project, "export", "../v.json")
+    answer(project, "import", "../v.json", "--dog-store=../ci")
+    append(project, "docs/a.md", "\nBAD2\n")
+    result = project.run("--dog-store=../ci", "--dog-changed=HEAD")
+    assert labels(result) == [("a.md:3", "BAD1", "not in this change"), ("a.md:7", "BAD2", "new")]
+
+
+def test_the_hook_blocks_what_the_gate_blocks(project, reader):
+    accepted(project, {"a.md": FILLER})
+    reader.also_finds = [STALE]
+    for upholds, code in ((), 0), (["Stale"], 1):
+        reader.upholds = upholds
+        append(project, "docs/a.md", "\nMore.\n")
+        project.git("add", ".")
+        assert project.dog("pre-commit").returncode == code
+
+
+@pytest.mark.parametrize("options", [(), ("--dog-changed=HEAD",)])
+@pytest.mark.parametrize("upholds", [(), ["Stale", "BAD1"]])
+def test_what_is_recorded_gives_the_same_answer_offline(project, reader, upholds, options):
+    accepted(project, {"a.md": PAGE, "b.md": PAGE, "c.md": "Fine.\n"})
+    project.run("--dog-record")
+    commit(project)
+    append(project, "docs/a.md", "\nMore.\n")
+    project.write("docs/b.md", "The first line has BAD1 in the middle of it.\n")
+    reader.overlooks, reader.also_finds, reader.upholds = {"BAD1"}, [STALE], upholds
+    recorded = project.run("--dog-record", *options)
+    lock = lock_entries(project)
+    project.run("--dog-record", *options)
+    assert lock_entries(project) == lock
+    offline = project.run("--dog-offline", "--dog-store=empty", *options)
+    assert (offline.code, labels(offline)) == (int(bool(upholds)), labels(recorded))
+
+
+def test_after_squash_merges_main_gives_the_answer_that_the_request_got(project, reader, tmp_path):
+    accepted(project, {"a.md": PAGE, "b.md": f"{PAGE}\nOther.\n"})
+    project.run("--dog-record")
+    commit(project)
+    exports = []
+
+    def run_in_ci(*options):
+        store = f"--dog-store={tmp_path / str(len(exports))}"
+        for file in exports:
+            answer(project, "import", file, store)
+        result = project.run(store, *options)
+        exports.append(tmp_path / f"{len(exports)}.json")
+        answer(project, "export", exports[-1], store)
+        return result
+
+    readings = [
+        ({"BAD1"}, [], ()),
+        ({"BAD1"}, [], ["BAD1"]),
+        (set(), [STALE], ()),
+        ({"BAD1"}, [], ["BAD1", "Stale"]),
+    ]
+    for number, reading in enumerate(readings):
+        reader.overlooks, reader.also_finds, reader.upholds = reading
+        if number == 3:
+            reader.upholds = ()
+        name = "aabb"[number] + ".md"
+        project.git("switch", "-qc", f"request-{number}")
+        append(project, f"docs/{name}", f"\nEdit {number}.\n")
+        commit(project)
+        request = run_in_ci("--dog-changed=main")
+        project.git("switch", "-q", "main")
+        project.git("merge", "--squash", f"request-{number}")
+        commit(project)
+        main = run_in_ci("--dog-offline")
+        assert request.code == main.code == 0
+        assert labels(request) == [each for each in labels(main) if each[0].startswith(name)]
+        assert not main.goals[f"root[docs/{name}]"]["reason"].count("judge must")
+
+
+def settle_all(project, reader):
+    """Answer every brief, and give what `dog settle` remarked."""
+    remarks = ""
+    for brief in answer(project, "brief", "g.dog.yaml")["briefs"]:
+        given = json.dumps({"anchor": brief["anchor"], **reader.answer(brief["brief"])})
+        done = dog(project, "settle", "g.dog.yaml", brief["goal"], "--by=some", stdin=given)
+        assert done.returncode == 0, done.stderr
+        remarks += done.stderr
+    return remarks
+
+
+@pytest.mark.parametrize(("upholds", "code"), [(["BAD1"], 1), ((), 0)])
+def test_briefs_carry_old_faults_over(project, upholds, code):
+    reader = Reader()
+    repository(project, {"a.md": PAGE})
+    settle_all(project, reader)
+    assert project.run().code == 1
+    append(project, "docs/a.md", "\nMore.\n")
+    reader.overlooks, reader.upholds = {"BAD1"}, upholds
+    assert "one more judgment is needed" in settle_all(project, reader)
+    assert project.run().code == project.run("--dog-store=empty").code == 1
+    assert settle_all(project, reader) == ""
+    assert project.run().code == project.run("--dog-store=other").code == code
+
+
+def test_briefs_offer_the_blame_judgment_of_a_baseline(project):
+    reader = Reader()
+    repository(project, {"a.md": FILLER})
+    settle_all(project, reader)
+    baseline(project)
+    commit(project)
+    append(project, "docs/a.md", "\nMore.\n")
+    reader.also_finds = [STALE]
+    settle_all(project, reader)
+    assert "dog brief" in project.run().goals["root[docs/a.md]"]["reason"]
+    settle_all(project, reader)
+    assert project.run().code == project.run("--dog-store=empty").code == 0
+
+
+@pytest.mark.parametrize("first", ["settled", "stored"])
+def test_two_answers_that_disagree_are_a_dispute(project, reader, first):
+    repository(project, {"a.md": PAGE})
+    (brief,) = answer(project, "brief", "g.dog.yaml")["briefs"]
+
+    def settle(ruling):
+        given = json.dumps({"anchor": brief["anchor"], "verdict": ruling, "summary": "So."})
+        return dog(project, "settle", "g.dog.yaml", brief["goal"], "--by=scripted", stdin=given)
+
+    settle("fail") if first == "settled" else project.run()
+    assert "disputes an earlier answer" in settle("pass").stderr
+    assert sorted(each["answer"]["verdict"] for each in lock_entries(project)) == ["fail", "pass"]
+    assert project.run().code == project.run("--dog-store=empty").code == 10
+    answer(project, "review", "g.dog.yaml", brief["goal"], "--verdict=pass", "--reason=Read.")
+    assert project.run().code == 0
