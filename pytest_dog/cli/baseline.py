@@ -53,6 +53,7 @@ def baseline(graph: Path, add: bool, as_json: bool, **options: Any) -> None:
     lock = LockFile(graph)
     before = lock.read()
     add = add or not any(entry.kind == "baseline" for entry in before)
+    click.echo(one_line(f"Running {graph} ..."), err=True)
     run = _accept(lock, partial(_gate, graph, options), setup, add=add)
     was, known = known_goals(before), known_goals(lock.read())
     added = [id for id in run.goals if id in known and id not in was]
@@ -105,7 +106,6 @@ def _failures(run: RunRecord) -> list[str]:
 
 
 def _gate(graph: Path, options: dict[str, Any]) -> Run:
-    click.echo(one_line(f"Running {graph} ..."), err=True)
     session = Session()
     with redirect_stdout(output := io.StringIO()):
         arguments = ["-qq", "--tb=no", *for_pytest(options), str(graph.absolute())]

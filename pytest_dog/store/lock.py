@@ -179,7 +179,7 @@ class LockFile:
                         f"{self.path.name}:{number} is from a newer pytest-dog. Upgrade this one."
                     )
                 entries.append(decode_entry(line))
-            except msgspec.DecodeError as error:
+            except (msgspec.DecodeError, RecursionError) as error:
                 raise DogError(
                     f"{self.path.name}:{number} is no lock entry ({error}). Remove the line. After "
                     "a merge, keep both sides; '*.dog.lock merge=union' in .gitattributes does so."

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from command_help import answer, dog, lock_entries
+from command_help import answer, lock_entries
 from document_files import GREEN, RED, deck, png, saved
 from judge_server import failure, reply, verdict
 from reading_judge import FILLER, PAGES, accepted, baseline, edit, labels, reader, repository
@@ -368,7 +368,7 @@ def test_a_scripts_finding_excuses_one_occurrence(project):
 
 def test_a_scripts_finding_without_a_quote_is_known_only_of_its_own_file(project):
     project.code(
-        "empty.py",
+        "dog_scripts/empty.py",
         """
         import json, pathlib, sys
         empty = [path.name for path in pathlib.Path(sys.argv[1]).iterdir() if not path.read_text()]
@@ -376,7 +376,7 @@ def test_a_scripts_finding_without_a_quote_is_known_only_of_its_own_file(project
         print(json.dumps({"verdict": "fail", "evidence": {"summary": "So.", "findings": findings}}))
         """,
     )
-    accepted(project, {"a.md": "", "b.md": FILLER}, "{target: docs, script: ./empty.py}")
+    accepted(project, {"a.md": "", "b.md": FILLER}, "{target: docs, script: empty}")
     append(project, "docs/b.md", "More.\n")
     assert project.run().code == 0
     project.write("docs/a.md", FILLER)
@@ -403,12 +403,12 @@ def test_a_changed_script_is_run_on_the_accepted_text(project):
 
 def test_it_ends_when_a_failure_cannot_be_accepted(project):
     project.code(
-        "clock.py",
+        "dog_scripts/clock.py",
         """
         import json, os, time
         os.system("")
         print(json.dumps({"verdict": "fail", "evidence": str(time.time())}))
         """,
     )
-    repository(project, {"a.md": FILLER}, "{target: docs/a.md, script: ./clock.py}")
-    assert dog(project, "baseline", "g.dog.yaml").stderr.count("Running") == 2
+    repository(project, {"a.md": FILLER}, "{target: docs/a.md, script: clock}")
+    assert list(baseline(project, code=1)["blocking"]) == ["root"]
