@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 
 # Scripts that are written without spaces are compared by the character.
-_TOKEN = re.compile(r"[^\W\u0e00-\u0eff\u3040-\u9fff]+|\S")
+_TOKEN = re.compile(r"[^\W\u0e00-\u0eff\u3040-\u9fff]+|`+|\S")
 #: Fewer tokens in a row than this can recur by chance, and so do not make the same place.
 _SHORTEST_RUN = 5
 #: A longer stretch that shares no run with the other text has been rewritten.
@@ -22,7 +22,8 @@ class Tokens:
 
     def __init__(self, text: str) -> None:
         found = list(_TOKEN.finditer(text))
-        self.words = tuple(each[0] for each in found)
+        # Markups differ in how many backticks they put around code.
+        self.words = tuple(each[0].strip("`") or "`" for each in found)
         self.starts = [each.start() for each in found]
         self.ends = [each.end() for each in found]
         self.lines = self._between(re.finditer(r"\n", text))

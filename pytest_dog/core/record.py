@@ -31,7 +31,7 @@ class Excuses(Struct, frozen=True):
     labels: tuple[str | None, ...] = ()
     waivers: tuple[Verdict, ...] = ()
     mended: tuple[Finding, ...] = ()
-    #: Why findings in doubt could not be put to a judge, and so block.
+    #: Why it could not be told which findings are excused, so that they block.
     hindrance: str | None = None
 
     @property
@@ -77,6 +77,8 @@ class GoalRecord(Struct, frozen=True, kw_only=True, rename="camel"):
     trail: tuple[str, ...] = ()
     #: Whether its failure is excused by the baseline.
     known: bool = False
+    #: Whether its findings block only for want of something, such as a blame judgment.
+    provisional: bool = False
     #: The baseline's findings in its object that have since been mended.
     mended: tuple[Finding, ...] = ()
     #: The waivers of its findings: `by` gave each, and its summary says why.

@@ -76,6 +76,7 @@ class Describer:
             votes=tuple(votes),
             read=verdict.read,
             lookups=verdict.trace.lookups if verdict.trace else (),
+            provisional=outcome.excuses.hindrance is not None,
             mended=outcome.excuses.mended,
             waivers=outcome.excuses.waivers,
         )

@@ -107,6 +107,11 @@ def test_a_word_needs_its_neighbours(old, new, is_old):
     assert bool(edit.back(edit.new.occurrences("simply")[0])) == is_old
 
 
+def test_code_is_the_same_in_another_markup():
+    edit = Edit(text_of("    It raises ``OSError`` now."), text_of("  It raises `OSError` now."))
+    assert edit.back(edit.new.occurrences("raises `OSError` now")[0])
+
+
 def test_a_part_has_one_heir_and_a_shared_line_makes_no_descendant():
     dice = random.Random(0)
     one, two, other = (paragraph(dice, mark) for mark in "abc")

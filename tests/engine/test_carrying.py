@@ -238,7 +238,9 @@ def test_briefs_offer_the_blame_judgment_of_a_baseline(project):
     append(project, "docs/a.md", "\nMore.\n")
     reader.also_finds = [STALE]
     settle_all(project, reader)
-    assert "dog brief" in project.run().goals["root[docs/a.md]"]["reason"]
+    goal = project.run().goals["root[docs/a.md]"]
+    assert goal["provisional"]
+    assert "dog brief" in goal["reason"]
     settle_all(project, reader)
     assert project.run().code == project.run("--dog-store=empty").code == 0
 

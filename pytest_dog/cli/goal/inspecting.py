@@ -218,16 +218,11 @@ def _with_answer(goal: SeenGoal, record: GoalRecord) -> SeenGoal:
     failed = record.origin or record.verdict in ("fail", "inconclusive")
     return replace(
         goal,
-        verdict=None if record.source == "review" or _awaits_blame(record) else record.verdict,
+        verdict=None if record.source == "review" or record.provisional else record.verdict,
         by=record.by or "",
         blocking=record.blocking,
         failure=_failure(record.evidence.summary or record.reason) if failed else "",
     )
-
-
-def _awaits_blame(record: GoalRecord) -> bool:
-    """A fail for want of a blame judgment is not final. Its reason says so after the summary."""
-    return record.verdict == "fail" and record.reason.startswith(f"{record.evidence.summary} ")
 
 
 def _failure(reason: str) -> str:
