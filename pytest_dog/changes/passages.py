@@ -76,6 +76,7 @@ class Text:
     def __init__(self, parts: Sequence[File], documents: DocumentCache) -> None:
         self.parts = tuple(parts)
         self._documents = documents
+        self._occurrences: dict[tuple[str, int | None], list[Span]] = {}
 
     @cached_property
     def text(self) -> str:
@@ -98,8 +99,10 @@ class Text:
         return found
 
     def occurrences(self, quote: str, part: int | None = None) -> list[Span]:
-        pieces = self._pieces if part is None else self._of_part[part]
-        return [span for piece in pieces for span in piece.occurrences(quote)]
+        if (key := (quote, part)) not in self._occurrences:
+            pieces = self._pieces if part is None else self._of_part[part]
+            self._occurrences[key] = [span for each in pieces for span in each.occurrences(quote)]
+        return self._occurrences[key]
 
     def part_at(self, offset: int) -> int:
         return self._piece_at(offset).part

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from command_help import answer, lock_entries
-from document_files import GREEN, RED, deck, png, saved
+from document_files import GREEN, RED, deck, needs_libreoffice, paint, png, saved
 from judge_server import failure, reply, verdict
 from reading_judge import FILLER, PAGES, accepted, baseline, edit, labels, reader, repository
 from repositories import append, commit
@@ -203,6 +203,17 @@ def test_slides_are_known_by_their_text(project, reader):
 def test_the_blame_judgment_sees_a_picture_before_and_after(project, reader, judge):
     accepted(project, {"p.png": png(RED)}, "{each: docs/*.png, instruction: It is sound.}")
     project.write("docs/p.png", png(GREEN))
+    reader.also_finds, reader.upholds = [{"note": "Too green."}], ["green"]
+    assert project.run().code == 1
+    assert json.dumps(judge.requests[-1].body).count("data:image/") == 2
+
+
+@needs_libreoffice
+def test_the_blame_judgment_sees_a_slide_before_and_after(project, reader, judge):
+    slides = deck("Welcome")
+    accepted(project, {"d.pptx": saved(slides)}, SLIDES)
+    paint(slides.slides[0], GREEN)
+    project.write("docs/d.pptx", saved(slides))
     reader.also_finds, reader.upholds = [{"note": "Too green."}], ["green"]
     assert project.run().code == 1
     assert json.dumps(judge.requests[-1].body).count("data:image/") == 2

@@ -184,12 +184,10 @@ def test_after_squash_merges_main_gives_the_answer_that_the_request_got(project,
         ({"BAD1"}, [], ()),
         ({"BAD1"}, [], ["BAD1"]),
         (set(), [STALE], ()),
-        ({"BAD1"}, [], ["BAD1", "Stale"]),
+        ({"BAD1"}, [], ()),
     ]
     for number, reading in enumerate(readings):
         reader.overlooks, reader.also_finds, reader.upholds = reading
-        if number == 3:
-            reader.upholds = ()
         name = "aabb"[number] + ".md"
         project.git("switch", "-qc", f"request-{number}")
         append(project, f"docs/{name}", f"\nEdit {number}.\n")

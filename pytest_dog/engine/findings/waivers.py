@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cache
 from itertools import filterfalse, takewhile
 from operator import eq
@@ -11,7 +11,15 @@ from posixpath import basename
 from pytest_dog.capture.quotes import squeeze
 from pytest_dog.changes.passages import Span, Text
 from pytest_dog.core.verdict import Evidence, Finding, Verdict, now
-from pytest_dog.engine.findings.texts import Part, Texts, by_file, in_project, is_judged, same_as
+from pytest_dog.engine.findings.texts import (
+    Numbered,
+    Part,
+    Texts,
+    by_file,
+    in_project,
+    is_judged,
+    same_as,
+)
 from pytest_dog.graph.model import Graph, written_id
 from pytest_dog.planning.lock_keys import standard_of_goal
 from pytest_dog.store.lock import FORMAT_VERSION, Entry, Occurrence
@@ -46,23 +54,27 @@ class Waivers:
             return {}
         placed = in_project(Evidence("", tuple(findings)), question).findings
         names = [self._texts.own_name(finding.file or "") for finding in placed]
-        grouped, waived = by_file(findings), dict[int, Verdict]()
-        elsewhere = {number for number, name in enumerate(names) if name in entries}
-        for file in question.object.files:
-            if elsewhere.isdisjoint(own := grouped[file.name]):
-                continue
-            part = self._texts.part(question, file)
-            spans = part.spans(own)
-            elsewhere -= spans.keys()
+        candidates = {number: name for number, name in enumerate(names) if name in entries}
+        waived: dict[int, Verdict] = {}
+        for part, spans in self._passages(question, findings, candidates.keys()):
             # A page's findings may be in the files that it includes.
-            for name in sorted({names[number] for number in spans} & entries.keys()):
+            for name in sorted({candidates.pop(n) for n in spans if n in candidates}):
                 there = {number: span for number, span in spans.items() if names[number] == name}
                 waived |= self._in_part(id, question, entries[name], part, there)
-        for number in sorted(elsewhere):
-            unused = (each for each in entries[names[number]] if each.answer not in waived.values())
-            if entry := next((e for e in unused if _is_for(e, id, findings[number])), None):
-                waived[number] = entry.answer
-        return waived
+        for name in set(candidates.values()):
+            there_too = {n: findings[n] for n in candidates if candidates[n] == name}
+            waived |= _outside_object(id, entries[name], there_too)
+        return dict(sorted(waived.items()))
+
+    def _passages(
+        self, question: Question, findings: Sequence[Finding], wanted: Set[int]
+    ) -> Iterator[tuple[Part, dict[int, Span]]]:
+        """Each of the object's files that has a wanted finding, with the passages of all in it."""
+        grouped = by_file(findings)
+        for file in question.object.files:
+            if not wanted.isdisjoint(own := grouped[file.name]):
+                part = self._texts.part(question, file)
+                yield part, part.spans(own)
 
     def _in_part(
         self, id: str, question: Question, entries: list[Entry], part: Part, spans: dict[int, Span]
@@ -88,10 +100,10 @@ class Waivers:
         if entries and (key := (written_id(id), standard)) not in self._followed:
             self._followed.add(key)
             for name in list(filter(self._texts.is_gone, entries)):
-                for entry in list(entries[name]):
-                    if path := self._new_file(entry, self._texts.files_of_goal(id, question)):
-                        entries[name].remove(entry)
-                        entries[self._texts.own_name(path)].append(entry)
+                files = self._texts.files_of_goal(id, question)
+                for entry in entries.pop(name):
+                    path = self._new_file(entry, files)
+                    entries[self._texts.own_name(path) if path else name].append(entry)
         return entries
 
     def _new_file(self, entry: Entry, files: dict[str, Text]) -> str | None:
@@ -155,10 +167,15 @@ def _quote(entry: Entry) -> str:
     return entry.answer.evidence.findings[0].quote or ""
 
 
-def _is_for(entry: Entry, id: str, finding: Finding) -> bool:
-    """A quote from outside the object is known by its words, and by the file that was judged."""
-    is_same_copy = _file_in(entry.goal) == _file_in(id)
-    return is_same_copy and squeeze(_quote(entry)) == squeeze(finding.quote or "") != ""
+def _outside_object(id: str, entries: Iterable[Entry], findings: Numbered) -> dict[int, Verdict]:
+    """Such a quote is known only by its words, and by the file that was judged."""
+    waived: dict[int, Verdict] = {}
+    for entry in (each for each in entries if _file_in(each.goal) == _file_in(id)):
+        quote = squeeze(_quote(entry))
+        same = [n for n, each in findings.items() if quote and squeeze(each.quote or "") == quote]
+        if left := [number for number in same if number not in waived]:
+            waived[left[0]] = entry.answer
+    return waived
 
 
 def _file_in(id: str) -> str:
