@@ -22,7 +22,16 @@ GRAPHS = {
 
 
 @pytest.fixture
-def reader(project):
+def repository(project):
+    """A git repository with no commits, in which one can commit."""
+    project.git("init", "-q", "--initial-branch=main")
+    project.git("config", "user.name", "Tester")
+    project.git("config", "user.email", "tester@example.com")
+    return project
+
+
+@pytest.fixture
+def reader(project, repository):
     """A reader's repository, which holds what the examples name."""
     apart = shutil.ignore_patterns("library")  # It is a project of its own.
     for folder in (project.path, project.path / "examples"):
@@ -31,8 +40,6 @@ def reader(project):
         project.write(name, f"# {name}\n\nIt says one thing.\n")
     for name, text in GRAPHS.items():
         project.write(name, text)
-    project.git("init", "-q")
-    project.git("config", "user.name", "Tester")
     return project
 
 

@@ -66,7 +66,7 @@ GRAPH_BLOCKS = [
 @pytest.mark.parametrize("block", GRAPH_BLOCKS, ids=str)
 def test_graphs_are_valid(reader, block):
     reader.write("dog.toml", blocks("toml", "judges.md", "A coding agent")[0].text)
-    for name in ("src/library.py", "docs/de/install.md", "docs/en/install.md"):
+    for name in ("src/library.py", "patience/a.py", "docs/de/install.md", "docs/en/install.md"):
         reader.write(name, "# One thing\n")
     graph = reader.write(f"shown.dog.{block.language}", block.text)
     result = dog("validate", graph.name, "--json")
@@ -225,18 +225,33 @@ def test_a_wrong_command_line_would_be_noticed(project, line):
 # The main flows
 
 
-def test_the_readmes_graph_gives_the_readmes_output(reader, shell):
+def test_the_readmes_graph_gives_the_readmes_output(project, shell):
     (graph,), (session,) = blocks("yaml", "README.md"), blocks("console", "README.md")
-    example = (ROOT / "examples/draft.dog.yaml").read_bytes()
-    assert yaml.safe_load(graph.text) == yaml.safe_load(example)
+    library = shutil.copytree(ROOT / "examples/library", project.path / "examples/library")
+    assert graph.text == (library / "docs.dog.yaml").read_text("utf-8")
     assert_shows(shell(*session.commands, code=1), session.text.partition("\n")[2])
 
 
-def test_a_first_graph_on_ones_own_files(project, judge, shell):
-    shutil.copy(ROOT / "README.md", project.path)
-    install, *commands = blocks("sh", "README.md", "On your own files")[0].commands
-    assert install.startswith("pip install")
-    assert "judged by scripted" in shell(*commands)
+def test_the_readme_is_enough_to_adopt_it(repository, judge, shell):
+    def respond(request):
+        if "port 80." not in request.material:
+            return verdict("pass")
+        return verdict("fail", findings=[{"note": "It is 8000.", "quote": "port 80."}])
+
+    judge.respond = respond
+    repository.write("src/server.py", "PORT = 8000\n")
+    repository.write("docs/old.md", "It listens on port 80.\n")
+    repository.write("docs/new.md", "It listens.\n")
+    shell("git add .", "git commit -m Start")
+    install, name, *steps, in_ci = blocks("sh", "README.md", "Adopt it in your repository")
+    assert install.text.startswith("pip install")
+    assert "1 known failure" in shell(name.text, *(step.text for step in steps))
+    repository.git("update-ref", "refs/remotes/origin/main", "HEAD")
+
+    repository.write("docs/new.md", "Open port 80.\n")
+    assert "docs/new.md:1: It is 8000." in shell(name.text, "git commit -am Edit 2>&1", code=1)
+    assert "docs/new.md:1: It is 8000." in shell(name.text, in_ci.text, code=1)
+    assert len(judge.requests) == 3
 
 
 def test_verdicts_without_a_key(reader, shell):
