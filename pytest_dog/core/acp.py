@@ -38,7 +38,7 @@ class McpServer(Struct, frozen=True):
     env: Mapping[str, str] = {}
 
 
-class Option(Struct, frozen=True):
+class PermissionChoice(Struct, frozen=True):
     """One answer that a request for permission offers."""
 
     id: str
@@ -55,9 +55,9 @@ class Permission(Struct, frozen=True):
     kind: str
     paths: list[str]
     arguments: Any
-    options: list[Option]
+    options: list[PermissionChoice]
 
-    def option(self, kind: str) -> Option | None:
+    def option(self, kind: str) -> PermissionChoice | None:
         return next((option for option in self.options if option.kind == kind), None)
 
 
@@ -79,7 +79,7 @@ class Listener:
     def called(self, title: str) -> None:
         """A tool call began."""
 
-    async def permit(self, request: Permission) -> Option | None:
+    async def permit(self, request: Permission) -> PermissionChoice | None:
         """One of the request's options, or None to refuse."""
         return None
 
@@ -118,7 +118,9 @@ class _Client:
             kind=tool_call.kind or start.kind or "other",
             paths=[location.path for location in tool_call.locations or start.locations or ()],
             arguments=tool_call.raw_input or start.raw_input,
-            options=[Option(option.option_id, option.name, option.kind) for option in options],
+            options=[
+                PermissionChoice(option.option_id, option.name, option.kind) for option in options
+            ],
         )
         chosen = await self._listener.permit(request) or request.option("reject_once")
         return schema.RequestPermissionResponse(
@@ -128,7 +130,7 @@ class _Client:
         )
 
 
-class Session:
+class AgentSession:
     """One conversation with a running agent. Every failure is a DogError."""
 
     def __init__(
@@ -229,7 +231,7 @@ async def open_session(
     show_stderr: bool = False,
     grace: float = 2.0,
     wrapper: Sequence[str] = (),
-) -> AsyncIterator[Session]:
+) -> AsyncIterator[AgentSession]:
     """Start the agent in `cwd`, open a session, and end the agent on the way out.
 
     The agent gets `env` on top of a few basics such as HOME and PATH, and nothing else. Its
@@ -254,7 +256,7 @@ async def open_session(
             transport_kwargs={"stderr": None if show_stderr else log, "shutdown_timeout": grace},
         )
         try:
-            session = Session(name, client, *await stack.enter_async_context(spawning), log)
+            session = AgentSession(name, client, *await stack.enter_async_context(spawning), log)
         except OSError as error:
             raise DogError(f"{name} could not be started: {error.strerror}.") from None
         try:

@@ -66,7 +66,7 @@ def _is_over(goal: AgentGoal) -> bool:
     return goal.finished or any(need.why == "budget" for need in needs_of(goal))
 
 
-async def _deliver(session: acp.Session, prompt: Prompt, folder: GoalFolder) -> bool:
+async def _deliver(session: acp.AgentSession, prompt: Prompt, folder: GoalFolder) -> bool:
     """False if the goal's minutes ran out during the turn, which is then given up."""
     working = asyncio.ensure_future(session.prompt(prompt.text))
     try:

@@ -122,7 +122,7 @@ class _AgentConversation:
     """A Conversation. The agent uses its own tools within a turn, so no call ever comes out."""
 
     def __init__(
-        self, session: acp.Session, brief: Brief, meter: Meter, who: str, key: str
+        self, session: acp.AgentSession, brief: Brief, meter: Meter, who: str, key: str
     ) -> None:
         self._session = session
         self._meter = meter
@@ -170,7 +170,7 @@ class _Permissions(acp.Listener):
         self._tracker.owes_a_lookup = False
         self._transcript.append(Turn("judge", self._shown(title)))
 
-    async def permit(self, request: acp.Permission) -> acp.Option | None:
+    async def permit(self, request: acp.Permission) -> acp.PermissionChoice | None:
         paths = (Path(os.path.realpath(self._folder / path)) for path in request.paths)
         inside = all(path.is_relative_to(self._folder) for path in paths)
         option = request.option("allow_once") if inside and request.kind in self._allow else None

@@ -147,7 +147,7 @@ class _Page:
             elif source.code:
                 continue
             elif isinstance(found, Variable):
-                self._place(source).set(found)
+                self._surroundings(source).set(found)
             elif isinstance(found, Gap):
                 self._notes.append(Note(at.path, at.number, found.what, found.reason))
             elif self._for_model:
@@ -182,7 +182,7 @@ class _Page:
             return None
         if source.code and include.search not in ("snippet", "asciidoc"):
             return None
-        candidates = search.for_include(include, self._place(source))
+        candidates = search.for_include(include, self._surroundings(source))
         paths = self._allowed(candidates.paths)
         if path := self._find(paths):
             return path
@@ -257,7 +257,7 @@ class _Page:
 
     def _picture(self, figure: Figure, source: _Source, at: Line) -> Note:
         note = Note(at.path, at.number, one_line(figure.target, 200))
-        candidates = search.for_figure(figure, self._place(source))
+        candidates = search.for_figure(figure, self._surroundings(source))
         try:
             path = self._find(self._allowed(candidates.paths))
             if path is None:
@@ -269,9 +269,9 @@ class _Page:
         except DogError as error:
             return replace(note, reason=f"it cannot be read ({error})", lacking=True)
 
-    def _place(self, source: _Source) -> search.Place:
+    def _surroundings(self, source: _Source) -> search.Surroundings:
         site = self._site
-        return search.Place(
+        return search.Surroundings(
             site.folders, source.path.parent, site.snippet_folders, self._variables, self._has
         )
 

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 
 import click
 
-from pytest_dog.core.acp import Listener, Option, Permission
+from pytest_dog.core.acp import Listener, Permission, PermissionChoice
 from pytest_dog.core.text import one_line, printable
 
 
@@ -34,7 +34,7 @@ class Console(Listener):
     def called(self, title: str) -> None:
         self.note([f"| [{one_line(title, 200)}]"])
 
-    async def permit(self, request: Permission) -> Option | None:
+    async def permit(self, request: Permission) -> PermissionChoice | None:
         once = request.option("allow_once")
         if once and (request.kind in self._allowed or "all" in self._allowed):
             return once
@@ -68,7 +68,7 @@ def _read_line(result: Future[bytes]) -> None:
     result.set_result(line)
 
 
-def _question(request: Permission, options: dict[str, Option]) -> list[str]:
+def _question(request: Permission, options: dict[str, PermissionChoice]) -> list[str]:
     lines = [f"The agent asks permission ({request.kind}): {one_line(request.title)}"]
     lines += [f"  path: {one_line(path)}" for path in request.paths]
     if request.arguments:

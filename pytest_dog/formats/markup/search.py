@@ -26,8 +26,8 @@ _DOCUSAURUS = tuple(f"docusaurus.config.{suffix}" for suffix in ("js", "ts", "mj
 _WEBSITE = "website"
 
 
-class Place(Struct, frozen=True):
-    """Where a directive stands."""
+class Surroundings(Struct, frozen=True):
+    """What is around a directive, and decides which file it means."""
 
     #: The page's folder, and each one above it in the project.
     folders: Sequence[Path]
@@ -61,108 +61,108 @@ class Candidates(Struct, frozen=True):
     excuse: str | None = None
 
 
-def for_include(include: Include, place: Place) -> Candidates:
-    target = place.filled(include.target) if include.search == "asciidoc" else include.target
+def for_include(include: Include, around: Surroundings) -> Candidates:
+    target = around.filled(include.target) if include.search == "asciidoc" else include.target
     if _ADDRESS.match(target):
         return Candidates(excuse=REMOTE)
     match include.search:
         case "snippet":
-            return _among(place.snippet_folders, [target], BUILT if "{{" in target else None)
+            return _among(around.snippet_folders, [target], BUILT if "{{" in target else None)
         case "sphinx":
-            return _sphinx(place, [target])
+            return _sphinx(around, [target])
         case "asciidoc":
-            return _asciidoc(place, target, [place.folder])
+            return _asciidoc(around, target, [around.folder])
         case "latex":
             names = (
                 [target] if target.endswith(".tex") or include.code else [f"{target}.tex", target]
             )
-            return _latex(place, target, names)
+            return _latex(around, target, names)
         case _:
-            return _imported(place, target)
+            return _imported(around, target)
 
 
-def for_figure(figure: Figure, place: Place) -> Candidates:
+def for_figure(figure: Figure, around: Surroundings) -> Candidates:
     target = figure.target
     if figure.search == "asciidoc":
-        folder = "" if _ADDRESS.match(target) else place.variables.get("imagesdir", "")
-        target = place.filled(f"{folder}/{target}" if folder else target)
+        folder = "" if _ADDRESS.match(target) else around.variables.get("imagesdir", "")
+        target = around.filled(f"{folder}/{target}" if folder else target)
     if _ADDRESS.match(target):
         return Candidates(excuse=REMOTE)
     match figure.search:
         case "sphinx":
             stem = target.removesuffix(".*")
-            return _sphinx(place, _with_suffixes(stem) if stem != target else [target])
+            return _sphinx(around, _with_suffixes(stem) if stem != target else [target])
         case "asciidoc":
             # A chapter's pictures are named from its book's folder. Antora has one for them.
-            images = [folder / "images" for folder in place.folders]
+            images = [folder / "images" for folder in around.folders]
             target = re.sub(r"^([\w-]+:)(?!image\$)", r"\1image$", target)
-            return _asciidoc(place, target, [*place.folders, *images])
+            return _asciidoc(around, target, [*around.folders, *images])
         case "latex":
             known = target.lower().endswith(_PICTURE_SUFFIXES)
             names = [target] if known else _with_suffixes(target)
-            folders = ["", *re.findall(r"\{([^{}]*)\}", place.variables.get("graphicspath", ""))]
+            folders = ["", *re.findall(r"\{([^{}]*)\}", around.variables.get("graphicspath", ""))]
             return _latex(
-                place, target, [folder + name for folder in folders[:20] for name in names]
+                around, target, [folder + name for folder in folders[:20] for name in names]
             )
         case _:
-            return _web(place, unquote(re.split("[?#]", target)[0]))
+            return _web(around, unquote(re.split("[?#]", target)[0]))
 
 
-def _sphinx(place: Place, names: list[str]) -> Candidates:
+def _sphinx(around: Surroundings, names: list[str]) -> Candidates:
     if names[0].startswith("<"):
         return Candidates(excuse=_SYSTEM)
     if names[0].startswith("/"):
-        return _among(place.holding("conf.py") or place.folders, [n.lstrip("/") for n in names])
+        return _among(around.holding("conf.py") or around.folders, [n.lstrip("/") for n in names])
     # In an included file, Sphinx starts from the page, and docutils from that file.
-    folders = [place.folder, place.folders[0]]
-    if place.folder != place.folders[0] and place.holding("conf.py"):
+    folders = [around.folder, around.folders[0]]
+    if around.folder != around.folders[0] and around.holding("conf.py"):
         folders.reverse()
     return _among(folders, names, BUILT if "{{" in names[0] else None)
 
 
-def _asciidoc(place: Place, target: str, folders: list[Path]) -> Candidates:
+def _asciidoc(around: Surroundings, target: str, folders: list[Path]) -> Candidates:
     if target.startswith("{docdir}/"):
-        target, folders = target.removeprefix("{docdir}/"), list(place.folders)
+        target, folders = target.removeprefix("{docdir}/"), list(around.folders)
     if _REFERENCE.search(target):
         return Candidates(excuse=BUILT)
     if match := _ANTORA.fullmatch(target):
-        modules = [folder for folder in place.folders if folder.parent.name == "modules"]
+        modules = [folder for folder in around.folders if folder.parent.name == "modules"]
         families = [f.with_name(match[1] or f.name) / f"{match[2]}s" for f in modules[:1]]
         # Antora may gather a module from several repositories.
         return _among(families, [match[3]], BUILT)
     return _among(folders, [target], BUILT if re.search("[$:@]", target) else None)
 
 
-def _latex(place: Place, target: str, names: list[str]) -> Candidates:
+def _latex(around: Surroundings, target: str, names: list[str]) -> Candidates:
     """Names start from the main file's folder, which for a chapter is one of those above it."""
     if re.search(r"[\\#|]", target):
         return Candidates(excuse=BUILT)
     excuse = BUILT if target.endswith(_TEX_PRODUCTS) else None
-    folders = [place.folders[0], place.folder, *place.folders[1:]]
+    folders = [around.folders[0], around.folder, *around.folders[1:]]
     return _among(folders, names, _SYSTEM if _TEX_LIBRARY.fullmatch(target) else excuse)
 
 
-def _imported(place: Place, target: str) -> Candidates:
+def _imported(around: Surroundings, target: str) -> Candidates:
     if target.startswith("."):
-        return _among([place.folder], [target])
+        return _among([around.folder], [target])
     if target.startswith("@site/"):
-        folders = place.holding(*_DOCUSAURUS) or [*place.folders, place.folders[-1] / _WEBSITE]
+        folders = around.holding(*_DOCUSAURUS) or [*around.folders, around.folders[-1] / _WEBSITE]
         return _among(folders, [target.removeprefix("@site/")])
     if match := re.match(r"[@~]?/(.*)", target):  # the site's own alias, as a rule for its root
-        return _among(place.folders, [match[1], f"src/{match[1]}"], BUILT)
+        return _among(around.folders, [match[1], f"src/{match[1]}"], BUILT)
     return Candidates(excuse=BUILT)
 
 
-def _web(place: Place, target: str) -> Candidates:
+def _web(around: Surroundings, target: str) -> Candidates:
     if target.startswith(("@", "~")):
-        return _imported(place, target)
+        return _imported(around, target)
     if target.startswith("/"):
         # The first step may be the address under which the whole site is served.
         paths = [target, target[target.find("/", 1) :]] if target.count("/") > 2 else [target]
         roots = (".", "static", "public", f"{_WEBSITE}/static")
-        return _among(place.folders, [root + path for path in paths for root in roots])
+        return _among(around.folders, [root + path for path in paths for root in roots])
     # A page is served as a folder of its own, which HTML's addresses start from.
-    folders = [place.folder, place.folders[0], place.folders[0] / "page"]
+    folders = [around.folder, around.folders[0], around.folders[0] / "page"]
     return _among(
         folders[: 2 + target.startswith("../")], [target], BUILT if "{" in target else None
     )
