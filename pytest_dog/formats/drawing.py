@@ -1,6 +1,5 @@
 """What Word and PowerPoint share: shapes' text, tables, pictures and embedded objects."""
 
-from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
@@ -22,26 +21,39 @@ def paragraphs(
     `inherited` are the list styles that the shape takes from its template, the nearest first.
     """
     lines = []
-    numbers: Counter[int] = Counter()
+    bullets = _Bullets()
     styles = [*find_all(body, "lstStyle"), *inherited]
     for paragraph in find_all(body, "p"):
         level = min(8, int(attribute(find(paragraph, "pPr"), "lvl") or 0))
         settings = find_all(paragraph, "pPr")
         settings += (found for style in styles for found in find_all(style, f"lvl{level + 1}pPr"))
         text = marks.styled(_run(draft, part, run) for run in children(paragraph))
-        if marks.is_blank(text):
-            continue
-        numbers = Counter({key: count for key, count in numbers.items() if key <= level})
-        bullets = (e.iterchildren("{*}buNone", "{*}buChar", "{*}buAutoNum") for e in settings)
-        bullet = next((each for found in bullets for each in found), None)
-        if bullet is not None and local(bullet) == "buAutoNum":
-            prefix = _number(int(bullet.get("startAt", 1)) + numbers[level], bullet.get("type", ""))
-            numbers[level] += 1
-        else:
-            prefix = "- " if bullet is not None and local(bullet) == "buChar" else ""
-            del numbers[level]
-        lines.append("  " * level + marks.mark("label", prefix) + text)
+        if not marks.is_blank(text):
+            lines.append("  " * level + marks.mark("label", bullets.next(level, settings)) + text)
     return marks.lines(lines)
+
+
+class _Bullets:
+    """Counts the numbered paragraphs of one shape."""
+
+    def __init__(self) -> None:
+        #: For each level, the scheme and the start of its sequence, and its length so far.
+        self._sequences: dict[int, tuple[tuple[str, int], int]] = {}
+
+    def next(self, level: int, settings: list[Element]) -> str:
+        """The mark of a paragraph with these settings, of which the nearest come first."""
+        kinds = "{*}buNone", "{*}buChar", "{*}buBlip", "{*}buAutoNum"
+        bullet = next((each for found in settings for each in found.iterchildren(*kinds)), None)
+        last, length = self._sequences.get(level, (None, 0))
+        self._sequences = {key: each for key, each in self._sequences.items() if key < level}
+        if bullet is None or local(bullet) == "buNone":
+            return ""
+        if local(bullet) != "buAutoNum":
+            return "- "
+        scheme, start = sequence = bullet.get("type", ""), int(bullet.get("startAt", 1))
+        length = length if sequence == last else 0
+        self._sequences[level] = sequence, length + 1
+        return _number(start + length, scheme)
 
 
 def _number(number: int, scheme: str) -> str:

@@ -148,6 +148,11 @@ def find_all(element: Element | None, path: str) -> list[Element]:
     return [] if element is None else element.findall("{*}" + path.replace("/", "/{*}"))
 
 
+def index(part: Part | None, name: str, key: str) -> dict[str, Element]:
+    """The part's top elements of this name, by their attribute `key`."""
+    return {attribute(entry, key): entry for entry in find_all(part.xml if part else None, name)}
+
+
 def first_within(element: Element, *names: str) -> Element | None:
     return next(element.iter(*(f"{{*}}{name}" for name in names)), None)
 

@@ -156,23 +156,54 @@ def test_a_row_that_starts_late_and_one_that_is_deleted(read):
     assert read(f"<w:tbl>{''.join(rows)}</w:tbl>").text == "|  | a |\n[deleted: | a |]"
 
 
+ONE = '<w:start w:val="1"/>'
+
+
+def numbering(inner, override=""):
+    return (
+        f'<w:abstractNum w:abstractNumId="1"><w:lvl w:ilvl="0">{ONE}<w:numFmt w:val="upperRoman"/>'
+        f'<w:lvlText w:val="%1."/></w:lvl><w:lvl w:ilvl="1">{inner}<w:lvlText w:val="%1.%2"/>'
+        '</w:lvl></w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="1"/>'
+        f'<w:lvlOverride w:ilvl="1">{override}</w:lvlOverride></w:num>'
+    )
+
+
 @pytest.mark.parametrize(
-    ("inner", "numbers"),
+    ("inner", "override", "numbers"),
     [
-        ('<w:numFmt w:val="lowerLetter"/>', "I. I.a II. II.a"),
-        ('<w:numFmt w:val="decimalZero"/><w:lvlRestart w:val="0"/>', "I. I.01 II. II.02"),
-        ('<w:numFmt w:val="lowerLetter"/><w:isLgl/>', "I. 1.1 II. 2.1"),
+        (f'{ONE}<w:numFmt w:val="lowerLetter"/>', "", "I. I.a II. II.a"),
+        (f'{ONE}<w:numFmt w:val="decimalZero"/><w:lvlRestart w:val="0"/>', "", "I. I.01 II. II.02"),
+        (f'{ONE}<w:numFmt w:val="lowerLetter"/><w:isLgl/>', "", "I. 1.1 II. 2.1"),
+        ("", "", "I. I.0 II. II.0"),
+        (ONE, '<w:startOverride w:val="5"/>', "I. I.5 II. II.5"),
     ],
 )
-def test_numbers(read, inner, numbers):
-    scheme = (
-        '<w:abstractNum w:abstractNumId="1"><w:lvl w:ilvl="0"><w:numFmt w:val="upperRoman"/>'
-        f'<w:lvlText w:val="%1."/></w:lvl><w:lvl w:ilvl="1">{inner}<w:lvlText w:val="%1.%2"/>'
-        '</w:lvl></w:abstractNum><w:num w:numId="1"><w:abstractNumId w:val="1"/></w:num>'
-    )
+def test_numbers(read, inner, override, numbers):
     item = '<w:p><w:pPr><w:numPr><w:ilvl w:val="{}"/><w:numId w:val="1"/></w:numPr></w:pPr>{}</w:p>'
     body = "".join(item.format(level, run("x")) for level in (0, 1, 0, 1))
-    assert read(body, parts={"numbering": scheme}).text.split()[::2] == numbers.split()
+    text = read(body, parts={"numbering": numbering(inner, override)}).text
+    assert text.split()[::2] == numbers.split()
+
+
+def test_a_style_has_the_level_that_names_it(read):
+    parts = {
+        "numbering": numbering(f'{ONE}<w:pStyle w:val="S"/>'),
+        "styles": '<w:style w:styleId="S"><w:pPr><w:numPr><w:numId w:val="1"/></w:numPr></w:pPr>'
+        "</w:style>",
+    }
+    body = f'<w:p><w:pPr><w:pStyle w:val="S"/></w:pPr>{run("x")}</w:p>'
+    assert read(body, parts=parts).text == "  I.1 x"
+
+
+@pytest.mark.parametrize(("setting", "marked"), [("strike", "~~a~~"), ("vanish", "[hidden: a]")])
+def test_a_second_style_switches_a_toggle_back(read, setting, marked):
+    styles = "".join(
+        f'<w:style w:styleId="{name}"><w:rPr><w:{setting} w:val="{value}"/></w:rPr></w:style>'
+        for name, value in {"P": 1, "On": 1, "Off": 0}.items()
+    )
+    runs = run("a", '<w:rStyle w:val="Off"/>') + run("b", '<w:rStyle w:val="On"/>')
+    body = f'<w:p><w:pPr><w:pStyle w:val="P"/></w:pPr>{runs}</w:p>'
+    assert read(body, parts={"styles": styles}).text == f"{marked}b"
 
 
 @pytest.mark.parametrize("is_used", [True, False])

@@ -103,6 +103,17 @@ def test_bullets_and_numbers_come_from_the_template(monkeypatch):
     assert slide_text(presentation, monkeypatch) == "a) One\nb) Two"
 
 
+def test_another_start_or_scheme_begins_a_new_sequence(monkeypatch):
+    presentation = deck()
+    body = presentation.slides.add_slide(presentation.slide_layouts[1]).placeholders[1]
+    body.text = "\n".join("xxxxx")
+    sequences = [("arabic", "1")] * 2 + [("arabic", "7")] * 2 + [("alphaLc", "7")]
+    for paragraph, (scheme, start) in zip(body.element.xpath(".//a:p"), sequences, strict=True):
+        settings = paragraph.get_or_add_pPr()
+        SubElement(settings, qn("a:buAutoNum"), type=f"{scheme}Period", startAt=start)
+    assert slide_text(presentation, monkeypatch).split()[::2] == ["1.", "2.", "7.", "8.", "g."]
+
+
 def test_a_covered_cell_hides_its_text(monkeypatch):
     presentation = deck("")
     table = presentation.slides[0].shapes.add_table(2, 2, *BOX).table
