@@ -87,6 +87,7 @@ SOURCES = {
         ('"`Quoted`" a{nbsp}b {no}', "Quoted a b"),
     ],
     "a.tex": [
+        (r"One \inputminted{c}{no} two \subimport{no}{no} \path{no%} three", "One / two / three"),
         (r"It is~\emph{very} {\bf go}od, 5\% na\"ive", "It is very good, 5% naive"),
         ("One % no\ntw\\-o\\label{no} \\sout{no}three", "One two three"),
         (r"\section{Title}See \cite[no]{no}, $x$ and \href{no}{this}", "Title / See / and this"),

@@ -22,12 +22,24 @@ _DELIMITER = re.compile(r"--|([-.=*_+/])\1{3,}|[|,:!]={3,}|```(?!`).*")
 _TITLE = re.compile(r"(={1,6}|#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r"([-=~^+])\1+")
 _LABEL = re.compile(r"\[(?:[\w.#%{,\"'\[].*)?\]|\.\.?[^ \t.].*")
+_STYLE = re.compile(r"\[([^\][,#.%]+)")
+#: The role of a block's lines, by the start of its delimiter or else by its style.
+_VERBATIM: dict[str, Role] = {
+    "///": "comment",
+    **dict.fromkeys(("---", "...", "+++", "```"), "code"),
+}
+_STYLES: dict[str, Role] = {
+    "comment": "comment",
+    **dict.fromkeys(("source", "listing", "literal"), "code"),
+}
 _LITERAL = re.compile(r"[ \t]++(?!(?:\*+|-|\.+|\d+\.)[ \t])")
 _ATTRIBUTE = re.compile(r":(!?\w[^:]*):(?:[ \t]+(.*))?")
 _CONDITION = re.compile(r"(ifdef|ifndef|ifeval|endif)::[^\s\[]*\[(.*)\]")
 _INCLUDE = re.compile(r"include::([^\s\[][^\[]*)\[(.*)\]")
 _MACRO = re.compile(r"(?<![\w\\])(image|video|audio)::?([^\s:\[][^\n\[]{0,500})\[")
 _BLOCK_MACRO = re.compile(r"\w+::[^\[]*\[.*\]|'{3,}|<{3,}")
+# The attributes of a block, and the plus that joins a block to a list item.
+_LIST_OR_JOIN = re.compile(r"\[.*\]|\+")
 _OPTION = re.compile(r"""(?<![\w-])([\w-]+)=(?:"([^"]*)"|'([^']*)'|([^,]*))""")
 _INLINE_MARKUP = re.compile(
     r"\[\[[^\[\]]*\]\]|\(\(\([^()]*\)\)\)|\b\w+:[^\s\[]{0,200}(?=\[)|(?<!\w)_+|(?<!_)_++(?!\w)"
@@ -52,28 +64,41 @@ def directives(text: str) -> Iterator[Directive]:
     lines = text.split("\n")
     conditions: list[str] = []
     for number, role in enumerate(roles([line.rstrip() for line in lines])):
-        line, column, condition = lines[number].rstrip(), 0, conditions[-1] if conditions else None
         if role == "comment":
             continue
+        line, condition = lines[number].rstrip(), conditions[-1] if conditions else None
+        start, end = (number, 0), (number, len(lines[number]))
         if match := _CONDITION.fullmatch(line):
-            if match[1] == "endif":
+            condition, line, start = match[1], match[2], end
+            if condition == "endif":
                 del conditions[-1:]
-            elif match[1] == "ifeval" or not match[2]:
-                conditions.append(match[1])
-            line, column, condition = match[2], match.start(2), match[1]
+            elif condition == "ifeval" or not line:
+                conditions.append(condition)
         if match := _INCLUDE.fullmatch(line):
-            start = number, column and len(lines[number])
-            end = number, len(lines[number])
             yield _include(match, start, end, code=role == "code", optional=bool(condition))
-        elif role != "code" and (match := _ATTRIBUTE.fullmatch(line)):
-            if condition in (None, "ifndef"):
-                yield Variable(number, match[1], match[2] or "", default=bool(condition))
         elif role != "code":
-            for match in _MACRO.finditer(re.sub(r"`[^`]*`", "", line)):
-                if match[1] == "image":
-                    yield Figure(number, match[2], "asciidoc")
-                else:
-                    yield Gap(number, match[2], PLAYED)
+            yield from _in_text(line, number, condition)
+
+
+def is_only_markup(line: str) -> bool:
+    patterns = _DELIMITER, _ATTRIBUTE, _BLOCK_MACRO, _LIST_OR_JOIN
+    return any(pattern.fullmatch(line) for pattern in patterns)
+
+
+def roles(lines: list[str]) -> Iterator[Role]:
+    """What each line is. A label is a line that belongs to the block after it."""
+    return map(_Blocks().role_of, lines, [*lines[1:], ""])
+
+
+def _in_text(line: str, number: int, condition: str | None) -> Iterator[Directive]:
+    if attribute := _ATTRIBUTE.fullmatch(line):
+        if condition in (None, "ifndef"):
+            yield Variable(number, attribute[1], attribute[2] or "", default=bool(condition))
+        return
+    for macro, target in _MACRO.findall(re.sub(r"`[^`]*`", "", line)):
+        yield (
+            Figure(number, target, "asciidoc") if macro == "image" else Gap(number, target, PLAYED)
+        )
 
 
 def _include(
@@ -106,65 +131,68 @@ def _include(
     )
 
 
-def roles(lines: list[str]) -> Iterator[Role]:
-    """What each line is. A label is a line that belongs to the block after it."""
-    blocks: list[str] = []
-    verbatim: Role | None = None
-    #: The role of the paragraph that is going on, and the style that labels have set for the next.
-    paragraph: Role | None = None
-    style = ""
-    underlined = False
-    for number, line in enumerate(lines):
-        role: Role
-        if underlined:
-            role, underlined = "underline", False
-        elif blocks and line == blocks[-1]:
-            blocks.pop()
-            role, verbatim, paragraph = "text", None, None
-        elif verbatim:
-            role = verbatim
-        elif not line:
-            role, paragraph = "blank", None
-        elif _DELIMITER.fullmatch(line):
-            blocks.append("```" if line[0] == "`" else line)
-            is_code = line[:3] in ("---", "...", "+++", "```")
-            verbatim = "comment" if line[0] == "/" else "code" if is_code else _styled(style)
-            role, paragraph = "text", None
-        elif line.startswith("//"):
-            role = "comment"
-        elif _CONDITION.fullmatch(line):
-            role = paragraph or "text"
-            yield role
-            continue
-        elif _LABEL.fullmatch(line) and (line[0] == "[" or not paragraph):
-            role, paragraph = "label", None
-            style = re.split(r"[,\]#.%]", line[1:])[0] or style if line[:2] != "[[" else style
-        elif paragraph:
-            role = paragraph
-        elif _ATTRIBUTE.fullmatch(line):
-            role = "label" if line.startswith(":leveloffset: +") else "text"
-        elif _TITLE.fullmatch(line):
-            role = "text" if blocks or style in ("discrete", "float") else "title"
-        elif not blocks and _is_underlined(line, lines[number + 1 : number + 2]):
-            role, underlined = "title", True
-        elif _BLOCK_MACRO.fullmatch(line):
-            role = _styled(style) or "text"
-        else:
-            role = paragraph = _styled(style) or ("code" if _LITERAL.match(line) else "text")
+class _Blocks:
+    """Is given the lines in order, and keeps track of the blocks that they are in."""
+
+    def __init__(self) -> None:
+        self._delimiters: list[str] = []
+        #: The role of all lines up to the next of `_delimiters`, and that of a paragraph's rest.
+        self._verbatim: Role | None = None
+        self._paragraph: Role | None = None
+        #: What labels have set for the next block.
+        self._style = ""
+        self._is_underline = False
+
+    def role_of(self, line: str, following: str) -> Role:
+        if not self._verbatim and _CONDITION.fullmatch(line):
+            return self._paragraph or "text"
+        role = self._in_block(line) or self._in_paragraph(line) or self._start(line, following)
         if role not in ("label", "blank", "comment"):
-            style = ""
-        yield role
+            self._style = ""
+        return role
+
+    def _in_block(self, line: str) -> Role | None:
+        if self._is_underline:
+            self._is_underline = False
+            return "underline"
+        if line in self._delimiters[-1:]:
+            self._delimiters.pop()
+            self._verbatim = None
+        elif self._verbatim or not _DELIMITER.fullmatch(line):
+            return self._verbatim
+        else:
+            self._delimiters.append("```" if line[0] == "`" else line)
+            self._verbatim = _VERBATIM.get(line[:3]) or _STYLES.get(self._style)
+        self._paragraph = None
+        return "text"
+
+    def _in_paragraph(self, line: str) -> Role | None:
+        if line.startswith("//"):
+            return "comment"
+        if not line:
+            self._paragraph = None
+            return "blank"
+        if _LABEL.fullmatch(line) and (line[0] == "[" or not self._paragraph):
+            self._paragraph = None
+            self._style = style[1] if (style := _STYLE.match(line)) else self._style
+            return "label"
+        return self._paragraph
+
+    def _start(self, line: str, following: str) -> Role:
+        if _ATTRIBUTE.fullmatch(line):
+            return "label" if line.startswith(":leveloffset: +") else "text"
+        if _TITLE.fullmatch(line):
+            return "text" if self._delimiters or self._style in ("discrete", "float") else "title"
+        if not self._delimiters and _is_underlined(line, following):
+            self._is_underline = True
+            return "title"
+        if _BLOCK_MACRO.fullmatch(line):
+            return _STYLES.get(self._style, "text")
+        self._paragraph = _STYLES.get(self._style, "code" if _LITERAL.match(line) else "text")
+        return self._paragraph
 
 
-def _styled(style: str) -> Role | None:
-    if style == "comment":
-        return "comment"
-    return "code" if style in ("source", "listing", "literal") else None
-
-
-def _is_underlined(line: str, following: list[str]) -> bool:
+def _is_underlined(line: str, following: str) -> bool:
     """The older form of a title, which would else be taken for the start of a block."""
-    return any(
-        _UNDERLINE.fullmatch(under) and abs(len(under) - len(line)) < 2 and re.search(r"\w", line)
-        for under in following
-    )
+    is_as_long = abs(len(following) - len(line)) < 2
+    return bool(is_as_long and _UNDERLINE.fullmatch(following) and re.search(r"\w", line))

@@ -19,31 +19,45 @@ from pytest_dog.formats.markup.model import (
     Include,
     Variable,
     blanked,
+    brace_pairs,
 )
 
-_NOT_READ = re.compile(
-    r"\\begin\s*\{([BL]?[Vv]erbatim\*?|lstlisting|minted|comment|filecontents\*?)\}"
-    r".*?(?:\\end\{\1\}|\Z)"
-    r"|\\(?:verb\*?|lstinline)([^A-Za-z\s{\[])[^\n]*?(?:\2|$)"
-    r"|\\(?:url|href|path|lstinline)\{[^}\n]*\}?"
+#: Where commands are not obeyed. The groups are named for `Mask.apply`.
+VERBATIM = re.compile(
+    r"\\begin\s*\{(?P<cut>[BL]?[Vv]erbatim\*?|lstlisting|minted)\}(?:\[[^\]\n]*\]|\{\w*\})*"
+    r"(?P<code>.*?)(?:\\end\{(?P=cut)\}|\Z)"
+    r"|\\begin\s*\{(?P<cut2>comment|filecontents\*?)\}.*?(?:\\end\{(?P=cut2)\}|\Z)"
+    r"|\\(?:verb\*?|lstinline)(?P<edge>[^A-Za-z\s{\[])(?P<code2>[^\n]*?)(?:(?P=edge)|$)"
+    r"|\\(?:path|lstinline)\{(?P<code3>[^}\n]*)\}?|(?P<cut3>\\url\{[^}\n]*\}?)|\\href\{[^}\n]*\}?"
     r"|^[ \t]*\\iffalse\b.*?(?:\\(?:fi|else)\b|\Z)"
-    r"|\\[\\%{}]|%[^\n]*",
-    re.S | re.M,
+    r"|(?P<keep>\\[\\%])|%[^\n]*(?:\n(?![ \t]*(?:\n|\\iffalse))[ \t]*)?",
+    re.DOTALL | re.MULTILINE,
 )
-_HEADING = re.compile(r"\\(?:chapter|(?:sub){0,2}section)(?![A-Za-z@])\*?")
+END_OF_DOCUMENT = re.compile(r"\\end\s*\{document\}")
+#: The name after `\def`, which needs no braces, and its parameters.
+DEFINED = re.compile(r"\s*\\[A-Za-z@]+[#\d]*")
+HEADINGS = ("chapter", "section", "subsection", "subsubsection")
+
+_SOURCES = ("input", "include", "subfile", "subfileinclude", "InputIfFileExists")
+_LISTINGS = ("lstinputlisting", "verbatiminput", "VerbatimInput")
+_PICTURES = ("includegraphics", "includepdf", "includesvg")
+_IMPORTS = ("import", "subimport")
+#: The commands that name a file or a folder, and how many arguments each has.
+FILE_COMMANDS = {
+    **dict.fromkeys((*_SOURCES, *_LISTINGS, *_PICTURES, "graphicspath"), 1),
+    **dict.fromkeys((*_IMPORTS, "inputminted"), 2),
+}
+
+_HEADING = re.compile(rf"\\(?:{'|'.join(HEADINGS)})(?![A-Za-z@])\*?")
 _LABEL = re.compile(r"\s*\\label\s*\{[^{}]*\}")
 _COMMAND = re.compile(
-    r"\\(?:(?P<source>input|include|subfile(?:include)?|(?:sub)?import|InputIfFileExists)"
-    r"|(?P<listing>lstinputlisting|[vV]erbatim[iI]nput|inputminted)"
-    r"|(?P<picture>include(?:graphics|pdf|svg))|(?P<folders>graphicspath)"
-    r"|(?P<built>(?:print)?bibliography)"
+    rf"\\(?:(?P<file>{'|'.join(FILE_COMMANDS)})|(?P<built>(?:print)?bibliography)"
     r"|(?P<guard>(?:(?:re)?new|provide|DeclareRobust|NewDocument)(?:[cC]ommand|[eE]nvironment)"
     r"|[gex]?def|IfFileExists|if(?:thenelse|toggle|bool)))(?![A-Za-z@])\*?"
-    r"|(?P<end>\\end\s*\{document\}|^[ \t]*\\endinput\b)",
+    rf"|(?P<end>{END_OF_DOCUMENT.pattern}|^[ \t]*\\endinput\b)",
     re.M,
 )
 _OPTIONS = re.compile(r"\s*(?:<[^<>\n]*>\s*)?(?:\[([^\]]{0,999})\]\s*)*")
-_DEFINED = re.compile(r"\s*\\[A-Za-z@]+(?:#\d)*")
 _BARE_NAME = re.compile(r"[ \t]+([^\s{}]+)")
 _INLINE_MARKUP = re.compile(
     r"\\(?:label|footnote|index|texorpdfstring)\{(?:[^{}]|\{[^{}]*\})*+\}|\\(?!(?:La)?TeX)[A-Za-z@]+"
@@ -82,16 +96,19 @@ def directives(text: str) -> Iterator[Directive]:
         elif found := source.target(match.end(), name):
             target, options, end = found
             optional = match.start() < guarded or name == "InputIfFileExists"
-            include = Include(line, column, source.place(end), target, "latex", "latex")
-            if match["folders"]:
-                yield Variable(line, name, target)
-            elif match["picture"]:
-                yield Figure(line, target, "latex")
-            elif match["listing"]:
-                yield _listing(replace(include, optional=optional), options)
-            else:
-                steps = (("document-body", ""),) if name.startswith("subfile") else ()
-                yield replace(include, optional=optional, steps=steps)
+            place = line, column, source.place(end)
+            include = Include(*place, target, "latex", "latex", optional=optional)
+            yield _meaning(name, include, options)
+
+
+def _meaning(command: str, include: Include, options: str) -> Directive:
+    if command == "graphicspath":
+        return Variable(include.line, command, include.target)
+    if command in _PICTURES:
+        return Figure(include.line, include.target, "latex")
+    if command.startswith("subfile"):
+        return replace(include, steps=(("document-body", ""),))
+    return include if command in (*_SOURCES, *_IMPORTS) else _listing(include, options)
 
 
 def _listing(include: Include, options: str) -> Include:
@@ -111,21 +128,15 @@ class _Source:
     """A text with blanks for its comments and verbatim parts, and its pairs of braces."""
 
     def __init__(self, text: str) -> None:
-        self.text = _NOT_READ.sub(blanked, text)
+        self.text = VERBATIM.sub(blanked, text)
         self.lines = self.text.split("\n")
         self._starts = [0, *(match.end() for match in re.finditer("\n", text))]
-        self._closers: dict[int, int] = {}
-        opened: list[int] = []
-        for brace in re.finditer("[{}]", self.text):
-            if brace[0] == "{":
-                opened.append(brace.start())
-            elif opened:
-                self._closers[opened.pop()] = brace.start()
+        self._ends = brace_pairs(self.text)
         #: The start and the end of each outermost pair, in turn.
         self._edges: list[int] = []
-        for start in sorted(self._closers):
-            if not self._edges or start > self._edges[-1]:
-                self._edges += start, self._closers[start]
+        for start in sorted(self._ends):
+            if not self._edges or start >= self._edges[-1]:
+                self._edges += start, self._ends[start]
 
     def place(self, position: int) -> tuple[int, int]:
         line = bisect_right(self._starts, position) - 1
@@ -139,14 +150,14 @@ class _Source:
         groups, options = [], ""
         for _ in range(count):
             skipped = _OPTIONS.match(self.text, position)
-            if not skipped or (closer := self._closers.get(skipped.end())) is None:
+            if not skipped or (end := self._ends.get(skipped.end())) is None:
                 return None
-            groups.append(self.text[skipped.end() + 1 : min(closer, skipped.end() + 2000)])
-            options, position = options or skipped[1] or "", closer + 1
+            groups.append(self.text[skipped.end() + 1 : min(end - 1, skipped.end() + 2000)])
+            options, position = options or skipped[1] or "", end
         return groups, options, position
 
     def end_of_arguments(self, position: int) -> int:
-        if name := _DEFINED.match(self.text, position):
+        if name := DEFINED.match(self.text, position):
             position = name.end()
         for _ in range(4):
             if found := self.arguments(position, 1):
@@ -155,10 +166,9 @@ class _Source:
 
     def target(self, position: int, command: str) -> tuple[str, str, int] | None:
         """The file that a command names, its options, and where it ends."""
-        in_folder = command.endswith("import")
-        if found := self.arguments(position, 2 if in_folder or command == "inputminted" else 1):
+        if found := self.arguments(position, FILE_COMMANDS[command]):
             groups, options, end = found
-            folder = f"{groups[0].strip() or '.'}/" if in_folder else ""
+            folder = f"{groups[0].strip() or '.'}/" if command in _IMPORTS else ""
             return folder + groups[-1].strip().replace('"', ""), options, end
         bare = _BARE_NAME.match(self.text, position) if command == "input" else None
         return (bare[1], "", bare.end()) if bare else None

@@ -9,7 +9,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from pytest_dog.formats.markup import mkdocs, partials, sphinx
+from pytest_dog.formats.markup import mkdocs, myst, partials, sphinx
 from pytest_dog.formats.markup.model import (
     BUILT,
     FRONT_MATTER,
@@ -22,10 +22,13 @@ from pytest_dog.formats.markup.model import (
     by_line,
 )
 
-_MYST_NAME = re.compile(r"\{([\w:.+-]+)\}(.*)")
+#: The mark of an admonition, a tab, a definition or a footnote, after its indent.
+CONTAINER = re.compile(
+    r"^([ \t]*)((?:!!!|\?\?\?\+?) +[\w -]*|===[!+]* +(?=\")|:   |\[\^[^\]\s]+\]: )", re.MULTILINE
+)
+
 _COLON_FENCE = re.compile(r"[ \t>]*(:{3,})[ \t]*(\{.*)")
-# The body of MkDocs' admonitions and tabs is indented just as that of a list item is.
-_CONTAINER = re.compile(r"^([ \t]*)(?:!!!|\?\?\?|===(?=[!+]* +\"))[ +!]", re.M)
+_COLONS = re.compile(r"[ \t>]*:::")
 # A fence is matched only so that what it holds is passed over.
 _NOT_MARKDOWN = re.compile(
     r"(?P<fence>^[ \t>]*+(?:(?:[-*+:]|\d+[.)])[ \t]+)?(`{3,}+(?![^\n]*`)|~{3,}+)"
@@ -34,7 +37,6 @@ _NOT_MARKDOWN = re.compile(
     r"|^[ \t]*</?[A-Za-z][\w.]*(?:[ \t][^<>\n]*)?>[ \t]*$",
     re.S | re.M,
 )
-_MOST_NESTED = 32
 _CODE_SPAN = re.compile(r"(?<!`)(`++)[^\n]{1,500}?(?<!`)\1(?!`)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|\{/\*.*?(?:\*/\}|\Z)", re.S)
 _TAG = re.compile(
@@ -52,7 +54,7 @@ _NEEDS_BUILD = re.compile(
 
 def headings(text: str, *, mdx: bool = False) -> Iterator[Heading]:
     references: dict[str, Any] = {}
-    tokens = _blocks(mdx).parse(_without_front_matter(text), references)
+    tokens = block_parser(mdx).parse(split_front_matter(text)[1], references)
     for index, token in enumerate(tokens):
         if token.type == "heading_open" and token.map:
             parts = _inline(tokens[index + 1].content, references)
@@ -82,6 +84,25 @@ def without_tags(text: str) -> str:
     return _NOT_MARKDOWN.sub(lambda match: match["fence"] or _blanked_if_closed(match), text)
 
 
+def split_front_matter(text: str) -> tuple[str, str]:
+    """The front matter, and the text with blanks for it."""
+    if not (front := FRONT_MATTER.match(text)):
+        return "", text
+    return front[0], blanked(front) + text[front.end() :]
+
+
+def containers_as_lists(text: str) -> str:
+    """The body of a `CONTAINER` is indented just as that of a list item is, and is no code."""
+    return CONTAINER.sub(lambda match: match[1] + "-   ".ljust(len(match[2]), "."), text)
+
+
+@cache
+def block_parser(mdx: bool) -> MarkdownIt:
+    # Inline markup is most of the parser's work, and little of it is needed.
+    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("inline")
+    return parser.disable(["code", "html_block"]) if mdx else parser
+
+
 class _Page:
     """Which lines of a page are code, and what its MyST directives mean."""
 
@@ -89,13 +110,13 @@ class _Page:
         self.lines = text.split("\n")
         self.code: set[int] = set()
         self.found: list[Directive] = []
-        self._parser = _blocks(mdx)
+        self._parser = block_parser(mdx)
         self._references: dict[str, Any] = {}
         self._paragraphs: list[range] = []
-        body = _without_front_matter(text)
-        self._front = range(text.count("\n", 0, len(text) - len(body.lstrip("\n"))))
+        front, body = split_front_matter(text)
+        self._front = range(len(front.splitlines()))
         body = without_tags(body)
-        self._walk(_CONTAINER.sub(r"\1-   ", body), 0, 0)
+        self._walk(containers_as_lists(body), 0, 0)
         self._colon_fences(body.split("\n"))
 
     def prose(self) -> str:
@@ -112,7 +133,7 @@ class _Page:
                     yield Figure(lines.start, str(token.attrs["src"]), "web")
 
     def _walk(self, text: str, first: int, depth: int) -> None:
-        if depth > _MOST_NESTED:
+        if depth > myst.MOST_NESTED:
             raise RecursionError
         last_paragraph = None
         for token in self._parser.parse(text, self._references):
@@ -127,17 +148,10 @@ class _Page:
                 self._paragraphs.append(last_paragraph := lines)
 
     def _fence(self, token: Token, lines: range, depth: int) -> None:
-        match = _MYST_NAME.match(token.info.strip())
         body = token.content.removesuffix("\n").split("\n")
-        if match and match[1] == "eval-rst":
-            from pytest_dog.formats.markup import rst
-
-            for block in rst.blocks(body, lines.start + 1):
-                self.found += sphinx.meaning(block, self.lines)
-        elif match:
-            self._directive(match, body, lines, token.markup)
-        is_wrapper = token.info.strip() == "mdx-code-block"
-        if is_wrapper or (match and match[1] != "eval-rst" and sphinx.holds_markup(match[1])):
+        fence = myst.fence(token.info, body)
+        self._directive(fence, body, lines, token.markup)
+        if fence.holds == "markup":
             self._walk(token.content, lines.start + 1, depth + 1)
         else:
             self.code.update(lines)
@@ -145,44 +159,39 @@ class _Page:
     def _colon_fences(self, page: list[str]) -> None:
         """Their bodies have been parsed already, since the parser takes the colons for text."""
         for number, line in enumerate(page):
-            fence = number not in self.code and _COLON_FENCE.match(line)
-            if fence and (match := _MYST_NAME.match(fence[2])):
-                lines, body = range(number, number + 1), []
-                if not sphinx.holds_markup(match[1]):
-                    rest = (self.lines[n].strip(" \t>") for n in range(number + 1, len(self.lines)))
-                    body = list(takewhile(lambda line: not line.startswith(":::"), rest))
-                    self.code.update(lines := range(number, number + len(body) + 2))
-                self._directive(match, body, lines, fence[1])
+            if number in self.code or not (match := _COLON_FENCE.match(line)):
+                continue
+            marker, info = match.groups()
+            lines, body = range(number, number + 1), list[str]()
+            fence = myst.fence(info, body)
+            if fence.name and fence.holds != "markup":
+                rest = (self.lines[n] for n in range(number + 1, len(self.lines)))
+                inside = takewhile(lambda line: not _COLONS.match(line), rest)
+                body = [_without_margin(line, match.start(1)) for line in inside]
+                self.code.update(lines := range(number, number + len(body) + 2))
+            self._directive(myst.fence(info, body), body, lines, marker)
 
-    def _directive(self, match: re.Match[str], body: list[str], lines: range, marker: str) -> None:
-        if body[:1] == ["---"] and "---" in body[1:]:
-            end = body.index("---", 1)
-            body = [*(f":{line}" for line in body[1:end]), *body[end + 1 :]]
-        written, has_body = sphinx.options_in(body)
-        options = {name: _unquoted(value) for name, value in written.items()}
-        span = lines.start, min(lines.stop, len(self.lines)) - 1
-        block = sphinx.Block(match[1], match[2].strip(), options, *span, marker, has_body)
-        self.found += sphinx.meaning(block, self.lines)
+    def _directive(self, fence: myst.Fence, body: list[str], lines: range, marker: str) -> None:
+        if fence.holds == "rst":
+            from pytest_dog.formats.markup import rst
+
+            blocks = rst.blocks(body, lines.start + 1)
+        else:
+            span = lines.start, min(lines.stop, len(self.lines)) - 1
+            has_body = any(map(str.strip, body[fence.body_start :]))
+            blocks = [
+                sphinx.Block(fence.name, fence.argument, fence.options, *span, marker, has_body)
+            ]
+        for block in blocks:
+            self.found += sphinx.meaning(block, self.lines)
+
+
+def _without_margin(line: str, width: int) -> str:
+    return (line[:width].lstrip(" \t>") + line[width:]).rstrip()
 
 
 def _blanked_if_closed(match: re.Match[str]) -> str:
     return blanked(match) if match[0].rstrip(" \t").endswith((">", "}")) else match[0]
-
-
-def _unquoted(value: str) -> str:
-    return value[1:-1] if len(value) > 1 and value[0] == value[-1] in "'\"" else value
-
-
-def _without_front_matter(text: str) -> str:
-    front = match[0] if (match := FRONT_MATTER.match(text)) else ""
-    return "\n" * front.count("\n") + text[len(front) :]
-
-
-@cache
-def _blocks(mdx: bool) -> MarkdownIt:
-    # Inline markup is most of the parser's work, and little of it is needed.
-    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("inline")
-    return parser.disable(["code", "html_block"]) if mdx else parser
 
 
 @cache

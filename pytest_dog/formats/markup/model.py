@@ -102,6 +102,17 @@ def by_line(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Match
         yield line, match
 
 
+def brace_pairs(text: str) -> dict[int, int]:
+    """For each opening brace that is closed, the place after the closing one."""
+    pairs, opened = {}, []
+    for brace in re.finditer(r"\\.|[{}]", text):
+        if brace[0] == "{":
+            opened.append(brace.start())
+        elif brace[0] == "}" and opened:
+            pairs[opened.pop()] = brace.end()
+    return pairs
+
+
 def blanked(match: re.Match[str]) -> str:
     """Spaces that keep everything after `match` at its line and column."""
     return re.sub(r"[^\n]", " ", match[0])

@@ -17,7 +17,6 @@ from pytest_dog.formats.markup import sphinx
 from pytest_dog.formats.markup.model import Directive, Heading
 
 _RUN_LINES = 2000
-_DIRECTIVE = re.compile(r"\.\. +(?:\|[^|]+\| +)?(\w+(?:[-.+:]\w+)*) ?::(?: +|$)")
 _LABEL = re.compile(r"\.\. _[^:]+:\s*$")
 _INLINE_MARKUP = re.compile(r":[\w:+.-]{1,40}:(?=`)|\s<[^<>]*>(?=`)|(?<=`)__?|__?(?!\w)")
 
@@ -65,7 +64,7 @@ class _Noting:
         self.document.settings.found.titles.append((lineno - 1 - overlined, lineno + 1, title))
 
     def explicit_construct(self: Any, match: re.Match[str]) -> Any:
-        directive = _DIRECTIVE.match(match.string)
+        directive = sphinx.DIRECTIVE.match(match.string)
         if not directive:
             if match.string[match.end() :].startswith("["):  # a footnote, which has a body
                 return super().explicit_construct(match)  # type: ignore[misc]
@@ -78,11 +77,12 @@ class _Noting:
         head = next((i for i in range(1, len(lines)) if lines[i][:1] in ("", ":")), len(lines))
         last = max((i for i, line in enumerate(lines) if line), default=0)
         argument = "".join(line.strip() for line in lines[:head])
-        options, has_body = sphinx.options_in(lines[head:])
+        options, count = sphinx.options_in(lines[head:])
+        has_body = any(map(str.strip, lines[head + count :]))
         span = body.offset(0), body.offset(last)
         block = sphinx.Block(name, argument, options, *span, "..", has_body)
         self.document.settings.found.blocks.append(block)
-        if sphinx.holds_markup(name):
+        if sphinx.body_of(name) == "markup":
             # That of a domain, such as `rst:directive`, starts with a signature and not with text.
             skipped = head if ":" in name else 0
             self.nested_parse(body[skipped:], offset + skipped, nodes.container())

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -18,15 +19,29 @@ from pytest_dog.formats.markup.model import (
     margin,
 )
 
+#: What a directive's body is: more of the page, code, or nothing that a reader sees as text.
+Body = Literal["markup", "code", "unseen"]
+
+#: The start of a directive in reStructuredText, and its name.
+DIRECTIVE = re.compile(r"\.\. +(?:\|[^|]+\| +)?(\w+(?:[-.+:]\w+)*) ?::(?: +|$)")
+#: Directives whose argument is a title, or the start of their text.
+TITLED = {
+    *("admonition", "attention", "caution", "danger", "error", "hint", "important", "note", "tip"),
+    *("warning", "seealso", "todo", "topic", "sidebar", "rubric", "centered", "replace", "card"),
+    *("dropdown", "tab", "tab-item", "table", "csv-table", "list-table"),
+    *("versionadded", "versionchanged", "versionremoved", "deprecated"),
+}
+
+_UNSEEN = frozenset({"toctree", "math", "raw", "index", "meta", "graphviz", "mermaid"})
 _GENERATED = re.compile(
     r"(\w+:)?auto.+|doxygen.+|click(:run)?|argparse|(program|command)-output|plot|jupyter-execute"
     r"|(foot)?bibliography|inheritance-diagram|kernel-doc|openapi|towncrier-draft-entries"
     r"|changelog|datatemplate:.+|jinja|sphinx_argparse_cli"
 )
-_VERBATIM = re.compile(
+_CODE = re.compile(
     r"(source)?code(-block|-cell|-tab)?|parsed-literal|(literal|md)?include|image|.+[:-]example"
-    r"|test(code|output|setup|cleanup)|doctest|ipython|prompt|raw|math|csv-table|toctree|plot"
-    r"|productionlist|graphviz|(di)?graph|mermaid|uml|autosummary|click:run|jupyter-execute|jinja"
+    r"|test(code|output|setup|cleanup)|doctest|ipython|prompt|csv-table|plot|productionlist"
+    r"|(di)?graph|uml|autosummary|click:run|jupyter-execute|jinja"
 )
 _OPTION = re.compile(r"\s*:([\w-]+):(?:\s+(.*))?$")
 
@@ -45,22 +60,23 @@ class Block(Struct, frozen=True):
     has_body: bool
 
 
-def holds_markup(name: str) -> bool:
-    """Whether directives count in the body of this one."""
-    return not _VERBATIM.fullmatch(name)
+def body_of(name: str) -> Body:
+    return "unseen" if name in _UNSEEN else "code" if _CODE.fullmatch(name) else "markup"
 
 
-def options_in(lines: list[str]) -> tuple[dict[str, str], bool]:
-    """The `:name: value` lines that `lines` start with, and whether any text comes after them."""
-    options: dict[str, str] = {}
-    for index, line in enumerate(lines):
+def options_in(lines: list[str]) -> tuple[dict[str, str], int]:
+    """The `:name: value` options that `lines` start with, and how many lines they take."""
+    pieces: dict[str, list[str]] = {}
+    count = 0
+    for line in lines:
         if match := _OPTION.match(line):
-            options[name := match[1]] = (match[2] or "").strip()
-        elif options and line.strip() and line[0].isspace():
-            options[name] = f"{options[name]} {line.strip()}".lstrip()
+            pieces[name := match[1]] = [match[2] or ""]
+        elif pieces and line.strip() and line[0].isspace():
+            pieces[name].append(line)
         else:
-            return options, any(map(str.strip, lines[index:]))
-    return options, False
+            break
+        count += 1
+    return {name: " ".join(map(str.strip, each)).strip() for name, each in pieces.items()}, count
 
 
 def meaning(block: Block, lines: list[str]) -> Iterator[Directive]:

@@ -5,9 +5,6 @@ import re
 from pytest_dog.formats.markup import asciidoc
 from pytest_dog.formats.prose.mask import BREAK, Mask
 
-_NO_TEXT = re.compile(
-    r"[-.=*_+/~^'<`]+|[|,:!]=+|```.*|\[.*\]|:!?\w[^:]*:(?:[ \t].*)?|\w+::[^\s\[]*\[.*\]"
-)
 _LEAD = re.compile(
     r"[ \t]*(?:[=#*.•-]+|\d+\.|<(?:\d+|\.)>)[ \t]+(?:\[[ x*]\] )?"
     r"|\.(?=[^\s.])|(?:NOTE|TIP|IMPORTANT|WARNING|CAUTION): "
@@ -41,7 +38,7 @@ def read(mask: Mask) -> None:
             mask.code(start, end)
         elif role == "comment":
             mask.skip(start, end)
-        elif role in ("blank", "underline") or _NO_TEXT.fullmatch(line.rstrip()):
+        elif role in ("blank", "underline") or asciidoc.is_only_markup(line.rstrip()):
             mask.cut(start - bool(start), end)
         elif lead := _LEAD.match(line):
             mask.cut(start, start + lead.end())

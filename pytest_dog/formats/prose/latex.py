@@ -5,19 +5,15 @@ A command that is not known here is taken to format its arguments, so those are 
 
 import re
 
-from pytest_dog.formats.prose.mask import BREAK, Mask, brace_pairs
+from pytest_dog.formats.markup import latex
+from pytest_dog.formats.markup.model import brace_pairs
+from pytest_dog.formats.prose.mask import BREAK, Mask
 
 _MATH = "equation|align(?:at)?|flalign|gather|multline|eqnarray|displaymath|math"
-_NOT_TEXT = re.compile(
-    r"\\begin\s*\{(?P<cut>[BL]?[Vv]erbatim\*?|lstlisting|minted|alltt)\}(?:\[[^\]\n]*\]|\{\w*\})*"
-    r"(?P<code>.*?)(?:\\end\{(?P=cut)\}|\Z)"
-    rf"|\\begin\s*\{{(?P<cut2>(?:{_MATH}|comment|filecontents|tikzpicture|tikzcd)\*?)\}}"
-    r".*?(?:\\end\{(?P=cut2)\}|\Z)"
-    r"|\\(?:verb\*?|lstinline)(?P<edge>[^A-Za-z\s{\[])(?P<code2>[^\n]*?)(?:(?P=edge)|$)"
-    r"|(?P<cut3>\\url\{[^}\n]*\}?)|\\href\{[^}\n]*\}?"
-    r"|^[ \t]*\\iffalse\b.*?(?:\\(?:fi|else)\b|\Z)"
-    r"|(?P<keep>\\[\\%])|%[^\n]*(?:\n(?![ \t]*\n)[ \t]*)?",
-    re.DOTALL | re.MULTILINE,
+_NOT_PROSE = re.compile(
+    r"\\begin\s*\{(?P<cut>alltt)\}(?P<code>.*?)(?:\\end\{alltt\}|\Z)"
+    rf"|\\begin\s*\{{(?P<cut2>(?:{_MATH}|tikzpicture|tikzcd)\*?)\}}.*?(?:\\end\{{(?P=cut2)\}}|\Z)",
+    re.DOTALL,
 )
 # No formula spans a paragraph's end, so a stray dollar loses no more than that.
 _WITHIN = r"(?:[^\\$\n]|\\[^][()]|\n(?![ \t]*\n))"
@@ -27,9 +23,7 @@ _FORMULA = re.compile(
 _TOKEN = re.compile(r"\\([A-Za-z@]+)\*?|\\(.)|[{}~&]", re.DOTALL)
 _OPTIONS = re.compile(r"(?:[ \t]*\[[^\][]*\])*")
 _BEFORE_GROUP = re.compile(r"[\s\0]*(?:\[[^\][]*\][\s\0]*)*")
-_DEFINED = re.compile(r"\s*\\[A-Za-z@]+[#\d]*")
 _BODY = re.compile(r"\\begin\s*\{document\}")
-_END = re.compile(r"\\end\s*\{document\}")
 _TITLE = re.compile(r"\\title\b")
 
 
@@ -49,14 +43,13 @@ _SILENT = {
 }
 #: The same for commands that end a phrase.
 _BREAKING = {
-    **_commands(0, "item par title author caption footnote thanks marginpar part chapter section"),
-    **_commands(0, "subsection subsubsection paragraph subparagraph frametitle"),
-    **_commands(1, "end input include subfile includegraphics includepdf lstinputlisting bibitem"),
+    **dict.fromkeys(latex.HEADINGS, 0),
+    **latex.FILE_COMMANDS,
+    **_commands(0, "item par title author caption footnote thanks marginpar part paragraph"),
+    **_commands(0, "subparagraph frametitle"),
     **_commands(1, "usepackage documentclass bibliography bibliographystyle addbibresource"),
-    **_commands(
-        1,
-        "pagenumbering pagestyle thispagestyle graphicspath hypersetup lstset ensuremath def gdef",
-    ),
+    **_commands(1, "pagenumbering pagestyle thispagestyle hypersetup lstset ensuremath"),
+    **_commands(1, "end bibitem def gdef"),
     **_commands(2, "newcommand renewcommand providecommand DeclareMathOperator newtheorem"),
     **_commands(3, "newenvironment renewenvironment definecolor addcontentsline"),
 }
@@ -66,56 +59,77 @@ _SETTINGS = {
     **_commands(1, "tabular longtable array minipage subfigure multicols thebibliography"),
     **_commands(2, "tabularx tabular* wrapfigure"),
 }
-_CODE = ("texttt", "lstinline", "path", "code")
+_CODE = ("texttt", "lstinline", "code")
 _LETTERS = ("LaTeX", "TeX", "ss", "ae", "oe", "aa", "o", "l", "i", "AE", "OE", "AA", "O", "L")
 _SIGNS = {"textquoteright": "’", "textquotesingle": "'", "textendash": "–", "textemdash": "—"}
 _SPACES = ("quad", "qquad", "newline", "linebreak", "space", "hfill", "ldots", "dots", "and")
 
 
 def read(mask: Mask) -> None:
-    mask.apply(_NOT_TEXT, _FORMULA)
-    text = mask.text
-    groups = brace_pairs(text)
-
-    def after(position: int, count: int) -> int:
-        """The end of the next `count` arguments, and of the options among them."""
-        for _ in range(count):
-            position = groups.get(_end(_BEFORE_GROUP, text, position), position)
-        return position if count else _end(_OPTIONS, text, position)
-
-    position, stop = 0, end.start() if (end := _END.search(text)) else len(text)
+    mask.apply(latex.VERBATIM, _NOT_PROSE, _FORMULA)
+    commands = _Commands(mask)
+    text = commands.text
+    start, stop = 0, end.start() if (end := latex.END_OF_DOCUMENT.search(text)) else len(text)
     mask.cut(stop, len(text))
     if body := _BODY.search(text, 0, stop):
-        mask.cut(0, position := body.end())
-        if title := _TITLE.search(text, 0, position):
-            read(part := Mask(text[title.start() : after(title.end(), 1)]))
-            mask.put(title.start(), title.start() + len(part.source), part.text)
-    closing_breaks = set()
-    while token := _TOKEN.search(text, position, stop):
-        start, position = token.span()
-        name, sign = token.groups()
-        if not name:
-            is_break = token[0] == "&" or position in closing_breaks
-            position = after(position, 0) if sign == "\\" else position
-            mask.put(start, position, BREAK if is_break else _character(token[0]))
-        elif name == "begin":
-            environment = text[position : after(position, 1)].strip(" {}")
-            position = after(after(position, 1), _SETTINGS.get(environment, 0))
-            mask.cut(start, position)
+        mask.cut(0, start := body.end())
+        if title := _TITLE.search(text, 0, start):
+            title_end = min(commands.after(title.end(), 1), body.start())
+            mask.put(title.start(), title_end, text[title.start() : title_end])
+            commands.read(title.start(), title_end)
+    commands.read(start, stop)
+
+
+class _Commands:
+    """Masks commands, and those of their arguments that are not printed."""
+
+    def __init__(self, mask: Mask) -> None:
+        self.text = mask.text
+        self._mask = mask
+        self._groups = brace_pairs(self.text)
+        #: The ends of the groups that end a phrase, as that of a title does.
+        self._breaks: set[int | None] = set()
+
+    def read(self, position: int, stop: int) -> None:
+        while token := _TOKEN.search(self.text, position, stop):
+            position = self._command(token[1], *token.span()) if token[1] else self._sign(token)
+
+    def after(self, position: int, count: int) -> int:
+        """The end of the next `count` arguments, and of the options among them."""
+        for _ in range(count):
+            position = self._groups.get(_end(_BEFORE_GROUP, self.text, position), position)
+        return position if count else _end(_OPTIONS, self.text, position)
+
+    def _sign(self, token: re.Match[str]) -> int:
+        is_break = token[0] == "&" or token.end() in self._breaks
+        end = self.after(token.end(), 0) if token[2] == "\\" else token.end()
+        self._mask.put(token.start(), end, BREAK if is_break else _character(token[0]))
+        return end
+
+    def _command(self, name: str, start: int, name_end: int) -> int:
+        """Gives the place at which to go on reading."""
+        if name == "begin":
+            end = self.after(name_end, 1)
+            end = self.after(end, _SETTINGS.get(self.text[name_end:end].strip(" {}"), 0))
+            self._mask.cut(start, end)
         elif name in _CODE:
-            mask.skip(start, after(position, 1))
-            mask.code(position, position := after(position, 1))
+            self._mask.skip(start, name_end)
+            self._mask.code(name_end, end := self.after(name_end, 1))
         elif name in _BREAKING or _REFERENCE.fullmatch(name):
-            count = _BREAKING.get(name, 1)
-            if count and (defined := _DEFINED.match(text, position)):
-                position, count = defined.end(), max(1, count - 1)
-            position = position if name == "item" else after(position, count)
-            closing_breaks.add(groups.get(position))
-            mask.cut(start, position)
+            end = name_end if name == "item" else self._after_unread(name, name_end)
+            self._breaks.add(self._groups.get(end))
+            self._mask.cut(start, end)
         else:
-            position = after(position, _SILENT.get(name, 0))
+            end = self.after(name_end, _SILENT.get(name, 0))
             shown = name if name in _LETTERS else " " if name in _SPACES else _SIGNS.get(name, "")
-            mask.put(start, position, shown)
+            self._mask.put(start, end, shown)
+        return end
+
+    def _after_unread(self, name: str, position: int) -> int:
+        count = _BREAKING.get(name, 1)
+        if count and (defined := latex.DEFINED.match(self.text, position)):
+            return self.after(defined.end(), max(1, count - 1))
+        return self.after(position, count)
 
 
 def _character(token: str) -> str:

@@ -10,18 +10,11 @@ from markdown_it import MarkdownIt, rules_inline
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from pytest_dog.formats.markup import sphinx
-from pytest_dog.formats.markup.model import FRONT_MATTER
+from pytest_dog.formats.markup import markdown, myst, sphinx
 from pytest_dog.formats.prose import rst
 from pytest_dog.formats.prose.mask import BREAK, CODE, Mask
 
 _TITLE = re.compile(r"^title[ \t]*[:=](.*)", re.MULTILINE)
-# The bodies of admonitions, tabs, definitions and footnotes are indented as a list item's is.
-_CONTAINER = re.compile(
-    r"^([ \t]*)((?:!!!|\?\?\?\+?) +[\w -]*|===[!+]* +(?=\")|:   |\[\^[^\]\s]+\]: )", re.MULTILINE
-)
-_DIRECTIVE = re.compile(r"\{([\w:.+-]+)\}(.*)")
-_OPTIONS = re.compile(r"---\n.*?\n---\n|(?:[ \t]*:[\w-]+:(?:[ \t].*?)?\n)*", re.DOTALL)
 _ROLE = re.compile(r"\{([\w:.+-]+)\}\Z")
 _MAY_HAVE_MARKUP = re.compile(r"[\\`*_~\[<]")
 _BLOCK_TAGS = (
@@ -60,11 +53,9 @@ def read(mask: Mask) -> None:
 
 def read_blocks(mask: Mask, *, mdx: bool) -> None:
     """Leave only the text of paragraphs, headings and cells, without Markdown's own markup."""
-    front = match[0] if (match := FRONT_MATTER.match(mask.source)) else ""
-    body = re.sub(".", " ", front) + mask.source[len(front) :]
-    as_lists = _CONTAINER.sub(lambda match: match[1] + "-   ".ljust(len(match[2]), "."), body)
-    mask.put(0, len(body), _blocks(as_lists, {}, mdx=mdx))
-    for container in _CONTAINER.finditer(body):
+    front, body = markdown.split_front_matter(mask.source)
+    mask.put(0, len(body), _Blocks(markdown.containers_as_lists(body), {}, mdx, 0).read())
+    for container in markdown.CONTAINER.finditer(body):
         mask.cut(*container.span())
     if title := _TITLE.search(front):
         mask.put(*title.span(1), title[1])
@@ -75,62 +66,68 @@ def read_extensions(mask: Mask) -> None:
     mask.resolve_entities()
 
 
-def _blocks(text: str, references: dict[str, Any], *, mdx: bool) -> str:
-    mask, lines = Mask(text), text.split("\n")
-    mask.cut(0, len(text))
-    starts = [0, *accumulate(len(line) + 1 for line in lines)]
-    #: How far each line has been read. A table's row has several texts.
-    columns = [0] * len(lines)
+class _Blocks:
+    """The blocks of a page, or of a directive's body that is `depth` fences down."""
 
-    def place(content: str, masked: str, first_line: int) -> None:
+    def __init__(self, text: str, references: dict[str, Any], mdx: bool, depth: int) -> None:
+        if depth > myst.MOST_NESTED:
+            raise RecursionError
+        self._mask = Mask(text)
+        self._references = references
+        self._mdx = mdx
+        self._depth = depth
+        self._lines = text.split("\n")
+        self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
+        #: How far each line has been read. A table's row has several texts.
+        self._columns = [0] * len(self._lines)
+
+    def read(self) -> str:
+        mask = self._mask
+        mask.cut(0, len(mask.source))
+        tokens = markdown.block_parser(self._mdx).parse(mask.source, self._references)
+        for index, token in enumerate(tokens):
+            content, first = token.content, token.map[0] if token.map else 0
+            if token.type == "inline":
+                if tokens[index - 1].type in ("th_open", "td_open"):
+                    content = content.replace("|", "\\|")
+                self._place(content, _inline(content, self._references), first)
+            elif token.type == "html_block":
+                self._place(content, content, first)
+            elif token.type == "code_block":
+                self._place(content, CODE * len(content), first)
+            elif token.type == "fence":
+                self._fence(token, first)
+        return mask.text
+
+    def _fence(self, token: Token, first_line: int) -> None:
+        lines = token.content.split("\n")
+        fence = myst.fence(token.info, lines)
+        if fence.name in sphinx.TITLED:
+            self._place(fence.argument, _inline(fence.argument, self._references), first_line)
+        body = "\n".join(lines[fence.body_start :])
+        self._place(body, self._body(fence, body), first_line + 1 + fence.body_start)
+
+    def _body(self, fence: myst.Fence, text: str) -> str:
+        match fence.holds:
+            case "markup":
+                return _Blocks(text, self._references, self._mdx, self._depth + 1).read()
+            case "rst":
+                rst.read(mask := Mask(text))
+                return mask.text
+        return (CODE if fence.holds == "code" else BREAK) * len(text)
+
+    def _place(self, content: str, masked: str, first_line: int) -> None:
         """The parser takes indents and quote marks off each line, so look for the rest."""
         offset, end = 0, None
         for number, line in enumerate(content.removesuffix("\n").split("\n"), first_line):
             if words := line.strip():
-                column = max(0, lines[number].find(words, columns[number]))
-                start, at = starts[number] + column, offset + line.index(words)
+                column = max(0, self._lines[number].find(words, self._columns[number]))
+                start, at = self._starts[number] + column, offset + line.index(words)
                 if end is not None:
-                    mask.put(end, start, masked[offset - 1])
-                mask.put(start, end := start + len(words), masked[at : at + len(words)])
-                columns[number] = column + len(words)
+                    self._mask.put(end, start, masked[offset - 1])
+                self._mask.put(start, end := start + len(words), masked[at : at + len(words)])
+                self._columns[number] = column + len(words)
             offset += len(line) + 1
-
-    tokens = _parser(mdx).parse(text, references)
-    for index, token in enumerate(tokens):
-        if not token.map:
-            continue
-        content, first = token.content, token.map[0]
-        if token.type == "inline":
-            if tokens[index - 1].type in ("th_open", "td_open"):
-                content = content.replace("|", "\\|")
-            place(content, _inline(content, references), first)
-        elif token.type == "html_block":
-            place(content, content, first)
-        elif token.type == "code_block":
-            place(content, CODE * len(content), first)
-        elif token.type == "fence":
-            directive = _DIRECTIVE.match(token.info.strip())
-            if directive and directive[1] in rst.TITLED:
-                place(directive[2], _inline(directive[2], references), first)
-            place(content, _fenced(token, references, mdx=mdx), first + 1)
-    return mask.text
-
-
-def _fenced(fence: Token, references: dict[str, Any], *, mdx: bool) -> str:
-    """What a fence holds: code, or the body of a directive."""
-    content, info = fence.content, fence.info.strip()
-    name = directive[1] if (directive := _DIRECTIVE.match(info)) else ""
-    options = match.end() if name and (match := _OPTIONS.match(content)) else 0
-    mask = Mask(content[options:])
-    if name == "eval-rst":
-        rst.read(mask)
-    elif name in rst.UNSEEN:
-        mask.cut(0, len(mask.source))
-    elif info == "mdx-code-block" or (name and sphinx.holds_markup(name)):
-        mask.put(0, len(mask.source), _blocks(mask.source, references, mdx=mdx))
-    else:
-        mask.code(0, len(mask.source))
-    return BREAK * options + mask.text
 
 
 def _inline(content: str, references: dict[str, Any]) -> str:
@@ -193,12 +190,6 @@ def _code_span(mask: Mask, start: int, end: int) -> None:
         rst.read_role(mask, role[1], start + ticks, end - ticks)
     else:
         mask.code(start + ticks, end - ticks)
-
-
-@cache
-def _parser(mdx: bool) -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("inline")
-    return parser.disable(["code", "html_block"]) if mdx else parser
 
 
 @cache

@@ -69,14 +69,3 @@ class Mask:
         if not code:
             return self.text.replace(CODE, BREAK)
         return re.sub(f"{CODE}+", lambda match: self.source[slice(*match.span())], self.text)
-
-
-def brace_pairs(text: str) -> dict[int, int]:
-    """For each opening brace that is closed, the place after the closing one."""
-    pairs, opened = {}, []
-    for brace in re.finditer(r"\\.|[{}]", text):
-        if brace[0] == "{":
-            opened.append(brace.start())
-        elif brace[0] == "}" and opened:
-            pairs[opened.pop()] = brace.end()
-    return pairs

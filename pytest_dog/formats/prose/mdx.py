@@ -2,8 +2,9 @@
 
 import re
 
+from pytest_dog.formats.markup.model import brace_pairs
 from pytest_dog.formats.prose import markdown
-from pytest_dog.formats.prose.mask import BREAK, Mask, brace_pairs
+from pytest_dog.formats.prose.mask import BREAK, Mask
 
 _STATEMENT = re.compile(rf"(?<![^{BREAK}])(?:import|export) [^{BREAK}]*")
 _FRAGMENT = re.compile(r"</?>")

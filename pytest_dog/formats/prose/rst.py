@@ -1,21 +1,12 @@
 """The prose of reStructuredText. Docutils keeps no columns, so the lines are scanned here."""
 
 import re
+from collections.abc import Callable
+from typing import Literal
 
 from pytest_dog.formats.markup import sphinx
 from pytest_dog.formats.prose.mask import BREAK, Mask
 
-#: Directives whose argument is a title, or the start of their text.
-TITLED = {
-    *("admonition", "attention", "caution", "danger", "error", "hint", "important", "note", "tip"),
-    *("warning", "seealso", "todo", "topic", "sidebar", "rubric", "centered", "replace", "card"),
-    *("dropdown", "tab", "tab-item", "table", "csv-table", "list-table"),
-    *("versionadded", "versionchanged", "versionremoved", "deprecated"),
-}
-#: Directives whose body is neither prose nor code.
-UNSEEN = frozenset({"toctree", "math", "raw", "index", "meta", "graphviz", "mermaid"})
-
-_DIRECTIVE = re.compile(r"\.\. +(?:\|[^|]+\| +)?(\w+(?:[-.+:]\w+)*) ?::(?: +|$)")
 _FOOTNOTE = re.compile(r"\.\. +\[[^\]\s]+\]")
 _EXPLICIT = re.compile(r"\.\.(?: |$)|__ ")
 _FIELD = re.compile(r":(?:[^:`\\]|\\.)+:(?: |$)")
@@ -40,7 +31,9 @@ _INLINE = [
 
 
 def read(mask: Mask) -> None:
-    _read_blocks(mask)
+    blocks = _Blocks(mask)
+    for start, end, line in mask.lines():
+        blocks.read_line(start, end, line)
     mask.apply(_LITERAL)
     for match in _INTERPRETED.finditer(mask.text):
         mask.skip(*match.span())
@@ -63,51 +56,72 @@ def read_role(mask: Mask, role: str, start: int, end: int) -> None:
         mask.code(start, end)
 
 
-def _read_blocks(mask: Mask) -> None:
-    #: What is done with the lines that are indented by more than `depth`.
-    block, depth = None, 0
-    #: Whether this paragraph began with a directive, and whether it has reached its options.
-    in_directive = in_options = in_doctest = False
-    text = ""
-    for start, end, line in mask.lines():
+class _Blocks:
+    """Is given the lines in order, and masks all but the text of paragraphs and titles."""
+
+    def __init__(self, mask: Mask) -> None:
+        self._mask = mask
+        #: What is done with the lines that are indented by more than `_depth`.
+        self._block: Callable[[int, int], None] | None = None
+        self._depth = 0
+        #: What the paragraph that is going on has turned out to be.
+        self._paragraph: Literal["text", "directive", "options", "doctest"] = "text"
+        #: Two dots with nothing under them only part one block from the next.
+        self._is_empty_comment = False
+
+    def read_line(self, start: int, end: int, line: str) -> None:
+        is_within = len(line.expandtabs()) - len(line.expandtabs().lstrip()) > self._depth
         if not line.strip():
-            # Two dots with nothing under them only part one block from the next.
-            block = None if text.strip() == ".." else block
-            mask.cut(start - bool(start), end)
-            in_directive = in_options = in_doctest = False
-            continue
-        column = len(line) - len(_ITEM_MARKS.sub("", line, 1))
-        is_within = len(line.expandtabs()) - len(line.expandtabs().lstrip()) > depth
-        in_options = in_directive and is_within and (in_options or line.lstrip()[0] == ":")
-        if in_options and not _INTERPRETED.match(line.lstrip()):
-            mask.cut(start, end)
-            continue
-        if block and is_within:
-            block(start, end)
-            text = ""
-            continue
-        text, at, block, in_options = line[column:], start + column, None, False
+            self._mask.cut(start - bool(start), end)
+            self._paragraph = "text"
+            self._block = None if self._is_empty_comment else self._block
+        elif is_within and self._is_option(line.lstrip()):
+            self._mask.cut(start, end)
+            self._paragraph = "options"
+        elif is_within and self._block:
+            self._block(start, end)
+            self._is_empty_comment = False
+        else:
+            self._read_text(start, end, line)
+
+    def _is_option(self, text: str) -> bool:
+        starts_them = self._paragraph == "directive" and text[0] == ":"
+        return (starts_them or self._paragraph == "options") and not _INTERPRETED.match(text)
+
+    def _read_text(self, start: int, end: int, line: str) -> None:
+        text = _ITEM_MARKS.sub("", line, 1)
+        at, column = end - len(text), len(line) - len(text)
+        self._block, self._is_empty_comment = None, text.strip() == ".."
         if line[:column].strip():
-            mask.cut(start, at)
-        if in_doctest := in_doctest or text.startswith(">>> "):
-            mask.code(at, end)
-        elif directive := _DIRECTIVE.match(text):
-            name, depth, in_directive = directive[1].lower(), column, True
-            mask.cut(at, at + directive.end() if name in TITLED else end)
-            if name in UNSEEN:
-                block = mask.cut
-            elif name != "csv-table" and not sphinx.holds_markup(name):
-                block = mask.code
+            self._mask.cut(start, at)
+        if self._paragraph == "doctest" or text.startswith(">>> "):
+            self._paragraph = "doctest"
+            self._mask.code(at, end)
+        elif directive := sphinx.DIRECTIVE.match(text):
+            self._read_directive(directive, at, column)
         elif label := _FOOTNOTE.match(text) or _FIELD.match(text):
-            mask.cut(at, at + label.end())
+            self._mask.cut(at, at + label.end())
+            self._expect_code(text, column)
         elif _EXPLICIT.match(text):
-            mask.cut(at, end)
-            block, depth = mask.cut, column
+            self._mask.cut(at, end)
+            self._block, self._depth = self._mask.cut, column
         elif _RULE.fullmatch(line):
-            mask.cut(start, end)
-            if text.strip() != "::":
-                continue
-        # A paragraph that ends in two colons is followed by code, and so is a note's argument.
-        is_bare_directive = (found := _DIRECTIVE.match(text)) and found.end() == len(text)
-        if not (block or is_bare_directive or in_doctest) and text.rstrip().endswith("::"):
-            block, depth = mask.code, column + (3 if found else 0)
+            self._mask.cut(start, end)
+            if text.strip() == "::":
+                self._expect_code(text, column)
+        else:
+            self._expect_code(text, column)
+
+    def _read_directive(self, directive: re.Match[str], at: int, column: int) -> None:
+        name, text = directive[1].lower(), directive.string
+        self._paragraph, self._depth = "directive", column
+        self._mask.cut(at, at + (directive.end() if name in sphinx.TITLED else len(text)))
+        if name == "csv-table" or (body := sphinx.body_of(name)) == "markup":
+            self._expect_code(text[directive.end() :], column + len(".. "))
+        else:
+            self._block = self._mask.code if body == "code" else self._mask.cut
+
+    def _expect_code(self, text: str, column: int) -> None:
+        """What is indented under a paragraph that ends in two colons is code."""
+        if text.rstrip().endswith("::"):
+            self._block, self._depth = self._mask.code, column
