@@ -1,5 +1,6 @@
 """Every use of what pytest, xdist and execnet keep private. Each has a test that names it."""
 
+import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -7,6 +8,7 @@ from types import ModuleType
 from typing import Any
 
 import pytest
+from _pytest.config import ConftestImportFailure as ConftestImportFailure
 from _pytest.pathlib import import_path
 
 
@@ -27,15 +29,18 @@ class EmptyModule(pytest.Module):
         return module
 
 
-def import_conftest(path: Path, root: Path) -> ModuleType:
+def import_conftest(path: Path, root: Path, mode: str = "prepend") -> ModuleType:
     """Import it as pytest would, but without making it a plugin."""
-    return import_path(path, root=root, consider_namespace_packages=False)
+    sys.modules.pop("conftest", None)
+    return import_path(path, mode=mode, root=root, consider_namespace_packages=False)
 
 
 def skip_conftest(manager: pytest.PytestPluginManager, path: Path) -> None:
     """pytest does not import a `conftest.py` whose path already names a plugin."""
     if not manager.has_plugin(str(path)):
-        manager.register(ModuleType("conftest"), str(path))
+        empty = ModuleType("conftest")
+        empty.__file__ = str(path)
+        manager.register(empty, str(path))
 
 
 def remember_as_failed(config: pytest.Config, nodeid: str) -> None:

@@ -75,7 +75,6 @@ class Conftests:
     def _load(self, path: Path, root: Path) -> None:
         if not (path.is_file() and may_hold_hooks(path)):
             return
-        sys.modules.pop("conftest", None)
         caching, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         try:
             self._take(import_conftest(path, root), path.parent)

@@ -33,6 +33,13 @@ def test_import_path(tmp_path):
     )
 
 
+def test_conftest_import_failure(tmp_path):
+    failure = _compat.ConftestImportFailure(tmp_path, cause=(cause := ImportError()))
+    assert (failure.path, failure.cause) == (tmp_path, cause), (
+        "ConftestImportFailure has changed, so `dog run` cannot say which package is missing"
+    )
+
+
 def test_a_conftests_name(project):
     project.code(
         "conftest.py",
