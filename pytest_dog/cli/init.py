@@ -13,8 +13,7 @@ import click
 
 from pytest_dog import GRAPH_SUFFIXES
 from pytest_dog.cli.common import echo_json
-from pytest_dog.cli.init_pages import Pages, files_in, is_page, pages_in
-from pytest_dog.config.pytest_config import configuration
+from pytest_dog.cli.init_pages import PageChoice, files_in, is_page, pages_in
 from pytest_dog.core.errors import DogError, did_you_mean
 from pytest_dog.core.files import located, work_tree
 from pytest_dog.core.text import counted, listed, printable
@@ -72,15 +71,16 @@ def init(target: Path | None, rubric: str | None, code: tuple[Path, ...], as_jso
     lines = [
         f"Wrote {graph} for {target}, from the {rubric} rubric.",
         *(_account_of(pages) if pages else ()),
-        *([f"Each page is checked against {', '.join(map(str, code))}."] if code else ()),
-        "Edit its goals to say what you mean by good.",
+        *(_account_of_code(code, pages) if code else ()),
+        "Edit its goals to say what you mean by good. `dog plan` shows what a run would cost, and",
+        "`dog baseline` accepts the faults that the first run finds.",
         "Then name a judge in DOG_MODEL (or see `dog brief --help`), and run:",
         f"\n  {command}",
     ]
     click.echo(printable("\n".join(lines)))
 
 
-def _account_of(pages: Pages) -> Iterator[str]:
+def _account_of(pages: PageChoice) -> Iterator[str]:
     def files(counts: dict[str, int], noun: str) -> str:
         kinds = [f"{count:,} {suffix or 'with no suffix'}" for suffix, count in counts.items()]
         more = " and others" * (len(kinds) > _KINDS_SHOWN)
@@ -91,6 +91,12 @@ def _account_of(pages: Pages) -> Iterator[str]:
         folders = f", including all of {listed(pages.excluded, 3)}" if pages.excluded else ""
         yield f"It leaves out {files(pages.left, 'file')}{folders}."
         yield "To judge more, add globs to its `target` and `each`."
+
+
+def _account_of_code(code: Sequence[Path], pages: PageChoice | None) -> Iterator[str]:
+    yield f"Each page is checked against {', '.join(map(str, code))}."
+    if pages and pages.history:
+        yield f"That leaves out what tells of past versions: {listed(pages.history, 3)}."
 
 
 def _default_target(rubric: str | None) -> Path:
@@ -137,37 +143,54 @@ def _rubric_for(target: Path) -> str:
     return "article"
 
 
-def _write_graph(target: Path, pages: Pages | None, rubric: str, code: Sequence[Path]) -> Path:
-    if pages:
-        inside = _is_top(target)
-        folder, name = (target, target.resolve().name) if inside else (target.parent, target.name)
-        prefix = "" if inside else f"{_literal(name)}/"
-        kinds = ",".join(suffix[1:] for suffix in sorted(pages.chosen))
-        # In braces, unlike in a list, it is no error when the last page of one kind goes.
-        patterns = [f"{prefix}**/*.{{{kinds}}}" if "," in kinds else f"{prefix}**/*.{kinds}"]
-        patterns += [f"!{prefix}{excluded}" for excluded in pages.excluded]
-    else:
-        folder, name, patterns = target.parent, target.stem, [_literal(target.name)]
-
-    # A graph's id ends at the first dot, and pytest reads `[` and `::` in a path as a selection.
-    stem = re.sub(r"\W+", "-", name).strip("-") or rubric
-    # Graphs of one stem would share a lock file, so every graph suffix counts as taken.
-    for suffix in GRAPH_SUFFIXES:
-        if os.path.lexists(taken := folder / f"{stem}{suffix}"):
-            raise DogError(f"{taken} already exists. Edit it, or rename it and try again.")
-
-    part = (
-        "page" if target.suffix.lower() in (*_DECKS, ".pdf") else kind_of(target.name) and "section"
-    )
-    values = {"target": _yaml(patterns), "per": f"    per: {part}\n" if part else ""}
-    values["code"] = _yaml([_from_graph(path, folder) for path in code]) if code else ""
+def _write_graph(target: Path, pages: PageChoice | None, rubric: str, code: Sequence[Path]) -> Path:
+    folder, name = target.parent, target.name if pages else target.stem
+    if pages and _is_top(target):
+        folder, name = target, target.resolve().name
+    prefix = "" if folder == target else f"{_literal(name)}/"
+    patterns = _globs(pages, prefix) if pages else [_literal(target.name)]
+    past = [f"!{prefix}{_in_any_format(each)}" for each in pages.history] if pages else []
+    part = _part_of(target)
+    values = {
+        "target": _yaml(patterns),
+        "current": _yaml([*patterns, *past]),
+        "per": f"    per: {part}\n" if part else "",
+        "code": _yaml([_from_graph(path, folder) for path in code]) if code else "",
+    }
     text = _rubric(rubric).substitute(values)
     if code and rubric != _TRUE_TO_CODE:
         text += "\n" + _rubric(_TRUE_TO_CODE).substitute(values).partition("\nall:\n")[2]
-    graph = folder / f"{stem}{GRAPH_SUFFIXES[0]}"
+    # A graph's id ends at the first dot, and pytest reads `[` and `::` in a path as a selection.
+    graph = _free_path(folder, re.sub(r"\W+", "-", name).strip("-") or rubric)
     with graph.open("xb") as file:
         file.write(text.encode())
     return graph
+
+
+def _globs(pages: PageChoice, prefix: str) -> list[str]:
+    kinds = ",".join(suffix[1:] for suffix in sorted(pages.chosen))
+    # In braces, unlike in a list, it is no error when the last page of one kind goes.
+    chosen = f"{prefix}**/*.{{{kinds}}}" if "," in kinds else f"{prefix}**/*.{kinds}"
+    return [chosen, *(f"!{prefix}{excluded}" for excluded in pages.excluded)]
+
+
+def _in_any_format(name: str) -> str:
+    return f"{name.rpartition('.')[0]}.*" if is_page(name) else name
+
+
+def _part_of(target: Path) -> str | None:
+    """What a deck's slides are to `per`."""
+    if target.suffix.lower() in (*_DECKS, ".pdf"):
+        return "page"
+    return "section" if kind_of(target.name) else None
+
+
+def _free_path(folder: Path, stem: str) -> Path:
+    """Graphs of one stem would share a lock file, so every graph suffix counts as taken."""
+    for suffix in GRAPH_SUFFIXES:
+        if os.path.lexists(taken := folder / f"{stem}{suffix}"):
+            raise DogError(f"{taken} already exists. Edit it, or rename it and try again.")
+    return folder / f"{stem}{GRAPH_SUFFIXES[0]}"
 
 
 def _is_top(folder: Path) -> bool:
@@ -212,9 +235,6 @@ def _run_command(graph: Path) -> str:
         text = f"./{path}" if str(path).startswith(("-", "@")) else str(path)
         return subprocess.list2cmdline([text]) if os.name == "nt" else shlex.quote(text)
 
-    # A project's settings for its other tests may need packages that a writer lacks.
-    has_tests = configuration([str(graph.absolute())], {}).table is not None
-    program = "dog run" if has_tests else "pytest"
     if "[" in str(graph.parent):  # pytest refuses such a path, however it is quoted.
-        return f"cd {word(graph.parent)} && {program} {word(Path(graph.name))}"
-    return f"{program} {word(graph)}"
+        return f"cd {word(graph.parent)} && dog run {word(Path(graph.name))}"
+    return f"dog run {word(graph)}"

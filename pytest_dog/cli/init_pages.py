@@ -1,6 +1,7 @@
 """Which files of a folder `dog init` takes for its pages."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import filterfalse
@@ -18,15 +19,20 @@ _OTHER_PAGES = (".html", ".htm", ".txt", ".docx", ".pdf")
 _GENERATED = {"node_modules", "site-packages", "_build"}
 # These are written in Markdown whatever the pages around them are.
 _ABOUT_THE_FOLDER = {"readme", "license", "contributing", "changelog"}
+_HISTORY = re.compile(
+    r"change[-_]?logs?|changes|history|news|releases|release[-_]?notes|whats[-_]?new", re.IGNORECASE
+)
 
 
-class Pages(Struct, frozen=True):
+class PageChoice(Struct, frozen=True):
     """Files are counted by their suffix, the most common first. What git ignores is not counted."""
 
     chosen: dict[str, int]
     left: dict[str, int]
     #: The hidden and generated folders that hold files with a chosen suffix.
     excluded: list[str]
+    #: The chosen pages, and folders of them, that tell of past versions, if other pages do not.
+    history: list[str]
 
 
 def is_source(name: str) -> bool:
@@ -37,7 +43,7 @@ def is_page(name: str) -> bool:
     return is_source(name) or name.lower().endswith(_OTHER_PAGES)
 
 
-def pages_in(folder: Path) -> Pages:
+def pages_in(folder: Path) -> PageChoice:
     """Sources, from which the rest may have been built; or else the most common kind of page."""
     files = files_in(folder)
     written = [file for file in files if not _excluded_folder(file)]
@@ -54,7 +60,9 @@ def pages_in(folder: Path) -> Pages:
     chosen = {file for file in pages if file.suffix in suffixes}
     excluded = {_excluded_folder(file) for file in files if file.suffix in suffixes} - {""}
     left = [file for file in files if file not in chosen]
-    return Pages(_by_suffix(chosen), _by_suffix(left), sorted(excluded))
+    history = set(map(_history, chosen))
+    past = sorted(history - {""}) if "" in history else []
+    return PageChoice(_by_suffix(chosen), _by_suffix(left), sorted(excluded), past)
 
 
 def files_in(folder: Path) -> list[PurePath]:
@@ -79,6 +87,11 @@ def _excluded_folder(file: PurePath) -> str:
         if folder.name.startswith(".") or folder.name in _GENERATED:
             return folder.as_posix()
     return ""
+
+
+def _history(file: PurePath) -> str:
+    places = (*reversed(file.parents), file)
+    return next((place.as_posix() for place in places if _HISTORY.fullmatch(place.stem)), "")
 
 
 def _by_suffix(files: Iterable[PurePath]) -> dict[str, int]:

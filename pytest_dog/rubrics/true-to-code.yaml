@@ -6,7 +6,7 @@ all:
   true-to-code:
     # One judgment for each page. Its judge looks things up in the code, and the page is
     # judged again only if it changes, or the result of one of those lookups does.
-    each: $target
+    each: $current
     context: $code
     instruction: >-
       What the page says of this project agrees with the code in the context: names, signatures,

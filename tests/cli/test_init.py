@@ -62,13 +62,7 @@ def test_it_says_what_it_wrote_and_ends_with_the_next_command():
     make("post.md")
     lines = CliRunner().invoke(main, ["init", "post.md"]).stdout.splitlines()
     assert lines[0] == "Wrote post.dog.yaml for post.md, from the article rubric."
-    assert lines[-1].strip() == "pytest post.dog.yaml"
-
-
-def test_in_a_project_with_tests_the_next_command_leaves_them_out():
-    make("docs/a.md")
-    Path("pytest.ini").write_text("[pytest]\nfilterwarnings = error")
-    assert init("docs")["next"] == "dog run docs.dog.yaml"
+    assert lines[-1].strip() == "dog run post.dog.yaml"
 
 
 def test_the_graph_goes_beside_its_target():
@@ -78,7 +72,7 @@ def test_the_graph_goes_beside_its_target():
         "graph": "blog/post.dog.yaml",
         "target": "blog/post.md",
         "rubric": "article",
-        "next": f"pytest {Path('blog/post.dog.yaml')}",
+        "next": f"dog run {Path('blog/post.dog.yaml')}",
     }
     assert graph(written)["target"] == "post.md"
 
@@ -219,7 +213,7 @@ def test_it_never_overwrites(name):
         (["art", "--rubric", "deck"], "Name the deck's own file"),
         (["post.md", "--code", "arts"], "Did you mean 'art'?"),
         (["post.md", "--code", ".."], "is outside the project"),
-        (["old.dog.yaml"], "pytest old.dog.yaml"),
+        (["old.dog.yaml"], "dog run old.dog.yaml"),
     ],
 )
 def test_a_refusal_names_the_mend_and_writes_nothing(args, message):
@@ -242,7 +236,7 @@ def test_an_odd_name_survives_yaml_globs_and_the_shell(name):
     make(f"my notes/{name}", "my notes/v1.md")
     written = init(f"my notes/{name}")
     assert judged_files(written) == [f"my notes/{name}"]
-    assert shlex.split(written["next"]) == ["pytest", written["graph"]]
+    assert shlex.split(written["next"]) == ["dog", "run", written["graph"]]
 
 
 @pytest.mark.parametrize("folder", ["docs [old]", "{a,b}", "!docs", "~"])
@@ -254,7 +248,7 @@ def test_an_odd_folder_name_is_no_glob(folder):
 @posix_only
 @pytest.mark.parametrize(
     ("folder", "command"),
-    [("-x", "pytest ./-x/a.dog.yaml"), ("v[2]", "cd 'v[2]' && pytest a.dog.yaml")],
+    [("-x", "dog run ./-x/a.dog.yaml"), ("v[2]", "cd 'v[2]' && dog run a.dog.yaml")],
 )
 def test_the_next_command_is_one_that_pytest_accepts(folder, command):
     make(f"{folder}/a.md")
@@ -268,3 +262,15 @@ def test_a_site_may_lose_its_last_page_of_one_kind():
     result = CliRunner().invoke(main, ["validate", "--json"], catch_exceptions=False)
     (graph,) = json.loads(result.stdout)["graphs"]
     assert (graph["targets"], graph["warnings"]) == (["docs/a.md", "docs/index.md"], [])
+
+
+@pytest.mark.parametrize("rubric", [[], ["--rubric=docs-site"]], ids=["alone", "with-a-rubric"])
+def test_a_changelog_is_not_checked_against_todays_code(rubric):
+    make("src/a.py", "docs/a.md", "docs/b.rst", "docs/Changes.rst", "docs/dev/release_notes/1.md")
+    said = CliRunner().invoke(main, ["init", "docs", "--code=src", *rubric]).stdout
+    assert "past versions: Changes.rst, dev/release_notes." in said
+    Path("docs/Changes.rst").rename("docs/Changes.md")
+    (graph,) = json.loads(CliRunner().invoke(main, ["plan", "--json"]).stdout)["graphs"]
+    checked = [id for id in graph["goals"] if id.startswith("true-to-code")]
+    assert checked == ["true-to-code[docs/a.md]", "true-to-code[docs/b.rst]"]
+    assert ("purpose[docs/Changes.md]" in graph["goals"]) == bool(rubric)
