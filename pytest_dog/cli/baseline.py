@@ -27,7 +27,7 @@ from pytest_dog.engine.accepting import known_goals, rewritten
 from pytest_dog.engine.review import git_name
 from pytest_dog.engine.run import Run
 from pytest_dog.planning.setup import Setup
-from pytest_dog.plugin.embedded import Graphs, Session
+from pytest_dog.plugin.embedded import Graphs, GraphSession
 from pytest_dog.store.database import Database
 from pytest_dog.store.lock import LockFile
 
@@ -106,7 +106,7 @@ def _failures(run: RunRecord) -> list[str]:
 
 
 def _gate(graph: Path, options: dict[str, Any]) -> Run:
-    session = Session()
+    session = GraphSession()
     with redirect_stdout(output := io.StringIO()):
         arguments = ["-qq", "--tb=no", *for_pytest(options), str(graph.absolute())]
         code = session.run(arguments, ignoring=["--dog-changed"])

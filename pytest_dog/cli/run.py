@@ -10,14 +10,14 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import click
-import msgspec
+from msgspec.structs import replace
 
 from pytest_dog import ALL_SUFFIXES
 from pytest_dog.cli.common import PASSING_THROUGH, echo_json, find_store, json_option
 from pytest_dog.config.project import Project
 from pytest_dog.config.pytest_config import configuration, named_paths, options_in, project_of
 from pytest_dog.engine.run import new_run_id
-from pytest_dog.plugin.embedded import Session
+from pytest_dog.plugin.embedded import GraphSession
 from pytest_dog.plugin.graphs_only import holds_a_graph
 from pytest_dog.reports.json import json_report
 from pytest_dog.store.detached import Detached, Ending
@@ -106,7 +106,7 @@ def _top_folder(documents: Sequence[Path], options: Sequence[str]) -> Path:
 
 
 def _gate(arguments: Sequence[str], *, as_json: bool = False) -> int:
-    session = Session()
+    session = GraphSession()
     with _output_to_stderr() if as_json else nullcontext():
         code = session.run(arguments)
     if as_json:
@@ -149,18 +149,18 @@ def _serve(run_id: str, arguments: Sequence[str]) -> int:
     """Be the process that `detach` started."""
     detached = Detached(find_store(None, arguments)[1], run_id)
     with detached.living():
-        session = Session()
+        session = GraphSession()
         code = session.run([*arguments, f"--dog-run-id={run_id}"])
         sys.stdout.flush()
         detached.end(Ending(code, list(session.result.unchanged), session.problems))
     return code
 
 
-def _report(session: Session, code: int) -> object:
-    report = msgspec.json.decode(json_report(session.result.runs, code, session.result.unchanged))
+def _report(session: GraphSession, code: int) -> object:
     problems = session.problems
     if not (problems or session.result.runs or code == 0):
         problems = [f"No graph was run: pytest exited with {code}. Run without --json to see why."]
+    report = json_report(replace(session.result, exit_code=code))
     return report | ({"problems": problems} if problems else {})
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Self
 
 import click
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -155,31 +154,33 @@ class Watch:
         return RunStatus(run, len(order), ending.exit_code or code if ending else code)
 
     def show(self, now: RunStatus, *, as_json: bool, verbose: bool = False) -> None:
-        problems = self._why_it_never_ran() if now.run is None and now.exit_code else []
         if as_json:
-            runs = [now.run] if now.run and not now.run.invalid else []
-            if now.run and now.run.invalid:
-                problems = self._session(now.run).errors()
-            report = msgspec.json.decode(json_report(runs, now.exit_code != 0, now.unchanged))
-            report |= {"exitCode": now.exit_code, "runId": self.run_id, "state": now.state}
-            echo_json(report | ({"problems": problems} if problems else {}))
-            return
-        terminal = Terminal(self._root, Path.cwd(), paint)
+            facts = {"exitCode": now.exit_code, "runId": self.run_id, "state": now.state}
+            echo_json(json_report(self._session(now)) | facts)
+        else:
+            click.echo("\n".join(self._lines(now, verbose)))
+
+    def _lines(self, now: RunStatus, verbose: bool) -> Iterator[str]:
+        terminal, session = Terminal(self._root, Path.cwd(), paint), self._session(now)
         if now.run and now.run.goals:
             # While it runs, the last line says how far it is.
             run = replace(now.run, complete=now.run.complete or now.exit_code is None)
-            click.echo("\n".join(terminal.tree(run, verbose=verbose, notes=True)) + "\n")
-        if error := "\n".join(problems) or (now.run and now.run.error):
-            click.echo(f"error: {indented(error)}")
-        unrun = SessionRecord(problems=problems, options=self._options)
-        for line in terminal.advice(self._session(now.run) if now.run else unrun):
-            click.echo(line)
-        for step in self._others_to_see(now.run) if now.run else ():
-            click.echo(str(step))
-        click.echo(one_line(f"Run {self.run_id} {self._summary(now)}."))
+            yield from terminal.tree(run, verbose=verbose, notes=True)
+            yield ""
+        if error := now.run.error if now.run else "\n".join(session.problems):
+            yield f"error: {indented(error)}"
+        yield from terminal.advice(session)
+        yield from map(str, self._others_to_see(now.run) if now.run else ())
+        yield one_line(f"Run {self.run_id} {self._summary(now)}.")
 
-    def _session(self, run: RunRecord) -> SessionRecord:
-        return SessionRecord.of_run(run, self._options)
+    def _session(self, now: RunStatus) -> SessionRecord:
+        if now.run:
+            session = SessionRecord.of_run(now.run, self._options)
+        else:
+            problems = self._why_it_never_ran() if now.exit_code else []
+            session = SessionRecord(problems=problems, options=self._options)
+        code = STILL_RUNNING if now.exit_code is None else now.exit_code
+        return replace(session, exit_code=code, unchanged=now.unchanged)
 
     def _others_to_see(self, run: RunRecord) -> Iterator[NextStep]:
         """The other graphs of its session that have not passed. A pass here would hide them."""
@@ -198,7 +199,7 @@ class Watch:
             return f"of {run.path} is running: {len(run.goals):,} of {now.goals:,} goals settled"
         answer = "was cancelled" if was_cancelled(run) else exit_words(now.exit_code)
         why = f". See {self._detached.log}" if run.passed and now.exit_code else ""
-        return f"{answer}: {self._session(run).account()}{why}"
+        return f"{answer}: {self._session(now).account()}{why}"
 
     def _is_running(self) -> bool:
         with self._ledger.database.guarded():

@@ -16,7 +16,7 @@ from pytest_dog.calibration.scores import Score
 from pytest_dog.calibration.trial import Trial
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import located
-from pytest_dog.plugin.embedded import COLLECTING, CollectionFailed, Session, keep_reports
+from pytest_dog.plugin.embedded import COLLECTING, CollectionFailed, GraphSession, keep_reports
 from pytest_dog.plugin.wiring import Plugins, activate
 from pytest_dog.verifiers.question import most_judgments
 
@@ -33,7 +33,7 @@ class Calibration(Struct, frozen=True):
     judges: list[Score]
 
 
-class Calibrator(Session):
+class Calibrator(GraphSession):
     """A session that collects graphs for their controls, and runs a `Trial` in place of items."""
 
     def __init__(

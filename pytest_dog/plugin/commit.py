@@ -19,7 +19,7 @@ from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import Verdict
 from pytest_dog.plugin import GraphFile
 from pytest_dog.plugin.conftests import Conftests, installed_extensions, may_hide_hooks
-from pytest_dog.plugin.embedded import Session
+from pytest_dog.plugin.embedded import GraphSession
 from pytest_dog.plugin.options import environ_key
 from pytest_dog.plugin.wiring import activate
 from pytest_dog.reports.findings import ranked_findings
@@ -39,7 +39,7 @@ _IGNORED = ("--dog-changed", *(each.flag for each in REPORTS), "--pythonwarnings
 _MOST_GOALS = 20
 
 
-class CommitGate(Session):
+class CommitGate(GraphSession):
     """A session over these graphs alone, which keeps pytest's output back and gives its own."""
 
     def __init__(self, root: Path, graphs: Sequence[str], untracked: Sequence[str]) -> None:

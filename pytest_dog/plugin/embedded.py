@@ -38,7 +38,7 @@ class CollectionFailed(DogError):
     """A graph or a setting is invalid."""
 
 
-class Session:
+class GraphSession:
     """One pytest session over graphs alone.
 
     Of `addopts` and PYTEST_ADDOPTS it takes pytest-dog's settings, `-o`, what is said of warnings
@@ -107,7 +107,7 @@ class Session:
             self.complaints.append(report.longreprtext)
 
 
-class Graphs(Session):
+class Graphs(GraphSession):
     """The graphs at some paths. `options` are pytest's, such as `--dog-model=NAME`.
 
     If `whole`, a `--dog-changed` in `addopts` leaves no goal out. Unless `required`, there may be

@@ -17,7 +17,7 @@ from pytest_dog.engine.run import new_run_id
 from pytest_dog.planning.setup import Setup
 from pytest_dog.plugin import _compat, options
 from pytest_dog.plugin.items import spends_nothing
-from pytest_dog.reports.json import json_report
+from pytest_dog.reports.json import json_file, json_report
 from pytest_dog.reports.session import SessionRecord
 from pytest_dog.reports.terminal import Terminal
 from pytest_dog.store.prefixes import existing_ledger
@@ -112,18 +112,15 @@ class ReportPlugin:
     def _report(self, kind: str) -> bytes:
         record = self._record
         if kind == "json":
-            return json_report(record.runs, record.exit_code, record.unchanged)
+            return json_file(json_report(record))
         if kind == "sarif":
             from pytest_dog.reports.sarif import sarif_report
 
-            errors = record.errors()
-            return sarif_report(
-                record.runs, record.exit_code, errors, record.unchanged, self._project
-            )
+            return json_file(sarif_report(record, self._project))
         if kind == "editor":
             from pytest_dog.reports.editor import editor_report
 
-            return editor_report(record.runs, record.errors(), self._project, self._cwd)
+            return editor_report(record, self._project, self._cwd)
         from pytest_dog.viewer.html import saved_page
 
         setup = self._config.stash.get(setup_key, None)

@@ -1,34 +1,29 @@
 """Findings as `path:line:column: severity: message`, for editors' problem matchers."""
 
 import os
-import re
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from pytest_dog.changes.fixes import TextFiles, Unfit
 from pytest_dog.config.project import Project
-from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import one_line, printable
 from pytest_dog.reports.findings import ReportedFinding, ranked_findings
+from pytest_dog.reports.session import PLACED_ERROR, SessionRecord
 
 _SEVERITIES = {"blocking": "error", "advisory": "warning"}
-_PLACED = re.compile(r"(.+?):(\d+): (.*)")
 _LONGEST_FIX = 200
 
 
-def editor_report(
-    runs: Sequence[RunRecord], problems: Sequence[str], project: Project, cwd: Path
-) -> bytes:
+def editor_report(session: SessionRecord, project: Project, cwd: Path) -> bytes:
     """One line for each finding that is neither known nor waived, in the order of the files."""
     files = TextFiles(project)
     placed, general = [], []
-    for problem in problems:
-        if found := _PLACED.match(problem):
+    for problem in session.errors():
+        if found := PLACED_ERROR.match(problem):
             placed.append((found[1], int(found[2]), 1, f"error: {found[3]}"))
         else:
             general.append(f"error: {one_line(problem)}")
-    for reported in ranked_findings(runs):
+    for reported in ranked_findings(session.runs):
         if severity := _SEVERITIES.get(reported.weight):
             place = reported.file, reported.line or 1, _column(reported, files)
             placed.append((*place, f"{severity}: {_message(reported)}"))
@@ -36,6 +31,7 @@ def editor_report(
         f"{_path(project.path_of(file), cwd)}:{line}:{column}: {one_line(message)}"
         for file, line, column, message in sorted(placed)
     ]
+    general += (f"note: {count}" for count in session.gaps_counted())
     return "".join(f"{line}\n" for line in (*lines, *general)).encode()
 
 

@@ -89,12 +89,11 @@ def ranked_findings(runs: Sequence[RunRecord]) -> list[ReportedFinding]:
     return [each for _, each in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def finding_counts(runs: Sequence[RunRecord]) -> str:
-    """Such as "2 new, 120 known, 1 waived, 3 mended". Empty if there are none."""
+def finding_counts(runs: Sequence[RunRecord]) -> dict[str, int]:
+    """By kind, and then the known ones that have been mended. An error is not counted."""
     kinds = Counter(each.kind for each in ranked_findings(runs))
     counts: dict[str, int] = {kind: kinds[kind] for kind in KINDS if kind != "error"}
-    counts["mended"] = sum(len(goal.mended) for run in runs for goal in run.goals.values())
-    return ", ".join(f"{number:,} {kind}" for kind, number in counts.items() if number)
+    return counts | {"mended": sum(len(goal.mended) for run in runs for goal in run.goals.values())}
 
 
 def _goals(run: RunRecord) -> Iterator[tuple[GoalRecord, Weight]]:

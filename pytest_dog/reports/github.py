@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from pytest_dog.core.record import GoalRecord
 from pytest_dog.core.text import counted, one_line
-from pytest_dog.reports.findings import ReportedFinding, finding_counts, ranked_findings
+from pytest_dog.reports.findings import ReportedFinding, ranked_findings
 from pytest_dog.reports.next_steps import next_steps
 from pytest_dog.reports.phrases import (
     args_words,
@@ -19,7 +19,7 @@ from pytest_dog.reports.phrases import (
     state_word,
     waiver_words,
 )
-from pytest_dog.reports.session import SessionRecord, gaps, waivers
+from pytest_dog.reports.session import PLACED_ERROR, SessionRecord, gaps, waivers
 from pytest_dog.reports.terminal import Terminal
 
 SUMMARY_BYTES = 1024 * 1024
@@ -31,7 +31,6 @@ _HEADINGS = {"blocking": "What blocks", "advisory": "Advice", "accepted": "Known
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 _MARKUP = re.compile(r"[&<>\"'`*_~\[\]\\$@]")
-_PLACED = re.compile(r"(.+?):(\d+): (.*)")
 _LONGEST_TEXT = 1000
 _MOST_FINDINGS = 50
 _CUT = "\n<p>The rest does not fit in a step summary. The log and the reports have it.</p>\n"
@@ -43,7 +42,7 @@ def workflow_commands(session: SessionRecord) -> Iterator[str]:
     Known and waived findings get none, so that a pull request shows only what it has to mend.
     """
     for problem in session.errors()[: _MOST["blocking"]]:
-        placed = _PLACED.fullmatch(problem)
+        placed = PLACED_ERROR.fullmatch(problem)
         file, line, message = placed.groups() if placed else (None, None, problem)
         yield _command("error", [message], title="pytest-dog", file=file, line=line)
     yield from (_command("notice", [notice], title="pytest-dog") for notice in session.notices())
@@ -114,8 +113,7 @@ class StepSummary:
     def _blocks(self, session: SessionRecord) -> Iterator[str]:
         runs = session.runs
         yield f"<h2>{session.heading}</h2>"
-        if counts := finding_counts(runs):
-            yield f"<p>Findings: {counts}</p>"
+        yield from (f"<p>{counts}</p>" for counts in session.findings_counted())
         notes = (*session.errors(), *session.notices(), *session.nothing_changed(), *waivers(runs))
         yield from (f"<p>{_code(note)}</p>" for note in notes)
         by_weight: dict[str, dict[tuple[str, str], list[ReportedFinding]]] = {

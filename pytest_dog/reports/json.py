@@ -1,24 +1,31 @@
-"""Runs as JSON, for other programs."""
-
-from collections.abc import Sequence
+"""A session as JSON, for other programs."""
 
 import msgspec
 
-from pytest_dog.core.record import RunRecord
+from pytest_dog.reports.findings import finding_counts
+from pytest_dog.reports.session import SessionRecord, gaps
 
 VERSION = 1
 
 
-def is_complete(runs: Sequence[RunRecord], unchanged: Sequence[str]) -> bool:
-    return bool(runs) and not unchanged and all(run.complete for run in runs)
+def json_report(session: SessionRecord) -> dict[str, object]:
+    """With no graph in it, as after an invalid one, a report has not passed."""
+    runs, unchanged = session.runs, session.unchanged
+    has_passed = session.exit_code == 0 and all(run.passed for run in runs)
+    told = {run.error for run in runs}
+    problems = [problem for problem in session.errors() if problem not in told]
+    return {
+        "version": VERSION,
+        "passed": has_passed and bool(runs or unchanged),
+        "exitCode": session.exit_code,
+        "graphs": runs,
+        "complete": session.is_complete,
+        "unchanged": unchanged,
+        **({"problems": problems} if problems else {}),
+        "findings": finding_counts(runs),
+        "gaps": len(gaps(runs)),
+    }
 
 
-def json_report(runs: Sequence[RunRecord], exit_code: int, unchanged: Sequence[str] = ()) -> bytes:
-    """With no graph in it, as after an invalid one, a report has not passed.
-
-    `unchanged` holds the graphs of which `--dog-changed` ran nothing.
-    """
-    passed = bool(runs or unchanged) and exit_code == 0 and all(run.passed for run in runs)
-    report = {"version": VERSION, "passed": passed, "exitCode": exit_code, "graphs": runs}
-    report |= {"complete": is_complete(runs, unchanged), "unchanged": unchanged}
+def json_file(report: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(report), indent=1) + b"\n"

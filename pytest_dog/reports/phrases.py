@@ -10,6 +10,8 @@ from pytest_dog.core.text import counted, one_line, printable
 from pytest_dog.core.verdict import Finding, Usage, Verdict
 
 INCOMPLETE = "This run is not complete: goals were left out or stopped."
+#: Of a goal that `--dog-changed` or `dog run FILE` ran only a part of.
+NARROWED = "some of it left out"
 
 _ANSWERS: dict[int, str] = {ExitCode.PASSED: "passed", ExitCode.NEEDS_PERSON: "needs a person"}
 _LONGEST_LOOKUP = 200
@@ -23,6 +25,10 @@ ROLE_WORDS = {
 
 def state_word(goal: GoalRecord) -> str:
     return "error" if goal.error else goal.state
+
+
+def fails_without_blocking(goal: GoalRecord) -> bool:
+    return goal.state in ("failure", "needs_human") and not goal.blocking
 
 
 def excuse(goal: GoalRecord) -> str:

@@ -1,86 +1,88 @@
 """Runs as SARIF 2.1.0, for code scanning and editors."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from posixpath import basename
 from typing import Any
 from urllib.parse import quote
-
-import msgspec
 
 from pytest_dog import __version__
 from pytest_dog.capture.quotes import squeeze
 from pytest_dog.capture.secrets import is_secret_name
 from pytest_dog.changes.fixes import Fixer, Replacement, TextFile, TextFiles, Unfit
 from pytest_dog.config.project import Project
+from pytest_dog.core.answer import ExitCode
 from pytest_dog.core.digests import digest_of
-from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import one_line
 from pytest_dog.graph.model import written_id
-from pytest_dog.reports.findings import ReportedFinding, ranked_findings
-from pytest_dog.reports.json import is_complete
+from pytest_dog.reports.findings import ReportedFinding, finding_counts, ranked_findings
 from pytest_dog.reports.phrases import provenance
+from pytest_dog.reports.session import SessionRecord, gaps
 
 _SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
 _LEVELS = {"blocking": "error", "advisory": "warning"}
+_ANSWERS = (ExitCode.PASSED, ExitCode.FAILED, ExitCode.NEEDS_PERSON)
 # GitHub's limit for a rule's descriptions.
 _LONGEST_TEXT = 1024
 
 
-def sarif_report(
-    runs: Sequence[RunRecord],
-    exit_code: int,
-    problems: Sequence[str],
-    unchanged: Sequence[str],
-    project: Project,
-) -> bytes:
-    """An error is no result: it is a notification, and the execution was not successful."""
-    rules: dict[str, dict[str, Any]] = {}
-    results = []
-    notifications: list[dict[str, Any]] = [
-        {"level": "error", "message": _text(problem)} for problem in problems
-    ]
-    repeats: Counter[str] = Counter()
-    sources = _Sources(project)
-    accepted = 0
-    for reported in ranked_findings(runs):
-        if error := reported.goal.error:
-            notifications.append(
-                {"level": "error", "message": _text(error), "locations": [_location(reported)]}
-            )
-            continue
-        if reported.weight == "accepted":
-            # Code scanning ignores SARIF's suppressions, and would open an alert for each.
-            accepted += 1
-            continue
-        # The copies that `each` made share the rule of the goal as it is written.
-        rule = f"{reported.run.path}/{written_id(reported.goal.id)}"
-        if rule not in rules:
-            rules[rule] = _rule(rule, reported)
-        identity = digest_of(
-            rule, reported.file, squeeze(reported.finding.quote or reported.goal.id)
-        )
-        repeats[identity] += 1
-        result = _result(reported, rule, f"{identity[-32:]}:{repeats[identity]}")
-        results.append(result | sources.details(reported))
-    invocation = {
-        "executionSuccessful": exit_code in (0, 1, 10) and not notifications,
-        "exitCode": exit_code,
-        "toolExecutionNotifications": notifications,
+def sarif_report(session: SessionRecord, project: Project) -> dict[str, Any]:
+    """Known and waived findings are only counted.
+
+    Code scanning ignores SARIF's suppressions, and would open an alert for each.
+    """
+    found = ranked_findings(session.runs)
+    shown = [each for each in found if each.weight in _LEVELS and not each.goal.error]
+    rules = {_rule_id(each): each for each in reversed(shown)}
+    driver = {
+        "name": "pytest-dog",
+        "version": __version__,
+        "rules": [_rule(id, each) for id, each in sorted(rules.items())],
     }
-    driver = {"name": "pytest-dog", "version": __version__, "rules": list(rules.values())}
     run = {
         "tool": {"driver": driver},
-        "invocations": [invocation],
+        "invocations": [_invocation(session, found)],
         "columnKind": "utf16CodeUnits",
-        "results": results,
-        "properties": {"complete": is_complete(runs, unchanged), "knownOrWaived": accepted},
+        "results": list(_results(shown, project)),
+        "properties": {
+            "complete": session.is_complete,
+            "findings": finding_counts(session.runs),
+            "gaps": len(gaps(session.runs)),
+        },
     }
-    log = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
-    return msgspec.json.format(msgspec.json.encode(log), indent=1) + b"\n"
+    return {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+
+
+def _invocation(session: SessionRecord, found: list[ReportedFinding]) -> dict[str, Any]:
+    """An error is no result: it is a notification, and the execution was not successful."""
+    errors: list[dict[str, Any]] = [{"message": _text(error)} for error in session.errors()]
+    errors += (
+        {"message": _text(each.goal.error), "locations": [_location(each)]}
+        for each in found
+        if each.goal.error
+    )
+    return {
+        "executionSuccessful": session.exit_code in _ANSWERS and not errors,
+        "exitCode": session.exit_code,
+        "toolExecutionNotifications": [{"level": "error", **error} for error in errors],
+    }
+
+
+def _results(found: list[ReportedFinding], project: Project) -> Iterator[dict[str, Any]]:
+    repeats: Counter[str] = Counter()
+    sources = _Sources(project)
+    for each in found:
+        passage = squeeze(each.finding.quote or each.goal.id)
+        repeats[identity := digest_of(_rule_id(each), each.file, passage)] += 1
+        yield _result(each, f"{identity[-32:]}:{repeats[identity]}") | sources.details(each)
+
+
+def _rule_id(reported: ReportedFinding) -> str:
+    """The copies that `each` made share the rule of the goal as it is written."""
+    return f"{reported.run.path}/{written_id(reported.goal.id)}"
 
 
 def _rule(id: str, reported: ReportedFinding) -> dict[str, Any]:
@@ -95,10 +97,10 @@ def _rule(id: str, reported: ReportedFinding) -> dict[str, Any]:
     }
 
 
-def _result(reported: ReportedFinding, rule: str, fingerprint: str) -> dict[str, Any]:
+def _result(reported: ReportedFinding, fingerprint: str) -> dict[str, Any]:
     goal, quoted = reported.goal, reported.finding.quote
     return {
-        "ruleId": rule,
+        "ruleId": _rule_id(reported),
         "level": _LEVELS[reported.weight],
         "message": _text(reported.note + (f' "{quoted}"' if quoted else "")),
         "locations": [_location(reported)],

@@ -1,5 +1,6 @@
 """What one pytest session came to. Every report for people is made from this."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Self
@@ -10,7 +11,11 @@ from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import counted, listed, one_line
 from pytest_dog.core.verdict import Usage
+from pytest_dog.reports.findings import finding_counts
 from pytest_dog.reports.phrases import exit_words, quoted, usage_words
+
+#: An error that has a place, as an invalid graph's do: `path:line: message`.
+PLACED_ERROR = re.compile(r"(.+?):(\d+): (.*)")
 
 _MOST_REASONS = 3
 
@@ -44,11 +49,17 @@ class SessionRecord(Struct, frozen=True, kw_only=True):
         return gate_answer([*self.invalid, *self.runs], *[ExitCode.FAILED] * bool(self.problems))
 
     @property
+    def is_complete(self) -> bool:
+        """Whether every goal of every graph was run."""
+        is_whole = all(run.complete for run in self.runs)
+        return bool(self.runs) and is_whole and not (self.unchanged or self.invalid)
+
+    @property
     def heading(self) -> str:
         return f"The gate {exit_words(self.answer)}"
 
     def errors(self) -> list[str]:
-        """What is wrong outside the goals. An invalid graph's lines start with `path:line: `."""
+        """What is wrong outside the goals. A line each, for an invalid graph."""
         lines = (line for run in self.invalid for line in (run.error or "").splitlines() if line)
         return [*dict.fromkeys(lines), *self.problems]
 
@@ -69,10 +80,17 @@ class SessionRecord(Struct, frozen=True, kw_only=True):
         """The goals, what was spent and the gaps. Every report's last line has it."""
         parts = [totals(self.runs)] if self.runs else []
         parts += [counted(len(self.invalid), "invalid graph")] if self.invalid else []
-        parts.append(usage_words(self.usage))
-        if found := gaps(self.runs):
-            parts.append(f"{counted(len(found), 'gap')} in what was shown")
-        return "; ".join(parts)
+        return "; ".join([*parts, usage_words(self.usage), *self.gaps_counted()])
+
+    def findings_counted(self) -> list[str]:
+        """Such as "Findings: 2 new, 120 known, 3 mended", if there are any."""
+        counts = [f"{n:,} {kind}" for kind, n in finding_counts(self.runs).items() if n]
+        return [f"Findings: {', '.join(counts)}"] if counts else []
+
+    def gaps_counted(self) -> list[str]:
+        """Such as "2 gaps in what was shown", if there are any."""
+        found = gaps(self.runs)
+        return [f"{counted(len(found), 'gap')} in what was shown"] if found else []
 
 
 def totals(runs: Sequence[RunRecord]) -> str:

@@ -13,13 +13,15 @@ from pytest_dog.core.answer import ExitCode
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.text import counted, listed, one_line
 from pytest_dog.core.verdict import Finding
-from pytest_dog.reports.findings import finding_counts, is_excused
+from pytest_dog.reports.findings import is_excused
 from pytest_dog.reports.next_steps import next_steps
 from pytest_dog.reports.phrases import (
     INCOMPLETE,
+    NARROWED,
     args_words,
     changed_words,
     excuse,
+    fails_without_blocking,
     finding_lines,
     indented,
     lookup_words,
@@ -32,7 +34,7 @@ from pytest_dog.reports.session import SessionRecord, waivers
 #: Gives text in one of these styles: red, green, yellow, purple, bold, light.
 Paint = Callable[[str, str], str]
 
-_SMALL_GRAPH = 40
+_SMALL_GRAPH = 24
 _MOST_ROWS = 100
 _MOST_PLACES = 5
 _WIDEST_LABEL = 80
@@ -69,8 +71,7 @@ class Terminal:
     def advice(self, session: SessionRecord, *, committing: bool = False) -> Iterator[str]:
         """What goes before a last line: notices, findings counted, and the next commands."""
         yield from (self._paint(one_line(notice), "yellow") for notice in session.notices())
-        if counts := finding_counts(session.runs):
-            yield f"Findings: {counts}"
+        yield from session.findings_counted()
         yield from waivers(session.runs)
         for step in next_steps(session, self._path, committing=committing):
             yield self._paint(str(step), "bold")
@@ -231,10 +232,10 @@ def _label(goal: GoalRecord) -> str:
 
 
 def _tags(goal: GoalRecord, verbose: bool) -> Iterator[str]:
-    if goal.state in ("failure", "needs_human") and not goal.blocking:
+    if fails_without_blocking(goal):
         yield excuse(goal)
     if goal.narrowed:
-        yield "only what changed"
+        yield NARROWED
     if goal.source:
         yield provenance(goal)
     if goal.votes:

@@ -10,9 +10,16 @@ from pytest_dog.core.record import GoalOutline, GoalRecord, RunRecord
 from pytest_dog.core.verdict import UNTOUCHED, Finding, Usage
 from pytest_dog.engine.run import outline_of
 from pytest_dog.graph.model import Graph, written_id
-from pytest_dog.reports.findings import KINDS, Kind, finding_counts, ranked_findings
+from pytest_dog.reports.findings import KINDS, Kind, ranked_findings
 from pytest_dog.reports.next_steps import NextStep, next_steps
-from pytest_dog.reports.phrases import INCOMPLETE, ROLE_WORDS, excuse, usage_words
+from pytest_dog.reports.phrases import (
+    INCOMPLETE,
+    NARROWED,
+    ROLE_WORDS,
+    excuse,
+    fails_without_blocking,
+    usage_words,
+)
 from pytest_dog.reports.session import SessionRecord, gaps, waivers
 from pytest_dog.store.ledger import Event
 from pytest_dog.viewer.history import GoalChange, LastRecords
@@ -46,8 +53,8 @@ class Node(Struct, frozen=True, omit_defaults=True, rename="camel", gc=False):
     origin: bool = False
     #: Whether it did not pass, and yet does not block.
     excused: bool = False
-    #: Whether `--dog-changed` left out some of it.
-    narrowed: bool = False
+    #: What to say of it if some of it was not run.
+    narrowed: str | None = None
     reason: str = ""
     #: In seconds since the epoch.
     queued: float | None = None
@@ -77,7 +84,8 @@ class GraphView(Struct, frozen=True, kw_only=True):
     steps: list[NextStep] = []
     #: By file, with the files first that have something to mend.
     findings: list[ListedFinding] = []
-    counts: str = ""
+    #: Sentences that count the findings and the gaps.
+    counts: list[str] = []
     mended: list[Finding] = []
     waivers: list[str] = []
     gaps: list[str] = []
@@ -112,7 +120,7 @@ def run_view(
         notes=session.errors() if run.invalid else list(_notes(run)),
         steps=[] if run.state == "running" else list(next_steps(session)),
         findings=_by_file(run),
-        counts=finding_counts([run]),
+        counts=[*session.findings_counted(), *session.gaps_counted()],
         mended=[redacted_finding(finding) for goal in goals for finding in goal.mended],
         waivers=list(waivers([run])),
         gaps=gaps([run]),
@@ -188,21 +196,16 @@ def _node(place: GoalOutline, run: RunRecord, events: list[Event]) -> Node:
     node = _placed(place, latest if run.state == "running" else "cancelled")
     if (goal := run.goals.get(place.id)) is None:
         return replace(node, queued=first.get("queued"), started=first.get("running"))
-    is_excused = goal.state in ("failure", "needs_human") and not goal.blocking
     return replace(
         node,
         state=goal_state(goal),
-        role=_excuse(goal)
-        if is_excused
-        else node.role
-        if goal.role in ("soft", "substitute")
-        else None,
+        role=_role(goal),
         target=goal.target,
         source=_SOURCES.get(goal.source or ""),
         blocking=goal.blocking,
         origin=goal.origin,
-        excused=is_excused and not goal.known,
-        narrowed=goal.narrowed,
+        excused=fails_without_blocking(goal) and not goal.known,
+        narrowed=NARROWED if goal.narrowed else None,
         reason=shortened(reason_of(goal), _LONGEST_REASON),
         queued=first.get("queued"),
         started=goal.started,
@@ -210,6 +213,7 @@ def _node(place: GoalOutline, run: RunRecord, events: list[Event]) -> Node:
     )
 
 
-def _excuse(goal: GoalRecord) -> str | None:
-    """A known failure needs none, since its state says so."""
-    return None if goal.known else "degraded" if goal.role == "degrade" else excuse(goal)
+def _role(goal: GoalRecord) -> str | None:
+    if fails_without_blocking(goal):
+        return None if goal.known else excuse(goal)  # Its state already says "known".
+    return ROLE_WORDS[goal.role] if goal.role in ("soft", "substitute") else None

@@ -370,7 +370,7 @@ def test_a_python_test_is_given_the_whole_of_a_composite(project, judge):
     append(project, "docs/a.md", "More.")
     result = project.run(CHANGED)
     assert (result.code, result.states["root"]) == (0, "success")
-    assert "only what changed" in result.output
+    assert "some of it left out" in result.output
 
 
 def test_a_workspace_is_compared_with_the_projects_revision(project, judge, tmp_path):

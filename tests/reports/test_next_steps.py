@@ -1,5 +1,6 @@
 """How a report ends: findings counted apart, the next commands, and a last line with the gaps."""
 
+import json
 import re
 import shlex
 
@@ -85,8 +86,10 @@ def test_the_last_line_counts_each_gap_once_however_large_the_graph(project, jud
         video = "<video src='intro.mp4'></video>" * (number < 2)
         project.write(f"docs/{number}.html", f"<p>Page {number}.</p>{video}")
     project.graph("each: docs/*.html\nall: {one: pass 1, two: pass 2}")
-    result = project.run()
-    assert result.code == 0
+    result = project.run("--dog-sarif=sarif", "--dog-editor=editor")
+    assert (result.code, result.report["gaps"]) == (0, 2)
+    assert json.loads((project.path / "sarif").read_bytes())["runs"][0]["properties"]["gaps"] == 2
+    assert (project.path / "editor").read_text() == "note: 2 gaps in what was shown\n"
     assert last_line(result.output).endswith("; 2 gaps in what was shown")
     assert "2 gaps in what was shown" in project.dog("status").stdout.splitlines()[-1]
 

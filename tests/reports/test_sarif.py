@@ -66,6 +66,7 @@ def test_errors_and_invalid_graphs_are_never_a_clean_run(project, judge):
         project.graph(graph)
         (invocation,) = sarif(project)["invocations"]
         assert not invocation["executionSuccessful"]
+        assert words in json.dumps(project.last_report())
         assert words in invocation["toolExecutionNotifications"][0]["message"]["text"]
 
 
@@ -75,7 +76,8 @@ def test_known_and_waived_findings_open_no_alert(project, judge):
     waiver = project.dog("review", "g.dog.yaml", "waived", "--waive=wraps", "--reason=Meant.")
     assert (waiver.returncode, project.dog("baseline", "g.dog.yaml").returncode) == (0, 0)
     run = sarif(project)
-    assert (run["results"], run["properties"]["knownOrWaived"]) == ([], 2)
+    counts = run["properties"]["findings"]
+    assert (run["results"], counts["new"], counts["known"], counts["waived"]) == ([], 0, 1, 1)
 
 
 @pytest.mark.parametrize(

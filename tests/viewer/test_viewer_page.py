@@ -42,7 +42,11 @@ def test_a_failure_can_be_followed_to_its_evidence(project, judge, page, show):
     assert edges(page, "dependency") == {("present", "substance")}
     order = [box(page, id).bounding_box()["x"] for id in ("present", "substance", "root")]
     assert order == sorted(set(order))
-    for id, words in [("tone", "tolerated"), ("diagram", "degraded"), ("phrases", "advisory")]:
+    for id, words in [
+        ("tone", "tolerated"),
+        ("diagram", "has a stand-in"),
+        ("phrases", "advisory"),
+    ]:
         expect(box(page, id)).to_contain_text(f"failed · {words}")
 
     panel.get_by_role("link", name="short").click()

@@ -80,7 +80,7 @@ const STATE_OF_VERDICT = { pass: "success", fail: "failure", inconclusive: "need
 
 /** What a goal is counted as: a failure that does not block is not counted as failed. */
 const countedAs = (node) => (node.excused ? "excused" : node.state);
-const tagsOf = (node) => present([node.role, node.source, node.narrowed && "only what changed"]);
+const tagsOf = (node) => present([node.role, node.source, node.narrowed]);
 const stateWord = (state) => STATES[state][0];
 
 function mark(state) {

@@ -1,14 +1,14 @@
 // Findings: one of them wherever it is shown, and the list of a run's by file.
 "use strict";
 
-/** Each kind's word, and the state that it is drawn as. */
-const KINDS = {
-  error: ["error", "error"],
-  new: ["new", "failure"],
-  undecided: ["needs a person", "needs_human"],
-  advisory: ["advisory", "excused"],
-  known: ["known", "known"],
-  waived: ["waived", "known"],
+/** The state that each kind of finding is drawn as. */
+const STATE_OF_KIND = {
+  error: "error",
+  new: "failure",
+  undecided: "needs_human",
+  advisory: "excused",
+  known: "known",
+  waived: "known",
 };
 
 const whereIs = ({ file, line, page }) =>
@@ -48,7 +48,7 @@ function findingsByFile(graph, rows, isSearch, selected) {
   }
   const files = Map.groupBy(rows, (row) => row.finding.file);
   const fileHeading = (file) => {
-    const kinds = Map.groupBy(files.get(file), (row) => KINDS[row.kind][0]);
+    const kinds = Map.groupBy(files.get(file), (row) => row.kind);
     const counts = [...kinds].map(([word, alike]) => `${figure(alike.length)} ${word}`);
     return h("h2", {}, file, h("small", {}, counts.join(", ")));
   };
@@ -63,7 +63,7 @@ function findingsByFile(graph, rows, isSearch, selected) {
       h(
         "div.finding",
         { "aria-current": goal === selected && "true" },
-        findingParts(finding, badge(KINDS[kind][1], KINDS[kind][0]), link),
+        findingParts(finding, badge(STATE_OF_KIND[kind], kind), link),
       ),
     );
   };

@@ -173,8 +173,7 @@ function heading(graph, index, follows, selected) {
     line(
       "p.about",
       nodes.length > 0 && counted(nodes.length, "goal") + (run ? `: ${tallyWords(nodes)}` : ""),
-      graph.counts && `Findings: ${graph.counts}`,
-      graph.gaps.length > 0 && `${counted(graph.gaps.length, "gap")} in what was shown`,
+      graph.counts,
     ),
     otherGraphs(index.unfinished.filter((other) => other.id !== run?.id)),
     [...new Set([...graph.notes, ...(index.notes ?? [])])].map((note) => h("p.note", {}, note)),

@@ -41,7 +41,7 @@ function matching(graph, tree) {
   const findings = graph.findings.filter(({ goal, kind, finding }) =>
     matches(
       tree.nodes.get(goal),
-      KINDS[kind][0],
+      kind,
       whereIs(finding),
       finding.label,
       finding.quote,
