@@ -1,6 +1,5 @@
 """Takes immutable copies of targets, and finds the files and parts that `each` means."""
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -83,10 +82,10 @@ class Capturer:
         """One target for each file that `each` finds, or for each of its pages or sections."""
         listing = self._lister.find(each, own)
         self._refuse_missing(listing, each)
-        base = self._project.path_of(each.base)
+        base = Project(self._project.path_of(each.base))
         found = []
         for path in listing.files:
-            name = os.path.relpath(path, base).replace(os.sep, "/")
+            name = base.name_of(path)
             self._originals.name(path)
             # Every reader has the same parts, and only a script may have those of any file.
             for part in self._parts_of(path, per, "script") if per else (None,):

@@ -16,10 +16,14 @@ class Project(Struct, frozen=True):
     checkout: Path | None = None
 
     def name_of(self, path: Path | str) -> str:
-        return os.path.relpath(path, self.root).replace(os.sep, "/")
+        name, inside = os.path.normpath(path), f"{self.root}{os.sep}"
+        # `relpath` takes ten times as long, and every file is named several times.
+        if name.startswith(inside):
+            return name.removeprefix(inside).replace(os.sep, "/")
+        return os.path.relpath(name, self.root).replace(os.sep, "/")
 
     def path_of(self, *names: str) -> Path:
-        return Path(os.path.normpath(self.root.joinpath(*names)))
+        return Path(os.path.normpath(os.path.join(self.root, *names)))  # noqa: PTH118 (it is quicker)
 
     def holds(self, path: Path) -> bool:
         """Whether `path`, as spelled, is in the project or in the workspace that was chosen."""

@@ -33,6 +33,8 @@ class Excuses(Struct, frozen=True):
     mended: tuple[Finding, ...] = ()
     #: Why it could not be told which findings are excused, so that they block.
     hindrance: str | None = None
+    #: By their numbers, findings that are shown at another occurrence of their quote, in new text.
+    moved: dict[int, Finding] = {}
 
     @property
     def cover_all(self) -> bool:

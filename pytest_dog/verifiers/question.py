@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from contextlib import AbstractContextManager
+from functools import lru_cache
 from typing import Protocol
 
 from msgspec import Struct
@@ -87,9 +88,7 @@ def pose(
 ) -> Question:
     """`controls` holds the expected answer and the digest of each control."""
     if isinstance(verifier, Agentic):
-        judgment = digest_of(
-            verifier.instruction, verifier.votes, sorted(controls), verifier.sample
-        )
+        judgment = _judgment(verifier.instruction, verifier.votes, controls, verifier.sample)
         identity = NO_JUDGE
         if judge:
             words = {"code": judge.code, "setup": judge.setup, "prompt": str(PROMPT_VERSION)}
@@ -114,6 +113,11 @@ def most_judgments(questions: Iterable[Question]) -> Counter[str]:
         if question.judge and isinstance(question.verifier, Agentic):
             judgments.update(question.judge.judgments(question.verifier.votes))
     return judgments
+
+
+@lru_cache(maxsize=256)  # All the copies of a goal have the same.
+def _judgment(text: str, votes: int, controls: tuple[tuple[str, str], ...], sample: bool) -> str:
+    return digest_of(text, votes, sorted(controls), sample)
 
 
 def _digest_of_both(object: Snapshot, context: Snapshot | None) -> str:
