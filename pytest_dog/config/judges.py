@@ -136,7 +136,7 @@ class Judge(Struct, frozen=True, omit_defaults=True):
     settings: JudgeSettings = JudgeSettings()
     panel: tuple["Judge", ...] = ()
     escalate: "Judge | None" = None
-    #: A digest of the user's modules that a Python judge imports.
+    #: A digest of the user's modules and files that a Python judge uses.
     code: str = ""
     #: A digest of its headers and model files. Like `identity`, it does not bind a lock file.
     setup: str = ""

@@ -24,7 +24,8 @@ from pytest_dog.config.settings import Settings, convert
 from pytest_dog.core import limits
 from pytest_dog.core.digests import digest_of, hex_digest
 from pytest_dog.core.errors import DogError, did_you_mean
-from pytest_dog.verifiers.sources import function_digest, imports_digest
+from pytest_dog.verifiers.data_files import inputs_digest
+from pytest_dog.verifiers.sources import function_digest
 
 DEFAULT = "default"
 
@@ -109,7 +110,7 @@ class Judges:
             function, table = self.functions[name], JudgeSettings(context_window=CONTEXT_WINDOW)
             digest = digest_of(function_digest(function), _IDENTITY_FORM)
             identity = f"python {name} #{digest[-16:]}"
-            return Judge(name, "python", name, identity, table, code=imports_digest(function))
+            return Judge(name, "python", name, identity, table, code=inputs_digest(function))
         return self._described(name, self._tables[name], callers)
 
     def _described(self, name: str, given: JudgeSettings, callers: tuple[str, ...]) -> Judge:

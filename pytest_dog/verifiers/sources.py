@@ -83,14 +83,10 @@ def is_self_contained(check: Callable[..., Any]) -> bool:
     if b"def pytest_dog_checks" not in source.read_bytes() or is_installed(source):
         return False  # Other code registers it, and may hand it anything.
     for file in (source, *imported_files(source)):
-        try:
-            body = ast.parse(file.read_bytes()).body
-        except (OSError, SyntaxError, ValueError):
-            return False
-        for level, module in _imports(body, less_fixtures=file == source):
+        code = code_of(file, is_top=file == source)
+        for level, module in _imports(code):
             if module[0] not in _INERT_MODULES and not any(_files_of(module, level, file)):
                 return False
-        code = [each for each in body if not (file == source and _is_fixture(each))]
         # pytest hands its other hooks objects that lead to the project's files.
         hooks = (getattr(each, "name", "") for each in code)
         if _WAYS_OUT & _names_in(code) or any(map(re.compile("pytest_(?!dog_)").match, hooks)):
@@ -130,33 +126,46 @@ def _discard_bytecode(source: Path) -> None:
 
 
 def imported_files(source: Path) -> list[Path]:
-    """The user's modules that `source` imports, directly or not. None is imported to find out.
-
-    Modules that only its fixtures use are left out, since that is often a whole application.
-    """
+    """The user's modules that `source` imports, directly or not. None is imported to find out."""
     found, waiting = {source}, [source] if is_users(source) else []
     while waiting:
         file = waiting.pop()
-        with suppress(OSError, SyntaxError, ValueError):  # The check will fail on it, if at all.
-            body = ast.parse(file.read_bytes()).body
-            for level, module in _imports(body, less_fixtures=file == source):
-                new = set(_files_of(module, level, file)) - found
-                found |= new
-                waiting += new
+        for level, module in _imports(code_of(file, is_top=file == source)):
+            new = set(_files_of(module, level, file)) - found
+            found |= new
+            waiting += new
     return sorted(found - {source})
 
 
-def _imports(body: list[ast.stmt], *, less_fixtures: bool) -> Iterator[tuple[int, list[str]]]:
+def code_of(file: Path, *, is_top: bool) -> list[ast.stmt]:
+    """A module's statements. One that cannot be read has none, as it cannot be run either.
+
+    Of the file that defines a check or a judge, the fixtures and the imports that only they use
+    are left out, since that is often a whole application.
+    """
+    try:
+        body = ast.parse(file.read_bytes()).body
+    except (OSError, SyntaxError, ValueError):
+        return []
+    fixtures = list(filter(_is_fixture, body)) if is_top else []
+    code = [statement for statement in body if statement not in fixtures]
+    unused = _names_in(fixtures) - _names_in(code) if fixtures else set()
+    for node in _import_nodes(code) if unused else ():
+        node.names = [a for a in node.names if (a.asname or a.name.partition(".")[0]) not in unused]
+    return code
+
+
+def _import_nodes(code: list[ast.stmt]) -> Iterator[ast.Import | ast.ImportFrom]:
+    nodes = chain.from_iterable(map(ast.walk, code))
+    return (node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom))
+
+
+def _imports(code: list[ast.stmt]) -> Iterator[tuple[int, list[str]]]:
     """The leading dots and the parts of each name that may be a module's."""
-    fixtures = list(filter(_is_fixture, body)) if less_fixtures else []
-    rest = [statement for statement in body if statement not in fixtures]
-    fixtures_only = _names_in(fixtures) - _names_in(rest) if fixtures else set()
-    for node in chain.from_iterable(map(ast.walk, rest)):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            level, package = getattr(node, "level", 0), getattr(node, "module", None)
-            for alias in node.names:
-                if (alias.asname or alias.name.partition(".")[0]) not in fixtures_only:
-                    yield level, ".".join(filter(None, (package, alias.name))).split(".")
+    for node in _import_nodes(code):
+        level, package = getattr(node, "level", 0), getattr(node, "module", None)
+        for alias in node.names:
+            yield level, ".".join(filter(None, (package, alias.name))).split(".")
 
 
 def _is_fixture(statement: ast.stmt) -> bool:
