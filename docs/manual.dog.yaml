@@ -2,16 +2,16 @@
 # verdicts in manual.dog.lock. After an edit, have the model's goals judged and recorded again:
 #   pytest docs/manual.dog.yaml --dog-record
 title: The manual is short, plain and honest
-target: [../README.md, '*.md']
+target: [../README.md, '**/*.md']
 
 all:
   phrases:
-    each: [../README.md, '*.md']
+    each: [../README.md, '**/*.md']
     script: slop-phrases
     # scripts.md gives it as an example of what this script finds.
     args: {allow: [delve]}
   length:
-    each: '*.md'
+    each: '**/*.md'
     script: word-count
     args: {max: 2000}
 

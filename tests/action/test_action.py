@@ -135,7 +135,8 @@ def test_history_that_cannot_be_fetched_costs_only_a_warning(project, job):
 
 def test_the_manuals_steps_run(project, job):
     committed(project, pages="a")
-    shown = (ROOT / "docs/github.md").read_text("utf-8").split("```yaml\n")[1].partition("```")[0]
+    page = (ROOT / "docs/reference/github.md").read_text("utf-8")
+    shown = page.split("```yaml\n")[1].partition("```")[0]
     run = job()
     assert run.run(yaml.safe_load(shown)["steps"]), run.log
     assert Path(run.context["steps.dog.outputs.reports"], "dog.sarif").is_file()

@@ -1,4 +1,4 @@
-"""What docs/dsh-dog.md promises."""
+"""What docs/reference/dsh-dog.md promises."""
 
 import json
 import shutil

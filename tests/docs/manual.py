@@ -11,7 +11,8 @@ from markdown_it import MarkdownIt
 from pytest_dog.cli import main
 
 ROOT = Path(__file__).parents[2]
-PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")))}
+assert len(PAGES) == 1 + len([*ROOT.glob("docs/**/*.md")]), "two pages have one name"
 TEXTS = {name: page.read_text("utf-8") for name, page in PAGES.items()}
 TOKENS = {name: MarkdownIt().enable("table").parse(text) for name, text in TEXTS.items()}
 MANUAL = "\n".join(TEXTS.values())
@@ -34,6 +35,11 @@ class Block:
         if self.language == "console":
             return [line.removeprefix("$ ") for line in lines if line.startswith("$ ")]
         return lines if self.language == "sh" else []
+
+    @property
+    def steps(self):
+        """Each command of a console block, with the output that is shown for it."""
+        return [step.partition("\n")[::2] for step in re.split(r"(?m)^\$ ", self.text)[1:]]
 
 
 def blocks_of(page):

@@ -1,4 +1,4 @@
-"""The commands of command.md, pre-commit.md, review.md and trust.md, typed as they are shown."""
+"""The commands of commands.md, pre-commit.md, review.md and trust.md, typed as they are shown."""
 
 import json
 import re
@@ -35,7 +35,7 @@ def shown_by(block):
 
 
 def test_a_plan(writer, judge, shell, monkeypatch):
-    (block,) = blocks("console", "command.md", "plan")
+    (block,) = blocks("console", "commands.md", "plan")
     monkeypatch.setenv("DOG_MODEL", "my-model")
     others = "".join(f"      a{n}: {{target: a.md, instruction: Is {n}.}}\n" for n in range(4))
     writer.graph(GRAPH + others, "article.dog.yaml")
@@ -48,8 +48,8 @@ def test_a_plan(writer, judge, shell, monkeypatch):
     assert len(judge.requests) == 5
 
 
-def test_three_ways_to_run(writer, judge, shell):
-    printed = shell(*blocks("sh", "command.md", "run")[0].commands)
+def test_the_ways_to_run(writer, judge, shell):
+    printed = shell(*blocks("sh", "commands.md")[0].commands)
     assert "article.dog.yaml::no-filler PASSED (inherited)" in printed
     assert json.loads((writer.path / "report.json").read_bytes())["passed"]
 
@@ -67,7 +67,7 @@ def test_a_commit_that_needs_a_person_goes_through_once_the_review_is_staged(wri
     assert "(then stage the lock file): dog review article.dog.yaml" in shell(
         "git commit -am Edit 2>&1", code=1
     )
-    review = blocks("sh", "review.md")[0].commands
+    review = blocks("sh", "review.md", "Overrule a judge")[0].commands
     assert "dog: passed" in shell(*review, "git add article.dog.lock", "git commit -am Edit 2>&1")
 
 
@@ -100,13 +100,13 @@ def test_going_through_what_is_undecided(project, judge, shell, monkeypatch):
     project.git("config", "user.name", "Tester")
     lines = shown_by(block).splitlines()
     judge.script(verdict("inconclusive", lines[2]))
-    instruction, reason = lines[4].partition(": ")[2], lines[-1].partition(": ")[2]
+    reason = lines[-1].partition(": ")[2]
     project.write("article.md", "40% agree.\n")
-    goals = f"all:\n  sources: {instruction}\n  tone: It is plain.\n"
-    project.write("article.dog.yaml", "target: article.md\n" + "\n" * 6 + goals)
+    graph = "{target: article.md, all: {sources: It names them., tone: It is plain.}}"
+    project.write("article.dog.yaml", graph)
     project.run()
     printed = shell(f"printf 'p\\n%s\\nq\\n' '{reason}' | {block.commands[0]}")
-    assert_shows(printed, "\n".join(lines[:-2]))
+    assert_shows(printed, "\n".join(lines[:-1]).removesuffix("p"))
     assert project.run().goals["sources"]["evidence"]["summary"] == reason
 
 
@@ -134,5 +134,4 @@ def test_calibration(project, judge, shell):
         return verdict("pass" if passes else "fail", "It reads well.")
 
     judge.respond = respond
-    shown = re.sub(r"(?m)^seconds an answer.*", "[...]", shown_by(block))
-    assert_shows(shell(f"{block.commands[0]} 2>&1"), shown)
+    assert_shows(shell(f"{block.commands[0]} 2>&1"), shown_by(block))

@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from manual import ROOT, assert_shows, blocks
+from manual import ROOT, blocks
 
 PAGE = "docs-against-code.md"
 
@@ -19,10 +19,16 @@ def unanswered(project):
 
 
 def test_the_stale_default_is_caught_with_no_judge(project, library):
-    (block,) = blocks("console", PAGE)
-    result = project.run(*block.commands[0].split()[1:])
+    result = project.run("examples/library")
     assert (result.code, result.blocking) == (1, {"root[docs/quickstart.md]", "root"})
-    assert_shows(result.output, block.text.partition("\n")[2])
+
+
+def test_a_first_graph_holds_each_page_to_the_code(project, judge, shell):
+    project.write("src/server.py", "PORT = 8000\n")
+    project.write("docs/one.md", "It listens.")
+    assert "The gate passed" in shell(blocks("sh", PAGE)[0].text)
+    (request,) = judge.requests
+    assert "PORT = 8000" in request.material
 
 
 def test_only_a_page_whose_lookups_changed_needs_a_judge(project, library):

@@ -1,12 +1,11 @@
-"""What the pages on graphs, documents, forks and dsh-dog tell a reader to type."""
+"""What the pages on graphs, fixes, reports, forks and dsh-dog tell a reader to type."""
 
 import json
 import re
-import shutil
 
 import pytest
 from judge_server import verdict
-from manual import ROOT, assert_shows, blocks
+from manual import assert_shows, blocks
 
 
 @pytest.mark.parametrize(
@@ -14,16 +13,11 @@ from manual import ROOT, assert_shows, blocks
     [
         ("The short form", {"substance", "phrases"}),
         ("A copy for each file", {"style[docs/a.md]", "step[docs/install.md#linux]"}),
-        (
-            "A context for each copy",
-            {"consistent[docs/a.md]", "translated[docs/de/guide/setup.md]"},
-        ),
         ("A shared rubric", {"guide.plain", "pages.plain[docs/a.md]"}),
     ],
 )
 def test_the_graphs_run_with_the_ids_that_are_promised(reader, judge, heading, ids):
-    for page in ("a.md", "de/guide/setup.md", "en/guide/setup.md"):
-        reader.write(f"docs/{page}", "Words.\n")
+    reader.write("docs/a.md", "Words.\n")
     reader.write("docs/install.md", "# Install\n\n## Linux\n\nRun it.\n")
     reader.graph(blocks("yaml", "graphs.md", heading)[0].text)
     result = reader.run("g.dog.yaml")
@@ -36,11 +30,11 @@ def test_a_finding_is_shown_to_an_editor_and_fixed(project, judge, shell):
     project.graph("all: {plain: {each: docs, instruction: It is plain.}}", "docs.dog.yaml")
     finding = {"note": '"just" belittles the step.', "quote": "just", "fix": ""}
     judge.script(verdict("fail", findings=[finding]))
-    fixing, editing = blocks("console", "fixes.md")
+    (fixing,), (editing,) = blocks("console", "fixes.md"), blocks("console", "reports.md")
 
     output = shell(*editing.commands, code=1)
     assert_shows(output, editing.text.partition("\n")[2])
-    (task,) = json.loads(blocks("json", "fixes.md")[0].text)["tasks"]
+    (task,) = json.loads(blocks("json", "reports.md")[0].text)["tasks"]
     pattern = re.compile(task["problemMatcher"]["pattern"]["regexp"], re.MULTILINE)
     found = pattern.findall(shell(task["command"], code=1))
     assert [each[:4] for each in found] == [("docs/setup.md", "3", "22", "error")]
@@ -49,16 +43,10 @@ def test_a_finding_is_shown_to_an_editor_and_fixed(project, judge, shell):
     assert shell(f"echo y | {fixing.commands[0]}") == shown
 
 
-def test_a_first_gate_on_a_deck(project, judge, shell):
-    (install, *start), brief = (block.commands for block in blocks("sh", "documents.md"))
-    assert install.startswith("pip install")
-    shutil.copy(ROOT / "examples/deck.pptx", project.path)
-    assert "legible[deck.pptx#3]" in shell(*start, *brief)
-    assert list(project.path.glob("briefs/point*.txt"))
-    assert len(list(project.path.glob("briefs/*.jpeg"))) == 3 or not shutil.which("soffice")
-
-    project.graph(blocks("yaml", "documents.md")[0].text)
-    assert "3 judged" in shell("pytest g.dog.yaml")
+def test_reports_are_written(reader, shell):
+    shell(blocks("sh", "reports.md")[0].text)
+    assert json.loads((reader.path / "report.json").read_bytes())["passed"]
+    assert json.loads((reader.path / "report.sarif").read_bytes())["version"] == "2.1.0"
 
 
 def test_a_fork_is_judged_from_beside_the_base(project, judge, shell):

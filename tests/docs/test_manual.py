@@ -39,33 +39,47 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
 
 
+def assert_resolves(link, page):
+    if "://" not in link:
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.is_file(), link
+        assert not anchor or anchor in anchors_of(target.name), link
+
+
 @pytest.mark.parametrize("page", PAGES)
 def test_links_resolve(page):
     for span in spans_of(page):
-        if (link := span.attrs.get("href") or span.attrs.get("src")) and "://" not in link:
-            path, _, anchor = link.partition("#")
-            target = PAGES[page].parent / path if path else PAGES[page]
-            assert target.is_file(), link
-            assert not anchor or anchor in anchors_of(target.name), link
+        if link := span.attrs.get("href") or span.attrs.get("src"):
+            assert_resolves(link, PAGES[page])
+
+
+def test_the_changelogs_links_resolve():
+    changelog = ROOT / "CHANGELOG.md"
+    links = re.findall(r"\]\((.*?)\)", changelog.read_text("utf-8"))
+    assert links
+    for link in links:
+        assert_resolves(link, changelog)
 
 
 def test_the_readme_lists_every_page():
-    listed = re.findall(r"(?m)^\| \[.*?\]\(docs/(.*?)\)", TEXTS["README.md"])
-    assert sorted([*listed, "README.md"]) == sorted(PAGES)
+    listed = re.findall(r"\]\((docs/.*?)\)", TEXTS["README.md"].partition("## Manual")[2])
+    assert sorted(ROOT / path for path in [*listed, "README.md"]) == sorted(PAGES.values())
 
 
 # Graphs, settings and other data
 
-FOR_OTHER_PROGRAMS = ("fixes.md", "github.md", "pre-commit.md")
+FOR_OTHER_PROGRAMS = ("github.md", "pre-commit.md")
+WITH_A_PDF = "deck-or-paper.md"  # test_guides.py runs its graph.
 GRAPH_BLOCKS = [
-    *(block for block in blocks("yaml") if block.page not in FOR_OTHER_PROGRAMS),
+    *(block for block in blocks("yaml") if block.page not in (*FOR_OTHER_PROGRAMS, WITH_A_PDF)),
     *blocks("json", "graphs.md"),
 ]
 
 
 @pytest.mark.parametrize("block", GRAPH_BLOCKS, ids=str)
 def test_graphs_are_valid(reader, block):
-    reader.write("dog.toml", blocks("toml", "judges.md", "A coding agent")[0].text)
+    reader.write("dog.toml", blocks("toml", "other-judges.md", "A coding agent")[0].text)
     for name in ("src/library.py", "patience/a.py", "docs/de/install.md", "docs/en/install.md"):
         reader.write(name, "# One thing\n")
     graph = reader.write(f"shown.dog.{block.language}", block.text)
@@ -92,7 +106,7 @@ def test_the_manuals_own_gate_is_valid(project):
 
 
 def test_the_task_record_is_one():
-    shown = json.loads(blocks("json", "goals.md", "Records")[0].text)
+    shown = json.loads(blocks("json", "agent-tasks.md", "Records")[0].text)
     assert shown.items() <= json.loads(msgspec.json.encode(msgspec.convert(shown, Task))).items()
 
 
@@ -209,7 +223,7 @@ def test_command_lines_parse(reader, page):
 
 
 def test_commands_in_other_programs_settings_parse(reader):
-    stop = json.loads(blocks("json", "goals.md", "`dog goal hook`")[0].text)["hooks"]["Stop"]
+    stop = json.loads(blocks("json", "agent-tasks.md", "`dog goal hook`")[0].text)["hooks"]["Stop"]
     parse(reader.pytester, words_of(stop[0]["hooks"][0]["command"]))
     entry = blocks("json", "mcp.md")[0].text.replace("/path/to/project", ".")
     server = json.loads(entry)["mcpServers"]["dog"]
@@ -254,24 +268,9 @@ def test_the_readme_is_enough_to_adopt_it(repository, judge, shell):
     assert len(judge.requests) == 3
 
 
-def test_verdicts_without_a_key(reader, shell):
-    one, every = blocks("sh", "store.md", "Verdicts without a key")
-    (reader.path / "article.dog.lock").unlink()
-
-    def answer(brief, name):
-        (anchor,) = re.findall(r'"anchor": "(.*?)"', brief.read_text("utf-8"))
-        reader.write(name, json.dumps({"anchor": anchor, "summary": "Yes.", "verdict": "pass"}))
-
-    shell(one.commands[0])
-    answer(reader.path / "brief.txt", "answer.json")
-    shell(one.commands[1], every.commands[0])
-    for brief in reader.path.glob("briefs/*.txt"):
-        answer(brief, brief.with_suffix(".json"))
-    assert "recorded by MODEL" in shell(every.commands[1], "pytest article.dog.yaml")
-
-
-def test_rolling_it_out(reader, judge, shell):
-    baseline, changed, waive = blocks("sh", "rollout.md")
+def test_a_baseline_a_change_and_a_waiver(reader, judge, shell):
+    (baseline,), (changed,) = blocks("sh", "baselines.md"), blocks("sh", "changes.md")
+    (waive,) = blocks("sh", "review.md", "Waive one finding")
     reader.write("docs/install.md", "It is simply-typed.\n")
     assert "1 known failure" in shell(*baseline.commands)
     reader.git("add", "-A")
@@ -286,12 +285,13 @@ def test_a_review_overrules_a_judge(reader, judge, shell):
     judge.script(verdict("fail"))
     gate = "pytest article.dog.yaml::no-filler"
     shell(gate, code=1)
-    assert "reviewed by Tester" in shell(*blocks("sh", "review.md")[0].commands, gate)
+    (review,) = blocks("sh", "review.md", "Overrule a judge")
+    assert "reviewed by Tester" in shell(*review.commands, gate)
 
 
 def test_exported_verdicts_spare_another_store_the_judge(project, judge, shell):
     project.graph("{target: a.md, instruction: pass}")
-    commands = blocks("sh", "command.md", "export and import")[0].commands
+    commands = blocks("sh", "store.md", "export and import")[0].commands
     shell(*commands)
     assert "inherited from scripted" in shell("export DOG_STORE=another", *commands)
     assert len(judge.requests) == 1
@@ -318,7 +318,7 @@ def commands_under(command, name):
 
 
 def test_every_command_and_option_is_documented():
-    assert not unmentioned(main.list_commands(None), TEXTS["command.md"])
+    assert not unmentioned(main.list_commands(None), TEXTS["commands.md"])
     for name, command in commands_under(main, "dog"):
         options = (each for each in command.params if isinstance(each, click.Option))
         flags = [each.opts[0] for each in options if not each.hidden]
@@ -328,7 +328,9 @@ def test_every_command_and_option_is_documented():
 
 def test_every_setting_and_flag_is_documented_and_no_other(project):
     flags = set(re.findall(r"--dog-[a-z-]+", project.pytester.runpytest("--help").stdout.str()))
-    rows = re.findall(r"(?m)^\| `(?:--dog-)?(\w+)", TEXTS["settings.md"])
+    rows = re.findall(r"(?m)^\| `(\w+)", TEXTS["settings.md"].partition("\n## ")[0])
+    rows += re.findall(r"(?m)^\| `--dog-(\w+)", TEXTS["reports.md"])
+    rows += re.findall(r"--dog-(\w+)", blocks("sh", "changes.md")[0].text)
     keys = {flag.removeprefix("--dog-").replace("-", "_") for flag in flags}
     assert set(rows) == keys | set(Settings.__struct_fields__)
     assert set(re.findall(r"--dog-[a-z][a-z-]*", MANUAL)) <= flags
@@ -340,7 +342,7 @@ def test_every_field_of_the_json_report_is_documented(reader):
     goal = result.goals["numbers"]
     parts = (goal["evidence"], goal["evidence"]["findings"][0], goal["anchor"], goal["usage"])
     for fields in (result.report, result.graph, goal, *parts):
-        assert not [field for field in fields if f"`{field}`" not in TEXTS["pytest.md"]]
+        assert not [field for field in fields if f"`{field}`" not in TEXTS["reports.md"]]
 
 
 def test_every_input_and_output_of_the_action_is_documented():

@@ -1,4 +1,4 @@
-"""The commands of pytest.md and xdist.md, and those of the README that need make or a judge."""
+"""The commands of pytest.md, and those of the README that need make or a judge."""
 
 import re
 import shutil
@@ -20,7 +20,7 @@ def test_a_gate_one_goal_and_the_other_tests(reader, judge, shell):
 
 def test_workers_on_this_machine(reader, judge, shell, monkeypatch):
     monkeypatch.setenv("PYTEST_XDIST_AUTO_NUM_WORKERS", "2")
-    printed = shell(blocks("sh", "xdist.md")[0].commands[0])
+    printed = shell(blocks("sh", "pytest.md", "Workers")[0].commands[0])
     assert "2 workers" in printed
     assert "3 judged" in printed
 
@@ -28,7 +28,7 @@ def test_workers_on_this_machine(reader, judge, shell, monkeypatch):
 def test_a_worker_on_another_machine(reader, judge, shell, socket_worker, tmp_path):
     shutil.copytree(reader.path, tmp_path / "host/checkout")
     address = socket_worker(tmp_path / "host", None).removeprefix("--tx=socket=")
-    command = blocks("sh", "xdist.md")[0].commands[1]
+    command = blocks("sh", "pytest.md", "Workers")[0].commands[1]
     assert "3 judged" in shell(command.replace("HOST:8888", address))
 
 

@@ -1,4 +1,4 @@
-"""The commands of docs/viewer.md. Its flowchart is in test_manual.py."""
+"""The commands of viewer.md. Its flowchart is in test_manual.py."""
 
 import http.client
 import json

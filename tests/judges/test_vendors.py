@@ -1,4 +1,4 @@
-"""What each common server needs of a client over Chat Completions. See docs/judges.md."""
+"""What each common server needs over Chat Completions. See docs/reference/servers.md."""
 
 import json
 
