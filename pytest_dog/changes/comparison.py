@@ -12,11 +12,10 @@ from msgspec import Struct
 from msgspec.json import encode
 from msgspec.structs import replace
 
-from pytest_dog.capture.capturer import Capturer
 from pytest_dog.capture.snapshot import Snapshot
 from pytest_dog.changes.code import CodeChanges
 from pytest_dog.changes.narrowing import narrowed
-from pytest_dog.changes.revision import PastCapturer, PastLister, Revision
+from pytest_dog.changes.revision import PastCapturer, Revision
 from pytest_dog.changes.settings import SettingsChanges
 from pytest_dog.changes.unsure import Unsure
 from pytest_dog.config.pytest_config import Configuration
@@ -52,15 +51,13 @@ class Changes:
         self._revision = Revision(project, ref)
         self._code = CodeChanges(setup, self._revision)
         self._settings = SettingsChanges(project, self._revision, self._code, configuration)
-        lister = setup.lister()
-        past_lister = PastLister(project, lister, self._revision)
-        self._present = Capturer(project, lister, setup.cache, None)
-        self._past = PastCapturer(self._present, past_lister, self._revision)
+        self._past = PastCapturer(setup.collecting, self._revision)
 
     def narrow(self, loaded: Loaded, checks: Mapping[str, Check]) -> Narrowed | None:
         """What must be run of a graph, if anything."""
         graph = loaded.graph
-        tasks = plan(graph, graph.goals.values(), self._present, self._setup.judges)
+        asked = (goal for goal in graph.goals.values() if goal.verifier or goal.error)
+        tasks = plan(graph, asked, self._setup.collecting, self._setup.judges)
         try:
             before = self._earlier(loaded)
             changed, known = self._changed_goals(graph, tasks, before, checks), set[str]()
@@ -227,13 +224,15 @@ def _same_questions(now: Mapping[str, Task], then: Mapping[str, Task]) -> set[st
 
     def origin(snapshot: Snapshot | None) -> str:
         """What no anchor covers: waivers name files by path, and judges may view pictures."""
-        if id(snapshot) not in digests:
-            files = snapshot.files if snapshot else ()
-            digests[id(snapshot)] = digest_of([(f.path, f.sources, f.pictures) for f in files])
-        return digests[id(snapshot)]
+        files = snapshot.files if snapshot else ()
+        if id(files) not in digests:
+            digests[id(files)] = digest_of([(f.path, f.sources, f.pictures) for f in files])
+        return digests[id(files)]
 
-    def essence(task: Task) -> object:
-        question = task.question
-        return question and (question.anchor, origin(question.object), origin(question.context))
+    def is_same(old: Question | None, new: Question | None) -> bool:
+        if not (old and new and old.anchor == new.anchor):
+            return False
+        pairs = (old.object, new.object), (old.context, new.context)
+        return all(before is after or origin(before) == origin(after) for before, after in pairs)
 
-    return {goal for goal, task in then.items() if essence(task) == essence(now[goal])}
+    return {goal for goal, task in then.items() if is_same(task.question, now[goal].question)}

@@ -5,7 +5,8 @@ the change does not affect cannot have got worse, so it is left out. Beneath `an
 or a stand-in, a sibling's state decides whether a failure blocks, so all that counts is kept.
 """
 
-from collections.abc import Iterator, Set
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 
 from msgspec.structs import replace
 
@@ -24,38 +25,52 @@ def narrowed(
     `in_full` holds those that must be run whole, such as one that left the baseline.
     """
     ordered = graph.bottom_up()
-    conditions = {goal.id: _conditions(goal) for goal in ordered if goal.completion}
-    new: dict[str, set[Expression]] = {}
-    affected = {*changed, *in_full}
-    for goal in ordered:
-        old = before.goals.get(goal.id) if before else None
-        are = conditions.get(goal.id, {})
-        alike = old and (old.completion, old.edges) == (goal.completion, goal.edges)
-        were = are if alike else _conditions(old) if old else {}
-        new[goal.id] = {each for each, edges in are.items() if were.get(each) != edges}
-        lost_assertion = old is not None and old.verifier is not None and goal.verifier is None
-        if were != are or lost_assertion or any(_holds(e, affected) for e in are.values()):
-            affected.add(goal.id)
-
-    exact = set(in_full)
-    wanted: dict[str, list[Expression]] = {}
-    for goal in reversed(ordered):
-        wanted[goal.id] = []
-        for condition, edges in conditions.get(goal.id, {}).items():
-            whole = goal.id in exact or condition in new[goal.id]
-            if whole or _holds(edges, affected):
-                wanted[goal.id].append(condition)
-                if whole or not isinstance(condition, Ref) or len(edges) > 1:
-                    exact.update(edge.child for edge in edges)
-
+    affected = _affected(ordered, before.goals if before else {}, {*changed, *in_full})
+    wanted, exact = _wanted(ordered, affected, in_full)
     kept: dict[str, Goal] = {}
     for goal in ordered:
         asked = goal.id in exact or goal.id in changed
-        if asked or any(child in kept for child in goal.children):
-            needed = [c for c in wanted[goal.id] if _holds(conditions[goal.id][c], kept.keys())]
+        if asked or _holds(goal.edges, kept.keys()):
+            conditions = wanted.get(goal.id, {}).items()
+            needed = [each for each, edges in conditions if _holds(edges, kept.keys())]
             kept[goal.id] = _trimmed(goal, needed, kept.keys(), asked=asked)
     goals = {id: _waiting_only_for(goal, kept.keys()) for id, goal in kept.items()}
     return replace(graph, goals=goals) if goals else None, exact
+
+
+def _affected(
+    ordered: Sequence[Goal], before: Mapping[str, Goal], changed: Set[str]
+) -> dict[str, set[Expression]]:
+    """The goals whose state may differ, each with those of its conditions that are new."""
+    affected: dict[str, set[Expression]] = {id: set() for id in changed}
+    for goal in ordered:
+        old = before.get(goal.id)
+        if old and old.verifier and not goal.verifier:
+            affected[goal.id] = set()
+        is_alike = old and (old.completion, old.edges) == (goal.completion, goal.edges)
+        if not is_alike or _holds(goal.edges, affected.keys()):
+            are, were = _conditions(goal), _conditions(old) if old else {}
+            if were != are or any(_holds(edges, affected.keys()) for edges in are.values()):
+                affected[goal.id] = {each for each, edges in are.items() if were.get(each) != edges}
+    return affected
+
+
+def _wanted(
+    ordered: Sequence[Goal], affected: Mapping[str, set[Expression]], in_full: Set[str]
+) -> tuple[dict[str, _Conditions], set[str]]:
+    """Each goal's conditions that must be checked, and the goals whose exact state they need."""
+    wanted: dict[str, _Conditions] = defaultdict(dict)
+    exact = set(in_full)
+    for goal in reversed(ordered):
+        if goal.id not in exact and goal.id not in affected:
+            continue
+        for condition, edges in _conditions(goal).items():
+            whole = goal.id in exact or condition in affected[goal.id]
+            if whole or _holds(edges, affected.keys()):
+                wanted[goal.id][condition] = edges
+                if whole or not isinstance(condition, Ref) or len(edges) > 1:
+                    exact.update(edge.child for edge in edges)
+    return wanted, exact
 
 
 def _conditions(goal: Goal) -> _Conditions:
@@ -80,7 +95,7 @@ def _conjuncts(expression: Expression | None) -> Iterator[Expression]:
         yield expression
 
 
-def _holds(edges: frozenset[Edge], ids: Set[str]) -> bool:
+def _holds(edges: Iterable[Edge], ids: Set[str]) -> bool:
     return any(edge.child in ids for edge in edges)
 
 

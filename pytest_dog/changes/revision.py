@@ -158,7 +158,7 @@ class Revision:
         return {folder for path in self._replaced for folder in path.parents}
 
 
-class PastLister(Lister):
+class _PastLister(Lister):
     """Lists a revision's files: those of `present`, less the new ones and plus the deleted."""
 
     def __init__(self, project: Project, present: Lister, revision: Revision) -> None:
@@ -192,8 +192,9 @@ class PastCapturer(Capturer):
     """Works out the objects of a revision."""
 
     def __init__(
-        self, present: Capturer, lister: Lister, revision: Revision, blobs: BlobSink | None = None
+        self, present: Capturer, revision: Revision, blobs: BlobSink | None = None
     ) -> None:
+        lister = _PastLister(present._project, present._lister, revision)
         super().__init__(present._project, lister, present._cache, blobs)
         self._present = present
         self._revision = revision

@@ -9,7 +9,7 @@ from msgspec import Struct
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.changes.accepted import AcceptedFiles
 from pytest_dog.changes.checkout import context_notices
-from pytest_dog.changes.revision import PastCapturer, PastLister, Revision
+from pytest_dog.changes.revision import PastCapturer, Revision
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import decode
 from pytest_dog.core.verdict import Anchor
@@ -99,8 +99,7 @@ class Planner:
 
     def _look_back(self, ref: str) -> tuple[Revision, PastCapturer]:
         revision = Revision(self._setup.project, ref)
-        lister = PastLister(self._setup.project, self._setup.lister(), revision)
-        return revision, PastCapturer(self._capturer, lister, revision, self._blobs)
+        return revision, PastCapturer(self._capturer, revision, self._blobs)
 
 
 def failed_plan(submission: Submission, error: str) -> Plan:

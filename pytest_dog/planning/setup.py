@@ -77,7 +77,8 @@ class Setup:
 
     def _look_afresh(self) -> None:
         self._programs = Programs(self.project, self.settings.scripts)
-        self._collecting = self.capturer()
+        #: The look at the files that graphs are expanded on.
+        self.collecting = self.capturer()
 
     def load(self, path: Path, checks: Mapping[str, Check]) -> Loaded:
         """Raises InvalidGraph, with every problem."""
@@ -111,11 +112,11 @@ class Setup:
         if problems.found:
             raise InvalidGraph(problems.found)
 
-        own = self._collecting.own_files(definition)
+        own = self.collecting.own_files(definition)
 
         def matches(goal: Goal) -> list[Paths]:
             assert goal.each is not None
-            return self._collecting.matches(goal.each, goal.per, own)
+            return self.collecting.matches(goal.each, goal.per, own)
 
         graph = aimed_at_checkout(replace(definition, goals=goals), self.project)
         return Loaded(definition, expand(graph, matches))
