@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby, pairwise
 
-# Scripts that are written without spaces are compared by the character.
-_TOKEN = re.compile(r"[^\W\u0e00-\u0eff\u3040-\u9fff]+|`+|\S")
+#: Scripts that are written without spaces are compared by the character.
+WORD = r"[^\W\u0e00-\u0eff\u3040-\u9fff]+"
+# Markups differ in how they spell a role, and in how many backticks they put around code.
+_TOKEN = re.compile(rf"[:{{](?P<role>\w[\w:-]{{0,40}})[:}}](?=`)|(?P<tick>`)+|{WORD}|\S")
 #: Fewer tokens in a row than this can recur by chance, and so do not make the same place.
 _SHORTEST_RUN = 5
 #: A longer stretch that shares no run with the other text has been rewritten.
@@ -22,8 +24,7 @@ class Tokens:
 
     def __init__(self, text: str) -> None:
         found = list(_TOKEN.finditer(text))
-        # Markups differ in how many backticks they put around code.
-        self.words = tuple(each[0].strip("`") or "`" for each in found)
+        self.words = tuple(each[each.lastgroup or 0] for each in found)
         self.starts = [each.start() for each in found]
         self.ends = [each.end() for each in found]
         self.lines = self._between(re.finditer(r"\n", text))
@@ -38,6 +39,9 @@ class Tokens:
     def within(self, start: int, end: int) -> range:
         """Those that have a character between these offsets."""
         return range(bisect_right(self.ends, start), bisect_left(self.starts, end))
+
+    def is_word(self, number: int) -> bool:
+        return self.words[number].lstrip("_")[:1].isalnum()
 
     def _between(self, breaks: Iterable[re.Match[str]]) -> list[range]:
         bounds = [0, *(bisect_left(self.starts, each.end()) for each in breaks), len(self)]
@@ -171,7 +175,7 @@ def _without_coincidences(forward: dict[int, int], old: Tokens) -> dict[int, int
 
 
 def _is_mostly_kept(line: range, forward: dict[int, int], old: Tokens) -> bool:
-    words = [token for token in line if old.words[token][0].isalnum()] or list(line)
+    words = [token for token in line if old.is_word(token)] or list(line)
     return 2 * sum(token in forward for token in words) > len(words)
 
 

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -178,6 +178,14 @@ class Edit:
 
     def forward(self, span: Span | None) -> Span | None:
         return span and _moved(self.old.tokens.within(*span), self._forward, self.new.tokens)
+
+    def has_old_words(self, span: Span) -> bool:
+        """Whether a passage of the new text is old, but for its markup and punctuation."""
+        old, new = self.old.tokens, self.new.tokens
+        was = [self._back.get(token) for token in new.within(*span) if new.is_word(token)]
+        if not was or was[0] is None:
+            return self.back(span) is not None
+        return was == list(islice(filter(old.is_word, range(was[0], len(old))), len(was)))
 
     def ancestor(self, part: int) -> Ancestor | None:
         if len(self.old.parts) == len(self.new.parts) == 1:

@@ -107,9 +107,22 @@ def test_a_word_needs_its_neighbours(old, new, is_old):
     assert bool(edit.back(edit.new.occurrences("simply")[0])) == is_old
 
 
-def test_code_is_the_same_in_another_markup():
-    edit = Edit(text_of("    It raises ``OSError`` now."), text_of("  It raises `OSError` now."))
-    assert edit.back(edit.new.occurrences("raises `OSError` now")[0])
+@pytest.mark.parametrize(
+    ("old", "new", "is_same", "has_old_words"),
+    [
+        ("``OSError``", "`OSError`", True, True),
+        (":exc:`OSError`", "{exc}`OSError`", True, True),
+        (":py:class:`Path`", "{py:class}`Path`", True, True),
+        ("`the site <http://a.example>`_", "[the site](http://a.example)", False, True),
+        ("one, two", "one two", False, True),
+        (":exc:`OSError`", "{class}`OSError`", False, False),
+        ("one not two", "one two", False, False),
+    ],
+)
+def test_another_markup(old, new, is_same, has_old_words):
+    edit = Edit(*(text_of(f"The tool names {each} in its report.") for each in (old, new)))
+    (span,) = edit.new.occurrences(f"names {new} in")
+    assert (bool(edit.back(span)), edit.has_old_words(span)) == (is_same, has_old_words)
 
 
 def test_a_part_has_one_heir_and_a_shared_line_makes_no_descendant():

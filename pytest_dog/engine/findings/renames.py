@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from heapq import nsmallest
-from posixpath import basename
 
 from pytest_dog.changes.passages import Edit, Text
 
@@ -21,7 +20,7 @@ def former_name(
     """
 
     def distance(name: str) -> tuple[bool, int]:
-        return basename(name) != basename(path), len(set(name) ^ set(path))
+        return _stem(name) != _stem(path), len(set(name) ^ set(path))
 
     best, most = None, _LIKENESS_OF_A_RENAME
     for name in nsmallest(_MOST_TRIED, gone, key=distance):
@@ -30,3 +29,7 @@ def former_name(
         if most >= _LIKENESS_BEYOND_DOUBT:
             break
     return best
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]

@@ -9,6 +9,7 @@ from operator import eq
 from posixpath import basename
 
 from pytest_dog.capture.quotes import squeeze
+from pytest_dog.changes.alignment import WORD
 from pytest_dog.changes.passages import Span, Text
 from pytest_dog.core.verdict import Evidence, Finding, Verdict, now
 from pytest_dog.engine.findings.texts import (
@@ -28,7 +29,7 @@ from pytest_dog.verifiers.question import Question
 _WORDS_AROUND = 8
 _CHARACTERS_AROUND = 240
 _BREAK = "¶"
-_WORD_OR_BREAK = re.compile(r"(\n\s*\n)|[^\W\u0e00-\u0eff\u3040-\u9fff]+|\w")
+_WORD_OR_BREAK = re.compile(rf"(\n\s*\n)|{WORD}|\w")
 #: A quote of this length does not recur by chance, so it needs no words around it.
 _DISTINCTIVE = 40
 
