@@ -1,6 +1,8 @@
 """`dog baseline`."""
 
 import io
+import os
+import shlex
 import sys
 from collections.abc import Callable
 from contextlib import closing, redirect_stdout
@@ -10,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from pytest_dog.cli.common import (
     GRAPH,
@@ -22,12 +25,13 @@ from pytest_dog.cli.common import (
 from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import RunRecord
-from pytest_dog.core.text import counted, one_line
+from pytest_dog.core.text import counted, listed, one_line
 from pytest_dog.engine.accepting import known_goals, rewritten
 from pytest_dog.engine.review import git_name
 from pytest_dog.engine.run import Run
 from pytest_dog.planning.setup import Setup
 from pytest_dog.plugin.embedded import Graphs, GraphSession
+from pytest_dog.reports.phrases import usage_words
 from pytest_dog.store.database import Database
 from pytest_dog.store.lock import LockFile
 
@@ -35,19 +39,20 @@ _MOST_LISTED = 20
 
 
 @click.command()
-@click.argument("graph", type=GRAPH)
+@click.argument("graph", type=GRAPH, required=False)
 @click.option("--add", is_flag=True, help="Take new failures into a baseline that exists.")
 @json_option
 @gate_options
-def baseline(graph: Path, add: bool, as_json: bool, **options: Any) -> None:
+def baseline(graph: Path | None, add: bool, as_json: bool, **options: Any) -> None:
     """Run a gate, and accept the faults of the text as it stands.
 
     They go into the graph's lock file. From then on they are counted but do not block, while any
     fault that a change brings does. Running this again records what has been mended, and accepts
-    nothing new unless you give --add.
+    nothing new unless you give --add. GRAPH may be left out if there is only one.
     """
     with exiting_if_invalid(as_json):
-        setup = Graphs([graph], for_pytest(options), whole=True).setup
+        graphs = Graphs([graph or Path()], for_pytest(options), whole=True)
+    setup, graph = graphs.setup, graph or _only(graphs)
     if setup.settings.ignore_lock:
         raise DogError("A baseline is kept in the lock file. Turn the ignore_lock setting off.")
     lock = LockFile(graph)
@@ -64,27 +69,44 @@ def baseline(graph: Path, add: bool, as_json: bool, **options: Any) -> None:
     else:
         total = f"{counted(len(known), 'known failure')} in {lock.path.name}"
         click.echo(one_line(f"{total} ({len(added):,} added, {len(removed):,} removed)."))
+        if run.usage.requests:
+            click.echo(f"It took {usage_words(run.usage)}.")
         _list_blocking(left)
         if _failures(run) and not add:
             click.echo("Mend them, or accept them too with --add.")
+        elif run.usage.requests and not setup.settings.record:
+            record = f"dog run {shlex.quote(str(graph))} --dog-record"
+            click.echo(one_line(f"To share the verdicts too, at no cost: {record}"))
     sys.exit(gate_answer([run]))
 
 
-def _accept(lock: LockFile, run_gate: Callable[[], Run], setup: Setup, *, add: bool) -> RunRecord:
-    """Rewrite the baseline after each run, for as long as that changes what blocks.
+def _only(graphs: Graphs) -> Path:
+    project = graphs.setup.project
+    names = [os.path.relpath(project.path_of(each.graph.path)) for each in graphs.loaded]
+    if len(names) > 1:
+        raise click.UsageError(f"Name one of the graphs: {listed(names, _MOST_LISTED)}.")
+    return Path(names[0])
 
-    Once its children's faults are known, a composite's own instruction is asked.
+
+def _accept(lock: LockFile, run_gate: Callable[[], Run], setup: Setup, *, add: bool) -> RunRecord:
+    """Rewrite the baseline, and run the gate again to see what still blocks.
+
+    A composite's own verifier is asked only once its children's faults are known, so each such
+    composite may take one more round. Gives the last run, with what all of them spent.
     """
-    by, failed_before = git_name(setup), None
+    by, gate = git_name(setup), run_gate()
+    spent, written = gate.record.usage, gate.submission.definition or gate.graph
+    rounds = 1 + sum(bool(goal.verifier and goal.completion) for goal in written.goals.values())
     with closing(Database(setup.store)) as database:
-        while _is_usable(gate := run_gate(), add):
-            written = lock.read()
-            lock.update(database, partial(rewritten, gate, setup, by=by, add=add))
-            is_stuck = lock.read() == written or _failures(gate.record) == failed_before
-            if gate.record.passed or is_stuck:
+        for _ in range(rounds):
+            before = lock.read()
+            if _is_usable(gate, add):
+                lock.update(database, partial(rewritten, gate, setup, by=by, add=add))
+            if gate.record.passed or lock.read() == before:
                 break
-            failed_before = _failures(gate.record)
-    return gate.record
+            gate = run_gate()
+            spent += gate.record.usage
+    return replace(gate.record, usage=spent)
 
 
 def _is_usable(gate: Run, add: bool) -> bool:
