@@ -225,9 +225,9 @@ def _parts(id: str, question: Question, outcome: Outcome) -> dict[str, AcceptedP
     findings: dict[str | None, list[Finding]] = {file.name: [] for file in files}
     for finding, label in zip(findings_of(verdict), outcome.excuses.labels, strict=True):
         if label != WAIVED and finding.file in findings:
-            findings[finding.file].append(replace(finding, file=None, fix=None))
+            findings[finding.file].append(replace(finding, file=None, fix=None, label=None))
         elif label != WAIVED:
-            findings[files[0].name].append(replace(finding, fix=None))
+            findings[files[0].name].append(replace(finding, fix=None, label=None))
     return {
         file.name: AcceptedPart(
             id,

@@ -1,6 +1,7 @@
 """Puts a graph's goals, and how they settled, into records."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, repeat
 
 from msgspec.structs import replace
 
@@ -148,9 +149,10 @@ def _as_written(goal: Goal, settled: GoalState) -> GoalRecord:
 
 
 def labelled(evidence: Evidence, labels: Sequence[str | None]) -> Evidence:
-    if not any(labels):
+    """With these labels in place of any that its findings were carried with."""
+    if not evidence.findings:
         return evidence
-    findings = zip(evidence.findings, labels, strict=False)
+    findings = zip(evidence.findings, chain(labels, repeat(None)), strict=False)
     return replace(evidence, findings=tuple(replace(f, label=label) for f, label in findings))
 
 

@@ -139,7 +139,7 @@ class Resolver:
             if outcome.amended:
                 self._ledger.verdicts.put(question.anchor, verdict)
             if plan.history and verdict.verdict != "inconclusive":
-                plan.history.keep(goal.id, question, verdict)
+                plan.history.keep(goal.id, question, verdict, outcome.excuses.labels)
 
     def _ask(self, goal: _OpenGoal, question: Question) -> None:
         key, run = question.key, goal.run

@@ -17,8 +17,8 @@ class LastVerdict(Struct, frozen=True, omit_defaults=True):
     object: Snapshot | None = None
     #: The digest of its context.
     context: str | None = None
-    #: The numbers of the findings that nothing excused.
-    blocking: tuple[int, ...] = ()
+    #: What its run made of each finding.
+    labels: tuple[str | None, ...] = ()
 
 
 class LastVerdicts:

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from command_help import answer, lock_entries
+from command_help import answer, lock_entries, refusal
 from document_files import GREEN, RED, deck, needs_libreoffice, paint, png, saved
 from judge_server import failure, reply, verdict
 from reading_judge import FILLER, PAGES, accepted, baseline, edit, labels, reader, repository
@@ -410,6 +410,68 @@ def test_a_changed_script_is_run_on_the_accepted_text(project):
     assert project.run().code == 0
     append(project, "docs/a.md", "\nIt is neither.\n")
     assert [each[2] for each in labels(project.run())] == ["known", "new"]
+
+
+def test_known_findings_outlast_a_conversion_to_markdown(project, reader):
+    def convert(*quotes):
+        reader.also_finds = [{"note": "Vague.", "quote": each} for each in quotes]
+        return "".join(f"-   {each} for all of its users.\n" for each in quotes)
+
+    old = convert("Fixed :func:`echo` and ``secho``", "See `the site <http://a.example>`_")
+    accepted(project, {"a.rst": old}, "{each: docs/*, instruction: It is sound.}")
+    (project.path / "docs/a.rst").unlink()
+    new = convert("Fixed {func}`echo` and `secho`", "See [the site](http://a.example)")
+    project.write("docs/a.md", new)
+    assert [each[2] for each in labels(project.run())] == ["known", "known"]
+    ((doubts, _, _),) = reader.blames
+    assert "secho" not in doubts
+
+
+def test_no_blame_judgment_is_spent_on_a_goal_that_only_advises(project, reader):
+    goals = "{taste: {instruction: So., constraint: soft}, present: {script: file-non-empty}}"
+    accepted(project, {"a.md": FILLER}, f"{{each: docs/*.md, all: {goals}}}")
+    for found in [STALE], [], [STALE]:
+        reader.also_finds, reader.upholds = found, ["Stale"]
+        append(project, "docs/a.md", "\nMore.\n")
+        result = project.run()
+        assert (result.code, len(labels(result)), reader.blames) == (0, len(found), [])
+    assert (project.run("g.dog.yaml::taste[docs/a.md]").code, len(reader.blames)) == (1, 1)
+
+
+def test_an_old_failure_of_a_script_that_may_read_anything_can_be_accepted(project):
+    project.code("dog_scripts/no.py", 'import os\nos.system("")\nprint(\'{"verdict": "fail"}\')')
+    repository(project, {"a.md": FILLER}, "{target: docs/a.md, script: no}")
+    project.write("other.txt", "Words.")
+    result = project.run("--dog-changed=HEAD")
+    assert (result.code, "dog baseline --add" in result.goals["root"]["reason"]) == (1, True)
+    baseline(project)
+    commit(project)
+    project.write("other.txt", "Other words.")
+    assert project.run("--dog-changed=HEAD").code == 0
+
+
+def test_the_only_graph_need_not_be_named(project, reader):
+    repository(project, {"a.md": PAGE})
+    assert answer(project, "baseline")["known"] == 1
+    project.graph(PAGES, "other.dog.yaml")
+    assert "g.dog.yaml, other.dog.yaml" in refusal(project, "baseline", code=2)
+
+
+def test_it_ends_when_failures_take_turns(project):
+    project.code(
+        "dog_scripts/turns.py",
+        """
+        import json, os, pathlib, sys
+        os.system("")
+        log = pathlib.Path(__file__).parents[1] / f"{pathlib.Path(sys.argv[1]).stem}.log"
+        log.write_text(runs := log.read_text() + "x")
+        print(json.dumps({"verdict": ["pass", "fail"][len(runs) % 2], "evidence": runs}))
+        """,
+    )
+    project.write("a.log", "")
+    project.write("b.log", "x")
+    repository(project, {"a.md": "One.", "b.md": "Two."}, "{each: docs/*.md, script: turns}")
+    assert list(baseline(project, code=1)["blocking"]) == ["root[docs/b.md]"]
 
 
 def test_it_ends_when_a_failure_cannot_be_accepted(project):

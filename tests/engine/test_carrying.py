@@ -258,3 +258,42 @@ def test_two_answers_that_disagree_are_a_dispute(project, reader, first):
     assert project.run().code == project.run("--dog-store=empty").code == 10
     answer(project, "review", "g.dog.yaml", brief["goal"], "--verdict=pass", "--reason=Read.")
     assert project.run().code == 0
+
+
+def test_without_a_baseline_a_finding_in_other_words_is_not_listed_twice(project, reader):
+    reader.also_finds = [{"note": "No example."}]
+    repository(project, {"a.md": FILLER})
+    project.run()
+    append(project, "docs/a.md", "More.\n")
+    reader.also_finds = [{"note": "An example is missing."}]
+    assert labels(project.run()) == [("a.md:", "An example is missing.", "new")]
+
+
+def test_a_carried_finding_that_was_known_is_blamed_again_only_if_it_is_found_again(
+    project, reader
+):
+    accepted(project, {"a.md": PAGE})
+    for found, upholds, label, blames in (
+        ([STALE], (), "known", 1),
+        ([], ["Stale"], "known", 1),
+        ([STALE], ["Stale"], "new", 2),
+    ):
+        reader.also_finds, reader.upholds = found, upholds
+        append(project, "docs/a.md", "\nMore.\n")
+        result = project.run("--dog-record")
+        assert (labels(result)[1], len(reader.blames)) == (
+            ("a.md:3", STALE["quote"], label),
+            blames,
+        )
+        assert labels(project.run("--dog-offline", "--dog-store=empty")) == labels(result)
+        if not found:
+            assert {each[2] for each in labels(project.run("--dog-ignore-lock"))} == {"new"}
+
+
+@pytest.mark.parametrize("has_baseline", [False, True])
+def test_a_quote_that_could_mean_new_text_is_not_said_to_be_old(project, reader, has_baseline):
+    reader.also_finds, reader.upholds = [STALE], ["Stale"]
+    (accepted if has_baseline else repository)(project, {"a.md": FILLER})
+    project.run()
+    append(project, "docs/a.md", "\nThis too is neither here nor there.\n")
+    assert [each[2] for each in labels(project.run("--dog-changed=HEAD"))] == ["new"]

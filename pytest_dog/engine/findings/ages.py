@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from pytest_dog.capture.quotes import squeeze
-from pytest_dog.core.verdict import Finding
+from pytest_dog.core.verdict import KNOWN, Finding
 from pytest_dog.engine.findings.coverage import Coverage
 from pytest_dog.engine.findings.lineage import Descent, has_passage
 from pytest_dog.engine.findings.texts import Numbered, by_file, same_as
@@ -26,7 +26,11 @@ def ages_of(findings: Sequence[Finding], coverage: Coverage) -> list[Age]:
             ages |= dict.fromkeys(own, "new")
     rest = {number: each for number, each in enumerate(findings) if number not in ages}
     ages |= _ages_without_passage(rest, coverage) if rest else {}
-    return [ages[number] for number in range(len(findings))]
+    # A carried finding that was known stays so, until a fresh reading makes it again.
+    return [
+        "known" if ages[number] == "in doubt" and finding.label == KNOWN else ages[number]
+        for number, finding in enumerate(findings)
+    ]
 
 
 def _ages_of_passages(findings: Numbered, descent: Descent) -> dict[int, Age]:
@@ -35,10 +39,10 @@ def _ages_of_passages(findings: Numbered, descent: Descent) -> dict[int, Age]:
 
     def age(number: int) -> Age:
         if number not in recorded:
-            return "in doubt" if descent.is_old(spans[number]) else "new"
+            return "in doubt" if descent.lineage.edit.has_old_words(spans[number]) else "new"
         # The judge may mean new text that a longer quote reaches into, or that repeats the quote.
-        meant = spans[number], *descent.part.unclaimed(findings[number].quote or "", spans.values())
-        return "known" if all(map(descent.is_old, meant)) else "in doubt"
+        is_repeated = descent.new_occurrence(findings[number].quote, spans.values())
+        return "known" if descent.is_old(spans[number]) and not is_repeated else "in doubt"
 
     return {number: age(number) for number in spans}
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from pytest_dog.changes.accepted import AcceptedFiles
-from pytest_dog.core.record import Outcome
+from pytest_dog.core.record import Excuses, Outcome
 from pytest_dog.core.verdict import UNTOUCHED, Verdict
 from pytest_dog.engine.findings.baseline import Baseline
 from pytest_dog.engine.findings.blame import Asking, Blamer
@@ -15,6 +15,7 @@ from pytest_dog.engine.findings.comparing import Comparison, Fails
 from pytest_dog.engine.findings.contexts import ContextChanges
 from pytest_dog.engine.findings.excusing import Excuser
 from pytest_dog.engine.findings.history import ComparedRevision, History, RecordedVerdicts
+from pytest_dog.engine.findings.stakes import advisory
 from pytest_dog.engine.findings.texts import Texts, findings_of, is_judged
 from pytest_dog.engine.findings.waivers import Waivers
 from pytest_dog.engine.messages import Submission
@@ -24,6 +25,11 @@ from pytest_dog.store.lock import Entry
 from pytest_dog.verifiers.question import Question
 
 Steps = Asking[Outcome]
+
+_READS_UNKNOWN = (
+    "Its target has not changed, but the script may have read a file that has. If the failure is "
+    'an old one, accept it with `dog baseline --add`, or add "reads" to the script\'s answer.'
+)
 
 
 class Assessor:
@@ -44,7 +50,9 @@ class Assessor:
     ) -> None:
         self._graph, self._unsure = submission.graph, submission.unsure
         self._look_back = revision
-        written = set(map(written_id, (submission.definition or self._graph).goals))
+        definition = submission.definition or self._graph
+        written = set(map(written_id, definition.goals))
+        self._advisory = advisory(definition, self._graph, submission.selected)
         self.texts = texts
         self.baseline = Baseline(entries, self._graph, written, texts, git)
         self.waivers = Waivers(entries, self._graph, texts)
@@ -61,17 +69,28 @@ class Assessor:
         )
 
     def assess(self, id: str, question: Question, outcome: Outcome) -> Steps:
-        can_carry = is_judged(question) and id not in self.baseline.negated
+        can_block = written_id(id) not in self._advisory
+        can_carry = can_block and is_judged(question) and id not in self.baseline.negated
         if self._carrier and can_carry and _is_decided(outcome):
             outcome = yield from self._carrier.with_old_faults(id, question, outcome)
         if _is_decided(outcome):
-            outcome = yield from self._excuser.excused(id, question, outcome)
-        if outcome.verdict and None in outcome.excuses.labels:
-            untouched = self._untouched(id, question, outcome.verdict)
-            labels = enumerate(outcome.excuses.labels)
-            marked = tuple(label or (UNTOUCHED if n in untouched else None) for n, label in labels)
-            outcome = replace(outcome, excuses=replace(outcome.excuses, labels=marked))
+            outcome = yield from self._excuser.excused(id, question, outcome, can_block=can_block)
+        if None in outcome.excuses.labels:
+            outcome = replace(outcome, excuses=self._beside_revision(id, question, outcome))
         return outcome
+
+    def _beside_revision(self, id: str, question: Question, outcome: Outcome) -> Excuses:
+        """Its excuses, with what is known of the revision that `--dog-changed` compares with."""
+        verdict, excuses = outcome.verdict, outcome.excuses
+        assert verdict is not None
+        if id in self._unsure.goals and verdict.reads is None:
+            return replace(excuses, hindrance=excuses.hindrance or _READS_UNKNOWN)
+        if outcome.blames and self._excuser.coverage(id, question):
+            return excuses  # What still blocks may have been blamed on this very change.
+        untouched = self._untouched(id, question, verdict)
+        labels = enumerate(excuses.labels)
+        marked = (label or (UNTOUCHED if n in untouched else None) for n, label in labels)
+        return replace(excuses, labels=tuple(marked))
 
     def _untouched(self, id: str, question: Question, verdict: Verdict) -> set[int]:
         """The findings that the compared revision is known to have had too."""

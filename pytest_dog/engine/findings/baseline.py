@@ -11,13 +11,14 @@ from pytest_dog.changes.accepted import AcceptedFiles
 from pytest_dog.changes.passages import Edit, Text
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.errors import DogError
+from pytest_dog.engine.findings import stakes
 from pytest_dog.engine.findings.lineage import Descent, Lineage
 from pytest_dog.engine.findings.renames import former_name
 from pytest_dog.engine.findings.texts import Texts, kind_of, parts_in, reader_of
-from pytest_dog.graph.model import Graph, references, written_id
+from pytest_dog.graph.model import Graph, written_id
 from pytest_dog.planning.lock_keys import short, standard_of_goal
 from pytest_dog.planning.tasks import Task
-from pytest_dog.store.lock import CONTEXT, Accepted, AcceptedPart, Entry
+from pytest_dog.store.lock import Accepted, AcceptedPart, Entry
 from pytest_dog.verifiers.question import Question
 
 
@@ -129,7 +130,7 @@ class Baseline:
         #: By standard, then by goal, then by file. The newest supersedes what a merge brings back.
         self._entries: dict[str, dict[str, dict[str, Entry]]] = defaultdict(dict)
         for entry in sorted(entries, key=lambda entry: entry.answer.at):
-            if entry.accepted and not entry.judgment.startswith(CONTEXT):
+            if entry.accepted and entry.accepted.parts:
                 self._entries[entry.judgment].setdefault(entry.goal, {})[entry.object] = entry
 
     def may_cover(self, id: str) -> bool:
@@ -137,10 +138,8 @@ class Baseline:
 
     @cached_property
     def negated(self) -> set[str]:
-        """The goals beneath a `not`. They are meant to fail, so no baseline covers them."""
-        goals = self._graph.goals
-        every = (each for goal in goals.values() for each in references(goal.completion))
-        return self._graph.beneath(id for id, negated in every if negated and id in goals)
+        """These are meant to fail, so no baseline covers them."""
+        return stakes.negated(self._graph)
 
     def covering(self, id: str, question: Question, file: File) -> tuple[CoveredFile, int] | None:
         """The file that `file` is a part of, and its place there."""

@@ -9,7 +9,7 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_dog.capture.snapshot import File
+from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File
 from pytest_dog.core.digests import digest_of, hex_digest
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import Excuses, Outcome
@@ -102,7 +102,10 @@ class Blamer:
         old, new = (
             self._texts.of_file(f).lines_of(0) if f else [] for f in (change.old, change.new)
         )
-        return unified_diff(old, new, f"{change.name} before", f"{change.name} now", lineterm="")
+        # The judge has all of the object, so one line is enough to place a change to that.
+        around = 3 if change.name.startswith(CONTEXT_PREFIX) else 1
+        names = f"{change.name} before", f"{change.name} now"
+        return unified_diff(old, new, *names, n=around, lineterm="")
 
     def _old_pictures(self, change: FileChange) -> Iterator[Picture]:
         """Those that are gone or look different. The present ones are shown anyway."""

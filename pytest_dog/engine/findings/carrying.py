@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import Outcome
-from pytest_dog.core.verdict import Finding, Verdict, now
+from pytest_dog.core.verdict import KNOWN, Finding, Verdict, now
 from pytest_dog.engine.findings.blame import UNMENDED, Asking, Blamer
 from pytest_dog.engine.findings.comparing import Comparison, Fails
 from pytest_dog.engine.findings.contexts import ContextChanges, FileChange
@@ -86,14 +86,14 @@ class Carrier:
 
         Otherwise the verdict is marked as merged, so that it gets the same answer everywhere.
         """
+        coverage = self._excuser.coverage(id, question)
         fails = self._history.fails(id, question)
         if fails is None:
             fails = self._of_revision(id, question)
-        if fails and (missed := self._missed_of_fails(question, verdict, fails)):
+        if fails and (missed := self._missed_of_fails(question, verdict, fails, coverage)):
             return missed
         recorded = self._recorded.last(id, question)
         recorded_fail = recorded if recorded and _applies(recorded, question, verdict) else None
-        coverage = self._excuser.coverage(id, question)
         accepted = coverage if coverage and coverage.has_findings_before(verdict.at) else None
         if fails is None and recorded_fail:
             return self._missed_of_lock(question, verdict, recorded_fail)
@@ -102,9 +102,9 @@ class Carrier:
         return _Missed() if recorded_fail or accepted else None
 
     def _missed_of_fails(
-        self, question: Question, verdict: Verdict, fails: Fails
+        self, question: Question, verdict: Verdict, fails: Fails, coverage: Coverage | None
     ) -> _Missed | None:
-        comparison = Comparison(question, verdict, self._texts)
+        comparison = Comparison(question, verdict, self._texts, has_baseline=bool(coverage))
         fails.add_to(comparison, lambda earlier: _applies(earlier, question, verdict))
 
         def changes() -> list[FileChange]:
@@ -124,11 +124,10 @@ class Carrier:
         comparison = Comparison(coverage.question, verdict, self._texts)
         with suppress(DogError):
             for file, descent in coverage.descents_with_findings():
-                kept = ((each.finding, each.span) for each in descent.kept if each.span)
-                comparison.add_passages(file, descent.part, kept)
+                comparison.add_trails(file, descent, descent.kept)
                 comparison.add_placeless(descent.placeless)
             changes = coverage.changes(verdict) if comparison.missing else []
-            return _Missed(comparison.missing, lambda: changes)
+            return _Missed([replace(f, label=KNOWN) for f in comparison.missing], lambda: changes)
         return _Missed()
 
 

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File, Snapshot
 from pytest_dog.changes.passages import Edit, Span, overlap
-from pytest_dog.core.verdict import Finding, Verdict
+from pytest_dog.core.verdict import KNOWN, WAIVED, Finding, Verdict
 from pytest_dog.engine.findings.contexts import FileChange
-from pytest_dog.engine.findings.lineage import Descent, Lineage
+from pytest_dog.engine.findings.lineage import Descent, Lineage, Trail
 from pytest_dog.engine.findings.texts import (
     Part,
     Texts,
@@ -27,25 +27,51 @@ class Fail(Struct, frozen=True):
     verdict: Verdict
     object: Snapshot
     context: Snapshot | None
-    #: The numbers of the findings that are known to have blocked.
-    blocking: tuple[int, ...] = ()
+    #: What its run made of each finding. It is empty if that run was elsewhere.
+    labels: tuple[str | None, ...] = ()
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Those that were known say so, and need not be put to a blame judgment again."""
+        known = {number for number, label in enumerate(self.labels) if label == KNOWN}
+        findings = enumerate(findings_of(self.verdict))
+        return [replace(each, label=KNOWN) if n in known else each for n, each in findings]
+
+    @property
+    def blocking(self) -> set[int]:
+        return {number for number, label in enumerate(self.labels) if label not in (KNOWN, WAIVED)}
 
 
 class Comparison:
     """Collects what earlier findings come to beside those of a goal's present verdict."""
 
-    def __init__(self, question: Question, verdict: Verdict, texts: Texts) -> None:
+    def __init__(
+        self, question: Question, verdict: Verdict, texts: Texts, *, has_baseline: bool = False
+    ) -> None:
         self.question = question
+        self._has_baseline = has_baseline
         self._present = findings_of(verdict)
         self._by_file = by_file(self._present)
         self._texts = texts
         #: The earlier findings that the present verdict lacks, at their present places.
         self.missing: list[Finding] = []
-        #: The numbers of the present findings that were found before too.
+        #: The numbers of the present findings that were found before too, and mean nothing newer.
         self.repeated: set[int] = set()
 
-    def add_passages(self, file: File, part: Part, kept: Iterable[tuple[Finding, Span]]) -> None:
-        """Earlier findings whose passages are still in this file of the object."""
+    def add_trails(self, file: File, descent: Descent, trails: Iterable[Trail]) -> None:
+        """Earlier findings whose passages have been followed into this file of the object."""
+        if kept := [(each.finding, each.span) for each in trails if each.span]:
+            self._add_passages(file, descent.part, kept)
+            own = self._by_file[file.name]
+            spans = descent.part.spans(own)
+            self.repeated -= {
+                number
+                for number in self.repeated & spans.keys()
+                if not descent.is_old(spans[number])
+                or descent.new_occurrence(own[number].quote, spans.values())
+            }
+
+    def _add_passages(self, file: File, part: Part, kept: Iterable[tuple[Finding, Span]]) -> None:
         spans = part.spans(self._by_file[file.name])
         for finding, passage in kept:
             if again := {number for number, span in spans.items() if overlap(span, passage)}:
@@ -56,7 +82,7 @@ class Comparison:
     def add_placeless(self, earlier: Sequence[Finding], blocking: Iterable[int] = ()) -> None:
         """Of one verdict's findings, those that quote nothing of the object."""
         self.missing += filter(self._is_missing_from_context, filter(is_in_context, earlier))
-        blocked = set(blocking)
+        blocked = set(blocking if self._has_baseline else ())
         for name, own in by_file(map(self._renamed, earlier)).items():
             unquoted = {n: each for n, each in own.items() if not each.quote}
             if unquoted and self._has_file(name):
@@ -70,14 +96,14 @@ class Comparison:
         for file in self.question.object.files:
             if own := grouped.get(file.name):
                 part = Part(self._texts.of_file(file), 0)
-                self.add_passages(file, part, ((own[n], s) for n, s in part.spans(own).items()))
+                self._add_passages(file, part, ((own[n], s) for n, s in part.spans(own).items()))
 
     def _not_restated(
         self, name: str | None, earlier: dict[int, Finding], blocked: set[int]
     ) -> list[Finding]:
         """Notes vary, so a present finding without a quote is taken to restate an earlier one.
 
-        It may restate a known one instead of one that blocked, so such a one stays in any case.
+        Under a baseline it may restate a known one, so one that blocked stays in any case.
         """
         notes = [each.note for each in self._by_file[name].values() if not each.quote]
         if not notes:
@@ -107,7 +133,7 @@ class Fails:
     def __init__(self, fails: Sequence[Fail], texts: Texts) -> None:
         self._fails = sorted(fails, key=_place)
         self._texts = texts
-        self._findings = [by_file(findings_of(fail.verdict)) for fail in self._fails]
+        self._findings = [by_file(fail.findings) for fail in self._fails]
         self._lineages: dict[str, Lineage] = {}
         folders = (fail.object for fail in self._fails if fail.object.kind == "folder")
         self._folder = {file.name: file for folder in folders for file in folder.files}
@@ -121,10 +147,9 @@ class Fails:
         for file in question.object.files:
             descent = self._descent(question, file)
             kept = (each for each in descent.kept if applies(self._fails[each.origin].verdict))
-            if passages := [(each.finding, each.span) for each in kept if each.span]:
-                comparison.add_passages(file, descent.part, passages)
+            comparison.add_trails(file, descent, kept)
         if (fail := self.forebear(question)) and applies(fail.verdict):
-            comparison.add_placeless(findings_of(fail.verdict), fail.blocking)
+            comparison.add_placeless(fail.findings, fail.blocking)
 
     def forebear(self, question: Question) -> Fail | None:
         """The fail on what this very object comes from."""

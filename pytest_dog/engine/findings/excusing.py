@@ -60,8 +60,10 @@ class Excuser:
             self._coverages[id] = Coverage(id, question, self._baseline, self._contexts) or None
         return self._coverages.get(id)
 
-    def excused(self, id: str, question: Question, outcome: Outcome) -> Asking[Outcome]:
-        """`outcome` with its excuses. Its verdict is a pass or a fail."""
+    def excused(
+        self, id: str, question: Question, outcome: Outcome, *, can_block: bool
+    ) -> Asking[Outcome]:
+        """`outcome`, a pass or a fail, with its excuses. Nothing is spent unless it `can_block`."""
         verdict = outcome.verdict
         assert verdict is not None
         findings, coverage = findings_of(verdict), self.coverage(id, question)
@@ -71,7 +73,7 @@ class Excuser:
         known: set[int] = set()
         if coverage and len(waived) < len(findings):
             try:
-                outcome, known = yield from self._known(outcome, coverage, set(waived))
+                outcome, known = yield from self._known(outcome, coverage, set(waived), can_block)
             except DogError as error:
                 outcome = _hindered(outcome, f"{error} {_LOST}")
         labels = dict.fromkeys(known, KNOWN) | dict.fromkeys(waived, WAIVED)
@@ -103,7 +105,8 @@ class Excuser:
         if not fresh:
             return old  # Known ones too, or they could never count as mended.
         aged = zip(old.items(), ages[len(fresh) :], strict=True)
-        return {number: finding for (number, finding), age in aged if age != "known"}
+        # No edit to a passage can show that one without a quote has been mended.
+        return {n: finding for (n, finding), age in aged if age != "known" or not finding.quote}
 
     def are_known(self, id: str, question: Question, findings: Sequence[Finding]) -> bool:
         return all(age == "known" for age in self._ages(id, question, findings))
@@ -116,7 +119,7 @@ class Excuser:
         return ["new"] * len(findings)
 
     def _known(
-        self, outcome: Outcome, coverage: Coverage, waived: set[int]
+        self, outcome: Outcome, coverage: Coverage, waived: set[int], can_block: bool
     ) -> Asking[tuple[Outcome, set[int]]]:
         verdict = outcome.verdict
         assert verdict is not None
@@ -124,7 +127,7 @@ class Excuser:
         if outcome.source == "review":
             return outcome, every if coverage.is_unchanged else set()
         if is_judged(coverage.question):
-            return (yield from self._known_of_judge(outcome, coverage, waived))
+            return (yield from self._known_of_judge(outcome, coverage, waived, can_block))
         if not scripted.has_changed_script(coverage):
             return outcome, scripted.made_before(verdict, coverage, None)
         if coverage.is_unchanged:
@@ -138,7 +141,7 @@ class Excuser:
         return (self._earlier.find(before) or (yield [before])[0]).verdict
 
     def _known_of_judge(
-        self, outcome: Outcome, coverage: Coverage, waived: set[int]
+        self, outcome: Outcome, coverage: Coverage, waived: set[int], can_block: bool
     ) -> Asking[tuple[Outcome, set[int]]]:
         verdict = outcome.verdict
         assert verdict is not None
@@ -148,6 +151,8 @@ class Excuser:
         known = {number for number, age in ages.items() if age != "new"}
         if not (doubts and (changes := coverage.changes(verdict))):
             return outcome, known
+        if not can_block:
+            return outcome, known - doubts.keys()
         blamed = yield from self._blamer.ask(coverage.question, verdict, CAUSED, doubts, changes)
         outcome = replace(outcome, blames=(*outcome.blames, blamed.outcome))
         if not blamed.is_decided and "new" not in ages.values():

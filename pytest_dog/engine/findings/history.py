@@ -11,7 +11,7 @@ from pytest_dog.capture.capturer import Capturer
 from pytest_dog.capture.snapshot import Snapshot
 from pytest_dog.changes.passages import Text
 from pytest_dog.core.errors import DogError
-from pytest_dog.core.verdict import KNOWN, WAIVED, Verdict
+from pytest_dog.core.verdict import Verdict
 from pytest_dog.engine.findings.comparing import Fail, Fails
 from pytest_dog.engine.findings.renames import former_name
 from pytest_dog.engine.findings.texts import Texts, kind_of
@@ -57,7 +57,7 @@ class History:
         return fails if fails or id in self._last else None
 
     def keep(
-        self, id: str, question: Question, verdict: Verdict, labels: Sequence[str | None] = ()
+        self, id: str, question: Question, verdict: Verdict, labels: Sequence[str | None]
     ) -> None:
         last, context = LastVerdict(question.anchor, verdict.at), None
         if verdict.verdict == "fail":
@@ -67,7 +67,7 @@ class History:
                 verdict=verdict,
                 object=question.object,
                 context=context.digest if context else None,
-                blocking=tuple(n for n, label in enumerate(labels) if label not in (KNOWN, WAIVED)),
+                labels=tuple(labels),
             )
         if last != self._last.get(id):
             self._table.put(self._graph, id, last, context)
@@ -92,7 +92,7 @@ class History:
         for id, last in self._last.items():
             if last.verdict and last.object and last.object.files:
                 context = self._table.context(last.context) if last.context else None
-                fail = Fail(last.verdict, last.object, context, last.blocking)
+                fail = Fail(last.verdict, last.object, context, last.labels)
                 found[_subject(id, last.anchor.judgment, last.object)].append(fail)
         return found
 

@@ -1,12 +1,11 @@
 """Where the findings on an earlier version of a file are in the present one."""
 
 from collections import defaultdict
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, filterfalse
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from pytest_dog.capture.snapshot import File
 from pytest_dog.changes.passages import Ancestor, Edit, Span
@@ -14,12 +13,8 @@ from pytest_dog.core.verdict import Finding
 from pytest_dog.engine.findings.texts import Part
 
 
-def as_recorded(finding: Finding, own: Container[str | None]) -> Finding:
-    """Apart from its verdict, a finding names its file only if that is not one of `own`."""
-    return replace(finding, file=None) if finding.file in own else finding
-
-
 def has_passage(recorded: Finding) -> bool:
+    """Apart from its verdict, a finding names a file only if that is not its own."""
     return bool(recorded.quote or recorded.line) and recorded.file is None
 
 
@@ -99,6 +94,10 @@ class Descent(Struct, frozen=True):
 
     def is_old(self, span: Span) -> bool:
         return self.lineage.edit.back(span) is not None
+
+    def new_occurrence(self, quote: str | None, claimed: Iterable[Span]) -> Span | None:
+        """One in text written since, that a judge's quote could mean as well as an old one."""
+        return next(filterfalse(self.is_old, self.part.unclaimed(quote or "", claimed)), None)
 
     @property
     def _inherited(self) -> list[Trail]:
