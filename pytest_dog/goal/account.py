@@ -16,7 +16,7 @@ Layout = list[tuple[str | int | None, str]]
 
 
 class Failure(Record):
-    """A goal as it was when it first failed."""
+    """A goal as it was when it first failed, with the quotes of all its failures."""
 
     goal: SeenGoal
     #: The key of the layout that it was part of.
@@ -82,7 +82,9 @@ def _take_run(log: RunLog, run: SeenRun) -> None:
             _take_verdict(log, goal, goal.verdict)
         # A page's number says nothing of which page it is.
         name = f"{goal.family} {goal.object if isinstance(goal.part, int) else goal.part}"
-        if goal.failure and name not in log.failures:
+        if goal.failure and (known := log.failures.get(name)):
+            known.goal.quotes = [*dict.fromkeys(known.goal.quotes + goal.quotes)]
+        elif goal.failure:
             if goal.family not in keys:
                 layout = log.latest.get(goal.family, [])
                 keys[goal.family] = key = digest_of(layout)[-16:]

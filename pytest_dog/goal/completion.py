@@ -47,17 +47,20 @@ def _complete(owner: Owner, summary: str) -> AgentGoal:
     run = None
     if inspection is not None:
         run = _confirmed_run(owner, goal, gate.token_options(goal, inspection))
-        inspection = look(owner.project, goal, owner.folder())
+        inspection = look(owner.project, goal, owner.folder(), texts=run.passed)
 
     with owner.change(goal.id) as change:
         lifecycle.check_agent_may_act(change.goal)
         if wording.terms(change.goal) != wording.terms(goal):
             raise DogError("The user revised the goal meanwhile. Read its status, and try again.")
         change.goal.checks = checks
-        if run and inspection:
-            Comparison(change.goal, change.folder, inspection).save()
+        comparison = inspection and Comparison(change.goal, change.folder, inspection)
+        if run and comparison:
+            comparison.save()
             gate.record(change.goal, gate.result_of(run))
         if (refusal := _refusal(change.goal)) is None:
+            if run and comparison:
+                comparison.account_for_pass(run)
             _finish(change, owner, run, summary)
         else:
             lifecycle.pause_if_spent(change.goal)

@@ -1,6 +1,6 @@
 """Comparing a gate with the one that the user accepted, and accepting it anew."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import unified_diff
 from pathlib import Path
 from typing import NamedTuple
@@ -9,14 +9,17 @@ from msgspec.structs import replace
 
 from pytest_dog.core import verdict
 from pytest_dog.core.errors import DogError
+from pytest_dog.core.record import RunRecord
 from pytest_dog.goal import account, lifecycle, wording
-from pytest_dog.goal.account import RunLog
+from pytest_dog.goal.account import Failure, RunLog
+from pytest_dog.goal.edits import edits
 from pytest_dog.goal.inspection import Inspection, InspectionRequest, inspect
 from pytest_dog.goal.records import (
     AgentGoal,
+    FileEdit,
+    FirstTexts,
     Gate,
     Moved,
-    Shrunk,
     SourceText,
     SourceTexts,
     Targets,
@@ -43,6 +46,7 @@ class NewGate(NamedTuple):
         log = account.start(self.since, self.inspection, int(goal.budget.tokens.spent))
         account.take_in(log, self.inspection)
         folder.write(log)
+        folder.write(FirstTexts(self.inspection.texts))
         _accept(goal.gate, folder, self.inspection)
 
 
@@ -124,17 +128,28 @@ class Comparison:
         for it, failure in reasons.values():
             yield f"{wording.vanished_line(it)} The gate had said: {failure.goal.failure}"
         yield from (wording.flip_line(it) for it in self._log.flips.values() if it.needs_consent)
+        if self.moved.missing or self.moved.emptied or reasons:
+            yield from wording.edit_lines(self._edits(self._log.failures.values()))
+
+    def account_for_pass(self, run: RunRecord) -> None:
+        """Note how the failures that are over came to an end. It needs the texts."""
+        failing = {goal.id for goal in run.goals.values() if goal.state != "success"}
+        over = [it for it in self._log.failures.values() if it.goal.id not in failing]
+        found = self._goal.account
+        vanished = {it.goal for it in found.vanished}
+        found.turned = [*dict.fromkeys(it.goal.id for it in over if it.goal.id not in vanished)]
+        found.edits = self._edits(over)
+
+    def _edits(self, failures: Iterable[Failure]) -> list[FileEdit]:
+        first = self._folder.read(FirstTexts) or FirstTexts({})
+        quotes = (quote for failure in failures for quote in failure.goal.quotes)
+        return edits(first.files, self.inspection.texts, quotes)
 
     def _give_account(self) -> None:
         self._vanished = account.vanished(self._log, self.inspection)
         found = self._goal.account
         found.vanished = list({(it.goal, it.accepted): it for _, it in self._vanished}.values())
         found.flipped = list(self._log.flips.values())
-        found.shrunk = [
-            Shrunk(name, size, left)
-            for name, size in self._targets.sizes.items()
-            if 0 < (left := self.inspection.sizes.get(name, 0)) < size / 2
-        ]
 
     def _moved(self) -> Moved:
         found, sizes = self._goal.account, self.inspection.sizes

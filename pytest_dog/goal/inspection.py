@@ -21,7 +21,7 @@ class InspectionRequest(Record):
     since: str | None = None
     #: The ids of further runs to leave out.
     seen: list[str] = []
-    #: Whether to give the text of each source, and not only its digest.
+    #: Whether to give the text of each source and judged file.
     texts: bool = False
     #: The targets of goals that have failed. Only these are converted to see if they are empty.
     watched: list[str] = []
@@ -47,6 +47,8 @@ class SeenGoal(Record, omit_defaults=True):
     blocking: bool = False
     #: Why it did not pass. An error is no failure.
     failure: str = ""
+    #: The file and the quote of each finding that nothing excused.
+    quotes: list[tuple[str, str]] = []
     empty: bool = False
     #: The first of a section's words, by which it is known under another heading.
     words: list[str] = []
@@ -90,6 +92,8 @@ class Inspection(Record):
     max_tokens: int | None
     #: The files in the request's and the runs' `reads` that are there now.
     reads: dict[str, SourceText] = {}
+    #: The files that it judges, if their texts were asked for.
+    texts: dict[str, SourceText] = {}
 
 
 def inspect(project: Path, request: InspectionRequest) -> Inspection:

@@ -187,6 +187,12 @@ class SourceTexts(Record):
     parts: dict[str, dict[str, SourceText]]
 
 
+class FirstTexts(Record):
+    """The judged files when the goal got its gate."""
+
+    files: dict[str, SourceText]
+
+
 class Vanished(Record):
     """A goal of the gate that failed, and then was no longer there to fail."""
 
@@ -213,12 +219,30 @@ class Flip(Record):
     accepted: bool = False
 
 
-class Shrunk(Record):
-    """A target that has less than half the bytes that it had."""
+class Rewrite(Record):
+    """Sentences that a file lost, and those that took their place, if any."""
+
+    before: str
+    after: str
+    #: Whether a finding quoted any of it.
+    at_fault: bool
+
+
+class FileEdit(Record):
+    """How a judged file differs from what it was when the goal got its gate."""
 
     file: str
-    before: int
-    after: int
+    #: In the sentences that were cut or changed, and in those that are new or changed.
+    words_lost: int = 0
+    words_gained: int = 0
+    #: Those at fault come first, and then those that lost most.
+    rewrites: list[Rewrite] = []
+    #: Findings' quotes that it still holds.
+    faults_kept: list[str] = []
+    #: Findings' quotes that were written, and taken out again, in the meantime.
+    faults_gone: list[str] = []
+    #: False if either version is binary, secret or too large.
+    compared: bool = True
 
 
 class Account(Record):
@@ -230,7 +254,9 @@ class Account(Record):
     excused: list[str] = []
     vanished: list[Vanished] = []
     flipped: list[Flip] = []
-    shrunk: list[Shrunk] = []
+    #: The goals that had failed, and passed in that run.
+    turned: list[str] = []
+    edits: list[FileEdit] = []
     #: The git worktree whose files passed, if they are not the project's own.
     worktree: str | None = None
 

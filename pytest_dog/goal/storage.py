@@ -19,7 +19,12 @@ from pytest_dog.goal.validation import checked_id
 FORMAT = "2"
 #: Its records read as they are. The first write upgrades the folder.
 _EARLIER_FORMAT = "1"
-_FILES = {"Targets": "targets.json", "SourceTexts": "standard.json", "RunLog": "runs.json"}
+_FILES = {
+    "Targets": "targets.json",
+    "FirstTexts": "texts.json",
+    "SourceTexts": "standard.json",
+    "RunLog": "runs.json",
+}
 LOCK_SECONDS = 60
 
 R = TypeVar("R", bound=Record)

@@ -11,11 +11,13 @@ from pytest_dog.goal import budget
 from pytest_dog.goal.records import (
     AgentGoal,
     CheckCommand,
+    FileEdit,
     Flip,
     GateResult,
     Moved,
     Reminder,
     Report,
+    Rewrite,
     Signal,
     Task,
     Vanished,
@@ -24,6 +26,7 @@ from pytest_dog.goal.records import (
 _MOST_BLOCKERS = 10
 _MOST_EVIDENCE = 11
 _MOST_NAMES = 20
+_MOST_REWRITES = 6
 PARTS = {
     "graph": "graph or used files",
     "scripts": "scripts or plugins",
@@ -137,10 +140,41 @@ def account_lines(goal: AgentGoal) -> list[str]:
     for it in changes:
         line = flip_line(it) if isinstance(it, Flip) else vanished_line(it)
         lines.append(line + " Consented to." * it.accepted + " Needs consent." * it.needs_consent)
-    lines += [
-        f"{it.file} shrank from {it.before:,} to {it.after:,} bytes." for it in account.shrunk
-    ]
-    return [one_line(line, 600) for line in lines]
+    if account.turned:
+        lines.append(f"Failed, and later passed: {names(account.turned)}.")
+    return [*(one_line(line, 600) for line in lines), *edit_lines(account.edits)]
+
+
+def edit_lines(edits: list[FileEdit]) -> list[str]:
+    compared = [edit for edit in edits if edit.compared]
+    lines = [line for edit in compared[:_MOST_NAMES] for line in _file_edit_lines(edit)]
+    if others := [edit.file for edit in compared[_MOST_NAMES:]]:
+        lines.append(f"Also edited: {names(others)}.")
+    if unknown := [edit.file for edit in edits if not edit.compared]:
+        lines.append(f"Changed, with no text to compare: {names(unknown)}.")
+    return lines
+
+
+def _file_edit_lines(edit: FileEdit) -> list[str]:
+    lines = [f"At fault, and still there: {_quoted(quote)}" for quote in edit.faults_kept]
+    lines += [_rewrite_line(it) for it in edit.rewrites if it.at_fault]
+    lines += [f"At fault, and gone: {_quoted(quote)}" for quote in edit.faults_gone]
+    lines += [_rewrite_line(it) for it in edit.rewrites if not it.at_fault]
+    if len(lines) > _MOST_REWRITES:
+        lines[_MOST_REWRITES:] = ["and more: see `dog goal status --json`"]
+    totals = f"{counted(edit.words_lost, 'word')} out, {edit.words_gained:,} in"
+    return [f"In {one_line(edit.file)}, {totals}:", *(f"  {line}" for line in lines)]
+
+
+def _rewrite_line(it: Rewrite) -> str:
+    if not it.after:
+        return f"{'At fault, and cut' if it.at_fault else 'Cut'}: {_quoted(it.before)}"
+    label = "At fault, and changed" if it.at_fault else "Changed"
+    return f"{label}: {_quoted(it.before)} to {_quoted(it.after)}"
+
+
+def _quoted(text: str) -> str:
+    return f'"{one_line(text, 200)}"'
 
 
 def check_lines(check: CheckCommand) -> list[str]:

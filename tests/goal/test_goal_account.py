@@ -72,6 +72,7 @@ def test_a_cut_section_completes_only_with_consent_and_stays_in_the_account(desi
         assert "Completion refused at" in said
         assert "Consented from a shell with no terminal" in said
         assert "root[d.md#rollout] failed, and then its part of the file was cut. Consented" in said
+        assert 'At fault, and cut: "## Rollout The first region starts on TBD."' in said
 
 
 def test_putting_the_section_back_needs_no_consent(design, project):
@@ -129,16 +130,16 @@ def test_a_slide_is_known_by_its_content_and_not_its_number(project):
     assert fates(goals) == {"root[d.pptx#2]": "cut"}
 
 
-def test_an_emptied_file_needs_consent_and_a_shrunk_one_is_told_of(project):
+def test_an_emptied_file_needs_consent_and_the_user_sees_what_it_lost(project):
     for name in "ab":
-        project.write(f"docs/{name}.md", "# Title\n\n" + "Let us delve. " * 10)
+        project.write(f"docs/{name}.md", f"# Title\n\nLet us delve into {name}.\n")
     project.graph("{target: docs, script: slop-phrases}")
     (goals := Goals()).create("Finish", gate="g.dog.yaml")
     project.write("docs/a.md", "# Title\n")
     project.write("docs/b.md", "# Title\n\nFine.\n")
     with pytest.raises(NeedsConsent, match=r"emptied: docs/a\.md\n"):
         goals.complete("Done")
-    assert "docs/b.md shrank from 149 to 15 bytes" in project.dog("goal", "status").stdout
+    assert 'Cut: "Let us delve into a."' in project.dog("goal", "consent", "--diff").stdout
 
 
 def test_a_verdict_that_flipped_on_the_same_bytes_needs_consent(design, project, judge):

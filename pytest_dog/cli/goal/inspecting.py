@@ -11,12 +11,12 @@ from msgspec.structs import replace
 from pytest_dog import formats
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.secrets import holds_private_key, is_secret_name
-from pytest_dog.capture.snapshot import Snapshot
+from pytest_dog.capture.snapshot import Blobs, File, Snapshot
 from pytest_dog.core.digests import hex_digest
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import GoalRecord, Outcome
 from pytest_dog.core.text import NotText, decode, one_line
-from pytest_dog.core.verdict import Anchor
+from pytest_dog.core.verdict import KNOWN, WAIVED, Anchor
 from pytest_dog.engine.steps import dry_run
 from pytest_dog.goal.inspection import Inspection, InspectionRequest, SeenGoal, SeenRun
 from pytest_dog.goal.records import SourceText
@@ -34,6 +34,7 @@ from pytest_dog.verifiers.question import Question
 _MOST_OF_A_FILE = 1_000_000
 _MOST_OF_A_PART = 10_000_000
 _MOST_WORDS = 40
+_MOST_QUOTES = 50
 
 
 class _BlobsInMemory:
@@ -69,6 +70,9 @@ def inspection(request: InspectionRequest) -> Inspection:
     runs = [*_runs(request, graph, setup, goals), _recorded(request, graphs, goals)]
     reads = {*request.reads, *(name for run in runs for name in run.reads)}
     paths = {name: path for name in reads if (path := setup.project.path_of(name)).is_file()}
+    targets = target_names(graph, setup)
+    work = _with_includes(targets, questions.values()) if request.texts else []
+    shown = {name: _readable(setup.project.path_of(name), blobs, documents) for name in work}
     return Inspection(
         graph=request.graph,
         standard=msgspec.to_builtins(standard.digests()),
@@ -77,27 +81,44 @@ def inspection(request: InspectionRequest) -> Inspection:
             part: dict(_texts(sources, keep=request.texts))
             for part, sources in standard.sources().items()
         },
-        sizes={name: _size(setup.project.path_of(name)) for name in target_names(graph, setup)},
+        sizes={name: _size(setup.project.path_of(name)) for name in targets},
         goals=goals,
         runs=runs,
         keyless=bool(judges) and not any(judges),
         max_tokens=setup.settings.max_tokens,
         reads=dict(_texts(paths, keep=True)),
+        texts=dict(_texts(shown, keep=True)),
     )
+
+
+def _with_includes(targets: list[str], questions: Iterable[Question]) -> list[str]:
+    return sorted({*targets}.union(*(question.object.paths() for question in questions)))
+
+
+def _readable(path: Path, blobs: Blobs, documents: DocumentCache) -> Path | str:
+    """The text of a deck or another such document. Any other file stands for itself."""
+    if formats.is_converted(path.name) and not formats.is_image(path.name):
+        with suppress(DogError, OSError):
+            blobs.put(digest := hex_digest(data := path.read_bytes()), data)
+            file = File(path.name, path.name, digest, digest, len(data))
+            return "\n\n".join(page.text for page in documents.document(file).pages)
+    return path
 
 
 def _texts(sources: Mapping[str, Path | str], *, keep: bool) -> Iterator[tuple[str, SourceText]]:
     room = _MOST_OF_A_PART
     for name, source in sources.items():
-        data = source.encode() if isinstance(source, str) else source.read_bytes()
+        try:
+            data = source.encode() if isinstance(source, str) else source.read_bytes()
+        except OSError:  # The gate reports it.
+            yield name, SourceText("")
+            continue
         text = None
-        with suppress(NotText):
-            text = decode(data, name)
         fits = len(data) <= (room if isinstance(source, str) else min(room, _MOST_OF_A_FILE))
         if keep and fits and not (is_secret_name(Path(name).name) or holds_private_key(data)):
-            room -= len(data)
-        else:
-            text = None
+            with suppress(NotText):
+                text = decode(data, name)
+                room -= len(data)
         yield name, SourceText(hex_digest(data), text)
 
 
@@ -222,6 +243,11 @@ def _with_answer(goal: SeenGoal, record: GoalRecord) -> SeenGoal:
         by=record.by or "",
         blocking=record.blocking,
         failure=_failure(record.evidence.summary or record.reason) if failed else "",
+        quotes=[
+            (it.file, it.quote)
+            for it in record.evidence.findings[:_MOST_QUOTES]
+            if failed and it.file and it.quote and it.label not in (KNOWN, WAIVED)
+        ],
     )
 
 
