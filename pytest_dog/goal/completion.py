@@ -8,7 +8,7 @@ from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import one_line
 from pytest_dog.goal import budget, gate, lifecycle, sync, wording
 from pytest_dog.goal.checks import run_check
-from pytest_dog.goal.consent import Comparison, look
+from pytest_dog.goal.consent import GateComparison, look
 from pytest_dog.goal.errors import ChecksFailed, GateRefused, NeedsConsent
 from pytest_dog.goal.owner import Owner, Transaction
 from pytest_dog.goal.records import AgentGoal, Moved
@@ -54,7 +54,7 @@ def _complete(owner: Owner, summary: str) -> AgentGoal:
         if wording.terms(change.goal) != wording.terms(goal):
             raise DogError("The user revised the goal meanwhile. Read its status, and try again.")
         change.goal.checks = checks
-        comparison = inspection and Comparison(change.goal, change.folder, inspection)
+        comparison = inspection and GateComparison(change.goal, change.folder, inspection)
         if run and comparison:
             comparison.save()
             gate.record(change.goal, gate.result_of(run))

@@ -60,7 +60,7 @@ def look(project: Path, goal: AgentGoal, folder: GoalFolder, *, texts: bool = Fa
     return inspect(project, request)
 
 
-class Comparison:
+class GateComparison:
     """An inspection against the accepted gate.
 
     Making one brings `goal` up to date, in memory: its account, its tokens, and what has moved.

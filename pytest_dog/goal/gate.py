@@ -15,7 +15,7 @@ from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import KNOWN, WAIVED, Finding
 from pytest_dog.goal import budget, lifecycle, reminders
 from pytest_dog.goal.commands import dog
-from pytest_dog.goal.consent import Comparison, look
+from pytest_dog.goal.consent import GateComparison, look
 from pytest_dog.goal.inspection import Inspection
 from pytest_dog.goal.owner import Owner
 from pytest_dog.goal.records import AgentGoal, Blocker, GateResult, Signal, now
@@ -42,7 +42,7 @@ def refresh(owner: Owner) -> tuple[AgentGoal, Inspection | None]:
     inspection = look(owner.project, goal, owner.folder()) if goal.gate else None
     with owner.change(goal.id) as change:
         if inspection is not None:
-            Comparison(change.goal, change.folder, inspection).save()
+            GateComparison(change.goal, change.folder, inspection).save()
         lifecycle.pause_if_spent(change.goal)
     return change.goal, inspection
 

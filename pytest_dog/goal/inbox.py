@@ -9,7 +9,7 @@ from pytest_dog.goal import budget, gate, lifecycle, reminders, wording
 from pytest_dog.goal.errors import Damaged, Stalled
 from pytest_dog.goal.owner import Owner
 from pytest_dog.goal.records import AgentGoal, Record, Signal
-from pytest_dog.goal.validation import check_choice, checked_text, is_id
+from pytest_dog.goal.validation import checked_choice, checked_text, is_id
 
 OutsideSignal = Literal["turn", "task", "gate"]
 
@@ -36,7 +36,7 @@ class Inbox:
 
     def signal(self, kind: OutsideSignal, subject: str = "") -> AgentGoal:
         """Note that something happened. A finished goal ignores it."""
-        check_choice(kind, OutsideSignal, "signal")
+        checked_choice(kind, OutsideSignal, "signal")
         signal = Signal(kind, checked_text(subject, "subject", required=False, limit=256))
         with self._owner.change(finished=True) as change:
             reminders.add(change.goal, signal)

@@ -8,7 +8,7 @@ from pathlib import Path
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line
 from pytest_dog.goal import budget, completion, lifecycle, reminders, wording
-from pytest_dog.goal.consent import Comparison, NewGate, look
+from pytest_dog.goal.consent import GateComparison, NewGate, look
 from pytest_dog.goal.errors import Conflict
 from pytest_dog.goal.gate import name_in, refresh, run_options
 from pytest_dog.goal.inbox import Inbox
@@ -28,7 +28,7 @@ from pytest_dog.goal.records import (
 from pytest_dog.goal.storage import locate
 from pytest_dog.goal.sync import sync
 from pytest_dog.goal.tasks import Tasks, existing
-from pytest_dog.goal.validation import MAX_PLAN, check_choice, checked_items, checked_text
+from pytest_dog.goal.validation import MAX_PLAN, checked_choice, checked_items, checked_text
 
 
 class Goals:
@@ -165,7 +165,7 @@ class Goals:
         folder, problems = self._owner.storage.folder(goal.id), []
         if goal.gate and not goal.finished:
             try:
-                Comparison(goal, folder, look(self.project, goal, folder))
+                GateComparison(goal, folder, look(self.project, goal, folder))
             except DogError as error:
                 problems.append(f"The gate {goal.gate.graph} cannot be read: {error}")
         status = status_of(goal, folder)
@@ -202,7 +202,7 @@ class Goals:
         next_steps: Sequence[str] = (),
     ) -> Report:
         """Add a report. Raises Conflict unless exactly `expected_version` reports came before."""
-        check_choice(progress, Trend, "progress")
+        checked_choice(progress, Trend, "progress")
         report = Report(
             expected_version + 1,
             progress,
@@ -288,11 +288,11 @@ class Goals:
         goal, folder = self._owner.required(), self._owner.folder()
         lifecycle.check_unfinished(goal)
         inspection = look(self.project, goal, folder, texts=True)
-        shown = Comparison(goal, folder, inspection)
+        shown = GateComparison(goal, folder, inspection)
         if shown.moved.changed and not approve([*shown.diff()]):
             return shown.moved
         with self._owner.change(goal.id) as change:
-            comparison = Comparison(change.goal, change.folder, inspection)
+            comparison = GateComparison(change.goal, change.folder, inspection)
             if comparison.moved != shown.moved:
                 raise DogError("The gate changed meanwhile, so nothing was accepted. Look again.")
             if shown.moved.changed:

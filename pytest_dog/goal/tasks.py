@@ -1,11 +1,12 @@
 """A goal's tasks, and the scopes that lend some of them to a worker."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from hashlib import sha256
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -15,7 +16,7 @@ from pytest_dog.goal.errors import Conflict
 from pytest_dog.goal.owner import Owner, Transaction
 from pytest_dog.goal.records import AgentGoal, Grant, Signal, Task, TaskList, TaskStatus
 from pytest_dog.goal.storage import GoalFolder, Storage, locate
-from pytest_dog.goal.validation import check_choice, checked_id, checked_items, checked_text
+from pytest_dog.goal.validation import checked_choice, checked_id, checked_items, checked_text
 
 
 class Tasks:
@@ -41,7 +42,7 @@ class Tasks:
         For a page of them, give a `limit` and the id that it comes `after`.
         """
         if status is not None:
-            check_choice(status, TaskStatus, "status")
+            checked_choice(status, TaskStatus, "status")
         folder = self._owner.folder()
 
         @cache
@@ -70,7 +71,12 @@ class Tasks:
     ) -> Task:
         """Add a pending task at version 1. Raises Conflict if the id is taken."""
         task = _edited(
-            Task(task_id, ""), None, summary, None, title, assignee, depends_on, description
+            Task(task_id, ""),
+            summary=summary,
+            title=title,
+            assignee=assignee,
+            description=description,
+            depends_on=depends_on,
         )
         with self._owner.change() as change:
             if current := change.folder.read_task(task_id):
@@ -98,7 +104,16 @@ class Tasks:
         """
         with self._owner.change() as change:
             old = _at_version(change.folder, task_id, expected_version)
-            task = _edited(old, status, summary, evidence, title, assignee, depends_on, description)
+            task = _edited(
+                old,
+                status=status,
+                summary=summary,
+                evidence=evidence,
+                title=title,
+                assignee=assignee,
+                description=description,
+                depends_on=depends_on,
+            )
             if task.depends_on != old.depends_on:
                 _check_dependencies(change.folder, task)
             return _rewrite(change, old, task)
@@ -163,7 +178,8 @@ class Scope:
         with self._owner.change() as change:
             self._one(change.goal, task_id)
             old = _at_version(change.folder, task_id, expected_version)
-            return _rewrite(change, old, _edited(old, status, summary, evidence))
+            task = _edited(old, status=status, summary=summary, evidence=evidence)
+            return _rewrite(change, old, task)
 
     def _granted(self, goal: AgentGoal | None) -> dict[str, Task]:
         if goal is None or self._key not in goal.scopes:
@@ -217,39 +233,27 @@ def _at_version(folder: GoalFolder, task_id: str, expected: int) -> Task:
     return task
 
 
-def _edited(
-    old: Task,
-    status: TaskStatus | None = None,
-    summary: str | None = None,
-    evidence: Sequence[str] | None = None,
-    title: str | None = None,
-    assignee: str | None = None,
-    needs: Sequence[str] | None = None,
-    description: str | None = None,
-) -> Task:
-    if all(it is None for it in (status, summary, evidence, title, assignee, needs, description)):
+def _edited(old: Task, **fields: Any) -> Task:
+    """`old` with each of the fields that is not None."""
+    given = {name: _CHECKS[name](value) for name, value in fields.items() if value is not None}
+    if not given:
         raise DogError("The update changes nothing. Give a status, a summary or another field.")
-    task = replace(old)
-    if status is not None:
-        check_choice(status, TaskStatus, "status")
-        task.status = status
-    if summary is not None:
-        task.summary = checked_text(summary, "summary", required=False)
-    if evidence is not None:
-        task.evidence = checked_items(evidence, "evidence")
-    if title is not None:
-        task.title = checked_text(title, "title")
-    if assignee is not None:
-        task.assignee = checked_text(assignee, "assignee", required=False) or None
-    if description is not None:
-        task.description = checked_text(description, "description", required=False)
-    if needs is not None:
-        task.depends_on = _distinct(needs)
-    return task
+    return replace(old, **given)
 
 
 def _distinct(task_ids: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(checked_items(task_ids, "task id")))
+
+
+_CHECKS: dict[str, Callable[[Any], object]] = {
+    "status": lambda it: checked_choice(it, TaskStatus, "status"),
+    "summary": lambda it: checked_text(it, "summary", required=False),
+    "evidence": lambda it: checked_items(it, "evidence"),
+    "title": lambda it: checked_text(it, "title"),
+    "assignee": lambda it: checked_text(it, "assignee", required=False) or None,
+    "description": lambda it: checked_text(it, "description", required=False),
+    "depends_on": _distinct,
+}
 
 
 def _check_dependencies(folder: GoalFolder, task: Task) -> None:

@@ -52,10 +52,11 @@ def checked_items(items: Iterable[str], what: str) -> list[str]:
     return [checked_text(item, what) for item in listed]
 
 
-def check_choice(value: str, literal: object, what: str) -> None:
+def checked_choice(value: str, literal: object, what: str) -> str:
     choices = get_args(literal)
     if value not in choices:
         raise DogError(
             f"The {what} is one of {', '.join(choices)}, not {one_line(value, 60)!r}."
             + did_you_mean(value, choices)
         )
+    return value

@@ -18,8 +18,8 @@ from pytest_dog.core.verdict import Lookup, Trace
 from pytest_dog.formats.document import Picture
 from pytest_dog.judges.lookups import traces
 from pytest_dog.judges.lookups.search import (
+    FileQuery,
     Hit,
-    Listing,
     Number,
     Search,
     list_files,
@@ -97,7 +97,7 @@ class ReadTracker:
             case "read_file":
                 return self._read_file(_parse(tool, arguments, _Read)), []
             case "list_files":
-                return self._list_files(_parse(tool, arguments, Listing)), []
+                return self._list_files(_parse(tool, arguments, FileQuery)), []
             case "view_picture":
                 return self._view_picture(_parse(tool, arguments, _Look))
         raise InvalidAnswer(f"The tools are: {', '.join(TOOLS)}.")
@@ -185,10 +185,10 @@ class ReadTracker:
             notes.append(f"It has {counted(file.picture_count, 'picture')}: see view_picture.")
         return "\n".join(notes)
 
-    def _list_files(self, listing: Listing) -> str:
-        names, has_more = list_files(self.view, listing)
-        self._lookups.append(traces.listed_files(listing, names, has_more))
-        more = f"\nThere are more: ask for page {listing.page + 1}." if has_more else ""
+    def _list_files(self, query: FileQuery) -> str:
+        names, has_more = list_files(self.view, query)
+        self._lookups.append(traces.listed_files(query, names, has_more))
+        more = f"\nThere are more: ask for page {query.page + 1}." if has_more else ""
         return fenced("list of files", "\n".join(names)) + more if names else "None."
 
     def _view_picture(self, asked: _Look) -> tuple[str, list[Picture]]:

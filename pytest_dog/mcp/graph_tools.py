@@ -12,7 +12,7 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.goal import Goals
 from pytest_dog.goal.commands import dog
 from pytest_dog.mcp.lean import Json, lean
-from pytest_dog.mcp.pages import Pages
+from pytest_dog.mcp.pages import Pager
 from pytest_dog.mcp.server import ToolServer
 
 Timeout = Annotated[float, Field(ge=0, le=3600)]
@@ -20,7 +20,7 @@ Reply = dict[str, Any] | str
 
 
 def add_graph_tools(server: ToolServer, goals: Goals) -> None:
-    project, pages = goals.project, Pages()
+    project, pager = goals.project, Pager()
 
     @server.offer(read_only=True)
     def dog_validate(graph: str, full: bool = False) -> object:
@@ -50,7 +50,7 @@ def add_graph_tools(server: ToolServer, goals: Goals) -> None:
         report = dog(project, "wait", f"--timeout={timeout}", "--", run_id).json
         with suppress(DogError):  # Trouble with the goal's records must not hide the run.
             goals.inbox.gate_settled(report)
-        return pages.of_run(report, full=full)
+        return pager.of_run(report, full=full)
 
     @server.offer(read_only=True)
     def dog_status(
@@ -61,13 +61,13 @@ def add_graph_tools(server: ToolServer, goals: Goals) -> None:
         A large run comes in pages. Pass a page's `runId` and `after` to get the next.
         """
         command = ("status", "--", *filter(None, [run_id]))
-        report = pages.held(run_id, after) or dog(project, *command).json
-        return pages.of_run(report, after, full=full)
+        report = pager.held(run_id, after) or dog(project, *command).json
+        return pager.of_run(report, after, full=full)
 
     @server.offer()
     def dog_cancel(run_id: str) -> object:
         """Stop a run. The verdicts that it already has are kept."""
-        return pages.of_run(dog(project, "cancel", "--", run_id).json)
+        return pager.of_run(dog(project, "cancel", "--", run_id).json)
 
     @server.offer()
     def dog_brief(
@@ -82,8 +82,8 @@ def add_graph_tools(server: ToolServer, goals: Goals) -> None:
         named = ("--", graph, *filter(None, [goal]))
         if to_files:
             return _briefs_in_files(project, named)
-        answer = pages.held(named, after) or dog(project, "brief", *named).json
-        return pages.of_briefs(named, answer, after)
+        answer = pager.held(named, after) or dog(project, "brief", *named).json
+        return pager.of_briefs(named, answer, after)
 
     @server.offer()
     def dog_settle(

@@ -69,7 +69,7 @@ def page(items: Iterable[T], name: Callable[[T], str]) -> tuple[list[T], dict[st
     return taken, {}
 
 
-class Pages:
+class Pager:
     """Holds the answer that it last cut up, so that later pages agree with it and cost little."""
 
     def __init__(self) -> None:

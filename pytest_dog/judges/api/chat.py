@@ -8,15 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from pytest_dog.formats.document import Picture
-from pytest_dog.judges.api.dialogue import (
-    CACHE_MARK,
-    Dialogue,
-    Item,
-    TokenDetails,
-    Tokens,
-    counted_tokens,
-    data_url,
-)
+from pytest_dog.judges.api.dialogue import CACHE_MARK, Dialogue, Item, data_url
 from pytest_dog.judges.api.endpoint import MalformedCall
 from pytest_dog.judges.conversation import Call, Reply
 from pytest_dog.judges.prompt import Brief
@@ -50,15 +42,6 @@ class _Choice(Struct):
     finish_reason: str | None = None
 
 
-class _ChatUsage(Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    total_tokens: int | None = None
-    prompt_tokens_details: TokenDetails | None = None
-    #: DeepSeek's name for cached tokens.
-    prompt_cache_hit_tokens: int | None = None
-
-
 class _Completion(Struct):
     choices: tuple[_Choice]
 
@@ -73,15 +56,18 @@ class Chat(Dialogue):
         is_marked = self._endpoint.settings.cache_marks
         if not (brief.pictures or is_marked):  # Some chat templates take only a string.
             return self._message(f"{brief.material}\n\n{brief.task}", ())
-        shared = _parts(brief.material, brief.pictures)
+        shared = self._parts(brief.material, brief.pictures)
         if is_marked:
             if brief.pictures:  # OpenRouter takes a mark only on text.
-                shared += _parts("That was the last picture.", ())
+                shared += self._parts("That was the last picture.")
             shared[-1] |= CACHE_MARK
-        return {"role": "user", "content": [*shared, *_parts(f"\n\n{brief.task}", ())]}
+        return {"role": "user", "content": [*shared, *self._parts(f"\n\n{brief.task}")]}
 
     def _message(self, text: str, pictures: Sequence[Picture]) -> Item:
-        return {"role": "user", "content": _parts(text, pictures) if pictures else text}
+        return super()._message(text, pictures) if pictures else {"role": "user", "content": text}
+
+    def _picture(self, picture: Picture) -> Item:
+        return {"type": "image_url", "image_url": {"url": data_url(picture)}}
 
     def _result(self, call: Call, result: str) -> Item:
         return {"role": "tool", "tool_call_id": call.id, "content": result}
@@ -91,13 +77,6 @@ class Chat(Dialogue):
             items = list(_alternating(items))
         tools = [{"type": "function", "function": tool} for tool in self._tools]
         return {"messages": items, **({"tools": tools} if tools else {})}
-
-    def _tokens(self, usage: Item) -> Tokens:
-        counts = self._read(usage, _ChatUsage)
-        details = counts.prompt_tokens_details or TokenDetails(counts.prompt_cache_hit_tokens)
-        return counted_tokens(
-            counts.prompt_tokens, counts.completion_tokens, counts.total_tokens, details
-        )
 
     def _take(self, data: Item) -> Reply:
         (choice,) = self._read(data, _Completion).choices
@@ -122,14 +101,6 @@ def _alternating(items: list[Item]) -> Iterator[Item]:
         if (before["role"], item["role"]) == ("tool", "user"):
             yield {"role": "assistant", "content": "Go on."}
         yield item
-
-
-def _parts(text: str, pictures: Sequence[Picture]) -> list[Item]:
-    parts: list[Item] = [{"type": "text", "text": text}]
-    for picture in pictures:
-        parts.append({"type": "text", "text": picture.label})
-        parts.append({"type": "image_url", "image_url": {"url": data_url(picture)}})
-    return parts
 
 
 def _text(content: str | list[_ChatPart] | None) -> str:

@@ -6,15 +6,14 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_dog.config.judges import Prices
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line
-from pytest_dog.core.verdict import Turn, Usage
+from pytest_dog.core.verdict import Turn
 from pytest_dog.formats.document import Picture
 from pytest_dog.judges.api.endpoint import Endpoint, MalformedCall
+from pytest_dog.judges.api.tokens import AnthropicCounts, OpenAICounts, Tokens
 from pytest_dog.judges.api.truncation import PADDING, TruncationCheck, grew_by_padding
 from pytest_dog.judges.conversation import Call, Reply, cut_off
 from pytest_dog.judges.judging import REPAIRS
@@ -28,23 +27,7 @@ Item = dict[str, Any]
 #: Asks a server to cache the prompt as far as the part that has it.
 CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 
-# What Anthropic charges to write to its cache, as a multiple of the price of input.
-_CACHE_WRITE = 1.25
 _CALL_AGAIN = "Your tool call could not be read. Call the tool again, with its arguments as JSON."
-
-
-class Tokens(Struct, frozen=True):
-    """A server's counts for one request. `cached` and `written` are parts of `sent`."""
-
-    sent: int
-    received: int
-    cached: int
-    written: int
-
-
-class TokenDetails(Struct):
-    cached_tokens: int | None = None
-    cache_write_tokens: int | None = None
 
 
 class Dialogue(ABC):
@@ -54,6 +37,9 @@ class Dialogue(ABC):
     """
 
     path: str
+    #: The `type` of a message's part that is text.
+    text_type = "text"
+    counts: type[OpenAICounts | AnthropicCounts] = OpenAICounts
     #: What a request needs in order to be answered as a stream.
     streaming: Item = {"stream": True}  # noqa: RUF012
 
@@ -94,7 +80,7 @@ class Dialogue(ABC):
     def _opening(self, brief: Brief) -> Item: ...
 
     @abstractmethod
-    def _message(self, text: str, pictures: Sequence[Picture]) -> Item: ...
+    def _picture(self, picture: Picture) -> Item: ...
 
     @abstractmethod
     def _result(self, call: Call, result: str) -> Item: ...
@@ -103,11 +89,17 @@ class Dialogue(ABC):
     def _body(self, items: list[Item]) -> Item: ...
 
     @abstractmethod
-    def _tokens(self, usage: Item) -> Tokens: ...
-
-    @abstractmethod
     def _take(self, data: Item) -> Reply:
         """Add a reply to the messages, whole: some servers need their own fields back."""
+
+    def _message(self, text: str, pictures: Sequence[Picture]) -> Item:
+        return {"role": "user", "content": self._parts(text, pictures)}
+
+    def _parts(self, text: str, pictures: Sequence[Picture] = ()) -> list[Item]:
+        parts: list[Item] = [{"type": self.text_type, "text": text}]
+        for picture in pictures:
+            parts += [*self._parts(picture.label), self._picture(picture)]
+        return parts
 
     async def _checked_reply(self) -> Reply:
         data, tokens = await self._exchange(self._items)
@@ -147,8 +139,8 @@ class Dialogue(ABC):
             return defaults | settings.body | {"model": settings.model} | self._body(items)
 
         data = await self._endpoint.post(self.path, write_body, self._meter)
-        tokens = self._tokens(self._read(data.get("usage") or {}, Item))
-        self._meter.usage += _usage(tokens, settings.prices)
+        tokens = self._read(data.get("usage") or {}, self.counts).tokens()
+        self._meter.usage += tokens.usage(settings.prices)
         return data, tokens
 
     def _read(self, data: object, type: type[T]) -> T:
@@ -175,27 +167,3 @@ class Dialogue(ABC):
 
 def data_url(picture: Picture) -> str:
     return f"data:{picture.media_type};base64,{b64encode(picture.data).decode()}"
-
-
-def counted_tokens(
-    sent: int | None, received: int | None, total: int | None, details: TokenDetails
-) -> Tokens:
-    """From the counts of an OpenAI-compatible server, any of which may be missing."""
-    counts = sent, received, total, details.cached_tokens, details.cache_write_tokens
-    sent, received, total, cached, written = (max(0, count or 0) for count in counts)
-    if cached > sent:  # This server counts the two apart.
-        sent += cached
-    # Gemini has its thinking only in the total, and bills it as output.
-    return Tokens(sent, max(received, total - sent) if sent else received, cached, written)
-
-
-def _usage(tokens: Tokens, prices: Prices | None) -> Usage:
-    usage = Usage(0, tokens.sent, tokens.cached, tokens.received)
-    if prices is None:
-        return usage
-    cost = (
-        (tokens.sent - tokens.cached + tokens.written * (_CACHE_WRITE - 1)) * prices.input
-        + tokens.cached * (prices.input if prices.cached is None else prices.cached)
-        + tokens.received * prices.output
-    )
-    return replace(usage, cost=cost / 1e6, currency=prices.currency)

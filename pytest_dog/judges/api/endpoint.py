@@ -15,10 +15,10 @@ from pytest_dog.core import limits
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import Turn, Usage
-from pytest_dog.judges.api.client import Client, NoResponse
 from pytest_dog.judges.api.faults import Cause, Fault, Quirk, fault_in, fault_within
 from pytest_dog.judges.api.keys import credentials_of, redacted
 from pytest_dog.judges.api.streams import assembled
+from pytest_dog.judges.api.transport import NoResponse, Transport
 from pytest_dog.verifiers.question import Meter
 
 # A server that has answered before has earned more patience than one that never has.
@@ -26,6 +26,13 @@ _ATTEMPTS_AT_FIRST = 4
 _ATTEMPTS_LATER = 12
 # A connection that is dropped after this long was probably taken to be idle.
 _IDLE_SECONDS = 10.0
+#: For the faults of one request, which leave the judge free to answer others.
+_MENDS: dict[Cause, str] = {
+    "filter": "Its content filter stopped it. Try another judge.",
+    "size": "The request is too large for it. Judge smaller parts with 'each' and 'per'.",
+    "pictures": "It takes no pictures. Set its images = false, or choose another judge.",
+    "request": "Check the judge's settings, among them its body, tools and images.",
+}
 
 # Not the shared generator, which a test may have seeded.
 _jitter = random.SystemRandom()
@@ -68,7 +75,7 @@ class Endpoint:
         self._stopped: str | None = None
         credentials = credentials_of(judge, environ)
         self._secrets = credentials.secrets
-        self._client = Client(self.settings, credentials.headers)
+        self._transport = Transport(self.settings, credentials.headers)
 
     async def post(
         self, path: str, write_body: Callable[[], Mapping[str, Any]], meter: Meter
@@ -93,16 +100,12 @@ class Endpoint:
                 return reply
             meter.transcript.append(Turn("dog", f"The request failed: {fault}"))
             pause = None
-            if fault.blames_tools and "tools" in body and not self.takes_tools:
-                raise ToolsRefused(f"{self.who} answered {fault}")
-            if fault.quirk == "responses" and path == "/chat/completions":
-                self.quirks.add(fault.quirk)
-                raise NeedsResponses(f"{self.who} answered {fault}")
+            self._learn(fault, path, body)
             if fault.quirk and fault.quirk not in heeded:
-                self.quirks.add(fault.quirk)
                 continue
             tries[fault.cause] += 1
-            seconds = self._wait_to_retry(fault, tries, is_silent=self._answers == answers_before)
+            if (seconds := self._seconds_to_retry(fault, count := tries[fault.cause])) is None:
+                raise self._error(fault, count, is_silent=self._answers == answers_before)
             if fault.cause == "throttle":  # It pauses the whole session, through the next permit.
                 meter.report(f"{self._label} is throttling: {fault}")
                 pause = seconds
@@ -118,12 +121,12 @@ class Endpoint:
         )
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._transport.close()
 
     async def _send(self, path: str, body: Mapping[str, Any]) -> dict[str, Any]:
         started = time.monotonic()
         try:
-            response = await self._client.post(path, msgspec.json.encode(body))
+            response = await self._transport.post(path, msgspec.json.encode(body))
         except NoResponse as error:
             was_idle = error.was_dropped and time.monotonic() - started >= _IDLE_SECONDS
             fault = Fault(None, "passing", str(error), quirk="stream" if was_idle else None)
@@ -143,49 +146,52 @@ class Endpoint:
             raise _Failed(within)
         return reply
 
-    def _wait_to_retry(self, fault: Fault, tries: Counter[Cause], *, is_silent: bool) -> float:
-        """The seconds until the next try, or raises DogError if there is to be none.
+    def _learn(self, fault: Fault, path: str, body: Mapping[str, Any]) -> None:
+        """Note what the server wants. Raises if the whole conversation must start again."""
+        if fault.blames_tools and "tools" in body and not self.takes_tools:
+            raise ToolsRefused(f"{self.who} answered {fault}")
+        if fault.quirk:
+            self.quirks.add(fault.quirk)
+        if fault.quirk == "responses" and path == "/chat/completions":
+            raise NeedsResponses(f"{self.who} answered {fault}")
 
-        `is_silent` says that no other request was answered since this one's first try.
-        """
-        answered, count = f"{self.who} answered {fault}", tries[fault.cause]
+    def _seconds_to_retry(self, fault: Fault, count: int) -> float | None:
+        """None if there is to be no other try. The session's time limit ends a throttling."""
         asked = fault.retry_after
+        if asked and asked >= limits.VERIFIER_SECONDS:
+            return None
+        if fault.cause == "throttle":  # Short waits that never help are not believed for long.
+            return max(asked or 0, _backoff(count - (1 if asked is None else _ATTEMPTS_LATER)))
+        most = _ATTEMPTS_LATER if self._answers else _ATTEMPTS_AT_FIRST
+        is_worth_it = fault.cause == "passing" and count < most
+        return max(asked or 0, _backoff(count)) if is_worth_it else None
+
+    def _error(self, fault: Fault, count: int, *, is_silent: bool) -> DogError:
+        """`is_silent` says that no other request was answered since this one's first try."""
+        answered, asked = f"{self.who} answered {fault}", fault.retry_after or 0
         match fault.cause:
-            case "throttle" | "passing" if asked and asked >= limits.VERIFIER_SECONDS:
-                raise self._stop(f"{answered} It asks for {asked / 60:,.0f} minutes' rest.")
-            case "throttle" if asked is None:
-                return _backoff(count - 1)
-            case "throttle":  # Short waits that never help are not believed for long.
-                return max(asked or 0, _backoff(count - _ATTEMPTS_LATER))
-            case "passing" if count < (_ATTEMPTS_LATER if self._answers else _ATTEMPTS_AT_FIRST):
-                return max(asked or 0, _backoff(count))
+            case "throttle" | "passing" if asked >= limits.VERIFIER_SECONDS:
+                return self._stop(f"{answered} It asks for {asked / 60:,.0f} minutes' rest.")
             case "passing":
                 mend = "Run again later." if fault.status else "Check that the server is up."
                 why = f"{self.who} at {self._url} failed {count} times: {fault} {mend}"
-                raise self._stop(why) if fault.status is None and is_silent else DogError(why)
+                return self._stop(why) if fault.status is None and is_silent else DogError(why)
             case "quota":
-                raise self._stop(
+                return self._stop(
                     f"{answered} Its quota or credit is spent. Add to it, wait until it is "
                     "renewed, or choose another judge."
                 )
             case "key" if variable := self.settings.api_key_env:
-                raise self._stop(f"{answered} Check the key in {variable}.")
+                return self._stop(f"{answered} Check the key in {variable}.")
             case "key":
                 mend = "Check its key, whose variable the judge's api_key_env must name."
-                raise self._stop(f"{answered} {mend}")
+                return self._stop(f"{answered} {mend}")
             case "model":
-                raise self._stop(f"{answered} Check the model's name, and the address {self._url}.")
+                mend = f"Check the model's name, and the address {self._url}."
+                return self._stop(f"{answered} {mend}")
             case "call":
-                raise MalformedCall(answered)
-            case "filter":
-                mend = "Its content filter stopped it. Try another judge."
-            case "size":
-                mend = "The request is too large for it. Judge smaller parts with 'each' and 'per'."
-            case "pictures":
-                mend = "It takes no pictures. Set its images = false, or choose another judge."
-            case "request":
-                mend = "Check the judge's settings, among them its body, tools and images."
-        raise DogError(f"{answered} {mend}")
+                return MalformedCall(answered)
+        return DogError(f"{answered} {_MENDS[fault.cause]}")
 
     def _stop(self, why: str) -> DogError:
         """The first reason stands, so that every goal has the same error and it is shown once."""

@@ -1,7 +1,6 @@
 """A conversation over Anthropic's Messages API."""
 
 from base64 import b64encode
-from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
@@ -9,7 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from pytest_dog.formats.document import Picture
-from pytest_dog.judges.api.dialogue import CACHE_MARK, Dialogue, Item, Tokens
+from pytest_dog.judges.api.dialogue import CACHE_MARK, Dialogue, Item
+from pytest_dog.judges.api.tokens import AnthropicCounts
 from pytest_dog.judges.conversation import Call, Reply
 from pytest_dog.judges.prompt import Brief
 
@@ -37,26 +37,22 @@ class _AnthropicMessage(Struct):
     stop_details: _StopDetails | None = None
 
 
-class _AnthropicUsage(Struct):
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cache_read_input_tokens: int | None = None
-    cache_creation_input_tokens: int | None = None
-
-
 class Messages(Dialogue):
     """Anthropic's own dialect. It caches a prompt only as far as a mark."""
 
     path = "/v1/messages"
+    counts = AnthropicCounts
 
     def _opening(self, brief: Brief) -> Item:
-        shared = _blocks(brief.material, brief.pictures)
+        shared = self._parts(brief.material, brief.pictures)
         if self._endpoint.settings.cache_marks:
             shared[-1] |= CACHE_MARK
-        return {"role": "user", "content": [*shared, *_blocks(brief.task, ())]}
+        return {"role": "user", "content": [*shared, *self._parts(brief.task)]}
 
-    def _message(self, text: str, pictures: Sequence[Picture]) -> Item:
-        return {"role": "user", "content": _blocks(text, pictures)}
+    def _picture(self, picture: Picture) -> Item:
+        data = b64encode(picture.data).decode()
+        source = {"type": "base64", "media_type": picture.media_type, "data": data}
+        return {"type": "image", "source": source}
 
     def _result(self, call: Call, result: str) -> Item:
         block = {"type": "tool_result", "tool_use_id": call.id, "content": result}
@@ -65,7 +61,7 @@ class Messages(Dialogue):
     def _body(self, items: list[Item]) -> Item:
         system, *rest = items
         messages: list[Item] = [
-            {"role": role, "content": [block for item in turn for block in _content(item)]}
+            {"role": role, "content": [block for item in turn for block in self._content(item)]}
             for role, turn in groupby(rest, key=lambda item: item["role"])
         ]
         if self._endpoint.settings.cache_marks and rest[1:]:  # The next turn starts with all this.
@@ -80,11 +76,6 @@ class Messages(Dialogue):
             "messages": messages,
             **({"tools": tools} if tools else {}),
         }
-
-    def _tokens(self, usage: Item) -> Tokens:
-        counts = msgspec.structs.astuple(self._read(usage, _AnthropicUsage))
-        fresh, received, cached, written = (max(0, count or 0) for count in counts)
-        return Tokens(fresh + cached + written, received, cached, written)
 
     def _take(self, data: Item) -> Reply:
         message = self._read(data, _AnthropicMessage)
@@ -107,16 +98,6 @@ class Messages(Dialogue):
             self._items.append({"role": "assistant", "content": blocks})
         return Reply(text, tuple(calls))
 
-
-def _content(item: Item) -> list[Item]:
-    content = item["content"]
-    return _blocks(content, ()) if isinstance(content, str) else content
-
-
-def _blocks(text: str, pictures: Sequence[Picture]) -> list[Item]:
-    blocks: list[Item] = [{"type": "text", "text": text}]
-    for picture in pictures:
-        data = b64encode(picture.data).decode()
-        source = {"type": "base64", "media_type": picture.media_type, "data": data}
-        blocks += [{"type": "text", "text": picture.label}, {"type": "image", "source": source}]
-    return blocks
+    def _content(self, item: Item) -> list[Item]:
+        content = item["content"]
+        return self._parts(content) if isinstance(content, str) else content

@@ -1,19 +1,11 @@
 """A conversation over the Responses API. The server is asked to keep nothing."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
 
 from pytest_dog.formats.document import Picture
-from pytest_dog.judges.api.dialogue import (
-    Dialogue,
-    Item,
-    TokenDetails,
-    Tokens,
-    counted_tokens,
-    data_url,
-)
+from pytest_dog.judges.api.dialogue import Dialogue, Item, data_url
 from pytest_dog.judges.conversation import Call, Reply
 from pytest_dog.judges.prompt import Brief
 
@@ -39,13 +31,6 @@ class _Incomplete(Struct):
     reason: str | None = None
 
 
-class _Usage(Struct):
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    total_tokens: int | None = None
-    input_tokens_details: TokenDetails | None = None
-
-
 class _Response(Struct):
     output: list[dict[str, Any]]
     status: str | None = None
@@ -56,16 +41,17 @@ class Responses(Dialogue):
     """The dialect that OpenAI's reasoning models need in order to call tools."""
 
     path = "/responses"
+    text_type = "input_text"
 
     def _opening(self, brief: Brief) -> Item:
-        shared = _parts(brief.material, brief.pictures)
+        shared = self._parts(brief.material, brief.pictures)
         # Only the models that take these options take breakpoints, and they need one to share.
         if "prompt_cache_options" in self._endpoint.settings.body:
             shared[-1]["prompt_cache_breakpoint"] = {"mode": "explicit"}
-        return {"role": "user", "content": [*shared, *_parts(f"\n\n{brief.task}", ())]}
+        return {"role": "user", "content": [*shared, *self._parts(f"\n\n{brief.task}")]}
 
-    def _message(self, text: str, pictures: Sequence[Picture]) -> Item:
-        return {"role": "user", "content": _parts(text, pictures)}
+    def _picture(self, picture: Picture) -> Item:
+        return {"type": "input_image", "image_url": data_url(picture), "detail": "auto"}
 
     def _result(self, call: Call, result: str) -> Item:
         return {"type": "function_call_output", "call_id": call.id, "output": result}
@@ -79,13 +65,6 @@ class Responses(Dialogue):
             asked = self._endpoint.settings.body.get("include", ())
             body["include"] = list(dict.fromkeys([*asked, "reasoning.encrypted_content"]))
         return body
-
-    def _tokens(self, usage: Item) -> Tokens:
-        counts = self._read(usage, _Usage)
-        details = counts.input_tokens_details or TokenDetails()
-        return counted_tokens(
-            counts.input_tokens, counts.output_tokens, counts.total_tokens, details
-        )
 
     def _take(self, data: Item) -> Reply:
         response = self._read(data, _Response)
@@ -123,11 +102,3 @@ def _replayable(output: list[Item]) -> list[Item]:
     if len(kept) == len(output):
         return output
     return [{key: value for key, value in item.items() if key != "id"} for item in kept]
-
-
-def _parts(text: str, pictures: Sequence[Picture]) -> list[Item]:
-    parts = [{"type": "input_text", "text": text}]
-    for picture in pictures:
-        parts.append({"type": "input_text", "text": picture.label})
-        parts.append({"type": "input_image", "image_url": data_url(picture), "detail": "auto"})
-    return parts

@@ -11,7 +11,7 @@ from pytest_dog.capture.view import ContextCache, View
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.verdict import Finding, Lookup, Trace, Verdict
 from pytest_dog.judges.lookups import traces
-from pytest_dog.judges.lookups.search import Listing, Search, list_files, search
+from pytest_dog.judges.lookups.search import FileQuery, Search, list_files, search
 from pytest_dog.verifiers.question import Question
 
 _OTHER_OBJECT = Lookup("object", {}, "")
@@ -106,8 +106,8 @@ def _again(lookup: Lookup, view: View) -> Lookup | None:
         case "gaps", {"images": bool(images)}:
             return traces.gaps(view, images)
         case "list_files", arguments:
-            listing = msgspec.convert(arguments, Listing)
-            return traces.listed_files(listing, *list_files(view, listing))
+            files = msgspec.convert(arguments, FileQuery)
+            return traces.listed_files(files, *list_files(view, files))
         case "search", arguments:
             query = msgspec.convert(arguments, Search)
             return traces.searched(query, search(view, query))

@@ -25,7 +25,7 @@ _WILDCARD = re.compile(r"[*?[]")
 Number = Annotated[int, Meta(ge=1, le=10**9)]
 
 
-class Listing(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class FileQuery(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """The arguments of `list_files`."""
 
     files: str = ""
@@ -64,11 +64,11 @@ class Found(Struct, frozen=True):
     had_files: bool
 
 
-def list_files(view: View, listing: Listing) -> tuple[list[str], bool]:
+def list_files(view: View, query: FileQuery) -> tuple[list[str], bool]:
     """One page of names, and whether there are more."""
     names = (file.name for file in chain(view.object, view.context))
-    start = (listing.page - 1) * FILES_A_PAGE
-    page = list(islice(filter(_wanted(listing.files), names), start, start + FILES_A_PAGE + 1))
+    start = (query.page - 1) * FILES_A_PAGE
+    page = list(islice(filter(_wanted(query.files), names), start, start + FILES_A_PAGE + 1))
     return page[:FILES_A_PAGE], len(page) > FILES_A_PAGE
 
 

@@ -13,7 +13,7 @@ import msgspec
 from pytest_dog.capture.view import ShownFile, View
 from pytest_dog.core.digests import digest_of, hex_digest
 from pytest_dog.core.verdict import Lookup, Trace
-from pytest_dog.judges.lookups.search import Found, Listing, Search
+from pytest_dog.judges.lookups.search import FileQuery, Found, Search
 
 _SUM_DIGITS = 8
 _SUMS = 16**_SUM_DIGITS
@@ -34,8 +34,8 @@ def gaps(view: View, images: bool) -> Lookup:
     return _lookup("gaps", {"images": images}, view.gaps_for(images=images), list(view.linked))
 
 
-def listed_files(listing: Listing, names: list[str], has_more: bool) -> Lookup:
-    return _lookup("list_files", msgspec.to_builtins(listing), names, has_more)
+def listed_files(query: FileQuery, names: list[str], has_more: bool) -> Lookup:
+    return _lookup("list_files", msgspec.to_builtins(query), names, has_more)
 
 
 def searched(query: Search, found: Found) -> Lookup:

@@ -28,7 +28,7 @@ class NoResponse(Exception):
         self.was_dropped = was_dropped
 
 
-class Client:
+class Transport:
     """Posts to one address, with the given headers only. It follows no redirect.
 
     The `openai` and `anthropic` SDKs have the same interface for this, and only one is loaded.
