@@ -9,7 +9,7 @@ from pytest_dog.core.text import counted, one_line
 from pytest_dog.core.verdict import Turn, Verdict, now
 from pytest_dog.formats.document import Picture
 from pytest_dog.judges.answers import judges_answer
-from pytest_dog.judges.conversation import Call, Conversation
+from pytest_dog.judges.conversation import Call, Conversation, Reply
 from pytest_dog.judges.tools import ReadTracker
 from pytest_dog.judges.tools_schema import SUBMIT
 from pytest_dog.verifiers.answers import InvalidAnswer, parse_object, parse_reply
@@ -61,11 +61,7 @@ async def converse(
             has_looked = True
             continue
         try:
-            answers = [parse_object(call.arguments) for call in reply.calls]
-            if any(answer != answers[0] for answer in answers):
-                raise InvalidAnswer("It holds more than one verdict.")
-            answer = answers[0] if answers else parse_reply(reply.text)
-            verdict = accept(answer, tracker, sample=sample, by=by)
+            verdict = accept(_answer_in(reply), tracker, sample=sample, by=by)
             # Even a fail would be a guess, as when a server ignores the tools.
             if verdict.read == 0 and not has_looked:
                 raise Unread(
@@ -85,6 +81,18 @@ async def converse(
     raise DogError(
         f"The judge {by} gave no verdict in {_MOST_ROUNDS} rounds. Judge smaller parts with 'each'."
     )
+
+
+def _answer_in(reply: Reply) -> dict[str, Any]:
+    if not reply.calls:
+        return parse_reply(reply.text)
+    # vLLM takes a draft in a model's reasoning for a call, and then hides that it was cut off.
+    if reply.text.lstrip().startswith("<think>") and "</think>" not in reply.text:
+        raise InvalidAnswer("It is inside <think>. End your reasoning first.")
+    first, *others = (parse_object(call.arguments) for call in reply.calls)
+    if any(other != first for other in others):
+        raise InvalidAnswer("It holds more than one verdict.")
+    return first
 
 
 async def _use_tools(

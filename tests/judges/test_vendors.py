@@ -162,6 +162,21 @@ def test_an_error_that_only_mentions_tools_does_not_turn_them_off(project, judge
     assert "tools" in judge.requests[-1].body
 
 
+def test_tools_that_the_user_added_are_not_sent_again_and_again(project, judge):
+    goal(project)
+    project.write("dog.toml", 'judges.default.body.tools = [{type = "web_search"}]')
+    judge.script(NO_TOOLS["Ollama"])
+    assert "does not support tools" in error_of(project.run("--dog-max-requests=9"))
+    assert len(judge.requests) == 2
+
+
+def test_a_draft_that_vllm_took_for_a_call_is_no_verdict(project, judge):
+    goal(project)
+    draft = reply("<think>At first sight I would call", calls=[("submit_verdict", PASS)])
+    judge.script(draft, reply("<think>No.</think>", calls=[("submit_verdict", FAIL)]))
+    assert project.run().goals["root"]["verdict"] == "fail"
+
+
 def test_a_server_that_ignores_tools_still_judges_small_objects(project, judge):
     goal(project)
     judge.script(reply(FAIL))
@@ -256,8 +271,8 @@ def test_deepseeks_blank_lines_and_its_count_of_cached_tokens(project, judge):
     goal(project)
     usage = {"prompt_tokens": 200, "completion_tokens": 10, "prompt_cache_hit_tokens": 128}
     late = b"\n\n\n" + json.dumps(reply(PASS, usage=usage).body).encode()
-    broken_off = reply(FAIL, finish="insufficient_system_resource")
-    judge.script(Response(b"\n\n\n"), broken_off, Response(late))
+    broken_off = (reply(FAIL, finish=it) for it in ("insufficient_system_resource", "aborted"))
+    judge.script(Response(b"\n\n\n"), *broken_off, Response(late))
     result = project.run()
     assert (result.code, result.graph["usage"]["cachedTokens"]) == (0, 128)
 

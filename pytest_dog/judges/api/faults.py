@@ -18,6 +18,8 @@ Quirk = Literal["responses", "plain reasoning", "alternating roles", "stream", "
 
 _REFUSALS = (400, 404, 422, 500, 501)
 _GATEWAY_TIMEOUTS = (504, 524)
+# How DeepSeek and vLLM end a reply that they gave up on.
+_BROKEN_OFF = ("insufficient_system_resource", "aborted", "abort")
 
 # The same cause comes with many statuses, so the words are read first. They are in lower case.
 _WORDS: list[tuple[Cause, tuple[int, ...], str]] = [
@@ -84,7 +86,7 @@ def fault_within(reply: Mapping[str, Any]) -> Fault | None:
     match reply:
         case {"error": error} | {"choices": [{"error": error}]} if error:
             pass
-        case {"choices": [{"finish_reason": "insufficient_system_resource" | "abort" as ending}]}:
+        case {"choices": [{"finish_reason": ending}]} if ending in _BROKEN_OFF:
             return Fault(503, "passing", f"it broke its reply off ({ending})")
         case _:
             return None

@@ -37,6 +37,8 @@ class ApiJudge:
             except NeedsResponses:
                 how = "through the Responses API"
             except ToolsRefused:
+                if not tools:  # They are those of the judge's own `body`.
+                    raise
                 how, tools = "without tools", False
             assignment.meter.transcript.append(Turn("dog", f"It is asked again {how}."))
 
