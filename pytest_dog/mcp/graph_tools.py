@@ -11,7 +11,7 @@ from pydantic import Field
 from pytest_dog.core.errors import DogError
 from pytest_dog.goal import Goals
 from pytest_dog.goal.commands import dog
-from pytest_dog.mcp.lean import Json, lean
+from pytest_dog.mcp.lean import Json, lean, passes_counted
 from pytest_dog.mcp.pages import Pager
 from pytest_dog.mcp.server import ToolServer
 
@@ -111,7 +111,8 @@ def add_graph_tools(server: ToolServer, goals: Goals) -> None:
         with suppress(DogError):
             goals.refresh()
         notes = [line for line in output.stderr.splitlines() if not line.startswith("Error: ")]
-        return lean(output.json | {"warning": "\n".join(notes)})
+        result = output.json | {"warning": "\n".join(notes)}
+        return lean(result if answer else passes_counted(result))
 
 
 def _briefs_in_files(project: Path, named: tuple[str, ...]) -> Json:

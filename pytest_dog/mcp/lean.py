@@ -58,6 +58,12 @@ def run_report(report: Json) -> Json:
     return dict(lean(_only(report, "runId", "state", "passed", "unchanged"))) | {"graphs": graphs}
 
 
+def passes_counted(batch: Json) -> Json:
+    """What `dog settle` says of a batch, with only the goals that did not pass named."""
+    others = [it for it in batch["settled"] if it["verdict"] != "pass"]
+    return batch | {"settled": others, "passCount": len(batch["settled"]) - len(others)}
+
+
 def state(goal: AgentGoal) -> Json:
     """Where a goal stands after a change."""
     fields = {"id": goal.id, "state": goal.state, "wait": goal.wait, "needs": needs_of(goal)}

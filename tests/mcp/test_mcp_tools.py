@@ -299,7 +299,8 @@ def test_with_no_judge_a_goal_is_finished_on_verdicts_settled_in_batches(repo):
             briefs = await tools.call("dog_brief", **graph, to_files=True)
             for path in (Path(briefs["folder"], name) for name in briefs["briefFiles"]):
                 path.with_suffix(".json").write_text(json.dumps(reply(path.read_text())))
-            await tools.call("dog_settle", **graph, by="sub", folder=briefs["folder"])
+            settled = await tools.call("dog_settle", **graph, by="sub", folder=briefs["folder"])
+            assert settled["settled"] == [{"goal": "root[a.md#two]", "verdict": "fail"}]
             [run] = (await tools.call("dog_run", **graph, timeout=300))["graphs"]
             assert run["goalCounts"] == {"success": 2, "failure": 2}
             assert list(run["goals"]) == ["root[a.md#two]"]
@@ -310,7 +311,7 @@ def test_with_no_judge_a_goal_is_finished_on_verdicts_settled_in_batches(repo):
             [brief] = (await tools.call("dog_brief", **graph))["briefs"]
             answers = [reply(brief["brief"]), "Looks fine to me."]
             settled = await tools.call("dog_settle", **graph, by="sub", answers=answers)
-            assert (len(settled["settled"]), "answer-002" in settled["problems"][0]) == (1, True)
+            assert (settled["passCount"], "answer-002" in settled["problems"][0]) == (1, True)
             said = json.dumps([run, await tools.goal("status")])
             assert "sha256" not in said
             return await tools.goal("complete", summary="Done")
@@ -318,6 +319,7 @@ def test_with_no_judge_a_goal_is_finished_on_verdicts_settled_in_batches(repo):
     completed = asyncio.run(session())
     assert completed["runId"] == Goals().current().gate.last.run_id
     assert completed["account"][0] == "Judged by sub, as recorded in the lock file: 3 verdicts."
+    assert completed["account"][-1].endswith('changed: "Let us delve." to "Let us look."')
     assert Goals().current().events[-1].by == "mcp"
 
 
