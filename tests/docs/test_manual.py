@@ -289,6 +289,15 @@ def test_a_review_overrules_a_judge(reader, judge, shell):
     assert "reviewed by Tester" in shell(*review.commands, gate)
 
 
+def test_only_recording_writes_the_lock_file(reader, judge, shell):
+    keep, record = blocks("sh", "store.md", "The store and lock files")[0].commands
+    (lock := reader.path / "article.dog.lock").unlink()
+    shell(keep)
+    assert not lock.exists()
+    assert "0 requests" in shell(record)
+    assert lock.is_file()
+
+
 def test_exported_verdicts_spare_another_store_the_judge(project, judge, shell):
     project.graph("{target: a.md, instruction: pass}")
     commands = blocks("sh", "store.md", "export and import")[0].commands
