@@ -9,12 +9,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog import __version__, formats
+from pytest_dog.capture.documents import converted
 from pytest_dog.capture.globs import composed
 from pytest_dog.capture.includes.expander import Expander
 from pytest_dog.capture.includes.expansion import Expansion
 from pytest_dog.capture.listing import Lister, Listing
-from pytest_dog.capture.originals import Originals, for_model
-from pytest_dog.capture.originals import file_of as file_of
+from pytest_dog.capture.originals import Originals, file_of, for_model
 from pytest_dog.capture.secrets import masked
 from pytest_dog.capture.snapshot import BlobSink, File, Snapshot
 from pytest_dog.config.project import Project
@@ -140,23 +140,45 @@ class Capturer:
     def _file(self, path: Path, reader: Reader) -> _Captured | None:
         if (path, reader) not in self._files:
             file, data = self._originals.read(path)
-            kind, is_secret = markup.kind_of(file.path), self._originals.is_secret(path, data)
-            if is_secret and reader == "model":
+            if reader == "model" and self._originals.is_secret(path, data):
                 self._files[path, reader] = None
-                return None
-            if kind and self._is_expanded(path, kind, data):
-                self._originals.keep(path, data)
-                page = self._expand(path, kind, reader)
-                file, data = page.captured(file, data)
-                self._files[path, reader] = _Captured(file, page.embeds, bool(page.title))
             else:
-                if kind:
-                    site = self._expander.site(path, kind)
-                    file = replace(file, sources=site.sources, absent=site.absent)
-                self._files[path, "script"] = captured = _Captured(file)
-                self._files[path, "model"] = None if is_secret else captured
-            self._originals.store(file, data)
+                self._add_file(path, reader, file, data)
         return self._files[path, reader]
+
+    def _add_file(self, path: Path, reader: Reader, file: File, data: bytes) -> None:
+        kind = markup.kind_of(file.path)
+        if kind and self._is_expanded(path, kind, data):
+            self._originals.keep(path, data)
+            page = self._expand(path, kind, reader)
+            file, data = page.captured(file, data)
+            self._files[path, reader] = _Captured(file, page.embeds, bool(page.title))
+        elif formats.may_link_pictures(file.path, data):
+            addresses = self._linked_pictures(file, data) if reader == "model" else ()
+            self._files[path, reader] = _Captured(
+                self._expander.with_pictures(path, file, addresses)
+            )
+        else:
+            if kind:
+                site = self._expander.site(path, kind)
+                file = replace(file, sources=site.sources, absent=site.absent)
+            # Both readers get the same, so the file need not be read for each.
+            self._files[path, "script"] = captured = _Captured(file)
+            if reader == "model" or not self._originals.is_secret(path, data):
+                self._files[path, "model"] = captured
+        self._originals.store(file, data)
+
+    def _linked_pictures(self, file: File, data: bytes) -> list[str]:
+        def find() -> list[str]:
+            document = converted(self._cache, file.path, file.blob, lambda _: data)
+            return [address for page in document.pages for address in page.linked]
+
+        try:
+            return self._cache.fetch(
+                ("linked", file.blob, formats.converter(file.path)), list[str], find
+            )
+        except DogError:
+            return []  # A judge will be refused the file, but a person may still review it.
 
     def _is_expanded(self, path: Path, kind: str, data: bytes) -> bool:
         """Whether a page may be shown as anything but its bytes."""
@@ -194,8 +216,7 @@ class Capturer:
         whole, data = self._originals.read(path)
         converter = formats.is_converted(whole.path) and formats.converter(whole.path)
         key = ("pages", whole.blob, converter, __version__)
-        if (digests := self._cache.get(key, list[str])) is None:
-            self._cache.put(key, digests := formats.page_digests(whole.path, data))
+        digests = self._cache.fetch(key, list[str], lambda: formats.page_digests(whole.path, data))
         self._originals.store(whole, data)
         return {
             page: (replace(whole, page=page, content=digest), None)
@@ -208,8 +229,7 @@ class Capturer:
         self._originals.keep(path, self._originals.read(path)[1])
         page = self._expand(path, kind, reader)
         key = ("sections", kind, hex_digest(page.text().encode()), markup.VERSION, __version__)
-        if (sections := self._cache.get(key, list[Section])) is None:
-            self._cache.put(key, sections := split_sections(name, page.text()))
+        sections = self._cache.fetch(key, list[Section], lambda: split_sections(name, page.text()))
         # A blank file still gets a copy of the goal, or it would pass unseen.
         sections = sections or [Section(TOP, 1, 0)]
         spans = (slice(section.first_line - 1, section.last_line) for section in sections)

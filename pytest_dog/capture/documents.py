@@ -1,6 +1,7 @@
 """Reads captured files: as documents, or into private copies on disk."""
 
 import threading
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,6 +12,12 @@ from pytest_dog.capture.snapshot import Blobs, File, Snapshot
 from pytest_dog.core.cache import Cache
 from pytest_dog.core.errors import DogError
 from pytest_dog.formats.document import Document
+
+
+def converted(cache: Cache, path: str, blob: str, read: Callable[[str], bytes]) -> Document:
+    """A file as `formats.convert` gives it. `read` is asked for `blob` only if that is new."""
+    key = ("document", blob, formats.converter(path))
+    return cache.fetch(key, Document, lambda: formats.convert(path, read(blob)))
 
 
 class DocumentCache:
@@ -59,10 +66,7 @@ class DocumentCache:
         try:
             if not formats.is_converted(path):
                 return formats.as_text(path, self._blobs.read(blob))
-            key = ("document", blob, formats.converter(path))
-            document = self._cache.get(key, Document)
-            if document is None:
-                self._cache.put(key, document := formats.convert(path, self._blobs.read(blob)))
+            document = converted(self._cache, path, blob, self._blobs.read)
             return masked_document(document) if to_mask else document
         except DogError as error:
             return error

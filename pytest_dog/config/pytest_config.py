@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -161,6 +160,8 @@ def _search(start: Path, cwd: Path) -> tuple[Path, dict[str, Any] | None]:
 
 def _table(file: Path) -> dict[str, Any] | None:
     """The file's settings for pytest, or None if it is not pytest's."""
+    import tomllib
+
     from iniconfig import IniConfig, ParseError
 
     table: Mapping[str, Any] | None

@@ -1,6 +1,5 @@
 """Settings: from flags, then `DOG_*` variables, then `dog.toml` or `[tool.dog]`."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -99,6 +98,8 @@ def settings_in(folder: Path) -> tuple[Path, dict[str, Any]] | None:
         path = folder / name
         if not path.is_file():
             continue
+        import tomllib
+
         try:
             table = tomllib.loads(decode(path.read_bytes(), name))
         except (OSError, tomllib.TOMLDecodeError) as error:

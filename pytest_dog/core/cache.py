@@ -1,5 +1,6 @@
 """Results that can be worked out again, kept in the store to save the time."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
@@ -49,6 +50,12 @@ class Cache:
             if checksum == hex_digest(data).encode():
                 return msgspec.json.decode(data, type=type)
         return None
+
+    def fetch(self, key: object, type: type[T], work_out: Callable[[], T]) -> T:
+        """The entry, which is made if it is missing."""
+        if (value := self.get(key, type)) is None:
+            self.put(key, value := work_out())
+        return value
 
     def put(self, key: object, value: object) -> None:
         data = msgspec.json.encode(value)

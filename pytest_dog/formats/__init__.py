@@ -4,6 +4,7 @@ This module is on the path of every gate, so each format's module is imported on
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -34,11 +35,9 @@ _PDF = _Format("pdf", 2, "a PDF file", ".pdf", "pillow pypdfium2")
 _PPTX = _Format("pptx", 2, "a PowerPoint file", ".pptx .pptm .ppsx .potx", _OFFICE)
 _DOCX = _Format("docx", 2, "a Word file", ".docx .docm .dotx", _OFFICE)
 _IMAGE = _Format("image", 1, "an image", ".png .jpg .jpeg .gif .webp .avif .bmp .tif .tiff .ico")
-_FORMATS = (
-    *(_PDF, _PPTX, _DOCX, _IMAGE),
-    _Format("html", 2, "HTML", ".html .htm .xhtml", _WEB),
-    _Format("notebook", 2, "a notebook", ".ipynb", _WEB),
-)
+_HTML = _Format("html", 2, "HTML", ".html .htm .xhtml", _WEB)
+_NOTEBOOK = _Format("notebook", 2, "a notebook", ".ipynb", _WEB)
+_FORMATS = (_PDF, _PPTX, _DOCX, _IMAGE, _HTML, _NOTEBOOK)
 _BY_SUFFIX = {suffix: format for format in _FORMATS for suffix in format.suffixes.split()}
 _SAVE_AS = {
     **dict.fromkeys((".doc", ".odt", ".pages"), ".docx or PDF"),
@@ -54,6 +53,12 @@ def is_converted(name: str) -> bool:
 
 def is_image(name: str) -> bool:
     return _BY_SUFFIX.get(_suffix(name)) is _IMAGE
+
+
+def may_link_pictures(name: str, data: bytes) -> bool:
+    """Whether converting it may give a `Page.linked`. A zero byte means UTF-16."""
+    is_web = _BY_SUFFIX.get(_suffix(name)) in (_HTML, _NOTEBOOK)
+    return is_web and re.search(rb"(?i)im(?:g|age)[\s/\\]|!\[|\0", data) is not None
 
 
 def is_foreign(name: str) -> bool:

@@ -46,6 +46,8 @@ class Page(Struct, frozen=True):
     unread: tuple[str, ...] = ()
     #: In order, with no overlap.
     spans: tuple[Span, ...] = ()
+    #: The addresses of the pictures that it shows, and does not hold.
+    linked: tuple[str, ...] = ()
 
 
 class Document(Struct, frozen=True):

@@ -13,6 +13,7 @@ class Draft:
         self.blocks: list[str] = []
         self.pictures = list(pictures)
         self.gaps = list(gaps)
+        self.linked: list[str] = []
         self._unread: dict[str, None] = {}
         self._labels: dict[bytes, str] = {}
 
@@ -49,4 +50,5 @@ class Draft:
     def page(self) -> Page:
         text, spans = marks.unmarked("\n\n".join(self.blocks))
         gaps = tuple(dict.fromkeys(self.gaps))
-        return Page(text, tuple(self.pictures), gaps, tuple(self._unread), spans)
+        linked = tuple(dict.fromkeys(self.linked))
+        return Page(text, tuple(self.pictures), gaps, tuple(self._unread), spans, linked)

@@ -248,7 +248,7 @@ class HtmlReader:
             with suppress(ValueError):
                 data = b64decode(source.partition(";base64,")[2])
             return marks.figure(self._draft.show(data), description)
-        self._draft.gaps.append("Pictures that the page links to are not shown with it.")
+        self._draft.linked.append(source.strip())
         address = marks.mark("markup", f"({' '.join(source.split())})")
         return marks.figure("picture", description) + address
 

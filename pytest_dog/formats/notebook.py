@@ -11,15 +11,15 @@ from msgspec import Struct
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import decode
-from pytest_dog.formats import html_text, marks
+from pytest_dog.formats import html_text, marks, markup
 from pytest_dog.formats.document import Document, Page
 from pytest_dog.formats.draft import Draft
+from pytest_dog.formats.markup.model import Figure
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp")
 _RICH_TEXTS = ("text/html", "text/markdown", "text/latex", "image/svg+xml", "application/json")
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;:?]*[A-Za-z]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 _INLINE_PICTURE = re.compile(r"data:image/[\w+.-]+;base64,([A-Za-z0-9+/]+)=*")
-_LINKED_PICTURE = re.compile(r"(?:!\[[^\[\]]*\]\(|<img\s[^<>]*src=[\"'])(?!attachment:|data:)")
 
 
 class _Output(Struct):
@@ -77,8 +77,9 @@ def _page(cell: _Cell) -> Page:
 
 
 def _markdown(draft: Draft, source: str) -> str:
-    if _LINKED_PICTURE.search(source):
-        draft.gaps.append("Pictures that the cell links to are not shown with it.")
+    for found in markup.directives("markdown", source, "a notebook's cell"):
+        if isinstance(found, Figure) and not found.target.startswith(("attachment:", "data:")):
+            draft.linked.append(found.target)
     text = _INLINE_PICTURE.sub(lambda match: _show(draft, match[1]), source)
     return marks.mark("markdown", text.rstrip())
 

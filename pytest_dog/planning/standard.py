@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_dog.capture.capturer import file_of
 from pytest_dog.capture.listing import Lister, Listing
+from pytest_dog.capture.originals import file_of
 from pytest_dog.config.project import Project
 from pytest_dog.core.digests import digest_of, hex_digest
 from pytest_dog.core.errors import DogError

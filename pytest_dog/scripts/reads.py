@@ -10,7 +10,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from hashlib import file_digest
 from pathlib import Path
-from sysconfig import get_path
 
 from pytest_dog.capture.listing import is_own_name
 from pytest_dog.capture.secrets import is_secret_name
@@ -21,10 +20,6 @@ from pytest_dog.verifiers.answers import InvalidAnswer
 from pytest_dog.verifiers.sources import is_installed
 
 _WATCHER = Path(__file__).with_name("watcher.py")
-_PYTHONS_OWN = (
-    *(get_path("stdlib"), get_path("platstdlib")),
-    *(str(Path(sys.base_prefix, folder)) for folder in ("DLLs", "share/locale")),
-)
 
 
 class Reads:
@@ -96,7 +91,7 @@ def watched(log: Path, root: Path, covered: Sequence[Path]) -> set[str] | None:
             if kind == "m":
                 continue
             return None
-        if _is_in(path, _PYTHONS_OWN) or path == os.devnull or (kind == "r" and path in above):
+        if _is_in(path, _pythons_own()) or path == os.devnull or (kind == "r" and path in above):
             continue
         if kind != "n" and _is_in(path, map(str, covered)):
             continue
@@ -105,6 +100,14 @@ def watched(log: Path, root: Path, covered: Sequence[Path]) -> set[str] | None:
             return None
         names |= {name + "/" * (kind == "l") for name in spellings or ()}
     return names
+
+
+@cache
+def _pythons_own() -> tuple[str, ...]:
+    from sysconfig import get_path
+
+    others = (str(Path(sys.base_prefix, folder)) for folder in ("DLLs", "share/locale"))
+    return get_path("stdlib"), get_path("platstdlib"), *others
 
 
 def _is_in(path: str, folders: Iterable[str]) -> bool:

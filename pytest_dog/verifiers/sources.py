@@ -12,14 +12,13 @@ from glob import escape
 from importlib.util import cache_from_source, find_spec
 from itertools import chain
 from pathlib import Path, PurePath
-from sysconfig import get_path
 from typing import Any
 
 from pytest_dog.core.digests import digest_of, hex_digest
 from pytest_dog.core.errors import DogError
 
 _INSTALLED = {"site-packages", "dist-packages"}
-_NOT_THE_USERS = (Path(get_path("stdlib")).resolve(), Path(__file__).resolve().parent.parent)
+_NOT_THE_USERS = (Path(ast.__file__).resolve().parent, Path(__file__).resolve().parent.parent)
 # These give no way to read a file, the environment, the clock or the network.
 _INERT_MODULES = {
     *("__future__", "abc", "ast", "bisect", "collections", "contextlib", "csv", "dataclasses"),

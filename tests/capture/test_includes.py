@@ -251,6 +251,11 @@ def test_what_needs_more_than_the_files_is_a_gap(project, judge, name, text, gap
         ("p.md", '<p align="center"><img alt="A" src="/docs/img/c.png"></p>'),
         ("p.mdx", "<img src={require('./img/c.png').default} />"),
         ("p.rst", ".. |a| image:: img/c.*"),
+        ("p.html", '<p>A chart.<IMG alt="A" src="img/c.png?v=2">'),
+        (
+            "p.ipynb",
+            '{"nbformat": 4, "cells": [{"cell_type": "markdown", "source": "![](img/c.png)"}]}',
+        ),
         ("p.adoc", ":imagesdir: img\n\nimage::c.png[A]"),
         ("p.tex", "\\graphicspath{{img/}}\\includegraphics[width=2cm]{c}"),
     ],
@@ -261,6 +266,20 @@ def test_local_pictures_are_listed(project, judge, name, text):
     project.write("docs/img/c.png", png("red"))
     assert project.run().goals["root"]["gaps"] == []
     assert "view_picture" in judge.requests[1].material
+
+
+def test_an_html_pages_picture_is_never_a_secret_or_outside_the_project(project, judge):
+    project.write(".env", "TOKEN=hunter2")
+    (project.path / "a.svg").symlink_to(".env")
+    (project.path.parent / "b.png").write_bytes(png("red"))
+    project.write("p.html", "<p>Text<img src=a.svg><img src=../b.png><img src=//a.invalid/c.png>")
+    gaps = judge_page(project, "p.html").goals["root"]["gaps"]
+    assert [gap.rpartition(": ")[2] for gap in gaps] == [
+        '"a.svg".',
+        '"../b.png".',
+        '"//a.invalid/c.png".',
+    ]
+    assert "view_picture" not in judge.requests[0].material
 
 
 @pytest.mark.parametrize(

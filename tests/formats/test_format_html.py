@@ -115,7 +115,6 @@ def test_as_windows_saves_it(encoding):
 @pytest.mark.parametrize(
     ("source", "gap"),
     [
-        ("<img src=a.png>", "links to"),
         ("<link rel=stylesheet href=a.css>", "Style sheets"),
         ("<video src=a.mp4></video>", "not played"),
         ("<iframe src=a.html></iframe>", "Embedded pages"),

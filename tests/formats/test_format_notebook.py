@@ -69,7 +69,7 @@ def test_pictures_in_markdown():
     ).pages
     assert colour(attached.pictures[0]) == colour(inline.pictures[0]) == RED
     assert inline.text == "![Red](picture 1)"
-    assert [len(page.gaps) for page in (attached, inline, linked)] == [0, 0, 1]
+    assert [page.linked for page in (attached, inline, linked)] == [(), (), ("a.png",)]
 
 
 def test_an_old_format_names_the_command_that_updates_it():

@@ -32,11 +32,8 @@ class InMemory:
     def is_ignored(self, path):
         return False
 
-    def get(self, key, type):
-        return None
-
-    def put(self, key, value):
-        pass
+    def fetch(self, key, type, work_out):
+        return work_out()
 
 
 def expanded(name, text, files):

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_dog.capture.capturer import file_of, snapshot_of
+from pytest_dog.capture.capturer import snapshot_of
 from pytest_dog.capture.documents import DocumentCache
+from pytest_dog.capture.originals import file_of
 from pytest_dog.capture.view import View
 from pytest_dog.core.cache import Cache
 from pytest_dog.core.digests import hex_digest

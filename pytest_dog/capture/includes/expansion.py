@@ -87,32 +87,48 @@ class Expansion(Struct, frozen=True):
         content = own.content
         if any(via for via, _ in written):
             content = digest_of(content, written).removeprefix("sha256:")
-        pictures = {note.what: note.picture for note in self.notes if note.picture}
-        # No digest covers pictures, yet a verdict that was given without one must not outlast that.
-        lacking = sorted({note.what for note in self.notes if note.lacking})
-        without = f" without {digest_of(lacking)[-12:]}" if lacking else ""
         file = replace(
             own,
             blob=own.blob if is_own else hex_digest(data),
             content=content,
             size=len(data),
             origins=() if is_in_order else origins,
-            gaps=tuple(self._gaps()),
-            pictures=tuple(replace(picture, name=name) for name, picture in pictures.items()),
-            sources=self.sources,
-            absent=self.absent,
-            converter=f"markup {markup.VERSION}{without}" if lacking or not is_own else "",
+            converter="" if is_own else _converter(),
         )
-        return file, data
+        return annotated(file, self.notes, self.sources, self.absent), data
 
-    def _gaps(self) -> Iterator[str]:
-        by_reason: dict[str, dict[str, None]] = defaultdict(dict)
-        for note in self.notes:
-            if not note.picture:
-                quoted = json.dumps(one_line(note.what, 80), ensure_ascii=False)
-                by_reason[note.reason][quoted] = None
-        for reason, quotes in by_reason.items():
-            yield f"Not shown, as {reason}: {listed(list(quotes), 5)}."
+
+def annotated(
+    file: File, notes: Sequence[Note], sources: tuple[str, ...], absent: tuple[str, ...]
+) -> File:
+    """`file` with the pictures and gaps of `notes`."""
+    pictures = {note.what: note.picture for note in notes if note.picture}
+    # No digest covers pictures, yet a verdict that was given without one must not outlast that.
+    lacking = sorted({note.what for note in notes if note.lacking})
+    return replace(
+        file,
+        gaps=tuple(_gaps(notes)),
+        pictures=tuple(replace(picture, name=name) for name, picture in pictures.items()),
+        sources=sources,
+        absent=absent,
+        converter=f"{_converter()} without {digest_of(lacking)[-12:]}"
+        if lacking
+        else file.converter,
+    )
+
+
+def _converter() -> str:
+    return f"markup {markup.VERSION}"
+
+
+def _gaps(notes: Sequence[Note]) -> Iterator[str]:
+    by_reason: dict[str, dict[str, None]] = defaultdict(dict)
+    for note in notes:
+        if not note.picture:
+            quoted = json.dumps(one_line(note.what, 80), ensure_ascii=False)
+            by_reason[note.reason][quoted] = None
+    for reason, quotes in by_reason.items():
+        yield f"Not shown, as {reason}: {listed(list(quotes), 5)}."
 
 
 def _origins(lines: Sequence[Line]) -> Iterator[Origin]:

@@ -104,8 +104,9 @@ class Sites:
         if path not in self._configs:
             name, data = self._project.name_of(path), self._files.source(path, for_model=True)
             key = ("mkdocs", hex_digest(data), markup.VERSION, __version__)
-            if (config := self._cache.get(key, mkdocs.Config)) is None:
-                self._cache.put(key, config := mkdocs.read_config(decode(data, name), name))
+            config = self._cache.fetch(
+                key, mkdocs.Config, lambda: mkdocs.read_config(decode(data, name), name)
+            )
             configured = _Configured(config, (name,), name)
             self._configs[path] = self._inherited(path, configured, (*heirs, path))
         return self._configs[path]
