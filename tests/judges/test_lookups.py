@@ -5,6 +5,7 @@ from textwrap import dedent
 
 import msgspec
 import pytest
+from document_files import png
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
@@ -178,6 +179,12 @@ def test_no_pattern_hangs(bench, pattern):
     assert result.startswith(("No match", "That regular expression cannot be used"))
 
 
+@pytest.mark.parametrize("pattern", [r"\Aclass", r"Server:\z", "(?-m)^class"])
+def test_the_start_and_end_of_the_text_are_those_of_each_line(bench, pattern):
+    _, (result,) = bench.look(CODE, search(pattern, regex=True))
+    assert "3: class Server:" in result
+
+
 atoms = st.sampled_from(
     [
         "abc",
@@ -278,6 +285,12 @@ def test_which_changes_a_trace_notices(bench, change):
 def test_a_copy_of_a_range_does_not_hide_a_change_to_it(bench):
     after = {"server.py": TWICE["server.py"].replace("2", "3", 1)}
     assert bench.changed(TWICE, after, read(1, 2)) == "read_file"
+
+
+def test_a_picture_of_the_context_counts_once_it_has_been_viewed(bench):
+    before, after = (CODE | {"a.png": png(colour)} for colour in ("red", "blue"))
+    assert bench.changed(before, after, search("port")) is None
+    assert bench.changed(before, after, ("view_picture", {"file": "a.png"})) == "view_picture"
 
 
 def test_a_new_gap_in_the_context_is_a_change(bench):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from judge_server import reply
 from staging import FAIL, PASS, error_of, goal, judges, long_text, tokens
 
-from pytest_dog.judges.api.truncation import is_short, least_tokens
+from pytest_dog.judges.api.truncation import TruncationCheck, is_short, least_tokens
 
 READ = [("read_file", {"file": "context:big.md"})]
 
@@ -76,6 +76,14 @@ def test_ollama_dropping_the_instruction_is_an_error(project, judge, lookups, mi
 def test_lm_studio_dropping_the_middle_is_an_error(project, judge, lookups):
     dropping(judge, lookups - 100, keeps=2, reads=3, fingerprint=None)
     assert "truncated" in error_of(project.run())
+
+
+def test_a_count_that_does_not_grow_is_probed_even_where_requests_cost_money():
+    """A slighter doubt is probed only on the user's own server, which all of these tests have."""
+    check = TruncationCheck("The rules.", ["word " * 300])
+    assert check.doubt(900, 0, 10, is_ollama=False) is None
+    check.add("line " * 100)
+    assert check.doubt(890, 0, 10, is_ollama=False) == "likely"
 
 
 def test_a_conversation_that_fits_is_probed_once_at_most(project, judge, lookups):

@@ -14,6 +14,7 @@ _CLASS = rf"\[\^?(?:{_ESCAPE}|[^\\\[\]^])(?:{_ESCAPE}|[^\\\[\]])*\]"
 _COUNT = r"[?*+]|\{[0-9,]*\}"
 _TOKEN = re.compile(rf"{_ESCAPE}|{_CLASS}|{_COUNT}|\(\?:|\((?!\?)|[^\\\[{{(]")
 _MOST_ALTERNATIVES = 64
+_TEXT_ANCHOR = re.compile(r"\\[Az]|\(\?[a-zA-Z]*-[a-zA-Z]*m")
 
 
 class Pattern(Struct, frozen=True):
@@ -22,6 +23,8 @@ class Pattern(Struct, frozen=True):
     is_in: Callable[[str], bool]
     #: A line that matches holds all the words of one of these.
     clues: list[str]
+    #: Whether it names the text's start or end, and so may match a line but not its file.
+    is_anchored: bool = False
 
 
 def compile_pattern(text: str, *, regex: bool) -> Pattern:
@@ -35,7 +38,8 @@ def compile_pattern(text: str, *, regex: bool) -> Pattern:
 
     try:
         schema = core_schema.str_schema(pattern=f"(?im){text}", regex_engine="rust-regex")
-        return Pattern(SchemaValidator(schema).isinstance_python, _clues(text))
+        is_in = SchemaValidator(schema).isinstance_python
+        return Pattern(is_in, _clues(text), is_anchored=bool(_TEXT_ANCHOR.search(text)))
     except SchemaError as error:
         reason = one_line(str(error).splitlines()[-1], 200)
         raise InvalidAnswer(f"That regular expression cannot be used ({reason}).") from None

@@ -132,7 +132,7 @@ def _matches(files: Iterable[ShownFile], pattern: Pattern) -> Iterator[tuple[Sho
 
     for file in files:
         # Most files have no match, and a short one can be tried whole within the time of a line.
-        if len(file.text) > LONGEST_LINE or is_in(file.text):
+        if pattern.is_anchored or len(file.text) > LONGEST_LINE or is_in(file.text):
             yield from ((file, number) for number, line in enumerate(file.lines) if is_in(line))
 
 
