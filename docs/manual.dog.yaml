@@ -1,7 +1,7 @@
 # The gate on this project's own README and manual. `make docs-gate` runs it offline, from the
 # verdicts in manual.dog.lock. After an edit, have the model's goals judged and recorded again:
 #   pytest docs/manual.dog.yaml --dog-record
-title: The manual is short, plain and honest
+title: The manual is short, plain, honest and true to the code
 target: [../README.md, '**/*.md']
 
 all:
@@ -14,6 +14,22 @@ all:
     each: '**/*.md'
     script: word-count
     args: {max: 2000}
+
+  true-to-code:
+    each: [../README.md, '**/*.md', '!performance.md']
+    context:
+      - ../pytest_dog
+      - '!../pytest_dog/viewer/static/vendor'
+      - ../examples/workflows
+      - ../action.yml
+      - ../.pre-commit-hooks.yaml
+      - ../pyproject.toml
+      - ../Makefile
+    instruction: >-
+      What the page says of pytest-dog agrees with the code in the context: commands, options,
+      settings, defaults, limits and behaviour. Check each such claim in the code. Leaving something
+      out is no fault. Measured figures, claims about other software and claims about files that
+      are not in the context do not count.
 
   readme:
     target: ../README.md
