@@ -6,8 +6,7 @@ import os
 import re
 from bisect import bisect_left, bisect_right, insort
 from collections import Counter, defaultdict
-from difflib import diff_bytes, unified_diff
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
@@ -18,6 +17,8 @@ from pytest_dog import formats
 from pytest_dog.capture.includes.expansion import TITLE_LABEL
 from pytest_dog.capture.quotes import Searchable, spans_of, squeeze
 from pytest_dog.capture.snapshot import Blobs, Snapshot
+from pytest_dog.changes.diffs import hunks
+from pytest_dog.changes.passages import Span
 from pytest_dog.config.project import Project
 from pytest_dog.core import limits
 from pytest_dog.core.errors import DogError
@@ -25,7 +26,6 @@ from pytest_dog.core.record import GoalRecord
 from pytest_dog.core.text import NotText, decode
 from pytest_dog.core.verdict import Finding
 
-Span = tuple[int, int]
 _Trait = tuple[bool, str | None, str | None]
 
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -42,6 +42,8 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
+# A whole page may be one line, so only this much of it is looked at on either side of a passage.
+_SIGHT = 1000
 # How much of its line, on either side, tells a passage from others with the same words.
 _SURROUNDINGS = 40
 # So many characters are hardly ever written twice by chance.
@@ -68,6 +70,7 @@ class Lines:
     def __init__(self, text: str) -> None:
         self.text = text
         self._starts = [0, *(end.end() for end in _LINE_END.finditer(text))]
+        self.spans = cache(self._spans)
 
     def __len__(self) -> int:
         return len(self._starts)
@@ -83,11 +86,12 @@ class Lines:
         return self.text[self.start(line) : self.start(line + 1)].rstrip("\r\n")
 
     def beside(self, start: int, end: int) -> tuple[str, str]:
-        """What is before a passage on its first line, and after it on its last."""
-        (first, left), (last, right) = self.place(start), self.place(end)
-        return self.line(first)[: left - 1], self.line(last)[right - 1 :]
+        """What is before a passage on its first line, and after it on its last, within sight."""
+        left = max(self.start(self.place(start)[0]), start - _SIGHT)
+        right = min(self.start(self.place(end)[0] + 1), end + _SIGHT)
+        return self.text[left:start], self.text[end:right].rstrip("\r\n")
 
-    def spans(self, quote: str, line: int | None = None) -> list[Span]:
+    def _spans(self, quote: str, line: int | None = None) -> list[Span]:
         """Where `quote` is, or starts on `line`. A match within a word is a last resort."""
         found: list[Span] = []
         for each in [line] if line else dict.fromkeys(self._searchable.lines_of(quote)):
@@ -143,12 +147,16 @@ class TextFile(Lines):
     def patch(self) -> bytes:
         """The chosen replacements, for `git apply`."""
         old, new = (_git_name(f"{side}/{self.name}") for side in "ab")
-        before, after = (re.findall(b"[^\n]*\n|[^\n]+", data) for data in (self.data, self.fixed()))
-        lines = (
-            line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
-            for line in diff_bytes(unified_diff, before, after, old, new)
+        # Latin-1 gives every byte back as it was.
+        texts = (data.decode("latin-1") for data in (self.data, self.fixed()))
+        before, after = (re.findall("[^\n]*\n|[^\n]+", text) for text in texts)
+        body = "".join(
+            line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"
+            for hunk in hunks(before, after, 3)
+            for line in (hunk.lines[0] + "\n", *hunk.lines[1:])
         )
-        return b"diff --git %b %b\n%b" % (old, new, b"".join(lines))
+        names = b"diff --git %b %b\n--- %b\n+++ %b\n" % (old, new, old, new)
+        return names + body.encode("latin-1")
 
 
 class TextFiles:
@@ -322,6 +330,8 @@ def _with_its_space(text: Lines, start: int, end: int) -> Span:
         return start - (len(before) - len(before.rstrip(" \t"))) * ends_a_word, end
     if after.strip():
         return start, end + len(after) - len(after.lstrip(" \t"))
+    if _SIGHT in (len(before), len(after)):
+        return start, end
     first, last = text.place(start)[0], text.place(end)[0]
     is_paragraph = first == 1 or not text.line(first - 1).strip()
     has_gap = is_paragraph and not text.line(last + 1).strip()

@@ -42,11 +42,13 @@ class _Piece:
         self.start = start
         self._searchable = Searchable(text)
         self._line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-        self._found: dict[tuple[int, str | None], list[Span]] = {}
+        self._found: dict[tuple[int | None, str | None], list[Span]] = {}
 
     def occurrences(self, quote: str) -> list[Span]:
-        lines = dict.fromkeys(self._searchable.lines_of(quote))
-        return [span for line in lines for span in self.on_line(line, quote)]
+        if (None, quote) not in self._found:
+            lines = dict.fromkeys(self._searchable.lines_of(quote))
+            self._found[None, quote] = [span for at in lines for span in self.on_line(at, quote)]
+        return self._found[None, quote]
 
     def on_line(self, line: int, quote: str | None) -> list[Span]:
         """The occurrences that start on this line. Without a quote, the line itself."""
@@ -119,13 +121,20 @@ class Text:
         return "\n".join(texts).removesuffix("\n").split("\n")
 
     def _candidates(self, part: int, finding: Finding) -> list[Span]:
-        pieces = self._of_part[part]
-        pieces = [piece for piece in pieces if piece.page == finding.page] or pieces
-        has_line = pieces and pieces[0].has_lines
-        if has_line and finding.line and (spans := pieces[0].on_line(finding.line, finding.quote)):
-            return spans
         quote = finding.quote
-        return [span for piece in pieces for span in piece.occurrences(quote)] if quote else []
+        pieces = self._of_part[part]
+        piece = next((each for each in pieces if each.page == finding.page), None)
+        first = piece or next(iter(pieces), None)
+        if (
+            first
+            and first.has_lines
+            and finding.line
+            and (on := first.on_line(finding.line, quote))
+        ):
+            return on
+        if not quote:
+            return []
+        return piece.occurrences(quote) if piece else self.occurrences(quote, part)
 
     def _piece_at(self, offset: int) -> _Piece:
         return self._pieces[bisect_right(self._pieces, offset, key=lambda each: each.start) - 1]

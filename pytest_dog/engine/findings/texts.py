@@ -1,9 +1,11 @@
 """Gives the texts that findings are compared in."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property
+from operator import itemgetter
 from pathlib import Path
 
 from msgspec import Struct
@@ -98,9 +100,12 @@ class Part(Struct, frozen=True):
 
     def unclaimed(self, quote: str, claimed: Iterable[Span]) -> list[Span]:
         """A judge gives no line, so its quote could also mean any of these occurrences."""
-        occurrences, taken = self.text.occurrences(quote, self.index), set(claimed)
-        others = (span for span in occurrences if span not in taken)
-        return [span for span in others if not any(overlap(span, each) for each in taken)]
+        occurrences = self.text.occurrences(quote, self.index)
+        taken: set[Span] = set()
+        for start, end in set(claimed):
+            first = bisect_right(occurrences, start, key=itemgetter(1))
+            taken.update(occurrences[first : bisect_left(occurrences, end, key=itemgetter(0))])
+        return [span for span in occurrences if span not in taken]
 
 
 class Texts:
