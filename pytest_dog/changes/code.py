@@ -13,6 +13,7 @@ from pytest_dog.graph.model import Program
 from pytest_dog.judges.registry import DEFAULT
 from pytest_dog.planning.setup import Setup
 from pytest_dog.scripts.programs import SCRIPTS_FOLDER
+from pytest_dog.verifiers.data_files import data_files
 from pytest_dog.verifiers.sources import imported_files, is_installed, is_users, source_file
 from pytest_dog.verifiers.subject import Check
 
@@ -26,6 +27,7 @@ class CodeChanges:
         self._setup = setup
         self._revision = revision
         self._differs_at = cache(self._look_at)
+        self._data_files = cache(lambda judge: data_files(judge, deleted=self.paths))
 
     @cached_property
     def paths(self) -> set[Path]:
@@ -52,6 +54,8 @@ class CodeChanges:
         settings, function = self._setup.settings, self._setup.judges.functions.get(judge.name)
         in_settings = judge.name in settings.judges or (judge.name == DEFAULT and settings.model)
         if (function or not in_settings) and self._python_differs(function, graph):
+            return True
+        if function and self._differs(self._data_files(function)):
             return True
         return any(self.judge_differs(other, graph) for other in (*judge.panel, judge.escalate))
 

@@ -186,26 +186,28 @@ class Changes:
         A renamed file is known by the entry of its old name, and that goes to one file only.
         """
         project, path = self._project, graph.path
-        entries = (
-            [each for each in self._setup.lock_entries(path) if each.accepted] if changed else []
-        )
-        covered = {(written_id(entry.goal), entry.object) for entry in entries}
-        contested = {
-            written_id(entry.goal)
-            for entry in entries
-            if entry.accepted and any(part.findings for part in entry.accepted.parts)
-            if not any(
-                file.exists() and self._revision.had(file)
-                for file in project.present_paths(entry.object, path)
-            )
-        } & set(map(written_id, changed))
-        return {
+        entries = self._setup.lock_entries(path) if changed else []
+        accepted = {(e.goal, e.object): e.accepted.parts for e in entries if e.accepted}
+        loose = {
+            (goal, name)
+            for (goal, name), parts in accepted.items()
+            if any(part.findings for part in parts) and not self._has_stayed(name, path)
+        }
+        if not loose:
+            return set()
+        settled = accepted.keys() - loose
+        rivals = {
             id
             for id, task in tasks.items()
-            if task.question and written_id(id) in contested
-            for file in task.question.object.files
-            if (written_id(id), project.own_name(file.path, path)) not in covered
+            for file in (task.question.object.files if task.question else ())
+            if (written_id(id), project.own_name(file.path, path)) not in settled
         }
+        contested = {goal for goal, _ in loose} & set(map(written_id, changed & rivals))
+        return {id for id in rivals if written_id(id) in contested}
+
+    def _has_stayed(self, name: str, graph: str) -> bool:
+        files = self._project.present_paths(name, graph)
+        return any(file.exists() and self._revision.had(file) for file in files)
 
     def _text_before(self, path: Path) -> str:
         try:

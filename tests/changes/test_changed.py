@@ -528,3 +528,25 @@ def test_a_revision_is_never_narrowed(project, judge):
     project.write("pytest.ini", f"[pytest]\naddopts = {CHANGED}")
     commit(project)
     assert project.dog("run", revision).returncode == 1
+
+
+@pytest.mark.parametrize("word", ["fail", None])
+def test_a_file_that_a_python_judge_reads_counts(project, word):
+    project.code(
+        "conftest.py",
+        """
+        from pathlib import Path
+
+        def house(brief):
+            file = Path(__file__).parent / "word.txt"
+            return {"verdict": file.read_text() if file.exists() else "fail", "summary": "So."}
+
+        def pytest_dog_judges():
+            return {"house": house}
+        """,
+    )
+    file = project.write("word.txt", "pass")
+    committed(project, "{target: a.md, judge: house, instruction: So.}")
+    assert project.run(CHANGED).report["unchanged"]
+    file.write_text(word) if word else file.unlink()
+    assert project.run(CHANGED).code == 1
