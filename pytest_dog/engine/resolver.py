@@ -55,6 +55,8 @@ class Resolver:
         self._ledger = ledger
         self._guard = guard
         self._outcomes: dict[Hashable, Outcome] = {}
+        #: The outcomes of goals that need no verifier.
+        self._foregone: dict[tuple[Run, str], Outcome] = {}
         self._audits: dict[Anchor, Verdict] = {}
         self._jobs: dict[Hashable, Job] = {}
         self._waiting: dict[int, list[_OpenGoal]] = {}
@@ -69,13 +71,21 @@ class Resolver:
             for t in run.plan.tasks.values()
         )
         self._audits |= choose_audits(goals, self._settings)
-        plans = (run.plan for run in runs if run.is_gate and not self._settings.offline)
-        tries = (try_steps(id, plan, audits=self._audits) for plan in plans for id in plan.tasks)
-        return most_judgments(question for _, asked in tries for question in asked)
+        questions: list[Question] = []
+        for run in (run for run in runs if run.is_gate and not self._settings.offline):
+            for id in run.plan.tasks:
+                outcome, asked = try_steps(id, run.plan, audits=self._audits)
+                questions += asked
+                if not asked:
+                    self._foregone[run, id] = outcome
+        return most_judgments(questions)
 
     def resolve(self, run: Run, id: str) -> None:
         """Have the goal concluded, now or when its jobs are done."""
-        self._advance(_OpenGoal(run, id, steps_of(id, run.plan, self._audits)))
+        if outcome := self._foregone.pop((run, id), None):
+            self._conclude(run, id, outcome, Usage())
+        else:
+            self._advance(_OpenGoal(run, id, steps_of(id, run.plan, self._audits)))
 
     def note(self, job: Job, kind: EventKind) -> None:
         if kind == "running":
@@ -123,23 +133,22 @@ class Resolver:
             with self._guard():
                 step = _next_step(goal)
             if not isinstance(step, list):
-                outcome = step or Outcome(error=self.halted)
-                self._keep(goal, outcome)
-                goal.run.conclude(goal.id, replace(outcome, usage=goal.usage))
+                self._conclude(goal.run, goal.id, step or Outcome(error=self.halted), goal.usage)
                 return
             goal.questions = step
             for question in {question.key: question for question in step}.values():
                 self._ask(goal, question)
 
-    def _keep(self, goal: _OpenGoal, outcome: Outcome) -> None:
-        """A goal's final verdict is what its next is set against."""
-        plan, verdict = goal.run.plan, outcome.verdict
-        question = plan.tasks[goal.id].question
+    def _conclude(self, run: Run, id: str, outcome: Outcome, usage: Usage) -> None:
+        """A goal's final verdict is kept, since its next is set against it."""
+        plan, verdict = run.plan, outcome.verdict
+        question = plan.tasks[id].question
         if self._ledger and question and verdict and outcome.reusable:
             if outcome.amended:
                 self._ledger.verdicts.put(question.anchor, verdict)
             if plan.history and verdict.verdict != "inconclusive":
-                plan.history.keep(goal.id, question, verdict, outcome.excuses.labels)
+                plan.history.keep(id, question, verdict, outcome.excuses.labels)
+        run.conclude(id, replace(outcome, usage=usage))
 
     def _ask(self, goal: _OpenGoal, question: Question) -> None:
         key, run = question.key, goal.run
