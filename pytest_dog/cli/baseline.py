@@ -22,6 +22,7 @@ from pytest_dog.cli.common import (
     gate_options,
     json_option,
 )
+from pytest_dog.config.options import OPTIONS
 from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import RunRecord
@@ -41,9 +42,10 @@ _MOST_LISTED = 20
 @click.command()
 @click.argument("graph", type=GRAPH, required=False)
 @click.option("--add", is_flag=True, help="Take new failures into a baseline that exists.")
+@click.option("--dog-record", "record", is_flag=True, help=OPTIONS["record"].help)
 @json_option
 @gate_options
-def baseline(graph: Path | None, add: bool, as_json: bool, **options: Any) -> None:
+def baseline(graph: Path | None, add: bool, record: bool, as_json: bool, **options: Any) -> None:
     """Run a gate, and accept the faults of the text as it stands.
 
     They go into the graph's lock file. From then on they are counted but do not block, while any
@@ -59,7 +61,8 @@ def baseline(graph: Path | None, add: bool, as_json: bool, **options: Any) -> No
     before = lock.read()
     add = add or not any(entry.kind == "baseline" for entry in before)
     click.echo(one_line(f"Running {graph} ..."), err=True)
-    run = _accept(lock, partial(_gate, graph, options), setup, add=add)
+    arguments = [*for_pytest(options), *["--dog-record"] * record]
+    run = _accept(lock, partial(_gate, graph, arguments), setup, add=add)
     was, known = known_goals(before), known_goals(lock.read())
     added = [id for id in run.goals if id in known and id not in was]
     removed = sorted(was - known)
@@ -69,15 +72,19 @@ def baseline(graph: Path | None, add: bool, as_json: bool, **options: Any) -> No
     else:
         total = f"{counted(len(known), 'known failure')} in {lock.path.name}"
         click.echo(one_line(f"{total} ({len(added):,} added, {len(removed):,} removed)."))
-        if run.usage.requests:
-            click.echo(f"It took {usage_words(run.usage)}.")
         _list_blocking(left)
-        if _failures(run) and not add:
-            click.echo("Mend them, or accept them too with --add.")
-        elif run.usage.requests and not setup.settings.record:
-            record = f"dog run {shlex.quote(str(graph))} --dog-record"
-            click.echo(one_line(f"To share the verdicts too, at no cost: {record}"))
+        _advise(run, graph, add=add, is_recorded=record or setup.settings.record)
     sys.exit(gate_answer([run]))
+
+
+def _advise(run: RunRecord, graph: Path, *, add: bool, is_recorded: bool) -> None:
+    if _failures(run) and not add:
+        click.echo("Mend them, or accept them too with --add.")
+    if run.usage.requests:
+        click.echo(f"It took {usage_words(run.usage)}.")
+    if run.usage.requests and run.passed and not is_recorded:
+        record = f"dog run {shlex.quote(str(graph))} --dog-record"
+        click.echo(one_line(f"To share the verdicts too, at no cost: {record}"))
 
 
 def _only(graphs: Graphs) -> Path:
@@ -124,13 +131,15 @@ def _list_blocking(reasons: dict[str, str]) -> None:
 
 
 def _failures(run: RunRecord) -> list[str]:
-    return [goal.id for goal in run.origins() if goal.state == "failure" and not goal.error]
+    """Those that could be accepted. With `strict`, a known one blocks all the same."""
+    failed = (goal for goal in run.origins() if goal.state == "failure")
+    return [goal.id for goal in failed if not (goal.error or goal.known)]
 
 
-def _gate(graph: Path, options: dict[str, Any]) -> Run:
+def _gate(graph: Path, options: list[str]) -> Run:
     session = GraphSession()
     with redirect_stdout(output := io.StringIO()):
-        arguments = ["-qq", "--tb=no", *for_pytest(options), str(graph.absolute())]
+        arguments = ["-qq", "--tb=no", *options, str(graph.absolute())]
         code = session.run(arguments, ignoring=["--dog-changed"])
     has_answer = code in (ExitCode.PASSED, ExitCode.FAILED, ExitCode.NEEDS_PERSON)
     if not (has_answer and session.result.runs):

@@ -87,8 +87,11 @@ class Describer:
         for id in (settled.id, *self._passed_causes(settled)):
             outcome = self._outcomes.get(id, _NOT_ASKED)
             if outcome.verdict and (question := self._question(id)):
-                evidence = in_project(outcome.verdict.evidence, question)
-                return labelled(evidence, outcome.excuses.labels)
+                evidence, excuses = outcome.verdict.evidence, outcome.excuses
+                if excuses.moved:
+                    findings = (excuses.moved.get(n, f) for n, f in enumerate(evidence.findings))
+                    evidence = replace(evidence, findings=tuple(findings))
+                return labelled(in_project(evidence, question), excuses.labels)
         return _NO_EVIDENCE
 
     def _passed_causes(self, settled: GoalState) -> list[str]:

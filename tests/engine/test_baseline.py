@@ -1,6 +1,7 @@
 """A baseline accepts the faults of the text as it stood, and no others."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -84,7 +85,7 @@ def test_one_quote_that_could_mean_a_new_occurrence_is_in_doubt(project, reader)
     reader.also_finds, reader.upholds = [STALE], ["Stale"]
     accepted(project, {"a.md": FILLER})
     append(project, "docs/a.md", "\nThis too is neither here nor there.\n")
-    assert (project.run().code, len(reader.blames)) == (1, 1)
+    assert (labels(project.run()), len(reader.blames)) == ([("a.md:3", STALE["quote"], "new")], 1)
 
 
 def test_a_fail_without_findings_is_one_finding_without_a_quote(project, reader, judge):
@@ -267,6 +268,38 @@ def test_of_a_large_context_only_what_lookups_could_meet_is_shown(project, reade
     assert project.run("--dog-rejudge").code == 1
     assert "-def old_name" in reader.blames[0][1]
     assert "UNRELATED" not in reader.blames[0][1]
+
+
+@pytest.mark.parametrize(
+    ("lookup", "shown"),
+    [
+        (("search", {"text": "name_100 "}), [100]),
+        (("read_file", {"file": "large.py", "start": 2015, "end": 2030}), [101]),
+    ],
+)
+def test_of_a_long_diff_only_what_lookups_met_is_shown(project, reader, judge, lookup, shown):
+    def respond(request):
+        is_first = len(request.messages) == 2 and "IN DOUBT" not in request.prompt
+        return reply(calls=[lookup]) if is_first else reader.respond(request)
+
+    code = "".join(
+        f"name_{n} = 1\n" + "# Filler, to make the file large.\n" * 19 for n in range(500)
+    )
+    project.write("src/large.py", code)
+    judge.respond = respond
+    accepted(project, {"a.md": FILLER}, "{each: docs/*.md, context: src, instruction: It is so.}")
+    project.write("src/large.py", code.replace("= 1", "= 2"))
+    reader.also_finds, reader.upholds = [STALE], ["Stale"]
+    assert project.run().code == 1
+    ((_, change, _),) = reader.blames
+    assert re.findall(r"(?m)^\+name_(\d+)", change) == list(map(str, shown))
+    assert "left out" in change
+
+
+def test_it_can_record_the_verdicts_that_it_paid_for(project, reader):
+    repository(project, {"a.md": PAGE})
+    baseline(project, "--dog-record")
+    assert project.run("--dog-offline", "--dog-store=empty").code == 0
 
 
 def test_accepted_text_comes_from_git_or_the_store_and_else_findings_block(project, reader):
@@ -455,6 +488,13 @@ def test_the_only_graph_need_not_be_named(project, reader):
     assert answer(project, "baseline")["known"] == 1
     project.graph(PAGES, "other.dog.yaml")
     assert "g.dog.yaml, other.dog.yaml" in refusal(project, "baseline", code=2)
+
+
+def test_it_ends_although_known_failures_block(project, reader):
+    project.write("dog.toml", "strict = true")
+    repository(project, {"a.md": PAGE})
+    assert baseline(project, code=1)["known"] == 1
+    assert "--add" not in project.dog("baseline").stdout
 
 
 def test_it_ends_when_failures_take_turns(project):

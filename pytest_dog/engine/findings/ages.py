@@ -62,3 +62,20 @@ def _ages_without_passage(findings: Numbered, coverage: Coverage) -> dict[int, A
         else:
             ages[number] = "in doubt" if coverage.records else "new"
     return ages
+
+
+def at_new_occurrences(findings: Sequence[Finding], coverage: Coverage) -> Numbered:
+    """The findings in old text whose quotes new text has too, each moved there.
+
+    A judge gives no line, so its finding is at the quote's first occurrence.
+    """
+    moved, grouped = {}, by_file(findings)
+    for file in filter(coverage.covers, coverage.question.object.files):
+        if own := grouped.get(file.name):
+            descent = coverage.descent(file)
+            spans = descent.part.spans(own)
+            for number, span in spans.items():
+                new = descent.new_occurrence(own[number].quote, spans.values())
+                if new and descent.is_old(span):
+                    moved[number] = descent.part.text.placed(own[number], new)
+    return moved

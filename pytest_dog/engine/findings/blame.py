@@ -1,23 +1,19 @@
 """The blame judgment, which is shown a change and says which findings stand against it."""
 
 import re
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import suppress
-from difflib import unified_diff
+from collections.abc import Generator, Sequence
 from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File
 from pytest_dog.core.digests import digest_of, hex_digest
-from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import Excuses, Outcome
 from pytest_dog.core.verdict import Evidence, Finding, Verdict
 from pytest_dog.engine.findings.contexts import FileChange, was_looked_up
+from pytest_dog.engine.findings.showing import ChangeView
 from pytest_dog.engine.findings.texts import Numbered, Texts, findings_of, quote_alike
 from pytest_dog.engine.reuse import VerdictLookup
-from pytest_dog.formats.document import Picture
 from pytest_dog.verifiers.question import Question, Supplement
 
 T = TypeVar("T")
@@ -70,7 +66,7 @@ class Blamer:
     """Poses blame judgments. One that has been given before is not asked again."""
 
     def __init__(self, texts: Texts, earlier: VerdictLookup) -> None:
-        self._texts = texts
+        self._view = ChangeView(texts)
         self._earlier = earlier
 
     def ask(
@@ -92,32 +88,10 @@ class Blamer:
         self, task: str, doubts: Sequence[Finding], changes: Sequence[FileChange] | None
     ) -> Supplement:
         listed = "\n".join(_described(number, each) for number, each in enumerate(doubts, 1))
-        diff = "\n".join(line for change in changes or () for line in self._diff(change))
+        diff = self._view.diff(changes or ())
         no_diff = "It is not known." if changes is None else "No text has changed."
         blocks = ("FINDINGS IN DOUBT", listed), ("THE CHANGE", diff or no_diff)
-        pictures = (each for change in changes or () for each in self._old_pictures(change))
-        return Supplement(task, blocks, tuple(pictures))
-
-    def _diff(self, change: FileChange) -> Iterator[str]:
-        old, new = (
-            self._texts.of_file(f).lines_of(0) if f else [] for f in (change.old, change.new)
-        )
-        # The judge has all of the object, so one line is enough to place a change to that.
-        around = 3 if change.name.startswith(CONTEXT_PREFIX) else 1
-        names = f"{change.name} before", f"{change.name} now"
-        return unified_diff(old, new, *names, n=around, lineterm="")
-
-    def _old_pictures(self, change: FileChange) -> Iterator[Picture]:
-        """Those that are gone or look different. The present ones are shown anyway."""
-        present = {picture.data for picture in self._pictures(change.new)}
-        for picture in self._pictures(change.old):
-            if picture.data not in present:
-                yield replace(picture, label=f"Before the change: {picture.label}")
-
-    def _pictures(self, file: File | None) -> Iterator[Picture]:
-        with suppress(DogError):
-            for page in self._texts.documents.document(file).pages if file else ():
-                yield from page.pictures
+        return Supplement(task, blocks, tuple(self._view.old_pictures(changes or ())))
 
 
 def _pose(question: Question, verdict: Verdict, supplement: Supplement) -> Question:

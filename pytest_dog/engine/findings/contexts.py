@@ -3,11 +3,13 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File, Snapshot
 from pytest_dog.changes.accepted import AcceptedFiles
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.verdict import Lookup, Verdict
+from pytest_dog.engine.findings.looked_at import may_miss
 from pytest_dog.engine.findings.texts import Texts, parts_in
 from pytest_dog.planning.lock_keys import short
 from pytest_dog.store.lock import CONTEXT, Accepted, Entry
@@ -20,6 +22,8 @@ class FileChange(Struct, frozen=True):
     name: str
     old: File | None
     new: File | None
+    #: For a file of a context that was not shown, all that its judges looked up in that.
+    lookups: tuple[Lookup, ...] = ()
 
 
 def was_looked_up(verdict: Verdict) -> bool:
@@ -90,24 +94,14 @@ class ContextChanges:
             return changes
         traces = [verdict.trace for verdict in verdicts if verdict.trace]
         names = {*looked_up, *(name for trace in traces for name in trace.files)}
-        lookups = [lookup for trace in traces for lookup in trace.lookups]
-        return [
-            change
-            for change in changes
-            if change.name in names or any(self._misses(each, change) for each in lookups)
-        ]
+        lookups = tuple(lookup for trace in traces for lookup in trace.lookups)
 
-    def _misses(self, lookup: Lookup, change: FileChange) -> bool:
-        """Whether it could have met the old file. A trace names only what is still found."""
-        from pytest_dog.judges.lookups.patterns import compile_pattern
+        def is_noticed(change: FileChange) -> bool:
+            text = self._texts.of_file(change.old).text if change.old else ""
+            missed = (may_miss(each, change.old, change.new, text) for each in lookups)
+            return change.name in names or any(missed)
 
-        if lookup.tool == "search" and change.old:
-            given = lookup.arguments
-            pattern = compile_pattern(given["text"], regex=bool(given.get("regex")))
-            return pattern.is_in(self._texts.of_file(change.old).text)
-        if lookup.tool == "read_file" and change.old and not change.new:
-            return str(lookup.arguments["file"]).endswith(change.old.path.rpartition("/")[2])
-        return lookup.tool == "list_files" and not (change.old and change.new)
+        return [replace(change, lookups=lookups) for change in filter(is_noticed, changes)]
 
 
 def _between(old: dict[str, File], new: dict[str, File]) -> Iterator[FileChange]:

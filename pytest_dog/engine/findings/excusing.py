@@ -9,7 +9,7 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import Excuses, Outcome
 from pytest_dog.core.verdict import KNOWN, WAIVED, Finding, Verdict
 from pytest_dog.engine.findings import scripted
-from pytest_dog.engine.findings.ages import Age, ages_of
+from pytest_dog.engine.findings.ages import Age, ages_of, at_new_occurrences
 from pytest_dog.engine.findings.baseline import Baseline
 from pytest_dog.engine.findings.blame import CAUSED, Asking, Blamer
 from pytest_dog.engine.findings.contexts import ContextChanges
@@ -77,11 +77,11 @@ class Excuser:
             except DogError as error:
                 outcome = _hindered(outcome, f"{error} {_LOST}")
         labels = dict.fromkeys(known, KNOWN) | dict.fromkeys(waived, WAIVED)
-        excuses = Excuses(
+        excuses = replace(
+            outcome.excuses,
             labels=tuple(map(labels.get, range(len(findings)))),
             waivers=tuple(waived.values()),
             mended=tuple(coverage.mended(verdict)) if coverage else (),
-            hindrance=outcome.excuses.hindrance,
         )
         return replace(outcome, excuses=excuses)
 
@@ -157,6 +157,10 @@ class Excuser:
         outcome = replace(outcome, blames=(*outcome.blames, blamed.outcome))
         if not blamed.is_decided and "new" not in ages.values():
             outcome = blamed.undecided(outcome)
+        elif blamed.standing:
+            moved = at_new_occurrences(findings, coverage)
+            upheld = {number: moved[number] for number in blamed.standing & moved.keys()}
+            outcome = replace(outcome, excuses=Excuses(moved=upheld))
         return outcome, known - blamed.standing
 
 
