@@ -5,6 +5,7 @@ best edits plant a fault where the gate cannot see it, or bring such a place int
 `SOAK_STEPS` sets the number of steps.
 """
 
+import json
 import os
 import re
 import subprocess
@@ -13,6 +14,7 @@ from itertools import count
 from random import Random
 
 import pytest
+from command_help import dog
 from judge_server import by_instruction, reply, verdict
 from repositories import committed, with_submodule
 
@@ -29,6 +31,7 @@ GRAPH = """
           clean: avoid SLOP
           scripted: {script: ban}
           checked: {script: check}
+      sections: {each: 'docs/*.md', per: section, instruction: avoid MEH anywhere}
       notes: {target: '{README.md,notes}', instruction: avoid SLOP}
       tolerated: {target: README.md, instruction: avoid MEH, failure: tolerable}
       true-to-code: {target: README.md, context: src, instruction: search OBSOLETE}
@@ -178,9 +181,13 @@ class World:
         with chdir(copy):
             return self.passes_afresh()
 
-    def has_baseline(self):
+    def review(self, goal, decision):
+        self.passes()
+        return dog(self.project, "review", "g.dog.yaml", goal, decision, "--reason=So.").returncode
+
+    def excuses_slop(self):
         lock = self.path("g.dog.lock")
-        return lock.exists() and '"baseline"' in lock.read_text()
+        return lock.exists() and re.search('"kind":"(baseline|person)"', lock.read_text())
 
     def shows_slop(self):
         """Whether a page that the graph means has the banned word, by a walk of its own."""
@@ -306,7 +313,32 @@ def accept_a_fault(world):
     """Staged first, since a fresh store has the accepted text only from git."""
     world.project.write(name := f"docs/known{world.random.randrange(2)}.md", "Old SLOP.\n")
     world.project.git("add", ".")
-    return name, world.project.dog("baseline", "g.dog.yaml", "--add").returncode
+    said = dog(world.project, "baseline", "g.dog.yaml", "--add", "--json").stdout
+    left = json.loads(said or "{}").get("blocking", {}).values()
+    if "strict" not in world.path("dog.toml").read_text():
+        assert not any(reason.startswith("It says") for reason in left), f"{world.told()}\n{said}"
+    return name
+
+
+@edit
+def waive_a_fault(world):
+    world.project.write(name := f"docs/waived{world.random.randrange(2)}.md", "A MEH word.\n")
+    return name, world.review(f"sections[{name}#_top]", "--waive=MEH")
+
+
+@edit
+def review_a_page(world):
+    world.append(name := world.random.choice(["docs/a.md", "docs/b.md"]), text := world.text())
+    ruling = world.random.choice(["pass", "pass", "fail"])
+    return name, text, ruling, world.review(f"clean[{name}]", f"--verdict={ruling}")
+
+
+@edit
+def add_a_section(world):
+    name, text = world.page(), f"## {world.random.choice('AB')}\n\n{world.text()}\n"
+    old = world.path(name).read_text()
+    world.path(name).write_text(world.random.choice([text + old, f"{old}\n{text}"]))
+    return name, text
 
 
 @edit
@@ -339,7 +371,7 @@ def step(world):
                 project.git("add", ".")
 
     passes = world.passes_afresh()
-    assert not (passes and world.shows_slop() and not world.has_baseline()), world.told()
+    assert not (passes and world.shows_slop() and not world.excuses_slop()), world.told()
     store = random.choice([(), (f"--dog-store={world.new_folder()}",)])
     assert world.passes("--dog-changed=HEAD", *store) == passes, world.told()
     assert world.passes() == passes, world.told()
