@@ -1,5 +1,7 @@
 """Runs as SARIF 2.1.0, for code scanning and editors."""
 
+import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -102,7 +104,7 @@ def _result(reported: ReportedFinding, fingerprint: str) -> dict[str, Any]:
     return {
         "ruleId": _rule_id(reported),
         "level": _LEVELS[reported.weight],
-        "message": _text(reported.note + (f' "{quoted}"' if quoted else "")),
+        "message": _message(reported.note + (f' "{quoted}"' if quoted else "")),
         "locations": [_location(reported)],
         "partialFingerprints": {"dogFinding/v1": fingerprint},
         "properties": {"goal": goal.id, "state": goal.state, "verdict": provenance(goal)},
@@ -134,9 +136,14 @@ class _Sources:
 
 
 def _fix(reported: ReportedFinding, file: TextFile, new: Replacement) -> dict[str, Any]:
-    region, text = _region(file, new.start, new.end), new.text
-    before, after = file.beside(new.start, new.end)
-    if not (before + file.text[new.start : new.end]).isascii():
+    start, end, text = new.start, new.end, new.text
+    if end == len(file.text) and not text:
+        # No diff shows a line after the last, so the line ends before the passage go instead.
+        start, end = (len(file.text[:at].rstrip("\r\n")) for at in (start, end))
+    region = _region(file, start, end)
+    before, after = file.beside(start, end)
+    follows_a_mark = region["startLine"] == 1 and file.data.startswith(BOM_UTF8)
+    if follows_a_mark or not (before + file.text[start:end]).isascii():
         # reviewdog takes columns for bytes. Whole lines mean the same to every reader.
         del region["endColumn"]
         region["startColumn"], text = 1, before + text + after
@@ -162,6 +169,13 @@ def _location(reported: ReportedFinding, region: dict[str, int] | None = None) -
 
 def _artifact(reported: ReportedFinding) -> dict[str, str]:
     return {"uri": quote(reported.file.lstrip("/")), "uriBaseId": "%SRCROOT%"}
+
+
+def _message(text: str) -> dict[str, str]:
+    """reviewdog posts plain text as Markdown, where only a code span has no markup or mentions."""
+    plain = _text(text)["text"]
+    fence = "`" + max(re.findall("`+", plain), key=len, default="")
+    return {"text": plain, "markdown": f"{fence} {plain} {fence}"}
 
 
 def _text(text: str) -> dict[str, str]:

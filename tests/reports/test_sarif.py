@@ -52,10 +52,11 @@ def test_a_finding_keeps_its_fingerprint_when_it_moves(project, judge):
 
 
 def test_a_message_holds_no_link_or_placeholder(project, judge):
-    judge.script(verdict("fail", "See [this](https://example.com) {0}\x1b[0m"))
+    judge.script(verdict("fail", "See `` [this](https://example.com) {0}\x1b[0m"))
     project.graph("target: a.md\ninstruction: fail")
     (result,) = sarif(project)["results"]
-    assert result["message"] == {"text": "See [this] (https://example.com) {{0}}\\x1b[0m"}
+    text = "See `` [this] (https://example.com) {{0}}\\x1b[0m"
+    assert result["message"] == {"text": text, "markdown": f"``` {text} ```"}
 
 
 def test_errors_and_invalid_graphs_are_never_a_clean_run(project, judge):
@@ -86,6 +87,7 @@ def test_known_and_waived_findings_open_no_alert(project, judge):
         ("One.\r\nIt is very\r\ngood. É\r\n", (2, 7, 3, 5), (2, 7, 3, 5), "fine"),
         # Whole lines, where tools that count columns in bytes would cut elsewhere.
         ("\ufeff😀 is very good.\n", (1, 7, 1, 16), (1, 1, 1), "😀 is fine."),
+        ("\ufeffIt is very good.\n", (1, 7, 1, 16), (1, 1, 1), "It is fine."),
     ],
 )
 def test_a_finding_and_its_fix_have_exact_regions(project, judge, text, region, deleted, inserted):
@@ -103,6 +105,15 @@ def test_a_finding_and_its_fix_have_exact_regions(project, judge, text, region, 
     assert result["fixes"][0]["artifactChanges"] == [
         {"artifactLocation": location["artifactLocation"], "replacements": [replacement]}
     ]
+
+
+def test_deleting_the_last_paragraph_names_no_line_after_it(project, judge):
+    project.write("a.md", "One.\n\nDrop this.\n")
+    project.graph("target: a.md\ninstruction: x")
+    judge.script(verdict("fail", findings=[{"note": "No.", "quote": "Drop this.", "fix": ""}]))
+    (result,) = sarif(project)["results"]
+    (replacement,) = result["fixes"][0]["artifactChanges"][0]["replacements"]
+    assert tuple(replacement["deletedRegion"].values()) == (1, 5, 3, 11)
 
 
 def test_a_fix_that_could_go_in_two_places_is_left_out(project, judge):
