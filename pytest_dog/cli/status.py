@@ -1,6 +1,7 @@
 """`dog status`, `wait` and `cancel`: following a run from outside, without loading pytest."""
 
 import shlex
+import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -161,7 +162,8 @@ class Watch:
             click.echo("\n".join(self._lines(now, verbose)))
 
     def _lines(self, now: RunStatus, verbose: bool) -> Iterator[str]:
-        terminal, session = Terminal(self._root, Path.cwd(), paint), self._session(now)
+        terminal = Terminal(self._root, Path.cwd(), paint, shutil.get_terminal_size().columns)
+        session = self._session(now)
         if now.run and now.run.goals:
             # While it runs, the last line says how far it is.
             run = replace(now.run, complete=now.run.complete or now.exit_code is None)

@@ -5,9 +5,9 @@ from typing import Any
 
 import pytest
 
-from pytest_dog.core.text import one_line
 from pytest_dog.plugin import _compat
 from pytest_dog.plugin.options import is_worker
+from pytest_dog.reports.phrases import same_error
 
 _LETTERS = {"ERROR": "E", "NEEDS_HUMAN": "?", "FAILED": "F"}
 
@@ -44,5 +44,5 @@ class OutcomePlugin:
             if goal["error"] and not is_worker(self._config):
                 first = self._first_with_error.setdefault(goal["error"], report.nodeid)
                 if first != report.nodeid:
-                    report.longrepr = one_line(f"The same error as {first}.")
+                    report.longrepr = same_error(first)
         return (yield)

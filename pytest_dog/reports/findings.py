@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.state import RANK
-from pytest_dog.core.verdict import KNOWN, UNTOUCHED, WAIVED, Finding
+from pytest_dog.core.verdict import KNOWN, UNTOUCHED, WAIVED, Evidence, Finding
 
 #: `accepted` is what a baseline or a waiver lets stand.
 Weight = Literal["blocking", "advisory", "accepted"]
@@ -60,6 +60,10 @@ class ReportedFinding(Struct, frozen=True):
 
 def is_excused(finding: Finding) -> bool:
     return finding.label in (KNOWN, WAIVED)
+
+
+def unexcused_first(evidence: Evidence) -> list[Finding]:
+    return sorted(evidence.findings, key=is_excused)
 
 
 def ranked_findings(runs: Sequence[RunRecord]) -> list[ReportedFinding]:

@@ -43,6 +43,10 @@ def headline(path: str, goal: GoalRecord) -> str:
     return one_line(f"{path}::{goal.id}{title}: {state_word(goal)}{effect}")
 
 
+def same_error(first: str) -> str:
+    return one_line(f"The same error as {first}.")
+
+
 def provenance(goal: GoalRecord) -> str:
     """Where its verdict came from, and from whom."""
     by, day = one_line(goal.by or ""), one_line(goal.at or "")[:10]

@@ -13,7 +13,7 @@ from pytest_dog.core.answer import ExitCode
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.text import counted, listed, one_line
 from pytest_dog.core.verdict import Finding
-from pytest_dog.reports.findings import is_excused
+from pytest_dog.reports.findings import is_excused, unexcused_first
 from pytest_dog.reports.next_steps import next_steps
 from pytest_dog.reports.phrases import (
     INCOMPLETE,
@@ -26,6 +26,7 @@ from pytest_dog.reports.phrases import (
     indented,
     lookup_words,
     provenance,
+    same_error,
     state_word,
     waiver_words,
 )
@@ -94,7 +95,7 @@ class Terminal:
         lines = [indented(goal.reason or "The goals under it passed."), ""]
         if goal.evidence.summary and goal.evidence.summary != goal.reason:
             lines[1:1] = [one_line(goal.evidence.summary)]
-        lines += self._findings(_unexcused_first(goal))
+        lines += self._findings(unexcused_first(goal.evidence))
         if goal.evidence.data is not None and not (goal.evidence.summary or goal.evidence.findings):
             lines.append(one_line(msgspec.json.encode(goal.evidence.data).decode(), 2000))
         if lines[-1]:
@@ -128,17 +129,20 @@ class Terminal:
         rows = list(_rows(run, everything))
         shown = rows if verbose else rows[:_MOST_ROWS]
         is_cut = len(rows) > len(shown)
-        labels = (len(branch + _label(goal)) for branch, _, goal in shown)
-        width = min(_WIDEST_LABEL, max(labels, default=0))
+        # A few long ids must not push every row past the edge of the screen.
+        widest = min(_WIDEST_LABEL, self._columns // 2)
+        lengths = (len(branch + _label(goal)) for branch, _, goal in shown)
+        width = max((length for length in lengths if length <= widest), default=0)
+        first_with_error: dict[str, str] = {}
         for branch, stem, goal in shown:
-            word = state_word(goal)
-            colour = _COLOURS.get(word, "red") if goal.blocking or goal.passed else "yellow"
-            label = f"{branch}{_label(goal)}".ljust(width)
-            tags = self._paint(", ".join(_tags(goal, verbose)), "light")
-            yield f"{label}  {self._paint(word.ljust(11), colour)}  {tags}".rstrip()
+            yield self._row(f"{branch}{_label(goal)}".ljust(width), goal, verbose)
             if goal.origin and not notes:
                 new = [each for each in goal.evidence.findings if not is_excused(each)]
                 details = self._places(new, self._columns - len(stem) - 2)
+            elif goal.origin and goal.error:
+                first = first_with_error.setdefault(goal.error, goal.id)
+                said = indented(goal.reason, "") if first == goal.id else same_error(first)
+                details = said.split("\n")
             else:
                 # In a tree that is cut short, only blocking goals get room for findings.
                 details = self._notes(goal, verbose) if goal.origin or not is_cut else []
@@ -147,14 +151,17 @@ class Terminal:
                 details += self._findings([replace(each, label="mended") for each in goal.mended])
             yield from (f"{stem}  {line}" for line in details)
         if hidden := len(run.goals) - len(shown):
-            has_known = any(goal.known for goal in run.goals.values())
-            what = "goals" if is_cut else "goals that passed" + " or are known to fail" * has_known
-            if blocking := sum(goal.blocking for *_, goal in rows[len(shown) :]):
-                what += f", {blocking:,} of them blocking"
-            yield self._paint(f"{hidden:,} more {what} (-v shows all)", "light")
+            cut = [goal for *_, goal in rows[len(shown) :]]
+            yield self._paint(f"{hidden:,} more {_hidden_words(run, cut)} (-v shows all)", "light")
             yield from _credits(run)
         if not run.complete:
             yield self._paint(INCOMPLETE, "yellow")
+
+    def _row(self, label: str, goal: GoalRecord, verbose: bool) -> str:
+        word = state_word(goal)
+        colour = _COLOURS.get(word, "red") if goal.blocking or goal.passed else "yellow"
+        tags = self._paint(", ".join(_tags(goal, verbose)), "light")
+        return f"{label}  {self._paint(word.ljust(11), colour)}  {tags}".rstrip()
 
     def _places(self, findings: Sequence[Finding], room: int) -> list[str]:
         """The first few, in lines of at most `room`. None is broken, so each can be clicked."""
@@ -173,7 +180,7 @@ class Terminal:
     def _notes(self, goal: GoalRecord, verbose: bool) -> list[str]:
         if not (goal.origin or goal.verdict in ("fail", "inconclusive")):
             return []
-        findings = _unexcused_first(goal)
+        findings = unexcused_first(goal.evidence)
         shown = findings if verbose or goal.origin else findings[:_MOST_PLACES]
         lines = self._findings(shown) or [one_line(goal.reason)]
         if more := len(findings) - len(shown):
@@ -223,8 +230,12 @@ def _stands_out(goal: GoalRecord) -> bool:
     )
 
 
-def _unexcused_first(goal: GoalRecord) -> list[Finding]:
-    return sorted(goal.evidence.findings, key=is_excused)
+def _hidden_words(run: RunRecord, cut: Sequence[GoalRecord]) -> str:
+    """`cut` holds the goals that stand out, and for which the tree had no room."""
+    if blocking := sum(goal.blocking for goal in cut):
+        return f"goals, {blocking:,} of them blocking"
+    has_known = any(goal.known for goal in run.goals.values())
+    return "goals" if cut else "goals that passed" + " or are known to fail" * has_known
 
 
 def _label(goal: GoalRecord) -> str:

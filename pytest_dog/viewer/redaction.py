@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from pytest_dog.core.record import GoalRecord
 from pytest_dog.core.text import counted
 from pytest_dog.core.verdict import Evidence, Finding, Turn
+from pytest_dog.reports.findings import unexcused_first
 
 _LONGEST_SUMMARY = 2000
 _LONGEST_NOTE = 1000
@@ -73,7 +74,7 @@ def shortened(text: str, limit: int) -> str:
 
 
 def _evidence(evidence: Evidence) -> Evidence:
-    findings = tuple(map(redacted_finding, evidence.findings))
+    findings = tuple(map(redacted_finding, unexcused_first(evidence)))
     return Evidence(_clipped(evidence.summary, _LONGEST_SUMMARY), findings, _fields(evidence.data))
 
 

@@ -67,3 +67,18 @@ def test_lookups_are_listed_and_the_one_that_changed_is_named(project, judge):
     output = project.run("-v", "--dog-html=run.html").output
     assert "1 lookup, the result of search(text='PORT') changed" in output
     assert "the result of search(text='PORT')" in (project.path / "run.html").read_text("utf-8")
+
+
+def test_status_gives_an_error_once_and_keeps_its_lines(project, judge):
+    project.write("conftest.py", "def pytest_dog_checks(): return {'boom': lambda _: 1 / 0}")
+    project.write("b.md", "Other.")
+    project.graph("instruction: pass\ntarget: a.md\nall: {p: {each: '*.md', script: boom}}")
+    project.run()
+    shown = project.dog("status").stdout
+    assert shown.count("| ZeroDivisionError") == shown.count("The same error as p[a.md].") == 1
+
+
+def test_one_long_id_does_not_widen_the_other_rows(project, judge, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    project.graph(f"target: a.md\nall: {{short: pass 1, {'long' * 15}: pass 2}}")
+    assert "├─ short  success" in project.run().output

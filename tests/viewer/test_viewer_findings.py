@@ -2,6 +2,7 @@
 
 import pytest
 from browsing import box, open_tab
+from command_help import as_reviewer
 from judge_server import verdict
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs playwright").expect
@@ -38,6 +39,42 @@ def test_quotes_and_fixes_are_shown_as_they_were_written(project, judge, page, s
     places = rows.nth(1).locator("blockquote").evaluate(PLACES, arabic.split())
     assert places == sorted(places, reverse=True)
     expect(page.locator("#steps code")).to_have_text(["dog fix g.dog.yaml", "dog run g.dog.yaml"])
+
+
+def test_a_goal_far_down_a_long_list_is_shown_without_all_before_it(project, judge, page, show):
+    for name, count in (("a", 250), ("b", 1)):
+        project.write(f"docs/{name}.md", "We delve.\n\n" * count)
+    project.code(
+        "conftest.py",
+        """
+        def lines(subject):
+            numbers = range(1, subject.path.read_text().count("\\n"), 2)
+            findings = [{"note": "No.", "quote": "delve", "line": n} for n in numbers]
+            return {"verdict": "fail", "evidence": {"findings": findings}}
+
+        def pytest_dog_checks(): return {"lines": lines}
+        """,
+    )
+    project.graph("all: {ok: {target: a.md, instruction: pass}, p: {each: docs, script: lines}}")
+    show(address="#goal=p[docs/b.md]")
+    rows = page.locator("#table .finding")
+    expect(rows).to_have_count(51)
+    page.get_by_role("button", name="Show earlier (200 left)").click()
+    expect(rows).to_have_count(151)
+    expect(rows.first.locator("code")).to_have_text("docs/a.md:201")
+    page.fill("#search", "a.md")
+    expect(rows.first.locator("code")).to_have_text("docs/a.md:1")
+
+
+def test_a_goals_panel_has_its_new_finding_before_a_waived_one(project, judge, page, show):
+    project.graph("target: a.md\ninstruction: It is right.")
+    judge.script(verdict("fail", "No.", [{"note": "No.", "quote": q} for q in ("first", "wraps")]))
+    project.run()
+    waive = ["root", "--waive=first", "--reason=Meant."]
+    as_reviewer(project)
+    assert project.dog("review", "g.dog.yaml", *waive).returncode == 0
+    show(address="#goal=root")
+    expect(page.locator("#panel .finding blockquote")).to_have_text(["wraps", "first"])
 
 
 def test_known_waived_and_new_findings_are_told_apart(project, judge, page, view):

@@ -152,26 +152,47 @@ function facts(pairs) {
   );
 }
 
-const pageSizes = new Map();
+const shownRanges = new Map();
+
+/** The range that was shown, or if that is far from the item at `reach`, one around that item. */
+function rangeOf(key, total, step, reach) {
+  const last = shownRanges.get(key) ?? { from: 0, to: step, total };
+  // A list of another length is a search's, or another run's, and is read from its top.
+  const { from, to } = last.total === total || !last.from ? last : { from: 0, to: step };
+  if (reach < 0) return { from, to };
+  const start = reach - (reach % step);
+  if (start > to || start + step < from) return { from: start, to: start + step };
+  return { from: Math.min(from, start), to: Math.max(to, start + step) };
+}
 
 /**
- * The first of `items`, and a button for more. `key` remembers how many were asked for.
+ * Some of `items`, with buttons for those before and after. `key` remembers which were asked for.
  * The item at index `reach` is always among them.
  */
 function paged(key, selector, items, draw, step = 100, reach = -1) {
   if (!items?.length) return null;
-  const list = h(selector, {});
-  const button = h("button.more-rows", {
-    "data-key": `more ${key}`,
-    onclick: () => show(list.children.length + step),
+  const range = { ...rangeOf(key, items.length, step, reach), total: items.length };
+  const rows = (from, to) => items.slice(from, to).map((item, at) => draw(item, from + at));
+  const list = h(selector, {}, rows(range.from, range.to));
+  const button = (name, onclick) =>
+    h("button.more-rows", { "data-key": `${name} ${key}`, onclick });
+  const earlier = button("earlier", () => {
+    const { from } = range;
+    range.from = Math.max(from - step, 0);
+    list.prepend(...rows(range.from, from));
+    label();
   });
-  function show(count) {
-    pageSizes.set(key, count);
-    for (let at = list.childElementCount; at < Math.min(count, items.length); at++)
-      list.append(draw(items[at], at));
-    button.textContent = `Show more (${figure(items.length - count)} left)`;
-    button.hidden = count >= items.length;
+  const more = button("more", () => {
+    list.append(...rows(range.to, (range.to += step)));
+    label();
+  });
+  function label() {
+    shownRanges.set(key, range);
+    earlier.textContent = `Show earlier (${figure(range.from)} left)`;
+    earlier.hidden = range.from === 0;
+    more.textContent = `Show more (${figure(items.length - range.to)} left)`;
+    more.hidden = range.to >= items.length;
   }
-  show(Math.max(pageSizes.get(key) ?? step, reach + 1));
-  return [list, button];
+  label();
+  return [earlier, list, more];
 }

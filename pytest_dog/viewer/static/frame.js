@@ -120,13 +120,13 @@ function followingNote({ path }, follows, selected) {
 }
 
 /** Other graphs' latest runs, or this graph's later one, that have not passed. */
-function otherGraphs(runs) {
+function otherGraphs(runs, shown) {
   const link = ({ path, state, answer }) =>
     h(
       "a",
       { href: href({ graph: path }), "data-key": `also ${path}` },
       mark(state),
-      `${path}: ${answer}`,
+      `${path === shown ? "its latest run" : path}: ${answer}`,
     );
   const more = runs.length - MOST_OTHERS;
   return (
@@ -175,7 +175,10 @@ function heading(graph, index, follows, selected) {
       nodes.length > 0 && counted(nodes.length, "goal") + (run ? `: ${tallyWords(nodes)}` : ""),
       graph.counts,
     ),
-    otherGraphs(index.unfinished.filter((other) => other.id !== run?.id)),
+    otherGraphs(
+      index.unfinished.filter((other) => other.id !== run?.id),
+      graph.path,
+    ),
     [...new Set([...graph.notes, ...(index.notes ?? [])])].map((note) => h("p.note", {}, note)),
     graph.steps.length > 0 &&
       h("ul", { id: "steps", "aria-label": "Next steps" }, graph.steps.map(step)),

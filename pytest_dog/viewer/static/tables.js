@@ -10,7 +10,7 @@ const PART_WORDS = {
 const goalCell = (node) => h("td", {}, goalLink(node.id, mark(node.state), h("span", {}, node.id)));
 
 function table(key, headings, rows, draw, selected) {
-  const [body, more] = paged(
+  const [earlier, body, more] = paged(
     key,
     "tbody",
     rows,
@@ -19,6 +19,7 @@ function table(key, headings, rows, draw, selected) {
     rows.findIndex((row) => row.id === selected),
   );
   return [
+    earlier,
     h(
       `table.${key}`,
       {},
