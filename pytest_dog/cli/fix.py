@@ -6,6 +6,10 @@ from typing import Any
 import click
 
 from pytest_dog.cli.common import for_pytest, gate_options
+from pytest_dog.cli.fix_offers import offers_in
+from pytest_dog.cli.fix_session import FixSession
+from pytest_dog.core.text import printable
+from pytest_dog.reports.next_steps import dog_command
 
 
 @click.command()
@@ -21,12 +25,11 @@ def fix(graph: Path, diff: bool, yes: bool, known: bool, **options: Any) -> None
     judges the result. A fix is skipped if its passage has changed, if its quote matches more than
     one passage, or if it overlaps a fix that was made.
     """
-    from pytest_dog.cli.fix_offers import offers_in
-    from pytest_dog.cli.fix_session import FixSession
-
     if diff and yes:
         raise click.UsageError("--diff changes nothing and --yes changes files. Give one of them.")
-    session = FixSession(offers_in(graph, for_pytest(options), known=known))
+    given = for_pytest(options)
+    rerun = dog_command("run", [str(graph)] if graph != Path() else [], given)
+    session = FixSession(offers_in(graph, given, known=known), printable(rerun))
     if diff:
         session.print_patch()
     else:

@@ -25,7 +25,8 @@ _NEARBY_LINES = 2
 class FixSession:
     """Goes through the offers once. Of two fixes that overlap, the first to be accepted is made."""
 
-    def __init__(self, offers: Offers) -> None:
+    def __init__(self, offers: Offers, rerun: str) -> None:
+        self._rerun = rerun
         self._offers = offers
         self._skipped = list(offers.skipped)
         #: What each file holds since it was written, and how many fixes that is.
@@ -54,8 +55,8 @@ class FixSession:
             if made := self._made.total():
                 click.echo(
                     f"Made {made:,} {'fix' if made == 1 else 'fixes'} in "
-                    f"{counted(len(self._written), 'file')}. Nothing has passed yet: run the gate "
-                    "again to judge the result."
+                    f"{counted(len(self._written), 'file')}. Nothing has passed yet. To judge the "
+                    f"result: {self._rerun}"
                 )
 
     def _apply(self, *, ask: bool) -> None:

@@ -3,7 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 
 import msgspec
@@ -129,6 +129,7 @@ class SessionPlugin:
             ),
             unchanged=sorted(self._config.stash.get(unchanged_key, ())),
             since=self._config.getoption("dog_changed"),
+            unrecorded={run.graph.path: self._unrecorded(run) for run in self.gates},
             usage=usage,
             options=for_later_commands(self._config),
         )
@@ -146,6 +147,18 @@ class SessionPlugin:
             except DogError as error:
                 problems.append(str(error))
         return problems
+
+    def _unrecorded(self, run: Run) -> int:
+        """Nothing else tells whoever runs only what changed that the lock file falls behind."""
+        setup = self._setup
+        if setup.settings.record or setup.project.checkout:
+            return 0
+        if run.submission.since and run.record.passed:
+            with suppress(DogError):
+                if any(entry.kind == "model" for entry in setup.lock_entries(run.graph.path)):
+                    judged = (goal for goal in run.record.goals.values() if goal.instruction)
+                    return sum(goal.source in ("judged", "store") for goal in judged)
+        return 0
 
     def _failed_enough(self, session: pytest.Session) -> bool:
         return bool(session.shouldfail) and not (self._interrupted or self._cancelled)

@@ -12,6 +12,8 @@ from pytest_dog.core.text import counted, printable
 from pytest_dog.reports.findings import ranked_findings
 from pytest_dog.reports.session import SessionRecord
 
+_RECORD = "run --dog-record"
+
 
 class NextStep(Struct, frozen=True):
     """A command, after words that say what it is for."""
@@ -21,6 +23,11 @@ class NextStep(Struct, frozen=True):
 
     def __str__(self) -> str:
         return printable(f"{self.why}: {self.command}")
+
+
+def dog_command(command: str, files: Sequence[str], options: Sequence[str]) -> str:
+    operands = (f"./{file}" if file.startswith(("-", "@")) else file for file in files)
+    return shlex.join(["dog", *command.split(), *operands, *options])
 
 
 def next_steps(
@@ -33,9 +40,7 @@ def next_steps(
     """
 
     def dog(command: str, *runs: RunRecord) -> str:
-        files = (path(run.path) for run in runs)
-        operands = (f"./{file}" if file.startswith(("-", "@")) else file for file in files)
-        return shlex.join(["dog", *command.split(), *operands, *session.options])
+        return dog_command(command, [path(run.path) for run in runs], session.options)
 
     to_repeat = list(session.invalid)
     for run in session.runs:
@@ -43,8 +48,12 @@ def next_steps(
             store = (option for option in session.options if option.startswith("--dog-store="))
             yield NextStep("To wait for it", shlex.join(["dog", "wait", run.run_id, *store]))
             continue
-        for why, command in _aids(run, committing):
-            if committing and command in ("review", "baseline"):
+        aids = list(_aids(run, committing))
+        if missing := session.unrecorded.get(run.path):
+            verdicts = counted(missing, "verdict")
+            aids.append((f"To record {verdicts} that a new clone would pay for again", _RECORD))
+        for why, command in aids:
+            if committing and command in ("review", "baseline", _RECORD):
                 why += " (then stage the lock file)"
             yield NextStep(why, dog(command, run))
         if session.problems or gate_answer([run]) in (ExitCode.FAILED, ExitCode.STOPPED):

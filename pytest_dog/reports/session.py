@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Self
 
 from msgspec import Struct
@@ -31,6 +31,8 @@ class SessionRecord(Struct, frozen=True, kw_only=True):
     #: The graphs of which `--dog-changed` ran nothing, and the revision that it compared with.
     unchanged: Sequence[str] = ()
     since: str | None = None
+    #: By graph, how many of its judges' verdicts are missing from a lock file that holds others.
+    unrecorded: Mapping[str, int] = {}
     usage: Usage = Usage()
     #: pytest's own, which ordinary tests also decide.
     exit_code: int = 0
@@ -116,7 +118,15 @@ def gaps(runs: Sequence[RunRecord]) -> list[str]:
     """What verifiers could not be shown: once for each target, however many goals judge it."""
     goals = (goal for run in runs for goal in run.goals.values())
     found = dict.fromkeys((goal.target or "", gap) for goal in goals for gap in goal.gaps)
-    return [gap if target in gap else f"{gap} (in {target})" for target, gap in found]
+    return [_placed(gap, target) for target, gap in found]
+
+
+def _placed(gap: str, target: str) -> str:
+    """A gap starts with its file's name as the verifier knew it, which may lack the folders."""
+    name, _, rest = gap.partition(": ")
+    if target.endswith(f"/{name}"):
+        return f"{target}: {rest}"
+    return gap if target in gap else f"{gap} (in {target})"
 
 
 def waivers(runs: Sequence[RunRecord]) -> Iterator[str]:

@@ -61,6 +61,7 @@ def test_fixes_are_made_without_a_judge_and_the_next_run_passes(project, judge):
     output = fix("--yes").stdout
     assert (page.read_text(), len(judge.requests)) == (MENDED, 1)
     assert "Made 2 fixes in 1 file. Nothing has passed yet" in output
+    assert output.endswith("To judge the result: dog run\n")
     assert (project.run().code, len(judge.requests)) == (0, 2)
     assert fix().stdout == "There is no fix to make.\n"
 

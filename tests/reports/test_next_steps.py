@@ -6,6 +6,7 @@ import shlex
 
 import pytest
 from judge_server import verdict
+from repositories import commit, committed
 
 
 def commands(output):
@@ -40,6 +41,20 @@ def test_a_graph_that_passed_does_not_hide_the_others_of_its_session(project, ju
     unsure, passed = (graph["runId"] for graph in project.run().report["graphs"])
     assert commands(project.dog("status", passed).stdout) == [f"dog status {unsure}"]
     assert re.search(r"g\.dog\.yaml +needs a person", project.dog("history").stdout)
+
+
+def test_a_lock_file_that_falls_behind_is_pointed_out(project, judge):
+    committed(project)
+    project.write("docs/a.md", "Edited.\n")
+    assert commands(project.run("--dog-changed=HEAD").output) == []
+    project.run("--dog-record")
+    commit(project)
+    project.write("docs/a.md", "Edited again.\n")
+    output = project.run("--dog-changed=HEAD").output
+    assert "To record 2 verdicts" in output
+    (command,) = commands(output)
+    assert project.dog(*command.split()[1:]).returncode == 0
+    assert commands(project.run("--dog-changed=HEAD").output) == []
 
 
 def test_without_a_judge_the_questions_are_offered(project):
