@@ -37,10 +37,10 @@ _LOG_LINES = 40
 @json_option
 @store_option
 def status(run_id: str | None, verbose: bool, as_json: bool, store: str | None) -> None:
-    """Show a run as it is now, without waiting. The default is the latest.
+    """Show a run as it is now, without waiting.
 
-    The start of an id, or of its last part, will do. The exit code does not tell whether the gate
-    passed: use `dog wait` for that.
+    The default is the run that decides the latest session. The start of an id, or of its last
+    part, will do. The exit code does not tell whether the gate passed: use `dog wait` for that.
     """
     try:
         with Watch(store, run_id) as watch:
@@ -61,7 +61,10 @@ def status(run_id: str | None, verbose: bool, as_json: bool, store: str | None) 
 @json_option
 @store_option
 def wait(run_id: str | None, timeout: float | None, as_json: bool, store: str | None) -> None:
-    """Wait for a run to end, show it, and exit as its gate did. The default is the latest."""
+    """Wait for a run to end, show it, and exit as its gate did.
+
+    The default is the run that decides the latest session.
+    """
     with Watch(store, run_id) as watch:
         watch.wait(timeout)
         watch.show(now := watch.look(), as_json=as_json)
@@ -107,7 +110,10 @@ class RunStatus(Struct, frozen=True):
 
 
 class Watch:
-    """Reads one run from the store: the one whose id starts with `prefix`, or the latest."""
+    """Reads one run from the store: the one whose id starts with `prefix`.
+
+    Without one, it is the run that decides the latest session, so that a pass hides no failure.
+    """
 
     def __init__(self, store: str | None, prefix: str | None) -> None:
         self._root, folder = find_store(store)
@@ -121,6 +127,7 @@ class Watch:
         self._options = [f"--dog-store={store}"] if store else []
         self._ledger = ledger
         self._detached = Detached(folder, run_id)
+        self._candidates = [run_id, *(() if prefix else (run.run_id for run in self._others()))]
 
     def __enter__(self) -> Self:
         return self
@@ -141,7 +148,10 @@ class Watch:
 
     def look(self) -> RunStatus:
         is_running = self._is_running()
-        run = self._ledger.run(self.run_id)
+        runs = list(filter(None, map(self._ledger.run, self._candidates)))
+        answer = gate_answer(runs)
+        run = next((each for each in runs if gate_answer([each]) == answer), None)
+        self.run_id = run.run_id if run else self.run_id
         order = [goal.id for goal in self._ledger.outline(self.run_id)]
         if run:
             run = replace(run, goals={id: run.goals[id] for id in order if id in run.goals})
@@ -172,7 +182,7 @@ class Watch:
         if error := now.run.error if now.run else "\n".join(session.problems):
             yield f"error: {indented(error)}"
         yield from terminal.advice(session)
-        yield from map(str, self._others_to_see(now.run) if now.run else ())
+        yield from map(str, self._others_to_see())
         yield one_line(f"Run {self.run_id} {self._summary(now)}.")
 
     def _session(self, now: RunStatus) -> SessionRecord:
@@ -184,10 +194,15 @@ class Watch:
         code = STILL_RUNNING if now.exit_code is None else now.exit_code
         return replace(session, exit_code=code, unchanged=now.unchanged)
 
-    def _others_to_see(self, run: RunRecord) -> Iterator[NextStep]:
-        """The other graphs of its session that have not passed. A pass here would hide them."""
-        for other in self._ledger.runs() if run.session else ():
-            if other.session == run.session and other.run_id != run.run_id and not other.passed:
+    def _others(self) -> list[RunRecord]:
+        """The other runs of its session, without their goals."""
+        runs = self._ledger.runs()
+        session = next((run.session for run in runs if run.run_id == self.run_id), None)
+        return [r for r in runs if session and r.session == session and r.run_id != self.run_id]
+
+    def _others_to_see(self) -> Iterator[NextStep]:
+        for other in self._others():
+            if not other.passed:
                 words = run_words(self._ledger.run(other.run_id) or other)
                 command = shlex.join(["dog", "status", other.run_id, *self._options])
                 yield NextStep(f"To see {other.path} of the same session ({words})", command)
@@ -207,7 +222,7 @@ class Watch:
         with self._ledger.database.guarded():
             if self._detached.is_alive:
                 return True
-        return self._ledger.is_running(self.run_id)
+        return any(map(self._ledger.is_running, self._candidates))
 
     def _why_it_never_ran(self) -> list[str]:
         if (ending := self._detached.ending) and ending.problems:
