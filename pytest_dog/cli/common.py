@@ -17,7 +17,7 @@ from pytest_dog.config.options import GRAPH_OPTIONS, OPTIONS
 from pytest_dog.config.pytest_config import configuration, named_paths, options_in, project_of
 from pytest_dog.config.settings import Settings, load_settings
 from pytest_dog.core.answer import ExitCode
-from pytest_dog.core.errors import DogError
+from pytest_dog.core.errors import DogError, did_you_mean
 from pytest_dog.core.text import one_line, printable
 
 Command = Callable[..., Any]
@@ -61,6 +61,12 @@ def echo_json(value: object) -> None:
     text = msgspec.json.format(msgspec.json.encode(value), indent=1).decode()
     text = re.sub(r"[^\n -~]+", lambda match: json.dumps(match[0])[1:-1], text)
     click.echo(re.sub(r"(##(?:vso)?)\[", r"\1\\u005b", text))
+
+
+def no_such_file(path: Path) -> str:
+    neighbours = map(str, path.parent.iterdir()) if path.parent.is_dir() else ()
+    hint = did_you_mean(str(path), neighbours) or " Name a file or folder that does."
+    return f"{path} does not exist.{hint}"
 
 
 def find_store(option: str | None, arguments: Sequence[str] = ()) -> tuple[Path, Path]:

@@ -12,9 +12,9 @@ from string import Template
 import click
 
 from pytest_dog import GRAPH_SUFFIXES
-from pytest_dog.cli.common import echo_json
+from pytest_dog.cli.common import echo_json, no_such_file
 from pytest_dog.cli.init_pages import PageChoice, files_in, is_page, pages_in
-from pytest_dog.core.errors import DogError, did_you_mean
+from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import located, work_tree
 from pytest_dog.core.text import counted, listed, printable
 from pytest_dog.formats.markup import kind_of
@@ -115,9 +115,7 @@ def _default_target(rubric: str | None) -> Path:
 
 def _check(target: Path) -> None:
     if not target.exists():
-        neighbours = map(str, target.parent.iterdir()) if target.parent.is_dir() else ()
-        hint = did_you_mean(str(target), neighbours) or " Name a file or folder that does."
-        raise DogError(f"{target} does not exist.{hint}")
+        raise DogError(no_such_file(target))
     if target.name.endswith(GRAPH_SUFFIXES):
         raise DogError(f"{target} is a graph already. Run it with `{_run_command(target)}`.")
     if printable(target.name) != target.name or "\\" in target.name:

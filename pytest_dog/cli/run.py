@@ -13,9 +13,10 @@ import click
 from msgspec.structs import replace
 
 from pytest_dog import ALL_SUFFIXES
-from pytest_dog.cli.common import PASSING_THROUGH, echo_json, find_store, json_option
+from pytest_dog.cli.common import PASSING_THROUGH, echo_json, find_store, json_option, no_such_file
 from pytest_dog.config.project import Project
 from pytest_dog.config.pytest_config import configuration, named_paths, options_in, project_of
+from pytest_dog.core.text import printable
 from pytest_dog.engine.run import new_run_id
 from pytest_dog.plugin.embedded import GraphSession
 from pytest_dog.plugin.graphs_only import holds_a_graph
@@ -165,8 +166,10 @@ def _report(session: GraphSession, code: int) -> object:
 
 
 def _frozen(name: str, rest: list[str]) -> list[str]:
+    if not (_REVISION.fullmatch(name) or name.startswith("sha256:")):
+        raise click.UsageError(printable(no_such_file(Path(name))))
     root, store = find_store(None, rest)
-    if _REVISION.fullmatch(name) and (ledger := existing_ledger(store)):
+    if ledger := existing_ledger(store):
         with ledger:
             digest = find_revision(ledger, name)
             if digest and (graph := ledger.revision(digest)):

@@ -148,7 +148,8 @@ class Graphs(GraphSession):
         self._active = activate(self._config)
         self._collected = self._active.collector.graphs
         if required and not self._collected:
-            where = ", ".join(map(str, paths)) or "this project"
+            places = [str(path) for path in paths if path.parts]
+            where = ", ".join(places) or ("this folder" if paths else "this project")
             raise CollectionFailed(f"There is no *.dog.yaml in {where}. `dog init` writes one.")
         self.setup = self._active.setup
         self.loaded: list[Loaded] = [each.loaded for each in self._collected.values()]

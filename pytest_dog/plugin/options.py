@@ -2,12 +2,13 @@
 
 import argparse
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import pytest
 
 from pytest_dog import ALL_SUFFIXES
-from pytest_dog.config.options import FLAGS, GRAPH_OPTIONS, OPTIONS, REPORTS
+from pytest_dog.config.options import FLAGS, OPTIONS, REPORTS
 
 #: The environment before any test could change it.
 environ_key = pytest.StashKey[dict[str, str]]()
@@ -41,11 +42,12 @@ def flags(config: pytest.Config) -> dict[str, object]:
     return {option.name: config.getoption(flag) for flag, option in FLAGS.items()}
 
 
-def for_later_commands(config: pytest.Config) -> list[str]:
-    """The flags that were typed, and that a command needs to find this session's verdicts."""
+def as_typed(config: pytest.Config, names: Iterable[str]) -> list[str]:
+    """Those of these options that are on the command line, for a command that must repeat them."""
     typed = {str(word).partition("=")[0] for word in config.invocation_params.args}
-    flags = (OPTIONS[name].flag for name in GRAPH_OPTIONS)
-    return [f"{flag}={config.getoption(flag)}" for flag in flags if flag in typed]
+    flags = (OPTIONS[name].flag for name in names)
+    values = {flag: config.getoption(flag) for flag in flags if flag in typed}
+    return [flag if value is True else f"{flag}={value}" for flag, value in values.items() if value]
 
 
 def report_paths(config: pytest.Config) -> dict[str, Path]:

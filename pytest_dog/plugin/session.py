@@ -9,6 +9,7 @@ from functools import partial
 import msgspec
 import pytest
 
+from pytest_dog.config.options import GRAPH_OPTIONS
 from pytest_dog.core.answer import ExitCode
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import GoalRecord, RunRecord
@@ -22,7 +23,7 @@ from pytest_dog.engine.run import Run
 from pytest_dog.planning.setup import Setup
 from pytest_dog.plugin import _compat
 from pytest_dog.plugin.items import selection, spends_nothing
-from pytest_dog.plugin.options import for_later_commands
+from pytest_dog.plugin.options import as_typed
 from pytest_dog.plugin.outcomes import OutcomePlugin
 from pytest_dog.plugin.progress import ProgressLine
 from pytest_dog.plugin.reporting import record_key, unchanged_key, with_problems
@@ -131,7 +132,8 @@ class SessionPlugin:
             since=self._config.getoption("dog_changed"),
             unrecorded={run.graph.path: self._unrecorded(run) for run in self.gates},
             usage=usage,
-            options=for_later_commands(self._config),
+            options=as_typed(self._config, GRAPH_OPTIONS),
+            run_options=as_typed(self._config, ("changed", "strict")),
         )
         self._config.stash[record_key] = record = with_problems(record, problems)
         session.exitstatus = self._exit_code(session, record)

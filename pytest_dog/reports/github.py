@@ -6,6 +6,8 @@ from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
 
+from msgspec.structs import replace
+
 from pytest_dog.core.record import GoalRecord
 from pytest_dog.core.text import counted, one_line
 from pytest_dog.reports.findings import ReportedFinding, ranked_findings
@@ -31,6 +33,7 @@ _HEADINGS = {"blocking": "What blocks", "advisory": "Advice", "accepted": "Known
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 _MARKUP = re.compile(r"[&<>\"'`*_~\[\]\\$@]")
+_OF_THE_RUNNER = ("--dog-store=", "--dog-checkout=", "--dog-changed=")
 _LONGEST_TEXT = 1000
 _MOST_FINDINGS = 50
 _CUT = "\n<p>The rest does not fit in a step summary. The log and the reports have it.</p>\n"
@@ -97,9 +100,11 @@ class StepSummary:
 
     def render(self, session: SessionRecord, room: int) -> bytes:
         """At most `room` bytes. Blocks are cut from the middle: the end says what to do next."""
-        steps = (
-            f"<p>{_escaped(step.why)}: {_code(step.command)}</p>" for step in next_steps(session)
-        )
+        # Its reader is on another machine, which has neither the runner's folders nor its commits.
+        options = [each for each in session.options if not each.startswith(_OF_THE_RUNNER)]
+        strict = [each for each in session.run_options if not each.startswith(_OF_THE_RUNNER)]
+        local = replace(session, options=options, run_options=strict)
+        steps = (f"<p>{_escaped(s.why)}: {_code(s.command)}</p>" for s in next_steps(local))
         last = f"<p><b>{session.heading}</b>: {_code(session.account())}</p>"
         end = "".join(f"\n{block}\n" for block in (*steps, last)).encode()
         page, room = bytearray(), room - len(_CUT) - len(end)

@@ -65,7 +65,8 @@ def next_steps(
             yield NextStep(why if faults else "To try again", "git commit")
         else:
             why = f"Mend the {faults}, then run the gate again"
-            yield NextStep(why if faults else "To finish the run", dog("run", *to_repeat))
+            again = " ".join([dog("run", *to_repeat), *map(shlex.quote, session.run_options)])
+            yield NextStep(why if faults else "To finish the run", again)
 
 
 def _aids(run: RunRecord, committing: bool) -> Iterator[tuple[str, str]]:

@@ -38,6 +38,8 @@ class SessionRecord(Struct, frozen=True, kw_only=True):
     exit_code: int = 0
     #: The options that a later command needs to find the same verdicts, such as `--dog-store=DIR`.
     options: Sequence[str] = ()
+    #: Those that another run needs besides, to give the same answer for the same cost.
+    run_options: Sequence[str] = ()
 
     @classmethod
     def of_run(cls, run: RunRecord, options: Sequence[str] = ()) -> Self:

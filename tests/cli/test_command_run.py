@@ -33,7 +33,8 @@ def test_an_invalid_graph_gives_its_problems(project):
     graph(project, one={"instrction": "Is good."})
     problems = answer(project, "run", "g.dog.yaml", code=2)["problems"]
     assert any("Did you mean 'instruction'" in problem for problem in problems)
-    assert "neither a file nor a revision" in refusal(project, "run", "nope.dog.yaml", code=2)
+    assert "Did you mean 'g.dog.yaml'" in refusal(project, "run", "gg.dog.yaml", code=2)
+    assert "neither a file nor a revision" in refusal(project, "run", "abc123", code=2)
 
 
 @pytest.mark.parametrize("where", ["addopts", "PYTEST_ADDOPTS"])
@@ -325,6 +326,16 @@ def test_waiting_for_a_run_that_never_started(project, conftest):
     report = answer(project, "wait", run_id, code=2)
     assert report["passed"] is False
     assert ("instrction" in "\n".join(report["problems"])) == (not conftest)
+
+
+@pytest.mark.parametrize("options", [[], ["-x"]], ids=["whole", "maxfail"])
+@pytest.mark.parametrize("failing", ["a", "z"])
+def test_wait_answers_for_all_of_the_latest_session(project, judge, failing, options):
+    graph(project, f"{failing}.dog.yaml", bad="fail")
+    graph(project, "m.dog.yaml", good="Is good.")
+    project.run()
+    assert project.run(*options).code == 1
+    assert answer(project, "wait", code=1)["passed"] is False
 
 
 def test_a_killed_run_reads_as_cancelled(project, judge):

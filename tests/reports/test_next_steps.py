@@ -57,6 +57,16 @@ def test_a_lock_file_that_falls_behind_is_pointed_out(project, judge):
     assert commands(project.run("--dog-changed=HEAD").output) == []
 
 
+def test_a_rerun_is_as_strict_and_as_narrow_but_not_of_the_runner(project, judge, monkeypatch):
+    committed(project, "target: a.md\nall: {a: pass, b: {instruction: fail, failure: tolerable}}")
+    project.write("a.md", "Edited.\n")
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(summary := project.path / "summary"))
+    options = "--dog-store=kept --dog-changed=HEAD --dog-strict"
+    assert commands(project.run(*options.split()).output) == [f"dog run g.dog.yaml {options}"]
+    assert "<code>dog run g.dog.yaml --dog-strict</code>" in summary.read_text()
+
+
 def test_without_a_judge_the_questions_are_offered(project):
     project.graph("target: a.md\ninstruction: It is plain.")
     assert commands(project.run().output) == ["dog brief g.dog.yaml", "dog run g.dog.yaml"]
