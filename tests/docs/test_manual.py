@@ -98,8 +98,10 @@ def test_settings_are_valid(reader, block):
 
 
 def test_the_manuals_own_gate_is_valid(project):
-    shutil.copytree(ROOT / "docs", project.path / "docs")
-    shutil.copy(ROOT / "README.md", project.path)
+    for folder in ("docs", "pytest_dog", "examples/workflows"):
+        shutil.copytree(ROOT / folder, project.path / folder)
+    for name in ("README.md", "action.yml", ".pre-commit-hooks.yaml", "pyproject.toml", "Makefile"):
+        shutil.copy(ROOT / name, project.path)
     project.git("init", "-q")
     result = dog("validate", "docs/manual.dog.yaml", "--json")
     assert json.loads(result.stdout)["graphs"][0]["warnings"] == []
