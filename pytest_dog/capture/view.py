@@ -4,7 +4,7 @@ import threading
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import accumulate, filterfalse
+from itertools import accumulate, filterfalse, pairwise
 from operator import attrgetter
 
 from msgspec import Struct
@@ -18,7 +18,8 @@ from pytest_dog.core.text import listed
 from pytest_dog.formats.document import Page, Picture
 
 #: A longer line counts as several, so that it can be read, and searched in bounded time.
-LONGEST_LINE = 10_000
+_LONGEST_LINE = 10_000
+_BLOCK = 4_000
 NO_PICTURES = "This judge is shown no pictures."
 _name_of = attrgetter("name")
 
@@ -53,9 +54,21 @@ class ShownFile:
     @cached_property
     def lines(self) -> list[str]:
         lines = self.text.removesuffix("\n").split("\n")
-        if max(map(len, lines)) <= LONGEST_LINE:
+        if max(map(len, lines)) <= _LONGEST_LINE:
             return lines
         return [piece for line in lines for piece in _pieces(line)]
+
+    @cached_property
+    def blocks(self) -> list[tuple[range, str]]:
+        """Runs of lines, by number and as text. Each is short, unless it is one line."""
+        starts, size = [0], 0
+        for number, line in enumerate(self.lines):
+            if size and size + len(line) > _BLOCK:
+                starts.append(number)
+                size = 0
+            size += len(line) + 1
+        spans = pairwise([*starts, len(self.lines)])
+        return [(range(start, end), "\n".join(self.lines[start:end])) for start, end in spans]
 
     def pictures(self) -> list[Picture]:
         return [
@@ -239,9 +252,9 @@ def _linked_pictures(object: Snapshot) -> dict[str, File]:
 
 def _pieces(line: str) -> Iterator[str]:
     start = 0
-    while len(line) - start > LONGEST_LINE:
-        most = start + LONGEST_LINE
-        end = line.rfind(" ", start + LONGEST_LINE // 2, most) + 1 or most
+    while len(line) - start > _LONGEST_LINE:
+        most = start + _LONGEST_LINE
+        end = line.rfind(" ", start + _LONGEST_LINE // 2, most) + 1 or most
         yield line[start:end]
         start = end
     yield line[start:]

@@ -1,4 +1,4 @@
-"""Times a gate with a baseline, lookups and fixes: `python tests/benchmarks/lifecycle.py [PAGES]...`
+"""Times a baseline, lookups and fixes: `python tests/benchmarks/lifecycle.py [PAGES]...`
 
 The pages are the docstrings of Python's own library, and the code is its source, so neither was
 written for this. Times are processor times. It exits 1 if a step grows faster than the pages.

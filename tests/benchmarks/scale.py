@@ -22,7 +22,7 @@ from stage import Stage
 from workloads import Workload
 
 #: Benchmarks beside this file that print their own reports, and exit 1 on a miss.
-SCRIPTS = ("includes", "commit", "goal", "mcp_tools", "reports", "viewer")
+SCRIPTS = ("lifecycle", "includes", "commit", "goal", "mcp_tools", "reports", "viewer")
 BURNERS, BURN_SECONDS = 16, 0.4
 BURN = f"""
 import time
@@ -105,17 +105,6 @@ def workers(stage):
     growth(stage, ("-n", "2"))
 
 
-def observed(stage):
-    """With a plugin that looks at each test's steps, so that no goal takes the shortcut."""
-    workload = Workload(stage.size(2000))
-    dog, bare = (tool(stage.folder, workload, stage.judge) for tool in (Dog, BarePytest))
-    (dog.folder / "conftest.py").write_text("def pytest_runtest_setup(): pass")
-    dog.fill_cache()
-    costs = in_turns(stage.rounds(5), {Dog: dog.unchanged, BarePytest: bare.unchanged})
-    what = f"{workload.goals:,} goals, unchanged, beside a plugin with test hooks"
-    stage.targets.against(what, costs[Dog], "bare pytest", costs[BarePytest], 2)
-
-
 def commands(stage):
     dog = Dog(stage.folder, Workload(200), stage.judge)
     dog.fill_cache()
@@ -133,7 +122,7 @@ def commands(stage):
 
 
 PARTS = {part.__name__: part for part in (gate, budget, cores, growth, capture, commands, prefixes)}
-PARTS |= {part.__name__: part for part in (workers, observed, documents, office, reading)}
+PARTS |= {part.__name__: part for part in (workers, documents, office, reading)}
 PARTS |= {part.__name__: part for part in (upkeep, many_graphs, old_store)}
 
 

@@ -151,6 +151,14 @@ def test_pages_of_hits_leave_none_out(bench):
     assert ["There are more" in result for result in results] == [True, True, False]
 
 
+@pytest.mark.parametrize("call", [search("x", nearby=0), search("^x+$", regex=True, nearby=0)])
+def test_every_line_of_a_long_file_is_searched(bench, call):
+    lengths = [3999, 1, 1, 4000, 4001, 9000, 1, 2000, 1999, 1, 1]
+    code = {"a.py": "".join(f"{'x' * length}\n" for length in lengths)}
+    _, (result,) = bench.look(code, call)
+    assert re.findall(r"^(\d+): ", result, re.M) == [str(n + 1) for n in range(len(lengths))]
+
+
 def test_a_search_skips_what_has_been_shown_whole(bench):
     _, (first, _, second) = bench.look(CODE, search("8080"), read(), search("8080"))
     assert "a.md" not in first

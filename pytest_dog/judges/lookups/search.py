@@ -11,7 +11,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from pytest_dog.capture.snapshot import CONTEXT_PREFIX
-from pytest_dog.capture.view import LONGEST_LINE, ShownFile, View
+from pytest_dog.capture.view import ShownFile, View
 from pytest_dog.judges.lookups.patterns import Pattern, compile_pattern
 from pytest_dog.verifiers.answers import InvalidAnswer
 
@@ -131,9 +131,10 @@ def _matches(files: Iterable[ShownFile], pattern: Pattern) -> Iterator[tuple[Sho
         return pattern.is_in(text)
 
     for file in files:
-        # Most files have no match, and a short one can be tried whole within the time of a line.
-        if pattern.is_anchored or len(file.text) > LONGEST_LINE or is_in(file.text):
-            yield from ((file, number) for number, line in enumerate(file.lines) if is_in(line))
+        # Most blocks have no match, and trying one costs little more than trying a line.
+        for numbers, block in file.blocks:
+            if pattern.is_anchored or is_in(block):
+                yield from ((file, number) for number in numbers if is_in(file.lines[number]))
 
 
 def _hit(file: ShownFile, line: int, pattern: Pattern, nearby: int) -> Hit:
