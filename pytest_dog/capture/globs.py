@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import one_line
 
 
 class Glob:
@@ -53,8 +54,10 @@ def alternatives(pattern: str) -> list[str]:
 
     try:
         return bracex.expand(pattern, keep_escapes=True)
-    except bracex.ExpansionLimitException as error:
-        raise DogError(f"Cannot use the glob {pattern}: {error}. Write a simpler one.") from None
+    except (bracex.ExpansionLimitException, RecursionError):
+        raise DogError(
+            f"The glob {one_line(pattern, 200)} has too many braces. Write a simpler one."
+        ) from None
 
 
 def composed(name: str) -> str:

@@ -6,15 +6,15 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from itertools import accumulate
 
+from pytest_dog.core.text import INVISIBLE
+
 _PLAIN_MARKS = str.maketrans("‘’‚‛‹›“”„‟«»", "''''''\"\"\"\"\"\"")
 _SPELLED_OUT = {ord(each): unicodedata.normalize("NFKD", each) for each in "ﬀﬁﬂﬃﬄﬅﬆĲĳﬓﬔﬕﬖﬗ…"}
 _SPELLED_OUT |= {0x2010: "-", 0x2011: "-"}
-# Unicode's default ignorable code points: soft hyphens, joiners, direction marks and the like.
-_INVISIBLE = re.compile(
-    "[\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
-    "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff]"
-)
+_INVISIBLE = re.compile(f"[{INVISIBLE}\u200b]")
 _LINE_END_HYPHEN = re.compile(r"[-\u2010](?<=[^\W\d].)\n[^\W\d]")
+
+_LONGEST_WORD = 16
 
 #: Turns text into the form in which it is compared.
 _Form = Callable[[str], str]
@@ -28,19 +28,19 @@ def squeeze(text: str) -> str:
 def spans_of(text: str, quote: str) -> list[tuple[int, int]]:
     """The start and end in `text` of each occurrence, without white space at either side."""
     form = _form_for(quote, text)
-    words = list(re.finditer(r"\S+", text))
-    pieces = [form(word[0]) for word in words]
+    words = list(_words(text))
+    pieces = [form(word) for _, word in words]
     starts = [0, *accumulate(map(len, pieces))]
 
     def offset(at: int, *, after: bool) -> int:
         """Where the character at this place in the joined pieces starts or ends in `text`."""
         number = bisect_right(starts, at) - 1
-        word, wanted = words[number][0], pieces[number][: at - starts[number] + 1]
+        (start, word), wanted = words[number], pieces[number][: at - starts[number] + 1]
         if not after:
             end = bisect_left(range(len(word)), len(wanted), key=lambda n: len(form(word[:n]))) - 1
         else:
             end = bisect_left(range(len(word)), True, key=lambda n: wanted in form(word[:n]))
-        return words[number].start() + end
+        return start + end
 
     needle = form(quote)
     spans = (
@@ -66,6 +66,22 @@ class Searchable:
             self._forms[form] = "".join(lines), list(accumulate(map(len, lines)))
         text, line_ends = self._forms[form]
         return (bisect_right(line_ends, at) + 1 for at in _occurrences(form(quote), text))
+
+
+def _words(text: str) -> Iterator[tuple[int, str]]:
+    """Each word after its place. Long ones are cut, as a whole paragraph of Chinese is one."""
+    for word in re.finditer(r"\S+", text):
+        start, stop = word.span()
+        for end in range(start + _LONGEST_WORD, stop):
+            if end - start >= _LONGEST_WORD and not _joins_the_last(text[end]):
+                yield start, text[start:end]
+                start = end
+        yield start, text[start:stop]
+
+
+def _joins_the_last(character: str) -> bool:
+    """Whether it is an accent, or the middle or end of a Korean syllable."""
+    return unicodedata.category(character)[0] == "M" or "\u1160" <= character <= "\u11ff"
 
 
 def _as_typed(text: str) -> str:

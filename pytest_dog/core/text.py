@@ -6,6 +6,13 @@ from collections.abc import Sequence
 
 from pytest_dog.core.errors import DogError
 
+#: For a character class: Unicode's default ignorable code points, such as soft hyphens, joiners and
+#: direction marks. The zero-width space is left out, since it parts words.
+INVISIBLE = (
+    "\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200c-\u200f\u202a-\u202e"
+    "\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e0fff"
+)
+
 # Control characters other than tab and line feed, direction overrides and lone surrogates.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"

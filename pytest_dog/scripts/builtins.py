@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from pytest_dog.config.settings import convert
 from pytest_dog.core.errors import DogError
-from pytest_dog.core.text import counted
+from pytest_dog.core.text import INVISIBLE, counted
 from pytest_dog.formats import is_converted, is_foreign, is_image
 from pytest_dog.formats.document import Page
 from pytest_dog.verifiers.subject import Check, Subject
@@ -60,7 +60,7 @@ _FIXES = {
     "plays a crucial role": ("is crucial", "in"),
     "plays a pivotal role": ("is pivotal", "in"),
 }
-_VISIBLE = re.compile(r"[^\s\xad\u200b-\u200f\u2060\ufeff]")
+_VISIBLE = re.compile(rf"[^\s{INVISIBLE}\u200b]")
 _MISSING = {"verdict": "fail", "evidence": {"summary": "The target is missing or holds no file."}}
 _NO_WORDS = "It holds only pictures or other content that is not text."
 _MEND = "Target a file that holds the text, or have a person review the goal."

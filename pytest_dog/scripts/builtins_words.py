@@ -5,6 +5,7 @@ import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
+from pytest_dog.core.text import INVISIBLE
 from pytest_dog.formats.prose import BREAK, SKIP
 
 # Chinese and Japanese put no spaces between words. Each character counts, as in word processors.
@@ -25,7 +26,7 @@ _ALPHABETS = {re.compile(f"[{letters}]+"): mean for letters, mean in _LETTERS_IN
 # A dash or the Ethiopic word space parts words as a space does.
 _WORD = re.compile(rf"[{_CHARACTER_WORDS}]|(?:[^\s—\u1361\u200b{_UNSPACED}-]|(?<!-)-(?!-))+")
 
-_INVISIBLE = f"{SKIP}\xad\u200c-\u200f\u2060\ufeff"
+_INVISIBLE = SKIP + INVISIBLE
 _LINE_END_HYPHEN = rf"(?<=[^\W\d_])[-\u2010\xad][{SKIP}]*\n[{SKIP} \t]*(?=[^\W\d_])"
 _JOINED = re.compile(rf"{_LINE_END_HYPHEN}|[{_INVISIBLE}]+")
 # Besides what is invisible: ligatures, wide letters, and letters with separate accents.

@@ -25,6 +25,12 @@ def test_a_folder_with_a_dot_in_its_name_is_entered(project, judge, glob):
     assert gate(project, f"each: {glob}, {CLEAN}").blocking == {"root", "root[notes/v1.1/index.md]"}
 
 
+@pytest.mark.parametrize("glob", ["{a,b}" * 20, "{a," * 2000 + "}" * 2000], ids=["wide", "deep"])
+def test_a_glob_with_too_many_braces_is_an_error(project, judge, glob):
+    error = gate(project, f"target: '{glob}', {CLEAN}").goals["root"]["error"]
+    assert "too many braces" in error
+
+
 def test_an_ignored_folder_counts_where_braces_name_it(project, judge):
     project.write("site/index.md", "SLOP")
     project.git("init", "-q")

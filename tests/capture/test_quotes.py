@@ -32,6 +32,9 @@ texts = st.lists(pieces, max_size=8).map("".join)
         ("10⁶ cafés", "106", []),
         ("cafe\u0301", "cafe", []),
         ("a b", " ", []),
+        ("語" * 15 + "e\u0301文", "é文", ["e\u0301文"]),
+        ("語" * 15 + "\u1100\u1161\u11a8", "각", ["\u1100\u1161\u11a8"]),
+        ("中文" * 20, "文中文中", ["文中文中"] * 9),
     ],
 )
 def test_the_passages_that_a_quote_means(text, quote, passages):
