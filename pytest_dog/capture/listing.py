@@ -27,6 +27,7 @@ _GLOB = re.compile(r"[*?\[{\\]")
 # Links to folders that hold links would otherwise multiply a walk without end.
 _MOST_VISITS = 100
 
+_TOO_MANY_LINKS = f"is reached through more than {_MOST_VISITS} links. Remove some"
 _LEADS_OUT = "is a link that leads out of the project. Copy it in"
 _DANGLES = "is a link that leads nowhere. Mend it"
 _LEADS_TO_UNTRACKED = "is a link to something that git does not track. Add that"
@@ -183,26 +184,20 @@ class Lister:
             real, entries = self._entries(folder)
             visits[real] += 1
             if visits[real] > _MOST_VISITS:
-                problem = f"is reached through more than {_MOST_VISITS} links. Remove some"
-                return self._refuse(Path(folder), problem)
+                return self._refuse(Path(folder), _TOO_MANY_LINKS)
             if os.path.lexists(f"{real}{os.sep}.git"):
                 left_out |= self._left_out_of(Path(real))
             for entry in entries:
                 if entry.located in left_out or entry.located in self._own:
                     continue
-                path = entry.path
-                take = entry.is_file and glob.matches(path)
-                if not (take or entry.is_folder):
+                if not _is_wanted(entry, glob, excluded):
                     continue
-                enter = entry.is_folder and glob.leads_through(path)
-                enter = enter and not any(each.covers(path) for each in excluded)
                 if entry.problem:
-                    if (take or enter) and not any(each.covers(path) for each in excluded):
-                        self._refuse(Path(path), entry.problem)
-                elif take:
-                    yield Path(path)
-                elif enter and os.path.realpath(path) not in above:
-                    yield from scan(path, left_out, above | {real})
+                    self._refuse(Path(entry.path), entry.problem)
+                elif entry.is_file:
+                    yield Path(entry.path)
+                elif os.path.realpath(entry.path) not in above:
+                    yield from scan(entry.path, left_out, above | {real})
 
         return [*scan(str(glob.folder), self._left_out_of(glob.folder.resolve()), frozenset())]
 
@@ -305,6 +300,15 @@ class Lister:
 
 def is_own_name(name: str) -> bool:
     return name in _BY_PRODUCTS or name.endswith(_OWN_SUFFIXES)
+
+
+def _is_wanted(entry: _Entry, glob: Glob, excluded: Sequence[Glob]) -> bool:
+    """Whether it is a file that matches, or a folder that could hold one."""
+    is_match = entry.is_file and glob.matches(entry.path)
+    if is_match and not entry.problem:
+        return True  # The caller takes out the files that are excluded.
+    is_meant = is_match or (entry.is_folder and glob.leads_through(entry.path))
+    return is_meant and not any(each.covers(entry.path) for each in excluded)
 
 
 def _above(whole: Glob, globs: Iterable[Glob]) -> Iterator[Glob]:

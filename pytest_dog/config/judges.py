@@ -7,7 +7,6 @@ from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
@@ -82,7 +81,7 @@ class JudgeSettings(Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
             gguf = str(base / Path(gguf).expanduser())
         if command and Path(command[0]).name != command[0]:
             command = (str(base / Path(command[0]).expanduser()), *command[1:])
-        return msgspec.structs.replace(self, gguf=gguf, command=command)
+        return replace(self, gguf=gguf, command=command)
 
 
 class Vendor(Struct, frozen=True):
@@ -198,34 +197,48 @@ def completed(
     if problem := _problem(kind, table):
         raise DogError(f"The judge {name!r} {problem}")
     if kind == "model":
-        if table.base_url is None:
-            vendor = ANTHROPIC if table.api == "anthropic" else OPENAI
-            key = table.api_key_env or vendor.key
-            table = replace(table, base_url=vendor.address(environ), api_key_env=key)
-        _check_address(name, str(table.base_url))
-        if table.api is None and table.is_at("api.anthropic.com"):
-            table = replace(table, api="anthropic")
-        elif table.api is None:
-            table = replace(table, api="responses" if table.is_at(*_RESPONSES_HOSTS) else "chat")
-        if table.cache_marks is None:
-            needs_marks = table.api == "anthropic" or table.is_at("openrouter.ai")
-            table = replace(table, cache_marks=needs_marks)
+        table = _with_api(_with_address(name, table, environ))
     elif kind == "local":
-        unset = table.request_timeout == _DEFAULTS.request_timeout
-        table = replace(
-            table,
-            model=table.model or PurePath(str(table.gguf)).name.removesuffix(".gguf"),
-            api=table.api or "chat",
-            images=table.images and not {"--mmproj", "-mm"}.isdisjoint(table.server_args),
-            concurrency=table.concurrency or 1,
-            context_window=table.context_window or _slot_size(table),
-            # Without a GPU one request can take minutes, and sending it again is no quicker.
-            request_timeout=limits.VERIFIER_SECONDS if unset else table.request_timeout,
-        )
+        table = _as_local(table)
     elif kind == "agent":
         model = table.model or PurePath(table.command[0]).stem
         table = replace(table, model=model, concurrency=table.concurrency or _AGENTS_AT_ONCE)
     return kind, replace(table, context_window=table.context_window or CONTEXT_WINDOW)
+
+
+def _with_address(name: str, table: JudgeSettings, environ: Mapping[str, str]) -> JudgeSettings:
+    if table.base_url is None:
+        vendor = ANTHROPIC if table.api == "anthropic" else OPENAI
+        key = table.api_key_env or vendor.key
+        table = replace(table, base_url=vendor.address(environ), api_key_env=key)
+    _check_address(name, str(table.base_url))
+    return table
+
+
+def _with_api(table: JudgeSettings) -> JudgeSettings:
+    """With what its address is known to need."""
+    if table.api is None and table.is_at("api.anthropic.com"):
+        table = replace(table, api="anthropic")
+    elif table.api is None:
+        table = replace(table, api="responses" if table.is_at(*_RESPONSES_HOSTS) else "chat")
+    if table.cache_marks is None:
+        needs_marks = table.api == "anthropic" or table.is_at("openrouter.ai")
+        table = replace(table, cache_marks=needs_marks)
+    return table
+
+
+def _as_local(table: JudgeSettings) -> JudgeSettings:
+    unset = table.request_timeout == _DEFAULTS.request_timeout
+    return replace(
+        table,
+        model=table.model or PurePath(str(table.gguf)).name.removesuffix(".gguf"),
+        api=table.api or "chat",
+        images=table.images and not {"--mmproj", "-mm"}.isdisjoint(table.server_args),
+        concurrency=table.concurrency or 1,
+        context_window=table.context_window or _slot_size(table),
+        # Without a GPU one request can take minutes, and sending it again is no quicker.
+        request_timeout=limits.VERIFIER_SECONDS if unset else table.request_timeout,
+    )
 
 
 def _slot_size(table: JudgeSettings) -> int:

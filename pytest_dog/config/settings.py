@@ -1,6 +1,6 @@
 """Settings: from flags, then `DOG_*` variables, then `dog.toml` or `[tool.dog]`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -51,33 +51,39 @@ def load_settings(
 ) -> Settings:
     """The first of `folders` that has settings is read. Paths come out absolute."""
     values: dict[str, Any] = {}
-
-    def take(table: Mapping[str, Any], where: str, base: Path) -> None:
+    for table, where, base in _tables(flags, environ, cwd, folders):
         checked = convert(table, Settings, where)
         if "model" in table:  # It replaces the judge chosen in a weaker place.
             values.pop("judge", None)
-        for key in table:
-            value = getattr(checked, key)
-            if key == "judges":
-                value = {name: judge.found_from(base) for name, judge in value.items()}
-            is_folder = OPTIONS[key].metavar == "DIR"
-            values[key] = str((base / value).resolve()) if is_folder and value else value
+        values |= {key: _found_from(base, key, getattr(checked, key)) for key in table}
+    return Settings(**values)
 
+
+def _tables(
+    flags: Mapping[str, Any], environ: Mapping[str, str], cwd: Path, folders: list[Path]
+) -> Iterator[tuple[Mapping[str, Any], str, Path]]:
+    """From the weakest: settings, where they are given, and the folder that paths start from."""
     if found := next(filter(None, map(settings_in, folders)), None):
         file, table = found
         if isinstance(judges := table.get("judges"), dict):
             for name, judge in judges.items():
                 convert(judge, JudgeSettings, f"{file.name}, judge {name!r}")
-        take(table, file.name, file.parent)
+        yield table, file.name, file.parent
     for key in Settings.__struct_fields__:
         variable = f"DOG_{key.upper()}"
         if text := environ.get(variable, "").strip():
             listed = [name.strip() for name in text.split(",")]
-            take({key: listed if key == "accept" else text}, variable, cwd)
+            yield {key: listed if key == "accept" else text}, variable, cwd
     for key in Settings.__struct_fields__:
         if flags.get(key) is not None:
-            take({key: flags[key]}, OPTIONS[key].flag, cwd)
-    return Settings(**values)
+            yield {key: flags[key]}, OPTIONS[key].flag, cwd
+
+
+def _found_from(base: Path, key: str, value: Any) -> Any:
+    """A setting's value with its paths made absolute."""
+    if key == "judges":
+        return {name: judge.found_from(base) for name, judge in value.items()}
+    return str((base / value).resolve()) if value and OPTIONS[key].metavar == "DIR" else value
 
 
 def convert(table: object, type: type[S], where: str) -> S:

@@ -102,21 +102,8 @@ class _Slide:
         elif kind == "contentPart":
             self._draft.gaps.append("Handwriting is not read.")
         elif kind in ("sp", "pic", "cxnSp"):
-            text = drawing.paragraphs(
-                self._draft, part, find(shape, "txBody"), _styles(part, shape)
-            )
-            if text and (role := _ROLES.get(_placeholder(shape) or "")):
-                is_margin = role in ("header", "footer")
-                text = f"{marks.label(role)} {marks.mark('aside', text) if is_margin else text}"
-            source = first_within(shape, "blip")
-            if first_within(shape, "videoFile", "audioFile", "wavAudioFile", "media") is not None:
-                self._draft.gaps.append("A video or sound is not played.")
-                lines.append(marks.figure("video or sound", alt))
-            elif kind == "pic" or (source is not None and not text):
-                lines.append(self._picture(part, source, alt))
-            elif alt:
-                lines.append(marks.figure("shape", alt))
-            lines.append(text)
+            text = self._text(part, shape)
+            lines = [self._figure(part, shape, alt, has_text=bool(text)), text]
         else:
             return ""
         if address := part.address(attribute(find(properties, "hlinkClick"), "id")):
@@ -124,6 +111,23 @@ class _Slide:
         text = marks.lines(lines)
         is_hidden = attribute(properties, "hidden") in drawing.YES
         return marks.bracketed("hidden shape", marks.mark("aside", text)) if is_hidden else text
+
+    def _text(self, part: Part, shape: Element) -> str:
+        text = drawing.paragraphs(self._draft, part, find(shape, "txBody"), _styles(part, shape))
+        if text and (role := _ROLES.get(_placeholder(shape) or "")):
+            is_margin = role in ("header", "footer")
+            return f"{marks.label(role)} {marks.mark('aside', text) if is_margin else text}"
+        return text
+
+    def _figure(self, part: Part, shape: Element, alt: str, *, has_text: bool) -> str:
+        """What stands for all that a shape shows besides its text."""
+        if first_within(shape, "videoFile", "audioFile", "wavAudioFile", "media") is not None:
+            self._draft.gaps.append("A video or sound is not played.")
+            return marks.figure("video or sound", alt)
+        source = first_within(shape, "blip")
+        if local(shape) == "pic" or (source is not None and not has_text):
+            return self._picture(part, source, alt)
+        return alt and marks.figure("shape", alt)
 
     def _picture(self, part: Part, source: Element | None, alt: str) -> str:
         is_on_picture = self._rendered and local(part.xml) != "notes"

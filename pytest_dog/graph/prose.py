@@ -34,17 +34,23 @@ class YamlProse:
     def __init__(self, text: str) -> None:
         self._text = text
         self._line_starts = [0, *(found.end() for found in _LINE_BREAK.finditer(text))]
+        self._key: Any = None
         self._unused_anchors: dict[str, Scalar] = {}
 
-    def value(self, scalar: Scalar, event: Any, key: Any) -> None:
-        """Mark `scalar`, which `event` gave as the value of the event `key`."""
+    def key(self, event: Any) -> None:
+        self._key = event
+
+    def value(self, scalar: Scalar, event: Any) -> None:
+        """Mark `scalar`, which `event` gave as the value of the last key."""
+        if not (scalar and self._key):
+            return
         start, end = self._offset(event.start_mark), self._offset(event.end_mark)
         if event.anchor:
             self._unused_anchors[event.anchor] = scalar
         if event.style == '"':
             scalar.damage = unmeant_escape(self._text[start:end])
         elif event.style != "'":
-            scalar.damage = self._cut(scalar, end, key, plain=not event.style)
+            scalar.damage = self._cut(scalar, end, plain=not event.style)
 
     def alias(self, anchor: str) -> None:
         self._unused_anchors.pop(anchor, None)
@@ -54,8 +60,8 @@ class YamlProse:
             mend = _quoted(f"&{anchor} {scalar}")
             scalar.damage = f"YAML drops &{anchor}, as an anchor that nothing uses. {mend}"
 
-    def _cut(self, read: str, end: int, key: Any, *, plain: bool) -> str:
-        text = self._text
+    def _cut(self, read: str, end: int, *, plain: bool) -> str:
+        text, key = self._text, self._key
         if plain and (above := _COMMENT_ABOVE.match(text, self._offset(key.end_mark))):
             return _comment(above["comment"], f"{above['comment']} {read}")
         if plain and (rest := _AFTER_COMMA.match(text, end)):

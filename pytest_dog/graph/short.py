@@ -10,7 +10,17 @@ from msgspec import Struct
 from pytest_dog.core import limits
 from pytest_dog.core.errors import DogError
 from pytest_dog.graph.forms import ShortGoal, ShortGraph
-from pytest_dog.graph.model import Combination, Edge, Expression, Goal, Not, Paths, Ref
+from pytest_dog.graph.model import (
+    Agentic,
+    Combination,
+    Edge,
+    Expression,
+    Goal,
+    Not,
+    Paths,
+    Programmatic,
+    Ref,
+)
 from pytest_dog.graph.problems import TOO_DEEP, TOO_MANY, InvalidGraph
 from pytest_dog.graph.reader import FormReader
 from pytest_dog.graph.source import Table
@@ -98,13 +108,8 @@ class ShortCompiler:
         self._places[id] = f"{file}:{line}"
         keys = self._keys(id, raw, line, scope, top=id == ROOT)
         form = ShortGoal.model_construct(**{name: key.value for name, key in keys.items()})
-        if each := keys.get("each"):
-            if "target" in keys:
-                each.problem("'each' gives every copy its target. Remove 'target'.")
-            if above.under_not:
-                each.problem("'each' cannot be under 'not'. Move the 'not' inside the 'each'.")
-        elif "per" in keys:
-            keys["per"].problem("'per' needs 'each' beside it. Write 'each' for 'target'.")
+        each = keys.get("each")
+        _check_each(keys, under_not=above.under_not)
         if (named := each or keys.get("target")) and named.scope is not self._top:
             self.used_for_targets.setdefault(named.scope.reader.file, named.line)
         waits = keys.get("dependsOn")
@@ -119,13 +124,7 @@ class ShortCompiler:
             under_not=above.under_not or "not" in keys,
             depth=above.depth + 1,
         )
-        if instruction := keys.get("instruction"):
-            instruction.scope.reader.check_instruction(instruction.raw, instruction.line)
-        owner = keys.get("script") or keys.get("controls") or instruction
-        lines = {name: key.line for name, key in keys.items()}
-        verifier = (owner.scope if owner else scope).reader.verifier(
-            form, lines, here.judge, here.votes
-        )
+        verifier = _verifier(form, keys, scope, here)
         completion, edges = self._children(id, keys, here)
         if "script" in keys and keys["script"].scope is not scope:
             # A script is looked up from the file that names it.
@@ -178,13 +177,7 @@ class ShortCompiler:
                 self._problems.unreadable.add(id)
         if "use" not in keys:
             return keys
-        used = self._used_keys(id, keys.pop("use"))
-        for alternatives in _ALTERNATIVES:
-            if alternatives & keys.keys():
-                for name in (alternatives & used.keys()) - keys.keys():
-                    del used[name]
-                    used.pop(_COMPANIONS.get(name, ""), None)
-        return used | keys
+        return _over(self._used_keys(id, keys.pop("use")), keys)
 
     def _used_keys(self, id: str, use: _Key) -> dict[str, _Key]:
         scope = use.scope
@@ -231,22 +224,56 @@ class ShortCompiler:
                     self._problems.unreadable.add(id)
                 else:
                     children[child] = self._goal(child, raw, line, group.scope, here)
-        op = names[0]
-        edges = _edges(children, required=op == "all")
-        left_out = {edge.degrade_to for edge in edges if edge.degrade_to != edge.child}
-        items = tuple(
-            Ref(child)
-            for child in children
-            if child not in left_out and not _is_soft(children[child])
-        )
-        if op == "not" and len(children) > 1:
-            keys[op].problem("'not' takes exactly one child. Put them under an 'all' or an 'any'.")
-        if op == "not" and items:
-            return Not(items[0]), edges
-        if op == "of":
-            count = keys["atLeast"].value if "atLeast" in keys else 1
-            return Combination("atLeast", items, count), edges
-        return Combination("any" if op == "any" else "all", items), edges
+        edges = _edges(children, required=names[0] == "all")
+        return _completion(names[0], keys, children, edges), edges
+
+
+def _check_each(keys: dict[str, _Key], *, under_not: bool) -> None:
+    if each := keys.get("each"):
+        if "target" in keys:
+            each.problem("'each' gives every copy its target. Remove 'target'.")
+        if under_not:
+            each.problem("'each' cannot be under 'not'. Move the 'not' inside the 'each'.")
+    elif "per" in keys:
+        keys["per"].problem("'per' needs 'each' beside it. Write 'each' for 'target'.")
+
+
+def _verifier(
+    form: ShortGoal, keys: dict[str, _Key], scope: _Scope, here: _Inherited
+) -> Agentic | Programmatic | None:
+    """It is read as part of the file that its keys are written in."""
+    if instruction := keys.get("instruction"):
+        instruction.scope.reader.check_instruction(instruction.raw, instruction.line)
+    owner = keys.get("script") or keys.get("controls") or instruction
+    lines = {name: key.line for name, key in keys.items()}
+    return (owner.scope if owner else scope).reader.verifier(form, lines, here.judge, here.votes)
+
+
+def _over(used: dict[str, _Key], keys: dict[str, _Key]) -> dict[str, _Key]:
+    """A goal's own keys, and those of the file that it uses which they do not replace."""
+    for alternatives in _ALTERNATIVES:
+        if alternatives & keys.keys():
+            for name in (alternatives & used.keys()) - keys.keys():
+                del used[name]
+                used.pop(_COMPANIONS.get(name, ""), None)
+    return used | keys
+
+
+def _completion(
+    op: str, keys: dict[str, _Key], children: dict[str, dict[str, _Key]], edges: tuple[Edge, ...]
+) -> Expression:
+    """Soft goals and stand-ins are children, but no part of it."""
+    stand_ins = {edge.degrade_to for edge in edges if edge.degrade_to != edge.child}
+    items = tuple(
+        Ref(child) for child in children if child not in stand_ins and not _is_soft(children[child])
+    )
+    if op == "not" and len(children) > 1:
+        keys[op].problem("'not' takes exactly one child. Put them under an 'all' or an 'any'.")
+    if op == "not" and items:
+        return Not(items[0])
+    if op == "of":
+        return Combination("atLeast", items, keys["atLeast"].value if "atLeast" in keys else 1)
+    return Combination("any" if op == "any" else "all", items)
 
 
 def _is_soft(keys: dict[str, _Key]) -> bool:

@@ -124,7 +124,7 @@ def _json_value(token: str, line: int, builder: "_Builder") -> Any:
 def _read_yaml(text: str, builder: "_Builder") -> None:
     import yaml
 
-    prose, key = YamlProse(text), None
+    prose = YamlProse(text)
     try:
         # Built from events, since PyYAML's composer has no bounds and drops repeated keys.
         events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
@@ -133,14 +133,7 @@ def _read_yaml(text: str, builder: "_Builder") -> None:
             if (tag := getattr(event, "tag", None)) not in (None, "tag:yaml.org,2002:str"):
                 builder.problem(line, f"YAML reads {tag} as a tag. Put quotes around it: '{tag}'.")
             if isinstance(event, yaml.ScalarEvent):
-                is_bare = not event.style and tag is None
-                value: Scalar | None = (Bare if is_bare else Scalar)(event.value)
-                if builder.wants_key:
-                    key = event
-                elif is_bare and value in ("", "~", "null"):
-                    value = None
-                elif value and key:
-                    prose.value(value, event, key)
+                value = _yaml_scalar(event, prose, is_key=builder.wants_key)
                 builder.scalar(value, line, event.anchor)
             elif isinstance(event, yaml.MappingStartEvent):
                 builder.open(Table(line), event.anchor)
@@ -154,6 +147,18 @@ def _read_yaml(text: str, builder: "_Builder") -> None:
     except yaml.YAMLError as error:
         raise builder.fatal(*_yaml_problem(text, error)) from None
     prose.finish()
+
+
+def _yaml_scalar(event: Any, prose: YamlProse, *, is_key: bool) -> Scalar | None:
+    is_bare = not event.style and event.tag is None
+    scalar = (Bare if is_bare else Scalar)(event.value)
+    if is_key:
+        prose.key(event)
+    elif is_bare and scalar in ("", "~", "null"):
+        return None
+    else:
+        prose.value(scalar, event)
+    return scalar
 
 
 def _yaml_problem(text: str, error: Exception) -> tuple[int, str]:
