@@ -2,18 +2,28 @@
 
 from collections import Counter
 from contextlib import suppress
+from typing import NamedTuple
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import one_line
 from pytest_dog.goal import budget, gate, lifecycle, sync, wording
+from pytest_dog.goal.account import RunLog
 from pytest_dog.goal.checks import run_check
-from pytest_dog.goal.consent import GateComparison, look
+from pytest_dog.goal.consent import GateComparison, edits_so_far, look
 from pytest_dog.goal.errors import ChecksFailed, GateRefused, NeedsConsent
+from pytest_dog.goal.inspection import Inspection
 from pytest_dog.goal.owner import Owner, Transaction
 from pytest_dog.goal.records import AgentGoal, Moved
 
 _MOST_RUNS = 3
+
+
+class _GateAnswer(NamedTuple):
+    """A run, and the gate's files just after it. If it passed, they come with their texts."""
+
+    run: RunRecord
+    inspection: Inspection
 
 
 def complete(owner: Owner, summary: str) -> AgentGoal:
@@ -44,30 +54,29 @@ def _complete(owner: Owner, summary: str) -> AgentGoal:
         run_check(owner.project, check.command, 60 * budget.left(goal, "minutes"))
         for check in goal.checks
     ]
-    run = None
-    if inspection is not None:
-        run = _confirmed_run(owner, goal, gate.token_options(goal, inspection))
-        inspection = look(owner.project, goal, owner.folder(), texts=run.passed)
+    answer = _ask_gate(owner, goal, inspection) if inspection else None
 
     with owner.change(goal.id) as change:
         lifecycle.check_agent_may_act(change.goal)
         if wording.terms(change.goal) != wording.terms(goal):
             raise DogError("The user revised the goal meanwhile. Read its status, and try again.")
         change.goal.checks = checks
-        comparison = inspection and GateComparison(change.goal, change.folder, inspection)
-        if run and comparison:
-            comparison.save()
-            gate.record(change.goal, gate.result_of(run))
+        if answer:
+            GateComparison(change.goal, change.folder, answer.inspection).save()
+            gate.record(change.goal, gate.result_of(answer.run))
         if (refusal := _refusal(change.goal)) is None:
-            if run and comparison:
-                comparison.account_for_pass(run)
-            _finish(change, owner, run, summary)
+            _finish(change, owner, answer, summary)
         else:
             lifecycle.pause_if_spent(change.goal)
             refusal.args = ("\n".join([str(refusal), *wording.pause_lines(change.goal)]),)
     if refusal is not None:
         raise refusal
     return change.goal
+
+
+def _ask_gate(owner: Owner, goal: AgentGoal, before: Inspection) -> _GateAnswer:
+    run = _confirmed_run(owner, goal, gate.token_options(goal, before))
+    return _GateAnswer(run, look(owner.project, goal, owner.folder(), texts=run.passed))
 
 
 def _confirmed_run(owner: Owner, goal: AgentGoal, options: list[str]) -> RunRecord:
@@ -120,14 +129,22 @@ def _needs_consent(goal: AgentGoal, moved: Moved) -> NeedsConsent:
     return NeedsConsent("\n".join(lines), moved.changed, moved.missing)
 
 
-def _finish(change: Transaction, owner: Owner, run: RunRecord | None, summary: str) -> None:
-    if run is not None:
-        sync.update_tasks(change, run)
-        judged = (goal for goal in run.goals.values() if goal.verdict)
-        change.goal.account.judges = dict(Counter(map(wording.judge_of, judged)))
-        change.goal.account.excused = [
-            goal.id for goal in run.goals.values() if goal.known or goal.waivers
-        ]
+def _finish(change: Transaction, owner: Owner, answer: _GateAnswer | None, summary: str) -> None:
+    if answer:
+        sync.update_tasks(change, answer.run)
+        _account_for_pass(change, answer)
     if owner.project != owner.storage.path.parent:
         change.goal.account.worktree = str(owner.project)
     lifecycle.complete(change.goal, summary)
+
+
+def _account_for_pass(change: Transaction, answer: _GateAnswer) -> None:
+    account, goals = change.goal.account, answer.run.goals.values()
+    account.judges = dict(Counter(wording.judge_of(goal) for goal in goals if goal.verdict))
+    account.excused = [goal.id for goal in goals if goal.known or goal.waivers]
+    failing = {goal.id for goal in goals if goal.state != "success"}
+    vanished = {it.goal for it in account.vanished}
+    log = change.folder.read(RunLog)
+    over = [it for it in (log.failures.values() if log else ()) if it.goal.id not in failing]
+    account.turned = [*dict.fromkeys(it.goal.id for it in over if it.goal.id not in vanished)]
+    account.edits = edits_so_far(change.folder, answer.inspection, over)

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from pytest_dog.core import verdict
 from pytest_dog.core.errors import DogError
-from pytest_dog.core.record import RunRecord
 from pytest_dog.goal import account, lifecycle, wording
 from pytest_dog.goal.account import Failure, RunLog
 from pytest_dog.goal.edits import edits
@@ -60,6 +59,15 @@ def look(project: Path, goal: AgentGoal, folder: GoalFolder, *, texts: bool = Fa
     return inspect(project, request)
 
 
+def edits_so_far(
+    folder: GoalFolder, inspection: Inspection, failures: Iterable[Failure]
+) -> list[FileEdit]:
+    """The inspection must have the texts."""
+    first = folder.read(FirstTexts) or FirstTexts({})
+    quotes = (quote for failure in failures for quote in failure.goal.quotes)
+    return edits(first.files, inspection.texts, quotes)
+
+
 class GateComparison:
     """An inspection against the accepted gate.
 
@@ -73,20 +81,14 @@ class GateComparison:
         if gate.graph != inspection.graph:
             raise DogError(f"The goal's gate became {gate.graph} in the meantime. Try again.")
         self._log = folder.read(RunLog) or account.start(verdict.now(), inspection)
-        self._sources = (folder.read(SourceTexts) or SourceTexts({})).parts
+        accepted = folder.read(SourceTexts) or SourceTexts({})
+        self._sources = accepted.parts | {"reads": self._log.reads}
         self._targets = folder.read(Targets) or _targets(inspection)
         account.take_in(self._log, inspection)
         goal.budget.tokens.spent = self._log.tokens
         if gate.standard.get("context") == inspection.earlier_context:
             gate.standard["context"] = inspection.standard["context"]
-        self._parts = [
-            part
-            for part, digest in inspection.standard.items()
-            if gate.standard.get(part) != digest
-            and not (part == "recorded" and gate.takes_recorded)
-        ]
-        self._sources["reads"] = self._log.reads
-        self._parts += ["reads"] if self._changed_sources("reads") else []
+        self._parts = self._changed_parts()
         self._give_account()
         self.moved = self._moved()
         if self.moved != gate.moved:
@@ -129,21 +131,14 @@ class GateComparison:
             yield f"{wording.vanished_line(it)} The gate had said: {failure.goal.failure}"
         yield from (wording.flip_line(it) for it in self._log.flips.values() if it.needs_consent)
         if self.moved.missing or self.moved.emptied or reasons:
-            yield from wording.edit_lines(self._edits(self._log.failures.values()))
+            failures = self._log.failures.values()
+            yield from wording.edit_lines(edits_so_far(self._folder, self.inspection, failures))
 
-    def account_for_pass(self, run: RunRecord) -> None:
-        """Note how the failures that are over came to an end. It needs the texts."""
-        failing = {goal.id for goal in run.goals.values() if goal.state != "success"}
-        over = [it for it in self._log.failures.values() if it.goal.id not in failing]
-        found = self._goal.account
-        vanished = {it.goal for it in found.vanished}
-        found.turned = [*dict.fromkeys(it.goal.id for it in over if it.goal.id not in vanished)]
-        found.edits = self._edits(over)
-
-    def _edits(self, failures: Iterable[Failure]) -> list[FileEdit]:
-        first = self._folder.read(FirstTexts) or FirstTexts({})
-        quotes = (quote for failure in failures for quote in failure.goal.quotes)
-        return edits(first.files, self.inspection.texts, quotes)
+    def _changed_parts(self) -> list[str]:
+        gate, standard = self._gate, self.inspection.standard
+        parts = [part for part, digest in standard.items() if gate.standard.get(part) != digest]
+        parts += ["reads"] if self._changed_sources("reads") else []
+        return [part for part in parts if not (part == "recorded" and gate.takes_recorded)]
 
     def _give_account(self) -> None:
         self._vanished = account.vanished(self._log, self.inspection)

@@ -71,13 +71,9 @@ class Goals:
         as None, they may if the gate has no judge. `checks` are shell commands that must exit 0.
         A limit of `math.inf` is none.
         """
-        goal = AgentGoal(
-            id=f"{time.strftime('%Y%m%d', time.gmtime())}-{os.urandom(4).hex()}",
-            owner=self.owner,
-            outcome=checked_text(outcome, "outcome"),
-            criteria=checked_items(criteria, "criterion"),
-            checks=[*map(CheckCommand, checked_items(checks, "check"))],
-        )
+        goal_id = f"{time.strftime('%Y%m%d', time.gmtime())}-{os.urandom(4).hex()}"
+        goal = AgentGoal(goal_id, self.owner, "")
+        _set_terms(goal, outcome, criteria, checks)
         budget.set_limits(goal, max_turns, max_minutes, max_tokens)
         _check_gate_options(gate is not None, allow_recorded, max_tokens)
         new_gate = self._new_gate(gate)
@@ -85,14 +81,7 @@ class Goals:
         storage = self._owner.storage
         storage.prepare()
         with storage.lock(self.owner):
-            if (current := self.current()) and not current.finished:
-                detail = f"a new goal was asked for: {one_line(goal.outcome, 200)}"
-                lifecycle.note(current, "not replaced", detail, by=self._owner.actor)
-                storage.folder(current.id).write_goal(current)
-                raise DogError(
-                    f"The goal {current.id} is unfinished: {one_line(current.outcome, 200)}\n"
-                    "Complete it, or have the user run `dog goal clear`."
-                )
+            self._check_none_is_unfinished(goal)
             registry = storage.read_registry(self.owner)
             registry.history.append(goal.id)
             folder = storage.folder(goal.id)
@@ -121,12 +110,7 @@ class Goals:
         with self._owner.change(goal_id) as change:
             goal, before = change.goal, wording.terms(change.goal)
             _check_gate_options(bool(new_gate or goal.gate), allow_recorded, max_tokens)
-            if outcome is not None:
-                goal.outcome = checked_text(outcome, "outcome")
-            if criteria is not None:
-                goal.criteria = checked_items(criteria, "criterion")
-            if checks is not None:
-                goal.checks = [*map(CheckCommand, checked_items(checks, "check"))]
+            _set_terms(goal, outcome, criteria, checks)
             budget.set_limits(goal, max_turns, max_minutes, max_tokens)
             # Naming the same graph again must not accept its changes unseen.
             if new_gate and not (goal.gate and goal.gate.graph == new_gate.graph):
@@ -141,6 +125,17 @@ class Goals:
             lifecycle.note(goal, "revised", revision)
             reminders.user_acted(goal, "revised")
         return goal
+
+    def _check_none_is_unfinished(self, new: AgentGoal) -> None:
+        """A refusal is noted in the unfinished goal's history, so hold the lock."""
+        if (current := self.current()) and not current.finished:
+            detail = f"a new goal was asked for: {one_line(new.outcome, 200)}"
+            lifecycle.note(current, "not replaced", detail, by=self._owner.actor)
+            self._owner.folder().write_goal(current)
+            raise DogError(
+                f"The goal {current.id} is unfinished: {one_line(current.outcome, 200)}\n"
+                "Complete it, or have the user run `dog goal clear`."
+            )
 
     def _new_gate(self, path: str | os.PathLike[str] | None) -> NewGate | None:
         if path is None:
@@ -317,6 +312,20 @@ class Goals:
     def sync(self) -> Synced:
         """Run the gate; open a task for each goal that blocks it, and close those that do not."""
         return sync(self._owner)
+
+
+def _set_terms(
+    goal: AgentGoal,
+    outcome: str | None,
+    criteria: Sequence[str] | None,
+    checks: Sequence[str] | None,
+) -> None:
+    if outcome is not None:
+        goal.outcome = checked_text(outcome, "outcome")
+    if criteria is not None:
+        goal.criteria = checked_items(criteria, "criterion")
+    if checks is not None:
+        goal.checks = [*map(CheckCommand, checked_items(checks, "check"))]
 
 
 def _check_gate_options(

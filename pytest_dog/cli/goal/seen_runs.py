@@ -1,0 +1,145 @@
+"""A gate's runs, as `dog goal inspect` tells of them."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from pytest_dog.core.record import GoalRecord, Outcome
+from pytest_dog.core.text import one_line
+from pytest_dog.core.verdict import KNOWN, WAIVED, Anchor
+from pytest_dog.engine.steps import dry_run
+from pytest_dog.goal.inspection import InspectionRequest, SeenGoal, SeenRun
+from pytest_dog.graph.model import Graph, written_id
+from pytest_dog.planning.setup import Setup
+from pytest_dog.plugin.embedded import Graphs
+from pytest_dog.scripts.reads import path_read
+from pytest_dog.store.ledger import Ledger
+from pytest_dog.store.prefixes import existing_ledger
+
+_MOST_QUOTES = 50
+
+
+def ledger_runs(
+    request: InspectionRequest, graph: Graph, setup: Setup, current: list[SeenGoal]
+) -> Iterator[SeenRun]:
+    if (ledger := existing_ledger(setup.store)) is None:
+        return
+    parted = {written_id(goal.id): type(goal.part) for goal in current if goal.part is not None}
+    with ledger:
+        if request.since is None:
+            records = {id: record for id, (_, record) in ledger.last_records(graph.path).items()}
+            same = {(goal.id, goal.object, goal.judgment) for goal in current}
+            goals = _settled_goals(records, parted)
+            standing = [it for it in goals if (it.id, it.object, it.judgment) in same]
+            yield SeenRun(None, False, standing, reads=_reads(ledger, records.values()))
+            return
+        seen = set(request.seen)
+        for run in reversed(ledger.runs()):
+            if run.started >= request.since and run.run_id not in seen:
+                settled = {goal.id: goal for goal in ledger.goals(run.run_id, GoalRecord)}
+                id = None if run.state == "running" else run.run_id
+                if run.path != graph.path:
+                    yield _elsewhere(id, settled.values(), graph, current)
+                    continue
+                order = (goal.id for goal in ledger.outline(run.run_id))
+                records = {id: settled[id] for id in order if id in settled}
+                tokens = max(run.usage.tokens, sum(it.usage.tokens for it in records.values()))
+                goals, reads = _settled_goals(records, parted), _reads(ledger, records.values())
+                yield SeenRun(id, run.complete, [*goals], tokens, reads)
+
+
+def _reads(ledger: Ledger, records: Iterable[GoalRecord]) -> dict[str, str]:
+    """Only files count. A folder, or a file that is missing, is for the work to fill."""
+    verdicts = (ledger.verdicts.get(it.anchor) for it in records if it.script and it.anchor)
+    return {
+        name: digest
+        for verdict in verdicts
+        for name, digest in ((verdict and verdict.reads) or {}).items()
+        if name == path_read(name) and re.fullmatch("[0-9a-f]{64}", digest)
+    }
+
+
+def _elsewhere(
+    id: str | None, records: Iterable[GoalRecord], graph: Graph, current: list[SeenGoal]
+) -> SeenRun:
+    """What another graph, such as a copy, asked of the gate's questions. The gate inherits it."""
+    ours = {(it.object, it.judgment): it for it in current if graph.goals[it.id].verifier}
+    judgments = {judgment for _, judgment in ours}
+    run = SeenRun(id, False, [])
+    for record in records:
+        if (anchor := record.anchor) and anchor.judgment in judgments:
+            run.tokens += record.usage.tokens
+            if goal := ours.get((anchor.object, anchor.judgment)):
+                run.goals.append(_with_answer(goal, record))
+    return run
+
+
+def _with_answer(goal: SeenGoal, record: GoalRecord) -> SeenGoal:
+    if record.error:
+        return goal
+    failed = record.origin or record.verdict in ("fail", "inconclusive")
+    return replace(
+        goal,
+        verdict=None if record.source == "review" or record.provisional else record.verdict,
+        by=record.by or "",
+        blocking=record.blocking,
+        failure=_failure(record.evidence.summary or record.reason) if failed else "",
+        quotes=[
+            (it.file, it.quote)
+            for it in record.evidence.findings[:_MOST_QUOTES]
+            if failed and it.file and it.quote and it.label not in (KNOWN, WAIVED)
+        ],
+    )
+
+
+def _failure(reason: str) -> str:
+    return one_line(reason or "It failed.", 400)
+
+
+def _settled_goals(
+    records: Mapping[str, GoalRecord], parted: Mapping[str, type]
+) -> Iterator[SeenGoal]:
+    """`parted` has the type of the parts of each written goal that judges sections or pages."""
+    anchors = {id: record.anchor for id, record in records.items() if record.anchor}
+    children = {id: record.children for id, record in records.items()}
+    for id, record in records.items():
+        target, mark, part = (record.target or "").rpartition("#")
+        kind = parted.get(written_id(id))
+        anchor = first_anchor(id, anchors, children)
+        if kind and mark:
+            is_number = kind is int and part.isdigit()
+            seen = seen_goal(id, target, int(part) if is_number else part, anchor)
+        else:
+            seen = seen_goal(id, record.target or "", None, anchor)
+        yield _with_answer(seen, record)
+
+
+def recorded_run(request: InspectionRequest, graphs: Graphs, current: list[SeenGoal]) -> SeenRun:
+    """What a run would make of the verdicts that have been settled, though none has seen them."""
+    since, setup = request.since, graphs.setup
+    entries = setup.lock_entries(graphs.loaded[0].graph.path)
+    is_news = since and any(it.kind == "model" and it.answer.at >= since for it in entries)
+    if not (is_news and (ledger := existing_ledger(setup.store))):
+        return SeenRun(None, False, [])
+    with ledger:
+        (run,) = graphs.planned(ledger)
+        dry_run(run, Outcome(error="It has no verdict."))
+    settled = {id: record for id, record in run.goals.items() if record.source == "lock"}
+    goals = [_with_answer(it, settled[it.id]) if it.id in settled else it for it in current]
+    return SeenRun(None, True, goals)
+
+
+def seen_goal(id: str, target: str, part: str | int | None, anchor: Anchor | None) -> SeenGoal:
+    family = id if part is None else f"{written_id(id)} {target}"
+    seen = SeenGoal(id, target, family, part)
+    return replace(seen, object=anchor.object, judgment=anchor.judgment) if anchor else seen
+
+
+def first_anchor(
+    id: str, anchors: Mapping[str, Anchor], children: Mapping[str, Sequence[str]]
+) -> Anchor | None:
+    """A group has no anchor of its own, and goes by its first child's."""
+    while id not in anchors and children.get(id):
+        id = children[id][0]
+    return anchors.get(id)
