@@ -47,13 +47,20 @@ class AcceptedFiles:
         with TemporaryDirectory(prefix="dog-accepted-", ignore_cleanup_errors=True) as scratch:
             project = Project(Path(scratch).resolve())
             for name, id in ids.items():
-                path = project.path_of(name)
-                if not (project.holds(path) and id.isascii() and id.isalnum()):
-                    raise DogError(f"The baseline's entry for {name} is damaged.")
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(self._read(name, id))
+                self._restore(project, name, id)
             lister = Lister(project, (), tracked_only=False)
             yield Capturer(project, lister, self._setup.cache, BlobFolder(self._setup.store))
+
+    def _restore(self, project: Project, name: str, id: str) -> None:
+        path = project.path_of(name)
+        # Git is run in this folder, and must find no settings there.
+        is_page = project.holds(path) and ".git" not in project.name_of(path).lower().split("/")
+        with suppress(OSError, ValueError):
+            if is_page and id.isascii() and id.isalnum():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(self._read(name, id))
+                return
+        raise DogError(f"The baseline's entry for {name!r} is damaged.")
 
     def _read(self, name: str, id: str) -> bytes:
         with suppress(OSError):

@@ -1,11 +1,13 @@
 """Pairs the words of two versions of a text, in time that grows with their length."""
 
 import re
+from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby, pairwise
+from sys import intern
 
 #: Scripts that are written without spaces are compared by the character.
 WORD = r"[^\W\u0e00-\u0eff\u3040-\u9fff]+"
@@ -24,9 +26,9 @@ class Tokens:
 
     def __init__(self, text: str) -> None:
         found = list(_TOKEN.finditer(text))
-        self.words = tuple(each[each.lastgroup or 0] for each in found)
-        self.starts = [each.start() for each in found]
-        self.ends = [each.end() for each in found]
+        self.words = tuple(intern(each[each.lastgroup or 0]) for each in found)
+        self.starts = array("L", (each.start() for each in found))
+        self.ends = array("L", (each.end() for each in found))
         self.lines = self._between(re.finditer(r"\n", text))
         self.paragraphs = self._between(re.finditer(r"\n\s*\n", text))
 

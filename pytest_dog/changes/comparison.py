@@ -4,6 +4,7 @@ Both revisions are planned as the gate would plan them, and their questions are 
 past cannot be known or read, a goal counts as changed.
 """
 
+import os
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -207,7 +208,7 @@ class Changes:
 
     def _has_stayed(self, name: str, graph: str) -> bool:
         files = self._project.present_paths(name, graph)
-        return any(file.exists() and self._revision.had(file) for file in files)
+        return any(os.path.exists(file) and self._revision.had(file) for file in files)
 
     def _text_before(self, path: Path) -> str:
         try:

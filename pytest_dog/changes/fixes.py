@@ -80,7 +80,7 @@ class Lines:
         return line, offset - self._starts[line - 1] + 1
 
     def start(self, line: int) -> int:
-        return self._starts[line - 1] if line <= len(self) else len(self.text)
+        return self._starts[line - 1] if 0 < line <= len(self) else len(self.text)
 
     def line(self, line: int) -> str:
         return self.text[self.start(line) : self.start(line + 1)].rstrip("\r\n")

@@ -1,5 +1,6 @@
 """Which verdicts, copies and lock entries the graphs still have a use for."""
 
+import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -69,7 +70,7 @@ class LockUse:
     def _stays(self, entry: Entry, covered: set[tuple[str, str]]) -> bool:
         if entry.judgment == STARTED or self._cannot_be_told(entry):
             return True
-        if entry.kind == "waiver" and not self._project.path_of(entry.object).exists():
+        if entry.kind == "waiver" and not os.path.exists(self._project.path_of(entry.object)):
             return any(self._may_quote(id, entry) for id in self._applicability.may_follow(entry))
         if entry.accepted and entry.accepted.parts:
             # A file that is gone may have been renamed to one that has no entry of its own.

@@ -1,5 +1,6 @@
 """Which of a graph's goals a lock entry applies to."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -57,7 +58,7 @@ class Applicability:
             return set()
         is_context = entry.accepted is not None and not entry.accepted.parts
         paths = self._project.present_paths(entry.object, self._path)
-        is_gone = not any(path.exists() for path in paths)
+        is_gone = not any(map(os.path.exists, paths))
         return set(self._copies.get(written_id(entry.goal), ())) if is_gone or is_context else set()
 
     def _own(self, name: str) -> str:

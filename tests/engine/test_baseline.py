@@ -314,6 +314,19 @@ def test_accepted_text_comes_from_git_or_the_store_and_else_findings_block(proje
     assert baseline(project, "--add", "--dog-store=empty")["blocking"] == {}
 
 
+@pytest.mark.parametrize("name", ["", "../b.md", ".git/config", "docs/a.md/b", "\0", "x" * 300])
+def test_an_entry_with_a_name_that_no_page_can_have_excuses_nothing(project, reader, name):
+    accepted(project, {"a.md": PAGE})
+    (entry,) = lock_entries(project)
+    files = entry["accepted"]["files"]
+    files[name] = files["docs/a.md"]
+    project.write("g.dog.lock", f"{json.dumps(entry)}\n{json.dumps({**entry, 'object': name})}")
+    append(project, "docs/a.md", "\nMore.\n")
+    result = project.run("--dog-changed=HEAD")
+    assert (result.code, "is damaged" in result.goals["root[docs/a.md]"]["reason"]) == (1, True)
+    assert answer(project, "prune", "--dry-run")["dryRun"]
+
+
 def test_an_unchanged_gate_runs_no_git(project, reader, monkeypatch):
     accepted(project, {"a.md": PAGE, "b.md": FILLER}, SECTIONS)
     started, start = [], subprocess.Popen.__init__

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pytest_dog.capture.capturer import Reader
 from pytest_dog.capture.snapshot import File
 from pytest_dog.changes.accepted import AcceptedFiles
-from pytest_dog.changes.passages import Edit, Text
+from pytest_dog.changes.passages import Text
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.errors import DogError
 from pytest_dog.engine.findings import stakes
@@ -48,7 +48,7 @@ class CoveredFile:
     def descent(self, index: int) -> Descent:
         if record := self.unchanged.get(index):
             text = self._texts.of_file(self._parts[index])
-            return Descent(Lineage(Edit(text, text), {0: record.findings}), 0)
+            return Descent(Lineage(self._texts.edit(text, text), {0: record.findings}), 0)
         return Descent(self._lineage, self._edited[index])
 
     def record(self, index: int) -> AcceptedPart | None:
@@ -69,7 +69,7 @@ class CoveredFile:
     def _lineage(self) -> Lineage:
         edited = self._texts.joined([self._parts[index] for index in self._edited])
         findings = {place: record.findings for place, (_, record) in enumerate(self._replaced)}
-        return Lineage(Edit(self.old_text, edited), findings)
+        return Lineage(self._texts.edit(self.old_text, edited), findings)
 
     @property
     def _replaced(self) -> list[tuple[File, AcceptedPart]]:

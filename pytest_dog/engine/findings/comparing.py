@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File, Snapshot
-from pytest_dog.changes.passages import Edit, Span, overlap
+from pytest_dog.changes.passages import Span, overlap
 from pytest_dog.core.verdict import KNOWN, WAIVED, Finding, Verdict
 from pytest_dog.engine.findings.contexts import FileChange
 from pytest_dog.engine.findings.lineage import Descent, Lineage, Trail
@@ -172,7 +172,8 @@ class Fails:
         if file.path not in self._lineages:
             old = self._earlier_parts(question, file)
             findings = {n: self._findings_in(n, each) for n, each in enumerate(old)}
-            self._lineages[file.path] = Lineage(Edit(self._texts.joined(old), part.text), findings)
+            edit = self._texts.edit(self._texts.joined(old), part.text)
+            self._lineages[file.path] = Lineage(edit, findings)
         return Descent(self._lineages[file.path], part.index)
 
     def _earlier_parts(self, question: Question, file: File) -> list[File]:

@@ -14,7 +14,7 @@ from pytest_dog.core.verdict import Finding, Verdict
 from pytest_dog.engine.findings.coverage import Coverage
 from pytest_dog.engine.findings.lineage import Descent, Lineage, Trail
 from pytest_dog.engine.findings.texts import Numbered, by_file, findings_of, is_judged
-from pytest_dog.graph.model import Programmatic
+from pytest_dog.graph.model import Program, Programmatic
 from pytest_dog.planning.lock_keys import short
 from pytest_dog.verifiers.question import Question
 
@@ -37,14 +37,13 @@ def has_changed_script(coverage: Coverage) -> bool:
 
 def excess_of(question: Question, verdict: Verdict) -> int | None:
     """How far `word-count` found the text past its limit. It is negative for too few words."""
-    verifier, data = question.verifier, verdict.evidence.data
-    if not (isinstance(verifier, Programmatic) and verifier.script == "word-count"):
-        return None
-    is_built_in = verifier.program and verifier.program.kind == "built-in"
-    if not (is_built_in and isinstance(data, dict) and data.get("excess")):
-        return None
-    is_short = data["words"] < (verifier.args.get("min") or 0)
-    return -int(data["excess"]) if is_short else int(data["excess"])
+    match question.verifier, verdict.evidence.data:
+        case (
+            Programmatic("word-count", args, Program("built-in")),
+            {"words": int(words), "excess": int(excess)},
+        ) if excess:
+            return -excess if words < (args.get("min") or 0) else excess
+    return None
 
 
 def question_as_accepted(coverage: Coverage) -> Question | None:

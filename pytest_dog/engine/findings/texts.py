@@ -1,8 +1,9 @@
 """Gives the texts that findings are compared in."""
 
+import os
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from operator import itemgetter
@@ -14,7 +15,7 @@ from pytest_dog.capture.capturer import Capturer, Reader
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.quotes import squeeze
 from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File, Snapshot, place_findings
-from pytest_dog.changes.passages import Span, Text, overlap
+from pytest_dog.changes.passages import Edit, Span, Text, overlap
 from pytest_dog.config.project import Project
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.verdict import Evidence, Finding, Verdict
@@ -74,6 +75,8 @@ def kind_of(question: Question) -> str:
 def parts_in(capturer: Capturer, path: str, kind: str, reader: Reader) -> tuple[File, ...]:
     """All of a file's sections or pages if `kind` names those, and else the file itself."""
     whole = Paths(".", (path,), exact=True)
+    if "\0" in path or not capturer.capture(whole, "script", frozenset()).files:
+        raise DogError(f"There is no file {path!r}.")
     targets = [whole] if kind == "file" else capturer.matches(whole, kind, frozenset())
     return tuple(capturer.capture(each, reader, frozenset()).files[0] for each in targets)
 
@@ -126,17 +129,22 @@ class Texts:
         self._capturer = capturer
         self._parts: dict[tuple[str, str, Reader], dict[File, Part]] = {}
         self._rivals: dict[str, dict[str, Text]] = {}
-        self.of_file: Callable[[File], Text] = cache(lambda file: self.joined([file]))
+        self._text = cache(lambda parts: Text(parts, documents))
+        #: A page has many goals, which all follow their findings through the same edit.
+        self.edit: Callable[[Text, Text], Edit] = cache(Edit)
 
-    def joined(self, parts: Sequence[File]) -> Text:
-        return Text(parts, self.documents)
+    def of_file(self, file: File) -> Text:
+        return self._text((file,))
+
+    def joined(self, parts: Iterable[File]) -> Text:
+        return self._text(tuple(parts))
 
     def own_name(self, path: str) -> str:
         return self._project.own_name(path, self._graph.path)
 
     def is_gone(self, name: str) -> bool:
         paths = self._project.present_paths(name, self._graph.path)
-        return not any(path.is_file() for path in paths)
+        return not any(map(os.path.isfile, paths))
 
     def by_name(self, context: Snapshot | None) -> dict[str, File]:
         """All of its files, under the names that a lock file has for them."""
