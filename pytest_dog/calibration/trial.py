@@ -16,7 +16,7 @@ from pytest_dog.engine.messages import Submission
 from pytest_dog.engine.run import new_run_id
 from pytest_dog.graph.model import Combination, Edge, Goal, Graph, Ref
 from pytest_dog.judges.registry import DEFAULT
-from pytest_dog.planning.tasks import Task
+from pytest_dog.planning.tasks import VerifierTask
 from pytest_dog.verifiers.question import Question, pose
 
 
@@ -53,7 +53,7 @@ class Trial:
             id="root", file="", line=1, completion=everything, edges=tuple(map(Edge, goals))
         )
         graph = Graph(id="dog calibrate", path="", root=root.id, goals={root.id: root, **goals})
-        tasks = {id: Task(question) for id, question in self.questions.items()}
+        tasks = {id: VerifierTask(question) for id, question in self.questions.items()}
         return Submission(self.key, graph, tuple(goals), tasks=tasks)
 
     def scores(self, goals: Mapping[str, GoalRecord]) -> Iterator[Score]:

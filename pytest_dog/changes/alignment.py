@@ -21,7 +21,7 @@ _LONGEST_GAP = 100
 _Words = tuple[str, ...]
 
 
-class Tokens:
+class TokenList:
     """A text's words and marks, which are known by their numbers."""
 
     def __init__(self, text: str) -> None:
@@ -50,7 +50,7 @@ class Tokens:
         return [range(start, stop) for start, stop in pairwise(bounds) if start < stop]
 
 
-def align(old: Tokens, new: Tokens) -> dict[int, int]:
+def align(old: TokenList, new: TokenList) -> dict[int, int]:
     """For each token of `old` that is still there, its number in `new`. None is given twice."""
     if old.words == new.words:
         return {number: number for number in range(len(old))}
@@ -68,7 +68,7 @@ def align(old: Tokens, new: Tokens) -> dict[int, int]:
 class _Pairing:
     """The tokens that have been paired so far. The others are free."""
 
-    def __init__(self, old: Tokens, new: Tokens) -> None:
+    def __init__(self, old: TokenList, new: TokenList) -> None:
         self._old, self._new = old, new
         self.forward: dict[int, int] = {}
         self._back: dict[int, int] = {}
@@ -150,7 +150,7 @@ class _Pairing:
         self._back.update(zip(now, before, strict=True))
 
 
-def _by_words(tokens: Tokens, stretches: Iterable[range]) -> dict[_Words, deque[range]]:
+def _by_words(tokens: TokenList, stretches: Iterable[range]) -> dict[_Words, deque[range]]:
     found: dict[_Words, deque[range]] = defaultdict(deque)
     for stretch in stretches:
         found[tokens[stretch]].append(stretch)
@@ -168,7 +168,7 @@ def _free_runs(length: int, paired: dict[int, int]) -> Iterator[range]:
             yield range(start, start + _SHORTEST_RUN)
 
 
-def _without_coincidences(forward: dict[int, int], old: Tokens) -> dict[int, int]:
+def _without_coincidences(forward: dict[int, int], old: TokenList) -> dict[int, int]:
     """A token is still there if most of its line is, or if a run around it is."""
     kept = [line for line in old.lines if _is_mostly_kept(line, forward, old)]
     runs = (run for paragraph in old.paragraphs for run in _runs(paragraph, forward))
@@ -176,7 +176,7 @@ def _without_coincidences(forward: dict[int, int], old: Tokens) -> dict[int, int
     return {token: forward[token] for each in stretches for token in each if token in forward}
 
 
-def _is_mostly_kept(line: range, forward: dict[int, int], old: Tokens) -> bool:
+def _is_mostly_kept(line: range, forward: dict[int, int], old: TokenList) -> bool:
     words = [token for token in line if old.is_word(token)] or list(line)
     return 2 * sum(token in forward for token in words) > len(words)
 

@@ -9,10 +9,12 @@ from msgspec.structs import replace
 from pytest_dog.core.errors import DogError
 from pytest_dog.graph.model import Graph
 from pytest_dog.planning.setup import Setup
-from pytest_dog.planning.tasks import Task
+from pytest_dog.planning.tasks import VerifierTask
 
 
-def context_notices(graph: Graph, tasks: Mapping[str, Task], setup: Setup) -> tuple[str, ...]:
+def context_notices(
+    graph: Graph, tasks: Mapping[str, VerifierTask], setup: Setup
+) -> tuple[str, ...]:
     """A notice that lists every such file, if `--dog-checkout` is given and there are any."""
     project = setup.project
     if project.checkout is None:
@@ -31,7 +33,7 @@ def context_notices(graph: Graph, tasks: Mapping[str, Task], setup: Setup) -> tu
     return (notice + ", ".join(changes),) if changes else ()
 
 
-def _context_names(graph: Graph, tasks: Iterable[Task], setup: Setup) -> set[str]:
+def _context_names(graph: Graph, tasks: Iterable[VerifierTask], setup: Setup) -> set[str]:
     """The project's names for the files of every context, on either side."""
     project, lister = setup.project, setup.lister()
     asked = (task.question.context for task in tasks if task.question)

@@ -4,7 +4,6 @@ Both revisions are planned as the gate would plan them, and their questions are 
 past cannot be known or read, a goal counts as changed.
 """
 
-import os
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -29,7 +28,7 @@ from pytest_dog.graph.model import Agentic, Goal, Graph, Paths, Program, Program
 from pytest_dog.graph.problems import Problems
 from pytest_dog.planning.applicability import Applicability
 from pytest_dog.planning.setup import Loaded, Setup
-from pytest_dog.planning.tasks import Task, plan
+from pytest_dog.planning.tasks import VerifierTask, plan
 from pytest_dog.store.lock import Entry, LockFile
 from pytest_dog.verifiers.question import Question
 from pytest_dog.verifiers.sources import is_self_contained
@@ -109,7 +108,11 @@ class Changes:
         return replace(graph, goals=goals)
 
     def _changed_goals(
-        self, graph: Graph, tasks: Mapping[str, Task], before: Graph, checks: Mapping[str, Check]
+        self,
+        graph: Graph,
+        tasks: Mapping[str, VerifierTask],
+        before: Graph,
+        checks: Mapping[str, Check],
     ) -> set[str]:
         """The goals that have an error, a new verifier, or another question for the same one."""
         path = self._project.path_of(graph.path)
@@ -157,7 +160,7 @@ class Changes:
         }
 
     def _lock_changes(
-        self, graph: Graph, tasks: Mapping[str, Task]
+        self, graph: Graph, tasks: Mapping[str, VerifierTask]
     ) -> list[tuple[Entry, set[str]]]:
         """The lock entries that were added or removed, each with the goals that it applies to."""
         lock = LockFile(self._project.path_of(graph.path))
@@ -180,7 +183,7 @@ class Changes:
         ]
 
     def _rivals_for_renamed(
-        self, graph: Graph, tasks: Mapping[str, Task], changed: set[str]
+        self, graph: Graph, tasks: Mapping[str, VerifierTask], changed: set[str]
     ) -> set[str]:
         """Copies with no baseline entry of their own, if a changed one could take theirs away.
 
@@ -208,7 +211,7 @@ class Changes:
 
     def _has_stayed(self, name: str, graph: str) -> bool:
         files = self._project.present_paths(name, graph)
-        return any(os.path.exists(file) and self._revision.had(file) for file in files)
+        return any(self._revision.had(file) and file.exists() for file in files)
 
     def _text_before(self, path: Path) -> str:
         try:
@@ -222,7 +225,7 @@ def _as_written(goal: Goal) -> Agentic | Programmatic | None:
     return replace(verifier, program=None) if isinstance(verifier, Programmatic) else verifier
 
 
-def _same_questions(now: Mapping[str, Task], then: Mapping[str, Task]) -> set[str]:
+def _same_questions(now: Mapping[str, VerifierTask], then: Mapping[str, VerifierTask]) -> set[str]:
     digests: dict[int, str] = {}
 
     def origin(snapshot: Snapshot | None) -> str:

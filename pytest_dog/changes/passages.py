@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.quotes import Searchable, spans_of
 from pytest_dog.capture.snapshot import File
-from pytest_dog.changes.alignment import Tokens, align
+from pytest_dog.changes.alignment import TokenList, align
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.verdict import Finding
 
@@ -85,8 +85,8 @@ class Text:
         return _BETWEEN_PIECES.join(piece.text for piece in self._pieces)
 
     @cached_property
-    def tokens(self) -> Tokens:
-        return Tokens(self.text)
+    def tokens(self) -> TokenList:
+        return TokenList(self.text)
 
     def locate(self, part: int, findings: Iterable[Finding]) -> list[Span | None]:
         """Each finding's quote, or else its line. A repeated quote means its next occurrence."""
@@ -241,7 +241,7 @@ def _parts_of_tokens(text: Text) -> list[int]:
     return list(map(text.part_at, text.tokens.starts))
 
 
-def _moved(tokens: range, mapping: dict[int, int], other: Tokens) -> Span | None:
+def _moved(tokens: range, mapping: dict[int, int], other: TokenList) -> Span | None:
     if not tokens or (first := mapping.get(tokens[0])) is None:
         return None
     if any(mapping.get(token) != first + step for step, token in enumerate(tokens)):

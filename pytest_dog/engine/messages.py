@@ -6,7 +6,7 @@ from pytest_dog.changes.unsure import Unsure
 from pytest_dog.core.record import GoalRecord, Outcome
 from pytest_dog.core.verdict import Turn, Usage
 from pytest_dog.graph.model import Goal, Graph
-from pytest_dog.planning.tasks import Task
+from pytest_dog.planning.tasks import VerifierTask
 from pytest_dog.verifiers.question import Question
 
 
@@ -19,7 +19,7 @@ class Submission(Struct, frozen=True):
     #: For a gate, the graph as written. A run that a test asks for answers to that test alone.
     definition: Graph | None = None
     #: The tasks, if the targets exist only where the client is.
-    tasks: dict[str, Task] | None = None
+    tasks: dict[str, VerifierTask] | None = None
     #: The id of the graph's node in pytest.
     node: str = ""
     #: The revision that `--dog-changed` compared with, and the goals that it could not tell about.

@@ -20,7 +20,7 @@ from pytest_dog.engine.findings.texts import Texts
 from pytest_dog.engine.messages import Submission
 from pytest_dog.engine.reuse import Finder, Freshness, VerdictLookup
 from pytest_dog.planning.setup import Setup
-from pytest_dog.planning.tasks import Task, plan
+from pytest_dog.planning.tasks import VerifierTask, plan
 from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.lock import Entry, LockFile
@@ -29,7 +29,7 @@ from pytest_dog.store.lock import Entry, LockFile
 class Plan(Struct, frozen=True):
     """All that a run knows before it asks a verifier."""
 
-    tasks: dict[str, Task]
+    tasks: dict[str, VerifierTask]
     #: These three are None if every task is an error.
     earlier: VerdictLookup | None = None
     assessor: Assessor | None = None
@@ -105,4 +105,6 @@ class Planner:
 def failed_plan(submission: Submission, error: str) -> Plan:
     """A plan in which every verifier has this error."""
     goals = submission.goals().items()
-    return Plan({id: Task(error=error) for id, goal in goals if goal.verifier or goal.error})
+    return Plan(
+        {id: VerifierTask(error=error) for id, goal in goals if goal.verifier or goal.error}
+    )

@@ -16,7 +16,7 @@ from pytest_dog.graph.model import Graph, written_id
 from pytest_dog.planning.applicability import Applicability
 from pytest_dog.planning.lock_keys import standard_of_goal
 from pytest_dog.planning.setup import Setup
-from pytest_dog.planning.tasks import Task, plan
+from pytest_dog.planning.tasks import VerifierTask, plan
 from pytest_dog.store.database import Database
 from pytest_dog.store.lock import (
     CONTEXT,
@@ -34,7 +34,7 @@ from pytest_dog.store.lock import (
 class LockUse:
     """What one graph asks of its lock file."""
 
-    def __init__(self, graph: Graph, tasks: Mapping[str, Task], project: Project) -> None:
+    def __init__(self, graph: Graph, tasks: Mapping[str, VerifierTask], project: Project) -> None:
         self.lock = LockFile(project.path_of(graph.path))
         self._project = project
         self._path = graph.path
@@ -70,7 +70,7 @@ class LockUse:
     def _stays(self, entry: Entry, covered: set[tuple[str, str]]) -> bool:
         if entry.judgment == STARTED or self._cannot_be_told(entry):
             return True
-        if entry.kind == "waiver" and not os.path.exists(self._project.path_of(entry.object)):
+        if entry.kind == "waiver" and not os.path.lexists(self._project.path_of(entry.object)):
             return any(self._may_quote(id, entry) for id in self._applicability.may_follow(entry))
         if entry.accepted and entry.accepted.parts:
             # A file that is gone may have been renamed to one that has no entry of its own.
@@ -127,7 +127,7 @@ class Relevance:
             accepted = (entry.accepted for entry in self.locks[-1].lock.read() if entry.accepted)
             self.blobs.update(id for each in accepted for id in each.files.values())
 
-    def _add_questions(self, tasks: Iterable[Task]) -> None:
+    def _add_questions(self, tasks: Iterable[VerifierTask]) -> None:
         # Copies share their context's files, which are gone through only once.
         shown: dict[int, Snapshot] = {}
         for task in tasks:

@@ -21,7 +21,7 @@ from pytest_dog.core.verdict import AUDIT, Anchor, Evidence, Lookup, Trace, Verd
 from pytest_dog.graph.model import Agentic, Programmatic
 from pytest_dog.judges.voting import combined, undecided
 from pytest_dog.planning.setup import Setup
-from pytest_dog.planning.tasks import KnownAnswer, Task
+from pytest_dog.planning.tasks import KnownAnswer, VerifierTask
 from pytest_dog.scripts.reads import Reads
 from pytest_dog.store.lock import Entry, Scope, traced_scope, verdict_scope
 from pytest_dog.store.verdicts import Verdicts
@@ -109,7 +109,7 @@ class VerdictLookup:
             if trace := entry.answer.trace:
                 self._traced[traced_scope(trace.object, entry.judgment)].append(entry)
 
-    def standing(self, task: Task) -> Outcome | None:
+    def standing(self, task: VerifierTask) -> Outcome | None:
         """A goal's earlier verdict, unless its judge has since got a control wrong."""
         found = self.find(task.question) if task.question else None
         if found and found.verdict and found.source != "review":
@@ -255,7 +255,7 @@ def can_be_audited(found: Outcome) -> bool:
 
 
 def choose_audits(
-    goals: Iterable[tuple[Task, VerdictLookup]], settings: Settings
+    goals: Iterable[tuple[VerifierTask, VerdictLookup]], settings: Settings
 ) -> dict[Anchor, Verdict]:
     """The judges' earlier verdicts that `--dog-audit` has judged again."""
     if not settings.audit or settings.offline:

@@ -177,6 +177,14 @@ class Scheduler(Generic[E]):
 
     def orders(self, now: float) -> Iterator[tuple[E, Start | Permit] | tuple[Job, str]]:
         """What to tell which executor now, and the jobs that will never start, with the reason."""
+        yield from self._permits(now)
+        for lane in self._queues:
+            yield from self._starts(lane, now)
+        if refusal := self.throttle.refusal(now):
+            while job := self._queues["model"].take() or self._take_any_wanted("model"):
+                yield job, refusal
+
+    def _permits(self, now: float) -> Iterator[tuple[E, Permit]]:
         for id in list(self._awaiting_permit):
             refusal = self.throttle.refusal(now)
             if refusal is None:
@@ -185,24 +193,23 @@ class Scheduler(Generic[E]):
                 self._prepay(self.jobs[id])
             del self._awaiting_permit[id]
             yield self.running[id], Permit(id, refusal)
-        for lane in self._queues:
-            while True:
-                if lane == "model" and (refusal := self.throttle.refusal(now)):
-                    while job := self._queues[lane].take() or self._take_any_wanted(lane):
-                        yield job, refusal
-                    break
-                if (match := self._match(lane, now)) is None:
-                    break
-                executor, job = match
-                self.running[job.id] = executor
-                self._capacities[executor].load[lane] += 1
-                if lane == "model":
-                    self._judging += 1
-                    self._prepay(job)
-                yield executor, Start(job.id, job.question)
+
+    def _starts(self, lane: Lane, now: float) -> Iterator[tuple[E, Start]]:
+        while match := self._match(lane, now):
+            executor, job = match
+            self.running[job.id] = executor
+            self._capacities[executor].load[lane] += 1
+            if lane == "model":
+                self._judging += 1
+                self._prepay(job)
+            yield executor, Start(job.id, job.question)
+
+    def _can_judge(self, now: float) -> bool:
+        has_room = self._judging < self._concurrency and self._admits(now)
+        return has_room and not self.throttle.refusal(now)
 
     def _match(self, lane: Lane, now: float) -> tuple[E, Job] | None:
-        if lane == "model" and not (self._judging < self._concurrency and self._admits(now)):
+        if lane == "model" and not self._can_judge(now):
             return None
         slots = _SLOTS_PER_EXECUTOR.get(lane, self._concurrency)
         for executor, capacity in sorted(

@@ -9,7 +9,7 @@ from pytest_dog.config.project import Project
 from pytest_dog.core.verdict import base_judgment
 from pytest_dog.graph.model import Goal, Graph, Programmatic, written_id
 from pytest_dog.planning.lock_keys import standard_of_goal
-from pytest_dog.planning.tasks import Task
+from pytest_dog.planning.tasks import VerifierTask
 from pytest_dog.store.lock import (
     Entry,
     Scope,
@@ -25,7 +25,7 @@ _ANY_FILE = ""
 class Applicability:
     """The scopes under which a run would look entries up, worked out without running it."""
 
-    def __init__(self, graph: Graph, tasks: Mapping[str, Task], project: Project) -> None:
+    def __init__(self, graph: Graph, tasks: Mapping[str, VerifierTask], project: Project) -> None:
         self._path = graph.path
         self._project = project
         self._goals: dict[Scope, list[str]] = defaultdict(list)
@@ -64,7 +64,7 @@ class Applicability:
     def _own(self, name: str) -> str:
         return self._project.own_name(name, self._path)
 
-    def _scopes(self, goal: Goal, task: Task | None) -> Iterator[Scope]:
+    def _scopes(self, goal: Goal, task: VerifierTask | None) -> Iterator[Scope]:
         standard = standard_of_goal(goal)
         yield baseline_scope(goal.id, standard)
         if task is None:
@@ -83,7 +83,7 @@ class Applicability:
 
 
 def _by_context(
-    graph: Graph, tasks: Mapping[str, Task]
+    graph: Graph, tasks: Mapping[str, VerifierTask]
 ) -> Iterable[tuple[Snapshot, str, list[str]]]:
     """Each context, with the goals of one standard that share it."""
     found: dict[tuple[int, str], tuple[Snapshot, str, list[str]]] = {}

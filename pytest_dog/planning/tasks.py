@@ -24,7 +24,7 @@ class KnownAnswer(Struct, frozen=True):
     question: Question
 
 
-class Task(Struct, frozen=True):
+class VerifierTask(Struct, frozen=True):
     """What a goal's verifier is asked, or why nothing can be."""
 
     question: Question | None = None
@@ -34,7 +34,7 @@ class Task(Struct, frozen=True):
 
 def plan(
     graph: Graph, goals: Iterable[Goal], capturer: Capturer, judges: Judges
-) -> dict[str, Task]:
+) -> dict[str, VerifierTask]:
     """A task for each of `goals` that has a verifier or an error."""
     own = capturer.own_files(graph)
     tasks = {}
@@ -49,7 +49,7 @@ def plan(
         except StoreError:
             raise
         except DogError as error:
-            tasks[goal.id] = Task(error=str(error))
+            tasks[goal.id] = VerifierTask(error=str(error))
     return tasks
 
 
@@ -63,7 +63,7 @@ def _check_copies(group: Goal, capturer: Capturer, own: frozenset[Path]) -> None
         )
 
 
-def _task(goal: Goal, capturer: Capturer, own: frozenset[Path], judges: Judges) -> Task:
+def _task(goal: Goal, capturer: Capturer, own: frozenset[Path], judges: Judges) -> VerifierTask:
     verifier = goal.verifier
     assert verifier is not None and goal.target is not None
     reader: Reader = "model" if isinstance(verifier, Agentic) else "script"
@@ -75,7 +75,7 @@ def _task(goal: Goal, capturer: Capturer, own: frozenset[Path], judges: Judges) 
     if context and context.kind == "folder" and goal.is_copy_for_file and object.files:
         context = replace(context, left_out=object.files[0].path)
     if not isinstance(verifier, Agentic):
-        return Task(pose(verifier, object, context, None))
+        return VerifierTask(pose(verifier, object, context, None))
     judge = judges.get(verifier.judge)
     controls = tuple(
         KnownAnswer(
@@ -85,7 +85,7 @@ def _task(goal: Goal, capturer: Capturer, own: frozenset[Path], judges: Judges) 
         for file, shown in _disguised(control, object, capturer)
     )
     digests = tuple((control.expected, control.question.object.digest) for control in controls)
-    return Task(pose(verifier, object, context, judge, digests), controls)
+    return VerifierTask(pose(verifier, object, context, judge, digests), controls)
 
 
 def _disguised(

@@ -14,7 +14,7 @@ from pytest_dog.engine.client import Client
 from pytest_dog.engine.run import new_run_id
 from pytest_dog.graph.model import Agentic, Goal, Graph, Paths
 from pytest_dog.planning.setup import Setup
-from pytest_dog.planning.tasks import Task, plan
+from pytest_dog.planning.tasks import VerifierTask, plan
 from pytest_dog.plugin.collect import CollectPlugin
 from pytest_dog.plugin.items import GoalItem, spends_nothing
 from pytest_dog.plugin.running import ItemPlugin
@@ -65,7 +65,7 @@ class Dog:
             target = Paths(setup.project.name_of(place.parent), (f"./{place.name}",))
         elif text is not None:
             shown = snapshot_of_text(text, self._client())
-            tasks = {"root": Task(pose(verifier, shown, None, setup.judges.get(judge)))}
+            tasks = {"root": VerifierTask(pose(verifier, shown, None, setup.judges.get(judge)))}
         goal = Goal(id="root", file="", line=1, target=target, verifier=verifier)
         graph = Graph(id="dog.judge", path="", root="root", goals={"root": goal})
         return _settle(self._client(), setup, graph, "root", tasks)
@@ -92,7 +92,11 @@ def composite_settlement(
 
 
 def _settle(
-    client: Client, setup: Setup, graph: Graph, id: str, tasks: dict[str, Task] | None = None
+    client: Client,
+    setup: Setup,
+    graph: Graph,
+    id: str,
+    tasks: dict[str, VerifierTask] | None = None,
 ) -> Settlement:
     """Files that a test has made may exist only in its own process, so they are captured there."""
     __tracebackhide__ = True

@@ -36,7 +36,7 @@ class Event(Struct, frozen=True, gc=False):
     kind: EventKind
 
 
-class Revision(Struct, frozen=True):
+class StoredRevision(Struct, frozen=True):
     """A graph as it was once written."""
 
     digest: str
@@ -93,10 +93,10 @@ class Ledger:
                 *(digest, graph.path, now(), _encode(graph)),
             )
 
-    def revisions(self) -> list[Revision]:
+    def revisions(self) -> list[StoredRevision]:
         """Newest first."""
         rows = self.database.read("SELECT digest, path, created FROM revisions ORDER BY rowid DESC")
-        return [Revision(*row) for row in rows]
+        return [StoredRevision(*row) for row in rows]
 
     def paths(self) -> list[str]:
         """Every graph that has a run or a revision, in order."""

@@ -10,7 +10,7 @@ from pytest_dog.config.project import Project
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import RunRecord
 from pytest_dog.graph.model import Goal, Graph, written_id
-from pytest_dog.store.ledger import Ledger, Revision
+from pytest_dog.store.ledger import Ledger, StoredRevision
 from pytest_dog.viewer.agent import AgentGoals, agent_goals
 from pytest_dog.viewer.details import GoalDetails, settled_details, transcript_of, written_details
 from pytest_dog.viewer.graph_view import GraphView, revision_view, run_view
@@ -29,7 +29,7 @@ class GraphListing(Struct, frozen=True):
     runs: list[RunSummary]
     #: Whether it has older runs.
     more: bool
-    revisions: list[Revision]
+    revisions: list[StoredRevision]
 
 
 class Index(Struct, frozen=True):
@@ -61,7 +61,7 @@ class ViewerApi:
     def index(self, runs: int = 8) -> Index:
         """Every graph, with that many of its runs."""
         with self._ledger() as ledger:
-            revisions: dict[str, list[Revision]] = defaultdict(list)
+            revisions: dict[str, list[StoredRevision]] = defaultdict(list)
             for revision in ledger.revisions():
                 revisions[revision.path].append(revision)
             graphs = []

@@ -6,7 +6,7 @@ import textwrap
 import pytest
 
 from pytest_dog.capture.snapshot import File
-from pytest_dog.changes.alignment import Tokens, align
+from pytest_dog.changes.alignment import TokenList, align
 from pytest_dog.changes.passages import Edit, Text
 from pytest_dog.core.verdict import Finding
 from pytest_dog.formats.document import Document, Page
@@ -68,7 +68,7 @@ def test_a_passage_is_old_exactly_if_it_was_kept(seed):
 def test_no_word_is_paired_twice_or_with_another(seed):
     dice = random.Random(seed)
     pieces = [*COMMON[: dice.randint(1, 10)], "\n", "\n\n", "."]
-    old, new = (Tokens(" ".join(dice.choices(pieces, k=dice.randint(0, 300)))) for _ in range(2))
+    old, new = (TokenList(" ".join(dice.choices(pieces, k=dice.randint(0, 300)))) for _ in range(2))
     pairs = align(old, new)
     assert len(set(pairs.values())) == len(pairs)
     assert all(old.words[before] == new.words[now] for before, now in pairs.items())

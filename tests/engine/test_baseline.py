@@ -81,6 +81,18 @@ def test_a_quote_that_overlaps_a_recorded_one_is_that_finding(project, reader):
     assert (labels(project.run()), reader.blames) == ([("a.md:3", "has BAD1 in", "known")], [])
 
 
+@pytest.mark.parametrize("quotes", [("Some words", "here nor there"), (FILLER.strip(),) * 2])
+def test_one_recorded_finding_does_not_excuse_two_that_overlap_it(project, reader, quotes):
+    reader.also_finds = [{"note": "Vague.", "quote": FILLER.strip()}]
+    accepted(project, {"a.md": FILLER})
+    append(project, "docs/a.md", "\nMore.\n")
+    notes = "Unclear.", "Stale."
+    reader.also_finds = [{"note": n, "quote": q} for n, q in zip(notes, quotes, strict=True)]
+    reader.upholds = ["Stale"]
+    findings = project.run().goals["root[docs/a.md]"]["evidence"]["findings"]
+    assert [each["label"] for each in findings] == ["known", None]
+
+
 def test_one_quote_that_could_mean_a_new_occurrence_is_in_doubt(project, reader):
     reader.also_finds, reader.upholds = [STALE], ["Stale"]
     accepted(project, {"a.md": FILLER})
@@ -421,6 +433,20 @@ def test_a_scripts_finding_excuses_one_occurrence(project):
     project.write("docs/a.md", FILLER)
     project.write("docs/b.md", page)
     assert project.run().code == 1
+
+
+def test_a_scripts_finding_without_a_place_excuses_one_like_it(project):
+    project.code(
+        "dog_scripts/todo.py",
+        """
+        import json, sys
+        findings = [{"note": "Unfinished."}] * open(sys.argv[1]).read().count("TODO")
+        print(json.dumps({"verdict": "fail", "evidence": {"summary": "So.", "findings": findings}}))
+        """,
+    )
+    accepted(project, {"a.md": "TODO\n"}, "{target: docs/a.md, script: todo}")
+    append(project, "docs/a.md", "TODO\n")
+    assert [each[2] for each in labels(project.run())] == ["known", "new"]
 
 
 def test_a_scripts_finding_without_a_quote_is_known_only_of_its_own_file(project):

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import Literal
 
 from pytest_dog.capture.quotes import squeeze
+from pytest_dog.changes.passages import Span, overlap
 from pytest_dog.core.verdict import KNOWN, Finding
 from pytest_dog.engine.findings.coverage import Coverage
-from pytest_dog.engine.findings.lineage import Descent, has_passage
-from pytest_dog.engine.findings.texts import Numbered, by_file, same_as
+from pytest_dog.engine.findings.lineage import Descent, Trail, has_passage
+from pytest_dog.engine.findings.texts import Numbered, by_file, take
 
 #: A finding is in text written since, is a recorded one, or is neither.
 Age = Literal["new", "known", "in doubt"]
@@ -35,16 +36,32 @@ def ages_of(findings: Sequence[Finding], coverage: Coverage) -> list[Age]:
 
 def _ages_of_passages(findings: Numbered, descent: Descent) -> dict[int, Age]:
     spans = descent.part.spans(findings)
-    recorded = {number for trail in descent.kept for number in same_as(trail.span, spans)}
+    recorded = _recorded(findings, spans, descent.kept)
 
-    def age(number: int) -> Age:
-        if number not in recorded:
-            return "in doubt" if descent.lineage.edit.has_old_words(spans[number]) else "new"
-        # The judge may mean new text that a longer quote reaches into, or that repeats the quote.
-        is_repeated = descent.new_occurrence(findings[number].quote, spans.values())
-        return "known" if descent.is_old(spans[number]) and not is_repeated else "in doubt"
+    def age(number: int, span: Span) -> Age:
+        if number in recorded:
+            # The judge may mean new text that its quote reaches into, or that repeats the quote.
+            is_repeated = descent.new_occurrence(findings[number].quote, spans.values())
+            return "known" if descent.is_old(span) and not is_repeated else "in doubt"
+        may_be_recorded = any(overlap(span, trail.span) for trail in descent.kept)
+        return "in doubt" if may_be_recorded or descent.has_old_words(span) else "new"
 
-    return {number: age(number) for number in spans}
+    return {number: age(number, span) for number, span in spans.items()}
+
+
+def _recorded(findings: Numbered, spans: dict[int, Span], trails: list[Trail]) -> set[int]:
+    """Each recorded finding is one present one. Where more overlap it, none is sure to be it."""
+    left = Counter((trail.span, trail.finding.note) for trail in trails)
+    same = take(left, {number: (span, findings[number].note) for number, span in spans.items()})
+    passages = [passage for passage, _ in left.elements()]
+    others = {number: span for number, span in spans.items() if number not in same}
+
+    def is_matched(span: Span) -> bool:
+        near = [passage for passage in passages if overlap(span, passage)]
+        rivals = [each for each in others.values() if any(overlap(each, p) for p in near)]
+        return 0 < len(rivals) <= len(near)
+
+    return same | {number for number, span in others.items() if is_matched(span)}
 
 
 def _ages_without_passage(findings: Numbered, coverage: Coverage) -> dict[int, Age]:
@@ -54,14 +71,10 @@ def _ages_without_passage(findings: Numbered, coverage: Coverage) -> dict[int, A
         return squeeze(finding.quote or finding.note)
 
     recorded = Counter(gist(each) for each in coverage.recorded() if not has_passage(each))
-    ages: dict[int, Age] = {}
-    for number, finding in findings.items():
-        if recorded[gist(finding)] and (finding.quote or coverage.is_object_same):
-            recorded[gist(finding)] -= 1
-            ages[number] = "known"
-        else:
-            ages[number] = "in doubt" if coverage.records else "new"
-    return ages
+    comparable = {n: gist(f) for n, f in findings.items() if f.quote or coverage.is_object_same}
+    known = take(recorded, comparable)
+    other: Age = "in doubt" if coverage.records else "new"
+    return {number: "known" if number in known else other for number in findings}
 
 
 def at_new_occurrences(findings: Sequence[Finding], coverage: Coverage) -> Numbered:

@@ -17,7 +17,7 @@ from pytest_dog.engine.findings.renames import former_name
 from pytest_dog.engine.findings.texts import Texts, kind_of, parts_in, reader_of
 from pytest_dog.graph.model import Graph, written_id
 from pytest_dog.planning.lock_keys import short, standard_of_goal
-from pytest_dog.planning.tasks import Task
+from pytest_dog.planning.tasks import VerifierTask
 from pytest_dog.store.lock import Accepted, AcceptedPart, Entry
 from pytest_dog.verifiers.question import Question
 
@@ -157,7 +157,7 @@ class Baseline:
         lost = (entry for name, entry in self._of_goal(id).items() if name not in kept)
         return [self._beside(entry, (), question) for entry in lost if _is_of_kind(entry, question)]
 
-    def of_composite(self, id: str, tasks: Mapping[str, Task]) -> Entry | None:
+    def of_composite(self, id: str, tasks: Mapping[str, VerifierTask]) -> Entry | None:
         """A `not` that fails has no findings, so it is known only while its files are the same."""
         entry = self._of_goal(id).get(id)
         parts = entry.accepted.parts if entry and entry.accepted else ()
@@ -227,7 +227,7 @@ def _with_same_text(gone: dict[str, Entry], new: dict[str, Text]) -> dict[str, E
     return found
 
 
-def digest_beneath(id: str, graph: Graph, tasks: Mapping[str, Task]) -> str:
+def digest_beneath(id: str, graph: Graph, tasks: Mapping[str, VerifierTask]) -> str:
     """Of all that the goals under a composite are asked."""
     questions = (tasks[each].question for each in sorted(graph.beneath([id])) if each in tasks)
     asked = [each and (each.anchor.object, each.anchor.judgment) for each in questions]

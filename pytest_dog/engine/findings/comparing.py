@@ -11,7 +11,7 @@ from pytest_dog.core.verdict import KNOWN, WAIVED, Finding, Verdict
 from pytest_dog.engine.findings.contexts import FileChange
 from pytest_dog.engine.findings.lineage import Descent, Lineage, Trail
 from pytest_dog.engine.findings.texts import (
-    Part,
+    TextPart,
     Texts,
     by_file,
     findings_of,
@@ -71,7 +71,9 @@ class Comparison:
                 or descent.new_occurrence(own[number].quote, spans.values())
             }
 
-    def _add_passages(self, file: File, part: Part, kept: Iterable[tuple[Finding, Span]]) -> None:
+    def _add_passages(
+        self, file: File, part: TextPart, kept: Iterable[tuple[Finding, Span]]
+    ) -> None:
         spans = part.spans(self._by_file[file.name])
         for finding, passage in kept:
             if again := {number for number, span in spans.items() if overlap(span, passage)}:
@@ -95,7 +97,7 @@ class Comparison:
         grouped = by_file(findings)
         for file in self.question.object.files:
             if own := grouped.get(file.name):
-                part = Part(self._texts.of_file(file), 0)
+                part = TextPart(self._texts.of_file(file), 0)
                 self._add_passages(file, part, ((own[n], s) for n, s in part.spans(own).items()))
 
     def _not_restated(

@@ -10,7 +10,7 @@ from msgspec import Struct
 from pytest_dog.capture.snapshot import File
 from pytest_dog.changes.passages import Ancestor, Edit, Span
 from pytest_dog.core.verdict import Finding
-from pytest_dog.engine.findings.texts import Part
+from pytest_dog.engine.findings.texts import TextPart
 
 
 def has_passage(recorded: Finding) -> bool:
@@ -51,7 +51,7 @@ class Lineage:
     def _trails(self, origin: int) -> list[Trail]:
         findings = self._findings[origin]
         placed = {number: each for number, each in enumerate(findings) if has_passage(each)}
-        spans = Part(self.edit.old, origin).spans(placed)
+        spans = TextPart(self.edit.old, origin).spans(placed)
         return [
             Trail(finding, origin, number in spans, self.edit.forward(spans.get(number)))
             for number, finding in enumerate(findings)
@@ -65,8 +65,8 @@ class Descent(Struct, frozen=True):
     index: int
 
     @property
-    def part(self) -> Part:
-        return Part(self.lineage.edit.new, self.index)
+    def part(self) -> TextPart:
+        return TextPart(self.lineage.edit.new, self.index)
 
     @property
     def ancestor(self) -> Ancestor | None:
@@ -94,6 +94,9 @@ class Descent(Struct, frozen=True):
 
     def is_old(self, span: Span) -> bool:
         return self.lineage.edit.back(span) is not None
+
+    def has_old_words(self, span: Span) -> bool:
+        return self.lineage.edit.has_old_words(span)
 
     def new_occurrence(self, quote: str | None, claimed: Iterable[Span]) -> Span | None:
         """One in text written since, that a judge's quote could mean as well as an old one."""

@@ -1,8 +1,7 @@
 """A script needs no judge: its finding is known if it makes the same one on the accepted text."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import TypeVar
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -13,12 +12,10 @@ from pytest_dog.core.digests import digest_of
 from pytest_dog.core.verdict import Finding, Verdict
 from pytest_dog.engine.findings.coverage import Coverage
 from pytest_dog.engine.findings.lineage import Descent, Lineage, Trail
-from pytest_dog.engine.findings.texts import Numbered, by_file, findings_of, is_judged
+from pytest_dog.engine.findings.texts import Numbered, by_file, findings_of, is_judged, take
 from pytest_dog.graph.model import Program, Programmatic
 from pytest_dog.planning.lock_keys import short
 from pytest_dog.verifiers.question import Question
-
-T = TypeVar("T")
 
 #: What a script's finding is known by, besides its place.
 _Gist = tuple[str | None, str, str]
@@ -101,21 +98,11 @@ def _repeats(findings: Numbered, descent: Descent) -> set[int]:
 def _same_passages(findings: Numbered, spans: dict[int, Span], kept: list[Trail]) -> set[int]:
     """A script finds each occurrence for itself, so each earlier finding excuses one."""
     left = Counter((_gist(trail.finding), trail.span) for trail in kept)
-    return _take(left, {n: (_gist(findings[n]), span) for n, span in spans.items()})
+    return take(left, {n: (_gist(findings[n]), span) for n, span in spans.items()})
 
 
 def _same_gists(findings: Numbered, earlier: Iterable[Finding]) -> set[int]:
-    return _take(Counter(map(_gist, earlier)), {n: _gist(each) for n, each in findings.items()})
-
-
-def _take(left: Counter[T], wanted: Mapping[int, T]) -> set[int]:
-    """The numbers for which one of what they want is left."""
-    taken = set()
-    for number, key in wanted.items():
-        if left[key]:
-            left[key] -= 1
-            taken.add(number)
-    return taken
+    return take(Counter(map(_gist, earlier)), {n: _gist(each) for n, each in findings.items()})
 
 
 def _gist(finding: Finding) -> _Gist:

@@ -2,12 +2,13 @@
 
 import os
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from operator import itemgetter
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -15,14 +16,15 @@ from pytest_dog.capture.capturer import Capturer, Reader
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.quotes import squeeze
 from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File, Snapshot, place_findings
-from pytest_dog.changes.passages import Edit, Span, Text, overlap
+from pytest_dog.changes.passages import Edit, Span, Text
 from pytest_dog.config.project import Project
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.verdict import Evidence, Finding, Verdict
 from pytest_dog.graph.model import Agentic, Graph, Paths, written_id
-from pytest_dog.planning.tasks import Task
+from pytest_dog.planning.tasks import VerifierTask
 from pytest_dog.verifiers.question import Question
 
+T = TypeVar("T")
 #: Some of a verdict's findings, by their numbers in it.
 Numbered = dict[int, Finding]
 
@@ -81,16 +83,17 @@ def parts_in(capturer: Capturer, path: str, kind: str, reader: Reader) -> tuple[
     return tuple(capturer.capture(each, reader, frozenset()).files[0] for each in targets)
 
 
-def same_as(passage: Span | None, spans: Mapping[int, Span]) -> set[int]:
-    """The findings that are the one at `passage`: the closest, and others that overlap both."""
-    near = {number: span for number, span in spans.items() if overlap(span, passage)}
-    if not (near and passage):
-        return set()
-    closest = min(near.values(), key=lambda s: abs(s[0] - passage[0]) + abs(s[1] - passage[1]))
-    return {number for number, span in near.items() if overlap(span, closest)}
+def take(left: Counter[T], wanted: Mapping[int, T]) -> set[int]:
+    """The numbers for which one of what they want is left."""
+    taken = set()
+    for number, key in wanted.items():
+        if left[key]:
+            left[key] -= 1
+            taken.add(number)
+    return taken
 
 
-class Part(Struct, frozen=True):
+class TextPart(Struct, frozen=True):
     """A file, section or page, within a text that has it."""
 
     text: Text
@@ -118,7 +121,7 @@ class Texts:
         self,
         project: Project,
         graph: Graph,
-        tasks: Mapping[str, Task],
+        tasks: Mapping[str, VerifierTask],
         capturer: Capturer,
         documents: DocumentCache,
     ) -> None:
@@ -127,7 +130,7 @@ class Texts:
         self._graph = graph
         self._tasks = tasks
         self._capturer = capturer
-        self._parts: dict[tuple[str, str, Reader], dict[File, Part]] = {}
+        self._parts: dict[tuple[str, str, Reader], dict[File, TextPart]] = {}
         self._rivals: dict[str, dict[str, Text]] = {}
         self._text = cache(lambda parts: Text(parts, documents))
         #: A page has many goals, which all follow their findings through the same edit.
@@ -150,12 +153,12 @@ class Texts:
         """All of its files, under the names that a lock file has for them."""
         return {self.own_name(file.path): file for file in context.files} if context else {}
 
-    def part(self, question: Question, file: File) -> Part:
+    def part(self, question: Question, file: File) -> TextPart:
         """One of the object's files, within the text of all the sections or pages beside it."""
         if kind_of(question) != "file":
             with suppress(DogError, KeyError):  # A test may have captured it somewhere else.
                 return self._parts_of(file.path, question)[file]
-        return Part(self.of_file(file), 0)
+        return TextPart(self.of_file(file), 0)
 
     def files_of_goal(self, id: str, question: Question) -> dict[str, Text]:
         """By path, the files of all the goal's copies.
@@ -192,9 +195,11 @@ class Texts:
                     for match in self._capturer.matches(group.each, None, self.own_files):
                         yield self._capturer.capture(match, "script", self.own_files).files[0].path
 
-    def _parts_of(self, path: str, question: Question) -> dict[File, Part]:
+    def _parts_of(self, path: str, question: Question) -> dict[File, TextPart]:
         key = path, kind_of(question), reader_of(question)
         if key not in self._parts:
             text = self.joined(parts_in(self._capturer, *key))
-            self._parts[key] = {file: Part(text, index) for index, file in enumerate(text.parts)}
+            self._parts[key] = {
+                file: TextPart(text, index) for index, file in enumerate(text.parts)
+            }
         return self._parts[key]

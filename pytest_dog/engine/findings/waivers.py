@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cache
 from itertools import filterfalse, takewhile
 from operator import eq
@@ -10,16 +10,15 @@ from posixpath import basename
 
 from pytest_dog.capture.quotes import squeeze
 from pytest_dog.changes.alignment import WORD
-from pytest_dog.changes.passages import Span, Text
+from pytest_dog.changes.passages import Span, Text, overlap
 from pytest_dog.core.verdict import Evidence, Finding, Verdict, now
 from pytest_dog.engine.findings.texts import (
     Numbered,
-    Part,
+    TextPart,
     Texts,
     by_file,
     in_project,
     is_judged,
-    same_as,
 )
 from pytest_dog.graph.model import Graph, written_id
 from pytest_dog.planning.lock_keys import standard_of_goal
@@ -69,7 +68,7 @@ class Waivers:
 
     def _passages(
         self, question: Question, findings: Sequence[Finding], wanted: Set[int]
-    ) -> Iterator[tuple[Part, dict[int, Span]]]:
+    ) -> Iterator[tuple[TextPart, dict[int, Span]]]:
         """Each of the object's files that has a wanted finding, with the passages of all in it."""
         grouped = by_file(findings)
         for file in question.object.files:
@@ -78,7 +77,12 @@ class Waivers:
                 yield part, part.spans(own)
 
     def _in_part(
-        self, id: str, question: Question, entries: list[Entry], part: Part, spans: dict[int, Span]
+        self,
+        id: str,
+        question: Question,
+        entries: list[Entry],
+        part: TextPart,
+        spans: dict[int, Span],
     ) -> dict[int, Verdict]:
         waived: dict[int, Verdict] = {}
         # One that knows its place goes first, since the others take any occurrence.
@@ -88,7 +92,7 @@ class Waivers:
                 passage = _first_quoted(entry, id, part, left)
             else:
                 passage = self._passage(_quote(entry), entry.occurrence, part.text)
-            numbers = same_as(passage, left)
+            numbers = _same_as(passage, left)
             if is_judged(question) and numbers and _has_multiplied(entry, entries, part.text):
                 numbers = {n for n in numbers if not _may_mean_another(spans[n], part, spans)}
             waived |= dict.fromkeys(numbers, entry.answer)
@@ -190,7 +194,16 @@ def _passage(quote: str, occurrence: Occurrence, text: Text) -> Span | None:
     return best if best and (scores[best] or len(squeeze(quote)) >= _DISTINCTIVE) else None
 
 
-def _first_quoted(entry: Entry, id: str, part: Part, spans: dict[int, Span]) -> Span | None:
+def _same_as(passage: Span | None, spans: Mapping[int, Span]) -> set[int]:
+    """The findings that are the one at `passage`: the closest, and others that overlap both."""
+    near = {number: span for number, span in spans.items() if overlap(span, passage)}
+    if not (near and passage):
+        return set()
+    closest = min(near.values(), key=lambda s: abs(s[0] - passage[0]) + abs(s[1] - passage[1]))
+    return {number for number, span in near.items() if overlap(span, closest)}
+
+
+def _first_quoted(entry: Entry, id: str, part: TextPart, spans: dict[int, Span]) -> Span | None:
     """Format 1 kept no place. If several parts have the quote, it is in that of its own goal."""
     occurrences = part.text.occurrences(_quote(entry))
     if entry.goal != id and any(part.text.part_at(start) != part.index for start, _ in occurrences):
@@ -205,7 +218,7 @@ def _has_multiplied(entry: Entry, entries: Iterable[Entry], text: Text) -> bool:
     return bool(counts) and len(text.occurrences(_quote(entry))) > max(counts)
 
 
-def _may_mean_another(span: Span, part: Part, spans: dict[int, Span]) -> bool:
+def _may_mean_another(span: Span, part: TextPart, spans: dict[int, Span]) -> bool:
     return bool(part.unclaimed(part.text.text[slice(*span)], spans.values()))
 
 
