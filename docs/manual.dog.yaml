@@ -1,5 +1,6 @@
 # The gate on this project's own README and manual. `make docs-gate` runs it offline, from the
-# verdicts in manual.dog.lock. After an edit, have the model's goals judged and recorded again:
+# verdicts in manual.dog.lock. After an edit to a page or to the code that its judge looked up,
+# have it judged and recorded again:
 #   pytest docs/manual.dog.yaml --dog-record
 title: The manual is short, plain, honest and true to the code
 target: [../README.md, '**/*.md']
@@ -20,6 +21,7 @@ all:
     context:
       - ../pytest_dog
       - '!../pytest_dog/viewer/static/vendor'
+      - '!../pytest_dog/viewer/static/page.html'
       - ../examples/workflows
       - ../action.yml
       - ../.pre-commit-hooks.yaml
@@ -28,8 +30,9 @@ all:
     instruction: >-
       What the page says of pytest-dog agrees with the code in the context: commands, options,
       settings, defaults, limits and behaviour. Check each such claim in the code. Leaving something
-      out is no fault. Measured figures, claims about other software and claims about files that
-      are not in the context do not count.
+      out is no fault, and that includes a rare exception to a statement that holds in ordinary use.
+      Measured figures, claims about other software and claims about files that are not in the
+      context do not count.
 
   readme:
     target: ../README.md
