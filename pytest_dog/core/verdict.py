@@ -25,6 +25,8 @@ _NOT_CALLS = {
     "gaps": "what could not be shown",
     "open_files": "a file that cannot be shown",
 }
+#: What a trace adds to a judge's own arguments, in order to make the lookup again.
+_NOT_ARGUMENTS = {"skip", "in_object", "in_context", "copies", "last"}
 
 
 class Finding(Struct, frozen=True, gc=False):
@@ -79,7 +81,8 @@ class Lookup(Struct, frozen=True, omit_defaults=True):
         return _NOT_CALLS.get(self.tool, f"the result of {self}")
 
     def __str__(self) -> str:
-        given = (f"{name}={value!r}" for name, value in self.arguments.items())
+        """The call as its judge made it. Two lookups that differ may read alike."""
+        given = (f"{k}={v!r}" for k, v in self.arguments.items() if k not in _NOT_ARGUMENTS)
         return f"{self.tool}({', '.join(given)})"
 
 

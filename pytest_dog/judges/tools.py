@@ -25,6 +25,7 @@ from pytest_dog.judges.lookups.search import (
     list_files,
     reaches_context,
     search,
+    skips_any,
 )
 from pytest_dog.judges.lookups.seen import SeenFile
 from pytest_dog.judges.tools_schema import TOOLS
@@ -156,7 +157,7 @@ class ReadTracker:
         for hit in found.hits:
             self._record(hit.file).found.update(hit.shown)
         if not found.hits:
-            skipped = " Files that you have read whole were skipped." if query.skip else ""
+            skipped = " Files that you have read whole were skipped." if skips_any(query) else ""
             return f"No match{'' if query.in_object else ' in the context'}.{skipped}"
         more = f"\nThere are more: narrow the search, or ask for page {query.page + 1}."
         return fenced("matches", "\n".join(_listed(found.hits))) + (more if found.has_more else "")

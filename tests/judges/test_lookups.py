@@ -166,6 +166,18 @@ def test_a_search_skips_what_has_been_shown_whole(bench):
     assert second == "No match in the context. Files that you have read whole were skipped."
 
 
+def test_a_search_says_that_it_skipped_a_file_only_if_it_did(bench):
+    _, (_, result) = bench.look(CODE, read(), search("port", files="util"))
+    assert result == "No match in the context."
+
+
+def test_what_a_search_skipped_is_not_described_but_still_tells_two_lookups_apart(bench):
+    tracker, _ = bench.look(CODE, search("timeout"), read(), search("timeout"))
+    first, second = (each for each in tracker.trace.lookups if each.tool == "search")
+    assert str(first) == str(second) == "search(text='timeout')"
+    assert first != second
+
+
 def test_a_hit_in_a_long_line_shows_the_match(bench):
     code = {"a.js": "x " * 30_000 + "port=8080" + " y" * 30_000}
     for call in search("port=8"), search(r"port=\d+", regex=True):

@@ -76,7 +76,7 @@ class TraceChecker:
         if lookup.tool != "search" or lookup.arguments.get("in_object"):
             return _stands(lookup, view)
         # Only a search is slow, and its result does not depend on the object.
-        key = view.context.digest, view.context.left_out, str(lookup), lookup.digest
+        key = view.context.digest, view.context.left_out, repr(lookup)
         if key not in self._results:
             self._results[key] = _stands(lookup, view)
         return self._results[key]

@@ -94,6 +94,10 @@ def reaches_context(view: View, query: Search) -> bool:
     return query.in_context and any(map(_wanted(query.files), names))
 
 
+def skips_any(query: Search) -> bool:
+    return any(map(_wanted(query.files), query.skip))
+
+
 def _globs(files: str) -> list[str]:
     """`files` has names, folders and globs, with commas between them. Nothing means all."""
     given = dict.fromkeys(each.strip() for each in (files, *files.split(",")))

@@ -97,7 +97,7 @@ def picture(view: View, name: str, number: int) -> Lookup:
 
 
 def trace_of(object: str, lookups: Iterable[Lookup], files: Iterable[str]) -> Trace:
-    distinct = {(str(lookup), lookup.digest): lookup for lookup in lookups}
+    distinct = {repr(lookup): lookup for lookup in lookups}
     return Trace(object, tuple(distinct.values()), tuple(sorted(set(files))))
 
 
