@@ -353,3 +353,12 @@ def test_an_unchanged_gate_loads_no_parser(project):
         """,
     )
     assert "loaded: set()" in project.run(subprocess=True).output
+
+
+def test_a_snippet_in_a_code_block_shows_its_directives_as_text(project, judge):
+    project.write("mkdocs.yml", MKDOCS)
+    project.write("docs/p.md", '````\n--8<-- "sample.md"\n````\n')
+    project.write("sample.md", "```{include} slop.md\n```\n")
+    project.write("slop.md", "SLOP")
+    assert judge_page(project, "docs/p.md", "avoid SLOP").code == 0
+    assert "{include} slop.md" in judge.requests[0].material

@@ -153,3 +153,14 @@ def test_a_git_lfs_pointer_is_not_judged_as_the_file(project, judge, verifier, n
     project.write(f"d/{name}", pointer)
     project.graph(f"target: d\n{verifier}")
     assert f"d/{name} is a Git LFS pointer" in project.run().goals["root"]["error"]
+
+
+def test_a_secret_that_a_script_was_given_first_still_reaches_no_model(project, judge):
+    project.write("docs/a.md", "Fine.")
+    project.write("docs/.env", "TOKEN=hunter2")
+    project.graph("""
+        target: docs
+        all: {first: {script: file-non-empty}, then: pass}
+    """)
+    assert project.run().code == 0
+    assert "hunter2" not in judge.requests[0].material
