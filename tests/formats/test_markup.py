@@ -208,3 +208,8 @@ def test_no_word_is_lost_and_each_is_traced_to_its_line(suffix, data):
             traced.add(word)
     sources = " ".join(files[name] for name in (page, *file.sources))
     assert traced == {word for word in sources.split() if word.startswith("WORD")}
+
+
+def test_an_include_far_down_a_long_directive():
+    text = ".. only:: html\n\n" + "   - a\n\n   b\n\n" * 1200 + "   .. include:: n\n"
+    assert words("p.rst", text, FILES).endswith("b one two three four five")

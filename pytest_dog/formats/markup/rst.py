@@ -85,7 +85,9 @@ class _Noting:
         if sphinx.body_of(name) == "markup":
             # That of a domain, such as `rst:directive`, starts with a signature and not with text.
             skipped = head if ":" in name else 0
-            self.nested_parse(body[skipped:], offset + skipped, nodes.container())
+            for run in _runs(lines[skipped:]):
+                start, stop = skipped + run.start, skipped + run.stop
+                self.nested_parse(body[start:stop], offset + start, nodes.container())
         return [], blank_finish
 
 
@@ -113,7 +115,9 @@ def _runs(lines: list[str]) -> Iterator[range]:
     start, before = 0, ""
     for number, line in enumerate(lines):
         is_apart = number - start > _RUN_LINES and not lines[number - 1].strip()
-        if is_apart and line[:1].strip() and (line[0].isalnum() or not before.endswith("::")):
+        # After two colons, lines that start with a sign may be code that is not indented.
+        may_be_code = before.endswith("::") and not line[:1].isalnum()
+        if is_apart and line[:1].strip() and (not may_be_code or number - start > 2 * _RUN_LINES):
             yield range(start, number)
             start = number
         before = line.rstrip() or before
