@@ -362,3 +362,10 @@ def test_a_snippet_in_a_code_block_shows_its_directives_as_text(project, judge):
     project.write("slop.md", "SLOP")
     assert judge_page(project, "docs/p.md", "avoid SLOP").code == 0
     assert "{include} slop.md" in judge.requests[0].material
+
+
+def test_a_missing_chapter_is_an_error_where_git_ignores_all_but_the_sources(project, judge):
+    project.git("init")
+    project.write(".gitignore", "*\n!*.tex\n")
+    project.write("p.tex", "Text.\n\\input{plot.pgf}\n\\input{chapter}\n")
+    assert "p.tex:3 includes chapter" in judge_page(project, "p.tex").goals["root"]["error"]

@@ -147,7 +147,9 @@ class ExpandingPage:
         if path := self._finder.first(paths):
             return path
         reason = candidates.excuse or (ABSENT if include.optional or source.optional else None)
-        if reason or any(map(self._files.is_ignored, paths)):
+        # LaTeX also tries a name without its suffix, which a rule may ignore for other reasons.
+        likely = [path for path in paths if path.suffix] or paths
+        if reason or any(map(self._files.is_ignored, likely)):
             self._notes.append(Note(at.path, at.number, include.target, reason or _IGNORED))
             return None
         if not paths:
