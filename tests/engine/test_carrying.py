@@ -4,8 +4,8 @@ import json
 
 import pytest
 from command_help import answer, dog, lock_entries
-from document_files import deck, saved
-from judge_server import failure, verdict
+from document_files import GREEN, RED, deck, png, saved
+from judge_server import failure, reply, verdict
 from reading_judge import (
     FILLER,
     PAGES,
@@ -297,3 +297,18 @@ def test_a_quote_that_could_mean_new_text_is_not_said_to_be_old(project, reader,
     project.run()
     append(project, "docs/a.md", "\nThis too is neither here nor there.\n")
     assert [each[2] for each in labels(project.run("--dog-changed=HEAD"))] == ["new"]
+
+
+def test_a_fault_in_a_picture_is_mended_by_a_new_picture(project, reader, judge):
+    def respond(request):
+        is_first = len(request.messages) == 2 and "IN DOUBT" not in request.prompt
+        view = reply(calls=[("view_picture", {"file": "p.png"})])
+        return view if is_first else reader.respond(request)
+
+    repository(project, {"a.md": "![A chart](p.png)\n", "p.png": png(RED)})
+    judge.respond, reader.also_finds = respond, [{"note": "Too red."}]
+    assert project.run().code == 1
+    project.write("docs/p.png", png(GREEN))
+    reader.also_finds = []
+    assert project.run().code == project.run().code == 0
+    assert "Before the change" in json.dumps(judge.requests[-1].body)

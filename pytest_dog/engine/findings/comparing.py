@@ -161,11 +161,15 @@ class Fails:
         return self._fails[ancestor.part] if ancestor and ancestor.is_heir else None
 
     def changes(self, question: Question) -> Iterator[FileChange]:
-        """Those to the object."""
+        """Those to the object, and to the pictures that it links to."""
         for file in question.object.files:
             old = self._descent(question, file).before
             if old is None or old.content != file.content:
                 yield FileChange(file.name, old, file)
+            pictures = {each.name: each for each in file.pictures}
+            for was in old.pictures if old else ():
+                if (now := pictures.get(was.name)) is None or now.blob != was.blob:
+                    yield FileChange(was.name, was, now)
         lost = self._folder.keys() - {file.name for file in question.object.files}
         yield from (FileChange(name, self._folder[name], None) for name in sorted(lost))
 
