@@ -5,6 +5,7 @@ past cannot be known or read, a goal counts as changed.
 """
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -77,25 +78,26 @@ class Changes:
 
     def _earlier(self, loaded: Loaded) -> Graph:
         """The graph as it was, on the files as they were, but with today's scripts."""
-        definition = loaded.definition
-        if self._settings.differ(self._project.path_of(definition.path)):
+        if self._settings.differ(self._project.path_of(loaded.definition.path)):
             raise DogError("Its settings have changed.")
-        sources = map(self._project.path_of, definition.sources)
-        if not all(map(self._revision.is_same, sources)):
-            from pytest_dog.graph.compiler import compile_graph
-
-            def read(name: str, _: object) -> str:
-                return self._text_before(self._project.path_of(name))
-
-            problems = Problems()
-            definition = compile_graph(definition.path, self._project, problems, read)
-            if problems.found:
-                raise DogError("It was not valid.")
+        definition = self._earlier_definition(loaded.definition)
         own = self._past.own_files(definition)
+        found: dict[str, list[Paths]] = {}
 
         def matches(goal: Goal) -> list[Paths]:
             assert goal.each is not None
-            return self._past.matches(goal.each, goal.per, own)
+            if goal.id not in found:
+                found[goal.id] = self._past.matches(goal.each, goal.per, own)
+            return found[goal.id]
+
+        aimed = aimed_at_checkout(definition, self._project)
+        with suppress(DogError):
+            groups = (goal for goal in aimed.goals.values() if goal.each)
+            if (
+                definition is loaded.definition
+                and {g.id: matches(g) for g in groups} == loaded.matches
+            ):
+                return loaded.graph
 
         def linked(old: Goal) -> Goal:
             new = loaded.graph.goals.get(old.id)
@@ -103,9 +105,23 @@ class Changes:
                 return replace(old, verifier=new.verifier)
             return old
 
-        graph = expand(aimed_at_checkout(definition, self._project), matches)
+        graph = expand(aimed, matches)
         goals = {id: linked(goal) for id, goal in graph.goals.items()}
         return replace(graph, goals=goals)
+
+    def _earlier_definition(self, definition: Graph) -> Graph:
+        if all(map(self._revision.is_same, map(self._project.path_of, definition.sources))):
+            return definition
+        from pytest_dog.graph.compiler import compile_graph
+
+        def read(name: str, _: object) -> str:
+            return self._text_before(self._project.path_of(name))
+
+        problems = Problems()
+        earlier = compile_graph(definition.path, self._project, problems, read)
+        if problems.found:
+            raise DogError("It was not valid.")
+        return earlier
 
     def _changed_goals(
         self,

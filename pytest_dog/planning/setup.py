@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,8 @@ class Loaded(Struct, frozen=True):
     definition: Graph
     #: As it is run: with `each` expanded and its scripts found.
     graph: Graph
+    #: The targets that each `each` found, by its goal as written.
+    matches: dict[str, list[Paths]] = {}
 
 
 class Setup:
@@ -90,36 +93,43 @@ class Setup:
 
     def link(self, definition: Graph, checks: Mapping[str, Check], problems: Problems) -> Loaded:
         """Find what a graph's names mean in this project."""
-        programs: dict[tuple[str, str], Program | str] = {}
+        goals = self._with_programs(definition, checks, problems)
+        if problems.found:
+            raise InvalidGraph(problems.found)
+        own = self.collecting.own_files(definition)
+        found: dict[str, list[Paths]] = {}
+
+        def matches(goal: Goal) -> list[Paths]:
+            assert goal.each is not None
+            found[goal.id] = self.collecting.matches(goal.each, goal.per, own)
+            return found[goal.id]
+
+        graph = expand(aimed_at_checkout(replace(definition, goals=goals), self.project), matches)
+        return Loaded(definition, graph, found)
+
+    def _with_programs(
+        self, definition: Graph, checks: Mapping[str, Check], problems: Problems
+    ) -> dict[str, Goal]:
+        """A name that means no script or judge is added to `problems`."""
+
+        @cache
+        def find(script: str, file: str) -> Program | str:
+            try:
+                return self._programs.find(script, (file, definition.path), checks)
+            except DogError as error:
+                return str(error)
+
         goals = dict(definition.goals)
         for id, goal in definition.goals.items():
             match goal.verifier:
                 case Agentic(judge=str(judge)) if judge not in self.judges.names:
                     problems.about(goal, self.judges.unknown(judge), "judge")
                 case Programmatic(script) as verifier:
-                    if (script, goal.file) not in programs:
-                        try:
-                            found = self._programs.find(
-                                script, (goal.file, definition.path), checks
-                            )
-                            programs[script, goal.file] = found
-                        except DogError as error:
-                            programs[script, goal.file] = str(error)
-                    if isinstance(program := programs[script, goal.file], str):
+                    if isinstance(program := find(script, goal.file), str):
                         problems.about(goal, program, "script")
                     else:
                         goals[id] = replace(goal, verifier=replace(verifier, program=program))
-        if problems.found:
-            raise InvalidGraph(problems.found)
-
-        own = self.collecting.own_files(definition)
-
-        def matches(goal: Goal) -> list[Paths]:
-            assert goal.each is not None
-            return self.collecting.matches(goal.each, goal.per, own)
-
-        graph = aimed_at_checkout(replace(definition, goals=goals), self.project)
-        return Loaded(definition, expand(graph, matches))
+        return goals
 
 
 def _project(root: Path, settings: Settings) -> Project:

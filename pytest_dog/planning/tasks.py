@@ -24,7 +24,7 @@ class KnownAnswer(Struct, frozen=True):
     question: Question
 
 
-class VerifierTask(Struct, frozen=True):
+class VerifierTask(Struct, frozen=True, gc=False):
     """What a goal's verifier is asked, or why nothing can be."""
 
     question: Question | None = None
