@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import click
 import msgspec
@@ -26,7 +26,8 @@ from pytest_dog.reports.phrases import headline
 from pytest_dog.reports.terminal import Terminal
 from pytest_dog.store.ledger import Ledger
 
-_CHOICES = ("pass", "fail", "skip", "quit")
+_Choice = Literal["pass", "fail", "skip", "quit"]
+_CHOICES: tuple[_Choice, ...] = get_args(_Choice)
 
 
 @click.command()
@@ -131,12 +132,10 @@ class ReviewState:
                 if (subject := (queue, anchor.object, anchor.judgment)) in decided:
                     continue
                 self.show(queue, case, f"[{number}/{len(cases)}] ")
-                choice = _choice()
-                if choice == "quit":
+                if (choice := _choice()) == "quit":
                     break
                 if choice != "skip":
-                    ruling: Literal["pass", "fail"] = "pass" if choice == "pass" else "fail"
-                    queue.rule(id, ruling, _reason(), by, shown=True)
+                    queue.rule(id, choice, _reason(), by, shown=True)
                     decided[subject] = None
             except DogError as error:
                 refused = True
@@ -201,7 +200,7 @@ def _commit(queues: list[ReviewQueue]) -> str:
     return f"Commit {', '.join(queue.lock.path.name for queue in queues)} to share it."
 
 
-def _choice() -> str:
+def _choice() -> _Choice:
     click.echo()
     while True:
         typed = click.prompt("[p]ass, [f]ail, [s]kip or [q]uit").strip().lower()

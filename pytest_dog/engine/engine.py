@@ -15,10 +15,11 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.verdict import Anchor, Verdict
 from pytest_dog.engine import messages as say
+from pytest_dog.engine.describing import outline_of
 from pytest_dog.engine.peers import Peer, Peers
 from pytest_dog.engine.plan import Plan, Planner, failed_plan
 from pytest_dog.engine.resolver import Resolver
-from pytest_dog.engine.run import Run, new_record, new_run_id, outline_of
+from pytest_dog.engine.run import Run, new_record, new_run_id
 from pytest_dog.engine.scheduler import Job, Scheduler
 from pytest_dog.planning.setup import Setup
 from pytest_dog.store.blobs import BlobFolder

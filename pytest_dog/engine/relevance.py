@@ -100,9 +100,9 @@ class LockUse:
     def _may_quote(self, id: str, waiver: Entry) -> bool:
         """Whether one of the goal's files may be the waiver's own under a new name."""
         question = self._tasks[id].question if id in self._tasks else None
-        if not (question and waiver.occurrence and self._has_standard(id, waiver)):
+        if not (question and waiver.quote and waiver.occurrence and self._has_standard(id, waiver)):
             return False
-        quote = squeeze(waiver.answer.evidence.findings[0].quote or "")
+        quote = squeeze(waiver.quote)
         paths = question.object.paths()
         return any(is_converted(path) or quote in self._text(path) for path in paths)
 

@@ -12,7 +12,6 @@ from pytest_dog.core.record import GoalRecord, Outcome, RunRecord
 from pytest_dog.core.state import worst
 from pytest_dog.core.verdict import WAIVED, Usage, Verdict, now
 from pytest_dog.engine.describing import Describer
-from pytest_dog.engine.describing import outline_of as outline_of
 from pytest_dog.engine.graph_state import GraphState
 from pytest_dog.engine.messages import Cancel, Submission
 from pytest_dog.engine.plan import Plan

@@ -85,6 +85,11 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     format: int
 
     @property
+    def quote(self) -> str:
+        """What a waiver dismisses."""
+        return next((each.quote or "" for each in self.answer.evidence.findings), "")
+
+    @property
     def scope(self) -> Scope:
         if self.kind == "baseline":
             return baseline_scope(self.object if self.accepted else self.goal, self.judgment)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from pytest_dog.core.record import GoalOutline, GoalRecord, RunRecord
 from pytest_dog.core.verdict import UNTOUCHED, Finding, Usage
-from pytest_dog.engine.run import outline_of
+from pytest_dog.engine.describing import outline_of
 from pytest_dog.graph.model import Graph, written_id
 from pytest_dog.reports.findings import KINDS, Kind, ranked_findings
 from pytest_dog.reports.next_steps import NextStep, next_steps

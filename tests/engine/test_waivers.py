@@ -153,3 +153,11 @@ def test_a_reworded_instruction_says_how_to_renew_a_waiver(project, reader):
     assert "dog review g.dog.yaml GOAL --waive" in " ".join(result.output.split())
     waive(project, GOAL, "BAD1")
     assert "no longer apply" not in " ".join(project.run().output.split())
+
+
+def test_a_waiver_that_has_lost_its_quote_excuses_nothing_and_is_pruned(project, reader):
+    waived(project)
+    project.git("mv", "docs/a.md", "docs/b.md")
+    rewrite_lock(project, lambda entry: {**entry, "answer": {**entry["answer"], "evidence": {}}})
+    assert project.run().code == 1
+    assert len(answer(project, "prune")["lockEntries"]) == 1

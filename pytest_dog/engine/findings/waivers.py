@@ -45,7 +45,7 @@ class Waivers:
         self._entries: dict[str, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
         self._followed: set[tuple[str, str]] = set()
         for entry in entries:
-            if entry.kind == "waiver" and entry.answer.evidence.findings:
+            if entry.kind == "waiver" and entry.quote:
                 self._entries[entry.judgment][texts.own_name(entry.object)].append(entry)
 
     def of(self, id: str, question: Question, findings: Sequence[Finding]) -> dict[int, Verdict]:
@@ -91,7 +91,7 @@ class Waivers:
             if entry.occurrence is None:
                 passage = _first_quoted(entry, id, part, left)
             else:
-                passage = self._passage(_quote(entry), entry.occurrence, part.text)
+                passage = self._passage(entry.quote, entry.occurrence, part.text)
             numbers = _same_as(passage, left)
             if is_judged(question) and numbers and _has_multiplied(entry, entries, part.text):
                 numbers = {n for n in numbers if not _may_mean_another(spans[n], part, spans)}
@@ -115,9 +115,9 @@ class Waivers:
         """It must have the quote with the same word on both sides."""
         if entry.occurrence is None:
             return None
-        quote, best = squeeze(_quote(entry)), dict[tuple[int, bool], str]()
+        quote, best = squeeze(entry.quote), dict[tuple[int, bool], str]()
         for path, text in files.items():
-            for span in text.occurrences(_quote(entry)) if quote in self._squeezed(text) else ():
+            for span in text.occurrences(entry.quote) if quote in self._squeezed(text) else ():
                 if all(sides := _agreement(entry.occurrence, text, span)):
                     best.setdefault((sum(sides), basename(path) == basename(entry.object)), path)
         return best[max(best)] if best else None
@@ -142,13 +142,11 @@ def with_waiver(entries: Iterable[Entry], waiver: Entry) -> list[Entry]:
     """It takes the place of one for the same quote that was given under another instruction."""
 
     def subject(entry: Entry) -> tuple[str, str, str]:
-        return written_id(entry.goal), entry.object, squeeze(_quote(entry))
+        return written_id(entry.goal), entry.object, squeeze(entry.quote)
 
     def is_renewed(entry: Entry) -> bool:
         is_other = entry.kind == "waiver" and entry.judgment != waiver.judgment
-        return (
-            is_other and bool(entry.answer.evidence.findings) and subject(entry) == subject(waiver)
-        )
+        return is_other and subject(entry) == subject(waiver)
 
     return [*filterfalse(is_renewed, entries), waiver]
 
@@ -168,15 +166,11 @@ def occurrence_of(
     return None
 
 
-def _quote(entry: Entry) -> str:
-    return entry.answer.evidence.findings[0].quote or ""
-
-
 def _outside_object(id: str, entries: Iterable[Entry], findings: Numbered) -> dict[int, Verdict]:
     """Such a quote is known only by its words, and by the file that was judged."""
     waived: dict[int, Verdict] = {}
     for entry in (each for each in entries if _file_in(each.goal) == _file_in(id)):
-        quote = squeeze(_quote(entry))
+        quote = squeeze(entry.quote)
         same = [n for n, each in findings.items() if quote and squeeze(each.quote or "") == quote]
         if left := [number for number in same if number not in waived]:
             waived[left[0]] = entry.answer
@@ -205,7 +199,7 @@ def _same_as(passage: Span | None, spans: Mapping[int, Span]) -> set[int]:
 
 def _first_quoted(entry: Entry, id: str, part: TextPart, spans: dict[int, Span]) -> Span | None:
     """Format 1 kept no place. If several parts have the quote, it is in that of its own goal."""
-    occurrences = part.text.occurrences(_quote(entry))
+    occurrences = part.text.occurrences(entry.quote)
     if entry.goal != id and any(part.text.part_at(start) != part.index for start, _ in occurrences):
         return None
     return min(set(occurrences).intersection(spans.values()), default=None)
@@ -213,9 +207,9 @@ def _first_quoted(entry: Entry, id: str, part: TextPart, spans: dict[int, Span])
 
 def _has_multiplied(entry: Entry, entries: Iterable[Entry], text: Text) -> bool:
     """Whether the file has its quote more often than when that was last waived."""
-    same = (each for each in entries if squeeze(_quote(each)) == squeeze(_quote(entry)))
+    same = (each for each in entries if squeeze(each.quote) == squeeze(entry.quote))
     counts = [each.occurrence.of for each in same if each.occurrence]
-    return bool(counts) and len(text.occurrences(_quote(entry))) > max(counts)
+    return bool(counts) and len(text.occurrences(entry.quote)) > max(counts)
 
 
 def _may_mean_another(span: Span, part: TextPart, spans: dict[int, Span]) -> bool:
