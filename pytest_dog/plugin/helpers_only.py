@@ -18,7 +18,10 @@ def first_active_line(conftest: Path) -> int | None:
         module = ast.parse(conftest.read_bytes())
     except (SyntaxError, ValueError, OSError):
         return 1
-    used = {node.id for node in ast.walk(module) if isinstance(node, ast.Name)}
+    nodes = list(ast.walk(module))
+    used = {node.id for node in nodes if isinstance(node, ast.Name)}
+    # An import that a parameter is named after is a fixture, which may be an autouse one.
+    used -= {node.arg for node in nodes if isinstance(node, ast.arg)}
     return next((each.lineno for each in module.body if not _is_passive(each, used)), None)
 
 

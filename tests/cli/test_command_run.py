@@ -128,6 +128,7 @@ def test_a_conftest_of_mere_helpers_needs_no_package(project, judge, command):
         "collect_ignore = ['g.dog.yaml']",
         "from house import *",
         "from house import build_the_docs",
+        "from house import built\ndef page(built): return built",
         "import house",
         "not_installed.environ['DOG_STRICT'] = '1'",
         "BUILT = not_installed.build()",
