@@ -290,6 +290,16 @@ def test_only_a_goals_own_target_is_written(project, file, why):
     assert outside.read_text() == (project.path / "style.md").read_text() == "so so\n"
 
 
+@pytest.mark.parametrize("option", ["--dog-workspace", "--dog-checkout"])
+def test_a_target_outside_the_project_is_not_written(project, judge, tmp_path, option):
+    (page := tmp_path / "elsewhere/a.md").parent.mkdir()
+    page.write_text(PAGE)
+    project.write("g.dog.yaml", json.dumps(goal(target="a.md")))
+    assert project.run(elsewhere := f"{option}={page.parent}").code == 1
+    assert "its file is outside the project" in fix("--yes", elsewhere).output
+    assert page.read_text() == PAGE
+
+
 def test_a_notebook_is_not_written(project, judge):
     cell = {"cell_type": "markdown", "metadata": {}, "source": ["It utilizes a cache."]}
     text = json.dumps({"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": [cell]})

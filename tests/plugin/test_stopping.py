@@ -105,6 +105,7 @@ def test_exitfirst_stops_at_the_first_failure_wherever_its_item_is(either, judge
     assert [id for id, state in result.states.items() if state != "cancelled"] == ["bad"]
     assert "FAILED g.dog.yaml::bad" in result.output
     assert "x" not in judge.instructions
+    assert either.dog("wait").returncode == 1
     again = either.run("--lf", "--collect-only", "-q").output
     assert all(f"g.dog.yaml::{id}" in again for id in result.goals)
 
