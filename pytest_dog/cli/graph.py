@@ -6,6 +6,8 @@ from typing import Any
 import click
 
 from pytest_dog.cli.common import GRAPH, exiting_if_invalid, for_pytest, gate_options
+from pytest_dog.plugin.embedded import Graphs
+from pytest_dog.viewer.mermaid import mermaid
 
 
 @click.command()
@@ -21,8 +23,6 @@ from pytest_dog.cli.common import GRAPH, exiting_if_invalid, for_pytest, gate_op
 @gate_options
 def graph(path: Path, expand: bool, direction: str, **options: Any) -> None:
     """Print a graph as a Mermaid flowchart. Nothing is judged."""
-    from pytest_dog.plugin.embedded import Graphs
-    from pytest_dog.viewer.mermaid import mermaid
 
     with exiting_if_invalid(as_json=False):
         (loaded,) = Graphs([path], for_pytest(options)).loaded

@@ -6,10 +6,12 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from importlib.resources import files
 from pathlib import Path
 from string import Template
 
 import click
+import yaml
 
 from pytest_dog import GRAPH_SUFFIXES
 from pytest_dog.cli.common import echo_json, no_such_file
@@ -214,13 +216,11 @@ def _literal(name: str) -> str:
 
 
 def _rubric(name: str) -> Template:
-    from importlib.resources import files
 
     return Template(files("pytest_dog").joinpath("rubrics", f"{name}.yaml").read_text("utf-8"))
 
 
 def _yaml(patterns: list[str]) -> str:
-    import yaml
 
     value = patterns if len(patterns) > 1 else patterns[0]
     return yaml.safe_dump(

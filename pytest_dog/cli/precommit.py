@@ -7,10 +7,14 @@ import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, chdir, nullcontext, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from pytest_dog import ALL_SUFFIXES, GRAPH_SUFFIXES
+from pytest_dog.capture.git import Omissions, git, git_fields
+from pytest_dog.capture.listing import is_own_name
+from pytest_dog.changes.staged import Strays, checked_out, strays_in
 from pytest_dog.cli.common import (
     PASSING_THROUGH,
     find_settings,
@@ -18,11 +22,16 @@ from pytest_dog.cli.common import (
     for_pytest,
     gate_options,
 )
+from pytest_dog.config.project import Project
+from pytest_dog.config.pytest_config import CONFIG_FILES, configuration, joined
+from pytest_dog.config.settings import Settings
+from pytest_dog.core.cache import Cache
 from pytest_dog.core.errors import DogError
-
-if TYPE_CHECKING:
-    from pytest_dog.changes.staged import Strays
-    from pytest_dog.config.settings import Settings
+from pytest_dog.core.files import work_tree
+from pytest_dog.graph.files import load_definition
+from pytest_dog.graph.problems import Problems
+from pytest_dog.plugin.commit import CommitGate
+from pytest_dog.scripts.programs import SCRIPTS_FOLDER
 
 #: Like pytest's own, files with these names have a say in a gate, whatever its targets are.
 _DECIDING = ("conftest.py", "dog.toml", ".dog.lock")
@@ -50,10 +59,6 @@ def pre_commit(
     The names of files, which pre-commit adds, only tell a commit from `pre-commit run --all-files`.
     That runs every goal.
     """
-    from pytest_dog.changes.staged import strays_in
-    from pytest_dog.config.pytest_config import joined
-    from pytest_dog.core.files import work_tree
-    from pytest_dog.plugin.commit import CommitGate
 
     if (root := work_tree(Path.cwd())) is None:
         raise DogError("dog pre-commit judges a commit, and this is no git work tree. Use dog run.")
@@ -87,8 +92,6 @@ def pre_commit(
 
 
 def _tracked_graphs(root: Path, patterns: Sequence[str]) -> list[str]:
-    from pytest_dog import ALL_SUFFIXES, GRAPH_SUFFIXES
-    from pytest_dog.capture.git import Omissions, git_fields
 
     wanted = patterns or [f"*{suffix}" for suffix in GRAPH_SUFFIXES]
     listed = git_fields(root, "ls-files", "-z", "--", *wanted)
@@ -106,7 +109,6 @@ def _tracked_graphs(root: Path, patterns: Sequence[str]) -> list[str]:
 
 def _revision(root: Path, files: Sequence[str]) -> str | None:
     """What to compare with, or None if files that are not staged were asked for."""
-    from pytest_dog.capture.git import git, git_fields
 
     ends = [os.environ.get(f"PRE_COMMIT_{end}_REF", "") for end in ("FROM", "TO")]
     if all(ends):
@@ -118,11 +120,8 @@ def _revision(root: Path, files: Sequence[str]) -> str | None:
     return "HEAD"
 
 
-def _would_decide(root: Path, strays: "Strays", arguments: Sequence[str]) -> bool:
+def _would_decide(root: Path, strays: Strays, arguments: Sequence[str]) -> bool:
     """Whether a run in place could take scripts, settings or verdicts from an untracked file."""
-    from pytest_dog.capture.listing import is_own_name
-    from pytest_dog.config.pytest_config import CONFIG_FILES, configuration
-    from pytest_dog.scripts.programs import SCRIPTS_FOLDER
 
     loose = strays.untracked + strays.ignored
     if any(name.endswith((*_DECIDING, *CONFIG_FILES)) for name in loose):
@@ -146,16 +145,9 @@ def _would_decide(root: Path, strays: "Strays", arguments: Sequence[str]) -> boo
 
 
 def _temporary_checkout(
-    root: Path, strays: "Strays", graphs: Sequence[str], settings: "Settings", store: Path
+    root: Path, strays: Strays, graphs: Sequence[str], settings: Settings, store: Path
 ) -> AbstractContextManager[Path]:
     """What is staged, with the ignored folders that scripts need or that a graph names."""
-    from pytest_dog.capture.listing import is_own_name
-    from pytest_dog.changes.staged import checked_out
-    from pytest_dog.config.project import Project
-    from pytest_dog.core.cache import Cache
-    from pytest_dog.graph.files import load_definition
-    from pytest_dog.graph.problems import Problems
-    from pytest_dog.scripts.programs import SCRIPTS_FOLDER
 
     def is_installed(folder: Path) -> bool:
         if folder.name == "node_modules" or (root / folder / "pyvenv.cfg").exists():

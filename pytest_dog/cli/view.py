@@ -2,13 +2,17 @@
 
 import os
 import sys
+import webbrowser
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
 import click
 
 from pytest_dog.cli.common import find_store, store_option
 from pytest_dog.core.text import one_line
+from pytest_dog.viewer.api import ViewerApi
+from pytest_dog.viewer.server import ViewerServer, usual_ports
 
 
 @click.command()
@@ -30,11 +34,6 @@ def view(port: int | None, browse: bool | None, store: str | None) -> None:
 
     The page is served on this machine only, and changes nothing.
     """
-    import webbrowser
-    from threading import Thread
-
-    from pytest_dog.viewer.api import ViewerApi
-    from pytest_dog.viewer.server import ViewerServer, usual_ports
 
     root, folder = find_store(store)
     api = ViewerApi(folder, root, Path.cwd(), [f"--dog-store={folder}"] if store else [])
