@@ -44,9 +44,9 @@ _FROZEN = ("-p", "pytest_dog.plugin.frozen")
 def run(arguments: tuple[str, ...], detach: bool, detached_as: str | None, as_json: bool) -> None:
     """Run a gate through pytest, and exit as pytest does.
 
-    GRAPH is a file, a folder or GRAPH::GOAL; the default is this folder. FILE is a document, or a
-    folder without graphs: only the goals that judge it are run. REVISION is a digest from
-    `dog create`, or its start.
+    GRAPH is a file, a folder or GRAPH::GOAL; the default is this folder. FILE is a document: only
+    the goals that judge it are run. A folder counts as its documents if it holds no graph and
+    none is named. REVISION is a digest from `dog create`, or its start.
 
     Other options go to pytest, such as -k, -n 4 or --dog-record. Of the project's addopts, only the
     --dog-* settings, -p, -o, -W and --max-warnings apply.

@@ -11,4 +11,5 @@ all:
     instruction: >-
       What the page says of this project agrees with the code in the context: names, signatures,
       options, defaults, behaviour and the examples that use them. Check each such claim in the
-      code. Leaving something out is no fault, and claims about other software do not count.
+      code. Leaving something out is no fault, and that includes a rare exception to a statement
+      that holds in ordinary use. Claims about other software do not count.
