@@ -46,6 +46,7 @@ def read(label: str, data: bytes) -> Page:
 
 
 def encode(label: str, image: Image.Image, *, lossless: bool) -> Picture:
+    image = image.copy()  # Some of Pillow's readers need their metadata, or bring it back.
     image.info.clear()
     if lossless:
         image.save(png := BytesIO(), "PNG")
