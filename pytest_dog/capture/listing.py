@@ -37,7 +37,7 @@ _SUBMODULE = (
 _SPARSE = "is outside this sparse checkout. Get it with `git sparse-checkout add`"
 
 
-class Listing(Struct, frozen=True, gc=False):
+class Listing(Struct, frozen=True):
     """The files that some paths stand for, sorted, and what was asked for in vain."""
 
     #: The folder that the files' names are relative to.

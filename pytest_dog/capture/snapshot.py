@@ -81,7 +81,7 @@ class File(Struct, frozen=True, gc=False, omit_defaults=True):
         return None if self.page is None else f"{unit} {self.page}"
 
 
-class Snapshot(Struct, frozen=True, gc=False, omit_defaults=True):
+class Snapshot(Struct, frozen=True, omit_defaults=True):
     """A captured target. Equal digests mean that a verifier would be given the same."""
 
     kind: Literal["file", "section", "page", "folder", "missing"]

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 
-class Paths(Struct, frozen=True, gc=False, omit_defaults=True):
+class Paths(Struct, frozen=True, omit_defaults=True):
     """Files, folders and globs, as written."""
 
     #: The folder they are relative to, as named in the project.
@@ -61,7 +61,7 @@ class Programmatic(Struct, frozen=True, omit_defaults=True, tag=True):
     program: Program | None = None
 
 
-class Ref(Struct, frozen=True, gc=False, tag=True):
+class Ref(Struct, frozen=True, tag=True):
     """A child, in an expression."""
 
     id: str
@@ -73,7 +73,7 @@ class Not(Struct, frozen=True, tag=True):
     item: "Expression"
 
 
-class Combination(Struct, frozen=True, gc=False, omit_defaults=True, tag=True):
+class Combination(Struct, frozen=True, omit_defaults=True, tag=True):
     """Passes if all, any or `count` of its items do."""
 
     op: Literal["all", "any", "atLeast"]
@@ -84,7 +84,7 @@ class Combination(Struct, frozen=True, gc=False, omit_defaults=True, tag=True):
 Expression = Ref | Not | Combination
 
 
-class Edge(Struct, frozen=True, gc=False, omit_defaults=True):
+class Edge(Struct, frozen=True, omit_defaults=True):
     """How a child counts for its parent."""
 
     child: str
@@ -93,7 +93,7 @@ class Edge(Struct, frozen=True, gc=False, omit_defaults=True):
     degrade_to: str | None = None
 
 
-class Goal(Struct, frozen=True, gc=False, omit_defaults=True, kw_only=True):
+class Goal(Struct, frozen=True, omit_defaults=True, kw_only=True):
     """A leaf has a verifier. A composite has edges and a completion, and may have one too."""
 
     id: str

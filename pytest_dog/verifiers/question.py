@@ -35,7 +35,7 @@ class Supplement(Struct, frozen=True):
     pictures: tuple[Picture, ...] = ()
 
 
-class Question(Struct, frozen=True, gc=False):
+class Question(Struct, frozen=True):
     """All that a verifier needs. It says nothing of goals or graphs."""
 
     anchor: Anchor
