@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from hashlib import sha1
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +19,8 @@ from pytest_dog.planning.setup import Setup
 from pytest_dog.store.blobs import ACCEPTED, BlobFolder
 
 _PATHS_A_COMMAND = 200
+_SHALLOW = "This clone is shallow: fetch its history (in GitHub Actions, with 'fetch-depth: 0')."
+_NEVER_CAME = "That text may never have reached this branch, as after a squash or a rebase."
 
 
 class AcceptedFiles:
@@ -68,7 +71,13 @@ class AcceptedFiles:
         with suppress(DogError):
             if work_tree(self._root):
                 return git(self._root, "cat-file", "--filters", f"--path={name}", id)
-        raise DogError(f"Neither git nor the store has {name} as the baseline accepted it.")
+        why = _SHALLOW if self._is_shallow else _NEVER_CAME
+        raise DogError(f"Neither git nor the store has {name} as the baseline accepted it. {why}")
+
+    @cached_property
+    def _is_shallow(self) -> bool:
+        asked = "rev-parse", "--is-shallow-repository"
+        return bool(work_tree(self._root)) and git(self._root, *asked).strip() == b"true"
 
     def _git_ids(self, paths: list[Path]) -> list[str]:
         if work_tree(self._root):

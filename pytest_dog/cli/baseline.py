@@ -27,14 +27,14 @@ from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import counted, listed, one_line
-from pytest_dog.engine.accepting import known_goals, rewritten
+from pytest_dog.engine.accepting import known_findings, known_goals, rewritten
 from pytest_dog.engine.review import git_name
 from pytest_dog.engine.run import Run
 from pytest_dog.planning.setup import Setup
 from pytest_dog.plugin.embedded import Graphs, GraphSession
 from pytest_dog.reports.phrases import usage_words
 from pytest_dog.store.database import Database
-from pytest_dog.store.lock import LockFile
+from pytest_dog.store.lock import Entry, LockFile
 
 _MOST_LISTED = 20
 
@@ -72,9 +72,16 @@ def baseline(graph: Path | None, add: bool, record: bool, as_json: bool, **optio
     else:
         total = f"{counted(len(known), 'known failure')} in {lock.path.name}"
         click.echo(one_line(f"{total} ({len(added):,} added, {len(removed):,} removed)."))
+        click.echo(_findings_line(before, lock.read()))
         _list_blocking(left)
         _advise(run, graph, add=add, is_recorded=record or setup.settings.record)
     sys.exit(gate_answer([run]))
+
+
+def _findings_line(before: list[Entry], after: list[Entry]) -> str:
+    was, now = known_findings(before), known_findings(after)
+    changes = f"{(now - was).total():,} added, {(was - now).total():,} removed"
+    return f"It holds {counted(now.total(), 'finding')} ({changes})."
 
 
 def _advise(run: RunRecord, graph: Path, *, add: bool, is_recorded: bool) -> None:

@@ -9,7 +9,14 @@ from typing import Any
 import click
 from msgspec import Struct
 
-from pytest_dog.cli.common import GRAPH, echo_json, for_pytest, gate_options, json_option
+from pytest_dog.cli.common import (
+    GRAPH,
+    echo_json,
+    exiting_if_invalid,
+    for_pytest,
+    gate_options,
+    json_option,
+)
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line, printable
 from pytest_dog.engine.briefing import Briefing, OutsideQuestion
@@ -48,7 +55,9 @@ def brief(graph: Path, goal: str | None, out: Path | None, as_json: bool, **opti
     Give each brief to a fresh model or subagent that knows nothing else, and pass its answer to
     `dog settle`. Naming a goal prints its brief even if it has a verdict.
     """
-    found = _briefs(graph, goal, for_pytest(options), out)
+    with exiting_if_invalid(as_json):
+        graphs = Graphs([graph], for_pytest(options), whole=goal is not None)
+    found = _briefs(graphs, graph, goal, out)
     files, problems = found or ([], [])
     if as_json:
         echo_json({"briefs": files, "problems": problems})
@@ -74,13 +83,12 @@ def brief(graph: Path, goal: str | None, out: Path | None, as_json: bool, **opti
 
 
 def _briefs(
-    graph: Path, goal: str | None, options: list[str], out: Path | None
+    graphs: Graphs, graph: Path, goal: str | None, out: Path | None
 ) -> tuple[list[BriefFile], list[str]] | None:
     """One brief for each open question, and why any goal that lacks a verdict has none.
 
     None if a `--dog-changed` in `addopts` leaves nothing to brief.
     """
-    graphs = Graphs([graph], options, whole=goal is not None)
     folder = (out or graphs.setup.cache.folder / "briefs").resolve()
     files: dict[str, BriefFile] = {}
     problems = []

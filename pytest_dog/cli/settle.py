@@ -1,5 +1,6 @@
 """`dog settle`."""
 
+import os
 import shlex
 import sys
 from collections.abc import Iterator
@@ -10,7 +11,14 @@ import click
 from msgspec import Struct
 
 from pytest_dog.cli.brief import POINTER, end_with
-from pytest_dog.cli.common import GRAPH, echo_json, for_pytest, gate_options, json_option
+from pytest_dog.cli.common import (
+    GRAPH,
+    echo_json,
+    exiting_if_invalid,
+    for_pytest,
+    gate_options,
+    json_option,
+)
 from pytest_dog.core.errors import DogError, no_such_goal
 from pytest_dog.core.record import Outcome
 from pytest_dog.core.text import counted, decode, one_line
@@ -90,7 +98,9 @@ def settle(
         answers = {"standard input": sys.stdin.buffer.read()}
     else:
         raise click.UsageError("Give GRAPH and GOAL with an answer on standard input, or --from.")
-    done = _settle(graph, goal, for_pytest(options), answers, by)
+    with exiting_if_invalid(as_json):
+        graphs = Graphs([graph], for_pytest(options), whole=True)
+    done = _settle(graphs, graph, goal, answers, by)
     if as_json:
         settled = [{"goal": entry.goal, "verdict": entry.answer.verdict} for entry in done.entries]
         echo_json({"settled": settled, "lock": str(done.lock.path), "problems": done.problems})
@@ -105,10 +115,9 @@ def settle(
 
 
 def _settle(
-    graph: Path, goal: str | None, options: list[str], answers: dict[str, bytes], by: str
+    graphs: Graphs, graph: Path, goal: str | None, answers: dict[str, bytes], by: str
 ) -> _Settled:
     """Record the answers that hold, and say what is wrong with the others."""
-    graphs = Graphs([graph], options, whole=True)
     goals = graphs.loaded[0].graph.goals
     if goal is not None and goal not in goals:
         raise no_such_goal(graphs.loaded[0].graph.path, goal, goals)
@@ -133,7 +142,7 @@ def _settle(
 
 
 def _what_is_left(run: Run, entries: list[Entry], graph: Path) -> Iterator[str]:
-    path = shlex.quote(str(graph))
+    path = shlex.quote(os.path.relpath(graph))
     for id in (entry.goal for entry in entries):
         outcome = run.outcomes.get(id, Outcome())
         if outcome.verdict and outcome.verdict.by == "dispute":

@@ -1,6 +1,6 @@
 """Writes a graph's baseline: each file that a gate judged, with its faults."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
@@ -49,6 +49,20 @@ def known_goals(entries: Sequence[Entry]) -> set[str]:
     parts = (part for entry in entries if entry.accepted for part in entry.accepted.parts)
     named = filter(_is_of_format_1, entries)
     return {part.goal for part in parts if part.findings} | {entry.goal for entry in named}
+
+
+def known_findings(entries: Sequence[Entry]) -> Counter[tuple[str, str]]:
+    """The findings that a baseline holds, each by its goal as written and its quote."""
+    by_age = sorted(entries, key=lambda entry: entry.answer.at)
+    newest = {
+        (e.goal, e.object): e.accepted.parts for e in by_age if e.accepted and e.accepted.parts
+    }
+    return Counter(
+        (goal, squeeze(finding.quote or ""))
+        for (goal, _), parts in newest.items()
+        for part in parts
+        for finding in part.findings
+    )
 
 
 def _is_of_format_1(entry: Entry) -> bool:

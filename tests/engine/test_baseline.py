@@ -322,7 +322,9 @@ def test_accepted_text_comes_from_git_or_the_store_and_else_findings_block(proje
     assert project.run().code == 0
     result = project.run("--dog-store=empty")
     assert result.code == 1
-    assert "fetch-depth: 0" in result.goals["root[docs/a.md]"]["reason"]
+    assert "never have reached this branch" in result.goals["root[docs/a.md]"]["reason"]
+    project.write(".git/shallow", project.git("rev-parse", "HEAD"))
+    assert "fetch-depth: 0" in project.run("--dog-store=empty").goals["root[docs/a.md]"]["reason"]
     assert baseline(project, "--add", "--dog-store=empty")["blocking"] == {}
 
 
@@ -520,6 +522,12 @@ def test_an_old_failure_of_a_script_that_may_read_anything_can_be_accepted(proje
     commit(project)
     project.write("other.txt", "Other words.")
     assert project.run("--dog-changed=HEAD").code == 0
+
+
+def test_it_counts_the_findings_that_it_adds_and_removes(project, reader):
+    accepted(project, {"a.md": PAGE})
+    edit(project, "a.md", "BAD1", "BAD2 and BAD3")
+    assert "It holds 2 findings (2 added, 1 removed)." in project.dog("baseline", "--add").stdout
 
 
 def test_the_only_graph_need_not_be_named(project, reader):

@@ -312,3 +312,9 @@ def test_a_fault_in_a_picture_is_mended_by_a_new_picture(project, reader, judge)
     reader.also_finds = []
     assert project.run().code == project.run().code == 0
     assert "Before the change" in json.dumps(judge.requests[-1].body)
+
+
+@pytest.mark.parametrize("command", [["brief"], ["settle", "root", "--by=some"]])
+def test_an_invalid_graph_is_neither_briefed_nor_settled(project, command):
+    project.graph("nonsense: 1")
+    assert "nonsense" in json.dumps(answer(project, command[0], "g.dog.yaml", *command[1:], code=2))

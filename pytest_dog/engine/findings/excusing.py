@@ -21,8 +21,8 @@ from pytest_dog.graph.model import Agentic
 from pytest_dog.verifiers.question import Question
 
 _LOST = (
-    "So it cannot be told whether the change caused what was found. Fetch the history (in GitHub "
-    "Actions, with 'fetch-depth: 0'), or accept the text as it is with `dog baseline --add`."
+    "Without it, old findings cannot be told from new ones. To accept the text as it is now, run "
+    "`dog baseline --add`."
 )
 _PARTLY_READ = (
     "The judge read only a part of the object, so no finding is excused. Judge it again with "
