@@ -100,7 +100,9 @@ def result_of(run: RunRecord) -> GateResult:
 def _evidence(goal: GoalRecord) -> list[str]:
     evidence = goal.evidence
     findings = (_finding(it) for it in evidence.findings if it.label not in (KNOWN, WAIVED))
-    lines = [*filter(None, [goal.error, evidence.summary, *findings])]
+    # The reason adds what keeps the findings from being excused, which no edit would mend.
+    summary = goal.reason if goal.provisional else evidence.summary
+    lines = [*filter(None, [goal.error, summary, *findings])]
     if not lines and evidence.data is not None:
         lines = [msgspec.json.encode(evidence.data).decode()]
     return [one_line(line, _MOST_CHARACTERS) for line in lines or [goal.reason or goal.state]]

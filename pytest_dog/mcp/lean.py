@@ -46,7 +46,8 @@ def run_report(report: Json) -> Json:
             elif goal["origin"] or (
                 goal["verdict"] and goal["state"] in ("failure", "needs_human")
             ):
-                why = {} if goal["verdict"] else _only(goal, "reason")
+                says_more = goal["provisional"] or not goal["verdict"]
+                why = _only(goal, "reason") if says_more else {}
                 goals[id] = lean(_only(goal, *_OF_A_GOAL) | why)
         rest = {
             "errors": [{"error": error, "goalIds": ids} for error, ids in errors.items()],

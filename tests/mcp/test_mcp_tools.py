@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import re
+import subprocess
 import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -369,3 +370,31 @@ def test_a_run_is_held_to_the_goals_tokens(repo, judge, monkeypatch):
 
     assert [need["why"] for need in asyncio.run(session())["needs"]] == ["budget"]
     assert len(judge.requests) == 1
+
+
+def test_an_agent_is_told_when_only_a_blame_judgment_is_missing(repo, monkeypatch):
+    monkeypatch.setenv("GIT_AUTHOR_NAME", "Tester")
+    (repo / "a.md").write_text("Let us delve.\n")
+    (repo / "g.dog.yaml").write_text("{target: a.md, instruction: It is plain.}")
+    graph = {"graph": "g.dog.yaml"}
+
+    async def settle(tools, **answer):
+        [brief] = (await tools.call("dog_brief", **graph))["briefs"]
+        answer |= {"anchor": re.search(r'"anchor": "(\w+)"', brief["brief"])[1], "summary": "So."}
+        await tools.call("dog_settle", **graph, by="sub", answers=[answer])
+
+    async def session():
+        async with connect() as tools:
+            await settle(tools, verdict="pass", findings=[])
+            subprocess.run([sys.executable, "-m", "pytest_dog", "baseline"], check=True)
+            await tools.goal("create", outcome="Say more", gate="g.dog.yaml")
+            (repo / "a.md").write_text("Let us delve.\n\nHere is more.\n")
+            await settle(tools, verdict="fail", findings=[{"note": "Stock.", "quote": "delve"}])
+
+            [run] = (await tools.call("dog_run", **graph, timeout=300))["graphs"]
+            assert "dog brief" in run["goals"]["root"]["reason"]
+            assert "dog brief" in await tools.refusal("goal", action="complete", summary="Done")
+            await settle(tools, verdict="pass", findings=[])
+            return await tools.goal("complete", summary="Done")
+
+    assert asyncio.run(session())["state"] == "completed"
