@@ -3,6 +3,7 @@
 Each archive is a project as that release left it: two gates run before the scripted judge, one of
 them recorded, with a review, a waiver and a baseline; an export; and an agent's gated goal.
 From 0.2.0 it also has a revision, and a person's reviews of built-ins, a converted page and more.
+From 0.3.0 its baseline holds text, a verdict has a trace, and the goal has a budget and a check.
 """
 
 import json
@@ -33,6 +34,16 @@ def reviewed(request, project, judge):
     return opened(request.param, project)
 
 
+@pytest.fixture(params=ARCHIVES[:2], ids=lambda archive: archive.stem)
+def of_format_1(request, project, judge):
+    return opened(request.param, project)
+
+
+@pytest.fixture(params=ARCHIVES[2:], ids=lambda archive: archive.stem)
+def of_format_2(request, project, judge):
+    return opened(request.param, project)
+
+
 def said(project, *arguments):
     done = project.dog(*arguments)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -40,11 +51,13 @@ def said(project, *arguments):
 
 
 def upgrade_baseline(project):
-    project.git("config", "user.name", "Tester")
-    said(project, "baseline", "docs.dog.yaml")
+    if '"accepted"' not in (project.path / "docs.dog.lock").read_text():
+        project.git("config", "user.name", "Tester")
+        said(project, "baseline", "docs.dog.yaml")
 
 
-def test_a_baseline_of_format_1_excuses_nothing_until_it_is_rewritten(left, judge):
+def test_a_baseline_of_format_1_excuses_nothing_until_it_is_rewritten(of_format_1, judge):
+    left = of_format_1
     result = left.run("docs.dog.yaml")
     assert "plain[docs/known.md]" in result.blocking
     assert "Rewrite it: dog baseline docs.dog.yaml" in result.output
@@ -75,9 +88,42 @@ def test_the_store(left):
     (run,) = json.loads(said(left, "status", first, "--json"))["graphs"]
     assert run["goals"]["plain[docs/known.md]"]["evidence"]["findings"][0]["note"] == "Banned."
     assert "judged by scripted" in said(left, "status")
-    # Judges are told something else now, so the stored verdict is judged once more.
-    assert left.run("stored.dog.yaml").goals["root"]["changed"] == ["judge"]
-    assert left.run("stored.dog.yaml").goals["root"]["source"] == "store"
+
+
+def test_a_stored_verdict_on_an_older_prompt_is_judged_once_more(of_format_1):
+    assert of_format_1.run("stored.dog.yaml").goals["root"]["changed"] == ["judge"]
+    assert of_format_1.run("stored.dog.yaml").goals["root"]["source"] == "store"
+
+
+def test_a_stored_verdict_is_inherited(of_format_2):
+    assert of_format_2.run("stored.dog.yaml").goals["root"]["source"] == "store"
+
+
+def test_known_and_waived_findings_are_followed_through_an_edit(of_format_2):
+    for page in ("known", "waived"):
+        path = of_format_2.path / f"docs/{page}.md"
+        path.write_text(f"A new start.\n\n{path.read_text()}")
+    result = of_format_2.run("docs.dog.yaml")
+    found = (each for goal in result.goals.values() for each in goal["evidence"]["findings"])
+    assert [(each["line"], each["label"]) for each in found] == [(5, "known"), (5, "waived")]
+    assert result.code == 0
+
+
+@pytest.mark.parametrize("kept_in", ["store", "lock", "export"])
+def test_a_trace_holds_until_its_lookup_changes(of_format_2, kept_in):
+    options = ["--dog-store=empty"] * (kept_in != "store")
+    if kept_in == "export":
+        said(of_format_2, "import", "verdicts.json", *options)
+    options += ["--dog-ignore-lock"] * (kept_in != "lock")
+    for name, text, code in ("other", "MORE = 1\n", 0), ("limits", "LIMIT = 2\n", 1):
+        of_format_2.write(f"src/{name}.py", text)
+        assert of_format_2.run("traced.dog.yaml", "--dog-offline", *options).code == code
+
+
+def test_the_agents_goal_keeps_its_budget_and_its_check(of_format_2):
+    status = said(of_format_2, "goal", "status")
+    assert "Check: git --version" in status
+    assert "of 7 turns" in status and "of 50,000 tokens" in status
 
 
 def test_the_export(left, monkeypatch):
