@@ -14,7 +14,7 @@ from pytest_dog.core.verdict import WAIVED, Evidence, Finding, Verdict, now
 from pytest_dog.engine.findings.baseline import CoveredFile, digest_beneath
 from pytest_dog.engine.findings.coverage import picture_digests
 from pytest_dog.engine.findings.excusing import can_be_excused
-from pytest_dog.engine.findings.lapsed import has_lapsed
+from pytest_dog.engine.findings.lapsed import has_lapsed, is_of_format_1, still_to_rewrite
 from pytest_dog.engine.findings.scripted import excess_of, script_digest
 from pytest_dog.engine.findings.texts import findings_of, kind_of
 from pytest_dog.engine.run import Run
@@ -47,7 +47,7 @@ class _Judged(Struct, frozen=True):
 def known_goals(entries: Sequence[Entry]) -> set[str]:
     """The goals that a baseline holds faults for."""
     parts = (part for entry in entries if entry.accepted for part in entry.accepted.parts)
-    named = filter(_is_of_format_1, entries)
+    named = filter(is_of_format_1, entries)
     return {part.goal for part in parts if part.findings} | {entry.goal for entry in named}
 
 
@@ -63,11 +63,6 @@ def known_findings(entries: Sequence[Entry]) -> Counter[tuple[str, str]]:
         for part in parts
         for finding in part.findings
     )
-
-
-def _is_of_format_1(entry: Entry) -> bool:
-    """Such an entry only names a goal that was known to fail."""
-    return entry.kind == "baseline" and not entry.accepted and entry.judgment != STARTED
 
 
 def rewritten(run: Run, setup: Setup, entries: list[Entry], *, by: str, add: bool) -> list[Entry]:
@@ -92,7 +87,7 @@ class _Writer:
         self._by = by
         self._add = add
         self._old = old
-        self._named = {(e.goal, e.judgment) for e in filter(_is_of_format_1, old)}
+        self._named = {(e.goal, e.judgment) for e in still_to_rewrite(old)}
         self._contexts = {e.judgment: e for e in self._old if e.judgment.startswith(CONTEXT)}
 
     def entries(self) -> list[Entry]:
@@ -111,7 +106,7 @@ class _Writer:
         for entry in self._old:
             if entry.judgment.startswith((CONTEXT, STARTED)):
                 continue
-            is_waiting = _is_of_format_1(entry) and entry.goal in unasked
+            is_waiting = is_of_format_1(entry) and entry.goal in unasked
             is_for_renewal = has_lapsed(entry, definition) and not self._add
             if is_waiting or is_for_renewal or written_id(entry.goal) in in_error:
                 yield entry

@@ -77,7 +77,7 @@ class Planner:
         anchors = ledger.last_anchors(graph.path) if unanswered and submission.is_gate else {}
         notices = (
             *context_notices(graph, tasks, setup),
-            *lapse_notices(entries, submission.definition or graph),
+            *lapse_notices(entries, submission.definition or graph, tasks),
         )
         return Plan(tasks, earlier, assessor, history, anchors, notices)
 

@@ -387,6 +387,24 @@ def test_entries_of_format_1_excuse_nothing_until_they_are_rewritten(project, re
     baseline(project, code=1)
 
 
+@pytest.mark.parametrize(("page", "is_rewritten"), [("a", True), ("b", False)])
+def test_an_entry_of_format_1_that_a_merge_brings(project, reader, page, is_rewritten):
+    accepted(project, {"a.md": PAGE, "b.md": FILLER})
+    old = {"goal": f"root[docs/{page}.md]", "object": "", "accepted": None, "format": 1}
+    append(project, "g.dog.lock", json.dumps(lock_entries(project)[0] | old))
+    append(project, f"docs/{page}.md", "\nBAD2\n")
+    assert ("Rewrite it" in " ".join(project.run().output.split())) != is_rewritten
+    baseline(project, code=int(is_rewritten))
+
+
+def test_a_goal_that_is_split_otherwise_says_how_to_renew(project, reader):
+    accepted(project, {"a.md": PAGE})
+    project.graph(SECTIONS)
+    assert "The 'per' of root has changed" in " ".join(project.run().output.split())
+    baseline(project, "--add")
+    assert "has changed" not in project.run().output
+
+
 def test_a_section_in_error_keeps_its_record(project, reader, judge):
     accepted(project, {"a.md": "## One\n\nBAD1 old\n\n## Two\n\nfine\n"}, SECTIONS)
     append(project, "docs/a.md", "\nBAD2\n")
