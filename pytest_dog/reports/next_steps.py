@@ -71,6 +71,10 @@ def next_steps(
 
 def _aids(run: RunRecord, committing: bool) -> Iterator[tuple[str, str]]:
     """The commands that help with a run that has ended, each after its purpose."""
+    # The reason of a goal that no judge could be asked about offers this command.
+    unasked = (goal for goal in run.origins() if goal.error or goal.provisional)
+    if any("`dog brief" in (goal.error or goal.reason) for goal in unasked):
+        yield "To put the open questions to a judge of your own", "brief"
     found = ranked_findings([run])
     # Pages that include one file have the same findings there.
     offered = {(each.kind, each.finding) for each in found if each.finding.fix is not None}
@@ -84,17 +88,16 @@ def _aids(run: RunRecord, committing: bool) -> Iterator[tuple[str, str]]:
         )
     if doubts := sum(goal.state == "needs_human" and not goal.error for goal in run.origins()):
         yield f"To decide {counted(doubts, 'goal')} that no verifier could", "review"
-    # The error for a goal that no judge could be asked about offers this command.
-    if any("`dog brief" in (goal.error or "") for goal in run.origins()):
-        yield "To put the open questions to a judge of your own", "brief"
     if mended := sum(len(goal.mended) for goal in run.goals.values()):
         yield f"To take {counted(mended, 'mended finding')} out of the baseline", "baseline"
 
 
 def _faults(runs: Sequence[RunRecord], problems: Sequence[str]) -> str:
     origins = [goal for run in runs for goal in run.origins()]
-    has_failures = any(goal.state != "needs_human" for goal in origins)
+    has_failures = any(goal.state != "needs_human" and not goal.provisional for goal in origins)
     has_errors = bool(problems) or any(goal.error for goal in origins)
     # The error of a run whose process died is nothing that its reader can mend.
     has_errors |= any(run.error and run.state != "cancelled" for run in runs)
-    return " and ".join(["errors"] * has_errors + ["failures"] * has_failures)
+    has_wants = any(goal.provisional for goal in origins)
+    faults = {"errors": has_errors, "cause named above": has_wants, "failures": has_failures}
+    return " and ".join(fault for fault, is_there in faults.items() if is_there)

@@ -68,8 +68,9 @@ class SessionRecord(Struct, frozen=True, kw_only=True):
         return [*dict.fromkeys(lines), *self.problems]
 
     def notices(self) -> list[str]:
-        """What the runs' reader should know. None of it fails the gate."""
-        return list(dict.fromkeys(notice for run in self.runs for notice in run.notices))
+        """What the runs' reader should know, besides their findings and errors."""
+        notices = dict.fromkeys(notice for run in self.runs for notice in run.notices)
+        return [*notices, *_hindrances(self.runs)]
 
     def nothing_changed(self) -> list[str]:
         """A sentence on the graphs that `--dog-changed` left out, if there are any."""
@@ -114,6 +115,14 @@ def totals(runs: Sequence[RunRecord]) -> str:
     }
     parts = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     return counted(len(goals), "goal") + (f" ({parts})" if parts else "")
+
+
+def _hindrances(runs: Sequence[RunRecord]) -> Iterator[str]:
+    """Why some goals' findings block though they may be old, with the mend for that."""
+    goals = (goal for run in runs for goal in run.origins() if goal.provisional)
+    causes = Counter(goal.reason.removeprefix(goal.evidence.summary).strip() for goal in goals)
+    for cause, count in causes.most_common(_MOST_REASONS):
+        yield f"The findings of {counted(count, 'goal')} may not be new. {cause}"
 
 
 def gaps(runs: Sequence[RunRecord]) -> list[str]:

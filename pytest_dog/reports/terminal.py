@@ -93,7 +93,7 @@ class Terminal:
     def evidence(self, goal: GoalRecord, *, brief: bool = False) -> str:
         """A goal's reason, findings and facts, whatever its state. `brief` shortens its lookups."""
         lines = [indented(goal.reason or "The goals under it passed."), ""]
-        if goal.evidence.summary and goal.evidence.summary != goal.reason:
+        if goal.evidence.summary not in goal.reason:
             lines[1:1] = [one_line(goal.evidence.summary)]
         lines += self._findings(unexcused_first(goal.evidence))
         if goal.evidence.data is not None and not (goal.evidence.summary or goal.evidence.findings):

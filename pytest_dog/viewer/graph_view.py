@@ -117,7 +117,7 @@ def run_view(
         digest=run.digest,
         nodes=[_node(place, run, steps[place.id]) for place in outline],
         run=summary_of(run),
-        notes=session.errors() if run.invalid else list(_notes(run)),
+        notes=session.errors() if run.invalid else [*_notes(run), *session.notices()],
         steps=[] if run.state == "running" else list(next_steps(session)),
         findings=_by_file(run),
         counts=[*session.findings_counted(), *session.gaps_counted()],
@@ -157,7 +157,6 @@ def _notes(run: RunRecord) -> Iterator[str]:
         yield first_line(run.error)
     if run.state != "running" and not run.complete:
         yield INCOMPLETE
-    yield from run.notices
 
 
 def _by_file(run: RunRecord) -> list[ListedFinding]:

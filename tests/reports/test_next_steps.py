@@ -5,8 +5,8 @@ import re
 import shlex
 
 import pytest
-from judge_server import verdict
-from repositories import commit, committed
+from judge_server import failure, verdict
+from repositories import append, commit, committed
 
 
 def commands(output):
@@ -65,6 +65,23 @@ def test_a_rerun_is_as_strict_and_as_narrow_but_not_of_the_runner(project, judge
     options = "--dog-store=kept --dog-changed=HEAD --dog-strict"
     assert commands(project.run(*options.split()).output) == [f"dog run g.dog.yaml {options}"]
     assert "<code>dog run g.dog.yaml --dog-strict</code>" in summary.read_text()
+
+
+def test_findings_that_wait_for_a_blame_judgment_say_so_at_the_end(project, judge):
+    committed(project, "target: a.md\ninstruction: It is plain.")
+    judge.script(verdict("fail", "Vague.", [{"note": "No.", "quote": "first"}]))
+    assert project.dog("baseline", "g.dog.yaml").returncode == 0
+    commit(project)
+    append(project, "a.md", "\nHarmless.\n")
+    found = verdict("fail", "Vague.", [{"note": "No.", "quote": q} for q in ("first", "wraps")])
+    judge.script(found, failure(400))
+    project.run()
+    output = project.run("--dog-offline").output
+    failures, _, end = output.partition("= dog =")
+    assert "The findings of 1 goal may not be new. A judge must say" in end
+    assert "Mend the failures" not in end
+    assert commands(end) == ["dog brief g.dog.yaml", "dog run g.dog.yaml"]
+    assert "Vague." not in failures.splitlines()
 
 
 def test_without_a_judge_the_questions_are_offered(project):
