@@ -3,9 +3,10 @@
 import re
 from array import array
 from bisect import bisect_left, bisect_right
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import cached_property
 from itertools import groupby, pairwise
 from sys import intern
 
@@ -37,6 +38,10 @@ class TokenList:
 
     def __getitem__(self, numbers: range) -> _Words:
         return self.words[numbers.start : numbers.stop]
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(self.words)
 
     def within(self, start: int, end: int) -> range:
         """Those that have a character between these offsets."""

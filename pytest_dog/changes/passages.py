@@ -204,7 +204,15 @@ class Edit:
     @property
     def likeness(self) -> float:
         """The share of the longer text that both have."""
-        return len(self._forward) / max(len(self.old.tokens), len(self.new.tokens), 1)
+        return self._share(len(self._forward))
+
+    @property
+    def most_likeness(self) -> float:
+        """A bound on `likeness` that is quick to find, since it ignores the order of words."""
+        return self._share((self.old.tokens.counts & self.new.tokens.counts).total())
+
+    def _share(self, tokens: int) -> float:
+        return tokens / max(len(self.old.tokens), len(self.new.tokens), 1)
 
     @cached_property
     def _forward(self) -> dict[int, int]:

@@ -16,7 +16,7 @@ INSTALLATION = "documents"
 ROOMY_JUDGE = """
 [judges.roomy]
 model = "scripted"
-inline_limit = 10_000_000
+context_window = 10_000_000
 check_truncation = false
 """
 
@@ -102,7 +102,7 @@ def _documents(stage, *cases):
         for parts in (usual, 10 * usual):
             (folder := stage.folder / f"{name}-{parts}").mkdir()
             make(folder / name, parts)
-            aim = f"each: {name}\nper: {per}" if per else f"target: {name}\nsample: true"
+            aim = f"each: {name}\nper: {per}" if per else f"target: {name}"
             (folder / "g.dog.yaml").write_text(f"{aim}\njudge: roomy\ninstruction: It is clear.\n")
             (folder / "dog.toml").write_text(ROOMY_JUDGE)
             gates[name, parts] = partial(stage.run, folder, programs(INSTALLATION) / "pytest", "-q")

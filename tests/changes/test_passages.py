@@ -75,6 +75,15 @@ def test_no_word_is_paired_twice_or_with_another(seed):
 
 
 @pytest.mark.parametrize("seed", range(20))
+def test_likeness_is_within_its_quick_bound(seed):
+    dice = random.Random(seed)
+    paragraphs = {f"p{n}": paragraph(dice, f"p{n}") for n in range(6)}
+    old, new = page(dice, paragraphs.values()), page(dice, edited(dice, paragraphs).values())
+    edit = Edit(text_of(old), text_of(new))
+    assert 0 < edit.likeness <= edit.most_likeness < 1
+
+
+@pytest.mark.parametrize("seed", range(20))
 def test_a_copy_is_old_only_once(seed):
     dice = random.Random(seed)
     paragraphs = [paragraph(dice, f"p{n}") for n in range(5)]

@@ -24,8 +24,9 @@ def former_name(
 
     best, most = None, _LIKENESS_OF_A_RENAME
     for name in nsmallest(_MOST_TRIED, gone, key=distance):
-        if (old := text_of(name)) and (likeness := Edit(old, text).likeness) >= most:
-            best, most = name, likeness
+        edit = Edit(old, text) if (old := text_of(name)) else None
+        if edit and edit.most_likeness >= most and edit.likeness >= most:
+            best, most = name, edit.likeness
         if most >= _LIKENESS_BEYOND_DOUBT:
             break
     return best
