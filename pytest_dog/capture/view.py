@@ -61,6 +61,8 @@ class ShownFile:
     @cached_property
     def blocks(self) -> list[tuple[range, str]]:
         """Runs of lines, by number and as text. Each is short, unless it is one line."""
+        if len(self.text) <= _BLOCK:
+            return [(range(len(self.lines)), self.text)]
         starts, size = [0], 0
         for number, line in enumerate(self.lines):
             if size and size + len(line) > _BLOCK:
