@@ -30,27 +30,35 @@ def verdicts_of(result):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_commands_agree_with_the_gate(project, judge, seed, monkeypatch):
-    rng = random.Random(seed)
+    rng, runs = random.Random(seed), []
     monkeypatch.setenv("GIT_AUTHOR_NAME", "Tester")
     project.graph(GRAPH)
     project.write("control.md", "The control.")
 
     def respond(request):
+        # Requests come in any order, so each has dice of its own.
+        dice = random.Random(f"{seed} {len(runs)} {request.prompt}")
         if "The control." in request.material:
-            return verdict(rng.choice(["fail", "fail", "pass"]))
-        return verdict(rng.choice(["pass"] * 6 + ["fail", "inconclusive"]))
+            return verdict(dice.choice(["fail", "fail", "pass"]))
+        return verdict(dice.choice(["pass"] * 6 + ["fail", "inconclusive"]))
+
+    def run(*options):
+        runs.append(options)
+        return project.run(*options)
 
     judge.respond = respond
     for step in range(5):
         project.write(f"docs/{rng.choice('ab')}.md", "word " * rng.randint(1, 4))
         options = rng.choice([[], ["--dog-rejudge"], ["--dog-audit=0.5"], ["--dog-record"], ["-x"]])
-        result = project.run(*options)
+        result = run(*options)
         assert dog("wait")[0] == dog("status")[1]["exitCode"] == result.code, (step, options)
 
         _, plan = dog("plan")
         asked = len(judge.requests)
-        result = project.run()
-        assert len(judge.requests) - asked <= plan["judgments"]
+        result = run()
+        # Whether a blame judgment is needed depends on the fresh reading, which no plan knows.
+        made = judge.requests[asked:]
+        assert sum("FINDINGS IN DOUBT" not in each.prompt for each in made) <= plan["judgments"]
         for id, planned in plan["graphs"][0]["goals"].items():
             if not planned["why"].startswith("the same question"):
                 assert (planned["action"] == "inherit") == result.goals[id]["inherited"], id
