@@ -308,6 +308,24 @@ def test_of_a_long_diff_only_what_lookups_met_is_shown(project, reader, judge, l
     assert "left out" in change
 
 
+def test_a_long_diff_keeps_the_signature_that_a_match_was_shown_under(project, reader, judge):
+    def respond(request):
+        is_first = len(request.messages) == 2 and "IN DOUBT" not in request.prompt
+        search = ("search", {"text": "return 100 "})
+        return reply(calls=[search]) if is_first else reader.respond(request)
+
+    body = "    # Filler, to make the file large.\n" * 10
+    code = "".join(f"def f{n}(a=1):\n{body}    return {n} + a\n{body}" for n in range(500))
+    project.write("src/large.py", code)
+    judge.respond = respond
+    accepted(project, {"a.md": FILLER}, "{each: docs/*.md, context: src, instruction: It is so.}")
+    project.write("src/large.py", code.replace("a=1", "a=2"))
+    reader.also_finds, reader.upholds = [STALE], ["Stale"]
+    assert project.run().code == 1
+    ((_, change, _),) = reader.blames
+    assert re.findall(r"(?m)^\+def f(\d+)", change) == ["100"]
+
+
 def test_it_can_record_the_verdicts_that_it_paid_for(project, reader):
     repository(project, {"a.md": PAGE})
     baseline(project, "--dog-record")

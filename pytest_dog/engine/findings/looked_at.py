@@ -38,6 +38,7 @@ def lines_met(
 
 def _lines(lookup: Lookup, file: ShownFile) -> Iterable[int] | None:
     """None if it read all of the file, or lines that are no longer where they were."""
+    from pytest_dog.judges.lookups.search import shown_with
     from pytest_dog.judges.lookups.traces import lines_read
 
     match lookup.tool, lookup.arguments:
@@ -46,7 +47,7 @@ def _lines(lookup: Lookup, file: ShownFile) -> Iterable[int] | None:
                 return None
             nearby = arguments.get("nearby", 2)
             nearby = min(nearby, _NEARBY) if isinstance(nearby, int) else _NEARBY
-            return [line for hit in hits for line in range(hit - nearby, hit + nearby + 1)]
+            return [line for hit in hits for line in shown_with(file.lines, hit, nearby)]
         case "read_file", {"file": file.name, "start": int(start), "end": int(end)}:
             is_there = lines_read(file, start, end, last=True).digest == lookup.digest
             return range(start - 1, min(end, len(file.lines))) if is_there else None

@@ -141,10 +141,15 @@ def _matches(files: Iterable[ShownFile], pattern: Pattern) -> Iterator[tuple[Sho
                 yield from ((file, number) for number in numbers if is_in(file.lines[number]))
 
 
+def shown_with(lines: list[str], line: int, nearby: int) -> list[int]:
+    """The lines that a search gives for a match on this one, in order."""
+    near = range(max(0, line - nearby), min(len(lines), line + nearby + 1))
+    return sorted({*_outer(lines, line), *near})
+
+
 def _hit(file: ShownFile, line: int, pattern: Pattern, nearby: int) -> Hit:
     lines = file.lines
-    near = range(max(0, line - nearby), min(len(lines), line + nearby + 1))
-    shown = {at: _clipped(lines[at], 0) for at in sorted({*_outer(lines, line), *near})}
+    shown = {at: _clipped(lines[at], 0) for at in shown_with(lines, line, nearby)}
     if len(text := lines[line]) > _WIDTH:
         end = bisect_left(range(len(text)), True, key=lambda at: pattern.is_in(text[:at]))
         shown[line] = _clipped(text, max(0, end - _WIDTH // 2))
