@@ -14,7 +14,8 @@ from pytest_dog.config.judges import JudgeSettings
 from pytest_dog.core.errors import DogError
 from pytest_dog.judges.registry import is_loopback
 
-_CONNECT_SECONDS = 10
+# Given with each request, since an SDK copies its defaults for those that are not.
+_LIMITS = {"max_retries": 0, "timeout": httpx2.Timeout(None, connect=10)}
 _CHUNK_BYTES = 256 * 1024
 _PROTOCOL_HEADERS = {"accept", "content-type", "anthropic-version"}
 
@@ -38,12 +39,7 @@ class Transport:
         url, is_anthropic = str(settings.base_url), settings.api == "anthropic"
         self._timeout = settings.request_timeout
         self._sdk = sdk = import_module("anthropic" if is_anthropic else "openai")
-        options = {
-            "api_key": "unused",
-            "max_retries": 0,
-            "timeout": httpx2.Timeout(None, connect=_CONNECT_SECONDS),
-            "http_client": _http_client(sdk, url),
-        }
+        options = {"api_key": "unused", "http_client": _http_client(sdk, url)}
         if is_anthropic:
             root = url.rstrip("/").removesuffix("/v1")
             self._client = sdk.AsyncAnthropic(base_url=root, open_telemetry=False, **options)
@@ -59,13 +55,14 @@ class Transport:
 
     async def post(self, path: str, content: bytes) -> httpx2.Response:
         """The whole response, whatever its status."""
+        headers = {**self._headers, "content-length": str(len(content))}
         try:
             async with asyncio.timeout(self._timeout):
                 response: httpx2.Response = await self._client.post(
                     path,
                     cast_to=httpx2.Response,
                     content=content if len(content) <= _CHUNK_BYTES else _in_chunks(content),
-                    options={"headers": {**self._headers, "content-length": str(len(content))}},
+                    options={"headers": headers, **_LIMITS},
                 )
         except self._sdk.APIStatusError as error:
             return cast(httpx2.Response, error.response)
