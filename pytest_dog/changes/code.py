@@ -13,7 +13,7 @@ from pytest_dog.graph.model import Program
 from pytest_dog.judges.registry import DEFAULT
 from pytest_dog.planning.setup import Setup
 from pytest_dog.scripts.programs import SCRIPTS_FOLDER
-from pytest_dog.verifiers.data_files import data_files
+from pytest_dog.scripts.reads import path_read
 from pytest_dog.verifiers.sources import imported_files, is_installed, is_users, source_file
 from pytest_dog.verifiers.subject import Check
 
@@ -27,7 +27,6 @@ class CodeChanges:
         self._setup = setup
         self._revision = revision
         self._differs_at = cache(self._look_at)
-        self._data_files = cache(lambda judge: data_files(judge, deleted=self.paths))
 
     @cached_property
     def paths(self) -> set[Path]:
@@ -53,9 +52,10 @@ class CodeChanges:
             return False
         settings, function = self._setup.settings, self._setup.judges.functions.get(judge.name)
         in_settings = judge.name in settings.judges or (judge.name == DEFAULT and settings.model)
-        if (function or not in_settings) and self._python_differs(function, graph):
+        call = function.call if function else None
+        if (call or not in_settings) and self._python_differs(call, graph):
             return True
-        if function and self._differs(self._data_files(function)):
+        if function and self._reads_differ(function.reads):
             return True
         return any(self.judge_differs(other, graph) for other in (*judge.panel, judge.escalate))
 
@@ -71,6 +71,10 @@ class CodeChanges:
     def _differs(self, places: Iterable[Path]) -> bool:
         """Whether something differs in these places, behind their links, or in their submodule."""
         return self._relinked or any(map(self._differs_at, places))
+
+    def _reads_differ(self, reads: Iterable[str] | None) -> bool:
+        root = self._setup.project.root
+        return reads is None or self._differs(root / path_read(name) for name in reads)
 
     def _look_at(self, place: Path) -> bool:
         return any(

@@ -177,6 +177,8 @@ class VerdictLookup:
     def _holds(self, question: Question, anchor: Anchor, verdict: Verdict) -> bool:
         if isinstance(question.verifier, Programmatic):
             return self._freshness.has_same_reads(verdict)
+        if question.distrusts(verdict):
+            return False
         is_same = anchor.object == question.anchor.object
         has_pictures = question.key != question.anchor
         if verdict.trace is None or (is_same and not has_pictures):

@@ -35,9 +35,10 @@ class FunctionJudge:
         )
         await meter.permit()
         meter.usage += Usage(requests=1)
-        answer = await in_thread(partial(self._function, brief))
+        answer = await in_thread(partial(self._function.call, brief))
         if inspect.isawaitable(answer):
             answer = await answer
+        self._function.check_unchanged()
         try:
             if not isinstance(answer, Mapping):
                 raise InvalidAnswer("It is not a mapping.")

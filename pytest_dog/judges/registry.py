@@ -2,7 +2,7 @@
 
 import ipaddress
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import urlsplit
@@ -24,7 +24,8 @@ from pytest_dog.config.settings import Settings, convert
 from pytest_dog.core import limits
 from pytest_dog.core.digests import digest_of, hex_digest
 from pytest_dog.core.errors import DogError, did_you_mean
-from pytest_dog.verifiers.data_files import inputs_digest
+from pytest_dog.judges.registered import RegisteredFunction, is_function
+from pytest_dog.verifiers.question import READS_UNKNOWN
 from pytest_dog.verifiers.sources import function_digest
 
 DEFAULT = "default"
@@ -38,18 +39,22 @@ class Judges:
     """The judges of the settings and of plugins. Raises DogError if one is wrongly described."""
 
     def __init__(
-        self, settings: Settings, registered: Mapping[str, Any], environ: Mapping[str, str]
+        self,
+        settings: Settings,
+        registered: Mapping[str, Any],
+        environ: Mapping[str, str],
+        root: Path = Path(),
     ) -> None:
         self._environ = environ
-        self.functions: dict[str, Callable[..., Any]] = {
-            name: judge
+        self.functions = {
+            name: RegisteredFunction(name, judge, root)
             for name, judge in registered.items()
-            if callable(judge) and name not in settings.judges
+            if is_function(judge) and name not in settings.judges
         }
         self._tables = {
             name: convert(table, JudgeSettings, f"pytest_dog_judges, judge {name!r}")
             for name, table in registered.items()
-            if not callable(table)
+            if not is_function(table)
         } | settings.judges
         if settings.model and DEFAULT not in self.functions:
             table = self._tables.get(DEFAULT, JudgeSettings())
@@ -108,9 +113,9 @@ class Judges:
     def _build(self, name: str, callers: tuple[str, ...]) -> Judge:
         if name in self.functions:
             function, table = self.functions[name], JudgeSettings(context_window=CONTEXT_WINDOW)
-            digest = digest_of(function_digest(function), _IDENTITY_FORM)
+            digest = digest_of(function_digest(function.call), _IDENTITY_FORM)
             identity = f"python {name} #{digest[-16:]}"
-            return Judge(name, "python", name, identity, table, code=inputs_digest(function))
+            return Judge(name, "python", name, identity, table, code=function.inputs)
         return self._described(name, self._tables[name], callers)
 
     def _described(self, name: str, given: JudgeSettings, callers: tuple[str, ...]) -> Judge:
@@ -137,8 +142,9 @@ class Judges:
         # A header can choose the model at a gateway.
         files = [table.gguf or "", *(arg for arg in table.server_args if arg.endswith(".gguf"))]
         setup = [table.headers, *map(_sample, files), *(other.setup for other in others)]
-        code = [other.code for other in others]
-        return Judge(name, kind, label, identity, table, panel, escalate, _any(code), _any(setup))
+        codes = [other.code for other in others]
+        code = READS_UNKNOWN if READS_UNKNOWN in codes else _any(codes)
+        return Judge(name, kind, label, identity, table, panel, escalate, code, _any(setup))
 
 
 def _with_model(table: JudgeSettings, model: str) -> JudgeSettings:

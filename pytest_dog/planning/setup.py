@@ -52,7 +52,7 @@ class Setup:
         self.project = _project(root, settings)
         self.settings = settings
         self.environ = environ
-        self.judges = Judges(settings, judges, environ)
+        self.judges = Judges(settings, judges, environ, root)
         self.store = Path(settings.store) if settings.store else root / ".dog"
         self.cache = Cache(self.store)
         self._own = (self.store, *reports)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pytest_dog import formats
 from pytest_dog.capture.listing import is_own_name
+from pytest_dog.capture.secrets import is_secret_name
 from pytest_dog.config.project import Project
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.errors import DogError, did_you_mean
@@ -93,9 +94,18 @@ def folder_files(folder: Path) -> list[Path]:
     return [file for file in files if file.is_file()]
 
 
+def holds_a_secret(folder: Path) -> bool:
+    return any(_is_secret(file, folder) for file in folder_files(folder))
+
+
+def _is_secret(file: Path, folder: Path) -> bool:
+    return is_secret_name(file.relative_to(folder.parent).as_posix())
+
+
 def folder_digest(folder: Path) -> str:
+    """Without its secrets: in a lock file, a digest would let a short password be guessed."""
     digests = []
-    for path in folder_files(folder):
+    for path in (file for file in folder_files(folder) if not _is_secret(file, folder)):
         try:
             with path.open("rb") as file:
                 name = path.relative_to(folder).as_posix()

@@ -15,7 +15,7 @@ from pytest_dog.capture.listing import is_own_name
 from pytest_dog.capture.secrets import is_secret_name
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.errors import DogError
-from pytest_dog.scripts.programs import folder_digest
+from pytest_dog.scripts.programs import folder_digest, holds_a_secret
 from pytest_dog.verifiers.answers import InvalidAnswer
 from pytest_dog.verifiers.sources import is_installed
 
@@ -38,24 +38,29 @@ def path_read(name: str) -> str:
     return name.removesuffix("/**").removesuffix("/")
 
 
-def digests_of(root: Path, names: Iterable[str], since: float) -> dict[str, str] | None:
-    """A verdict's `reads`, or None if one may have changed since the script was started."""
+def digests_of(root: Path, names: Iterable[str]) -> dict[str, str] | None:
+    """A verdict's `reads`, or None if one of them can have no digest."""
     reads = {}
     for name in sorted(names):
-        digest, path = _digest(root, name), root / path_read(name)
-        # A digest in a lock file would let a short password be guessed.
-        if digest is None or is_secret_name(path.name):
-            return None
-        places = path.rglob("*") if name.endswith("/**") else ()
-        nearest = next(each for each in (path, *path.parents) if each.exists())
-        if any(each.exists() and each.stat().st_mtime > since for each in (nearest, *places)):
+        if (digest := _digest(root, name)) is None:
             return None
         reads[name] = digest
     return reads
 
 
+def is_touched(root: Path, names: Iterable[str], since: float) -> bool:
+    """Whether any of these may have changed since that time."""
+    for name in names:
+        path = root / path_read(name)
+        nearest = next(each for each in (path, *path.parents) if each.exists())
+        places = nearest, *(path.rglob("*") if name.endswith("/**") else ())
+        if any(each.exists() and each.stat().st_mtime > since for each in places):
+            return True
+    return False
+
+
 def declared(answer: Mapping[str, object], root: Path) -> set[str] | None:
-    """The names for the `reads` in a script's answer, if it has any."""
+    """The names for the `reads` in a script's answer or a judge's table, if it has any."""
     if (given := answer.get("reads")) is None:
         return None
     if not isinstance(given, list | tuple) or not all(isinstance(p, str | Path) for p in given):
@@ -126,7 +131,7 @@ def _names(root: Path, path: str) -> set[str] | None:
 def _digest(root: Path, name: str) -> str | None:
     path = Path(os.path.normpath(root / path_read(name)))
     try:
-        if not path.is_relative_to(root):
+        if not path.is_relative_to(root) or is_secret_name(name):
             return None
         if path.is_file():
             with path.open("rb") as file:
@@ -134,7 +139,7 @@ def _digest(root: Path, name: str) -> str | None:
         if not path.is_dir():
             return None if path.exists() else "missing"
         if name.endswith("/**"):
-            return folder_digest(path)
+            return None if holds_a_secret(path) else folder_digest(path)
         if name.endswith("/"):
             held = sorted(each for each in path.iterdir() if not is_own_name(each.name))
             sizes = [each.stat().st_size if each.is_file() else None for each in held]

@@ -23,8 +23,8 @@ from pytest_dog.core.text import NotText, decode, one_line
 from pytest_dog.core.verdict import Evidence, Finding, Turn, Verdict, now
 from pytest_dog.graph.model import Program, Programmatic
 from pytest_dog.scripts.builtins import BUILT_INS
-from pytest_dog.scripts.programs import folder_digest, folder_files
-from pytest_dog.scripts.reads import declared, digests_of, watched, watching
+from pytest_dog.scripts.programs import folder_digest, folder_files, holds_a_secret
+from pytest_dog.scripts.reads import declared, digests_of, is_touched, watched, watching
 from pytest_dog.verifiers.answers import InvalidAnswer, parse_object, scripts_answer
 from pytest_dog.verifiers.processes import child
 from pytest_dog.verifiers.question import Meter, Question
@@ -51,7 +51,7 @@ class Scripts:
         self._documents = documents
         self._environ = {key: value for key, value in environ.items() if key != "DOG_CONTEXT"}
         self._checks_at = checks_at
-        self._folders: dict[Path, tuple[str, dict[Path, int | None]]] = {}
+        self._folder_at = cache(_ScriptFolder)
         self._contained: dict[tuple[str, str], bool] = {}
         self._created = time.time()
 
@@ -84,12 +84,21 @@ class Scripts:
                     f"The target is missing or holds no file, so the pass that {name} gave it does "
                     "not count. Mend the path. To check that a file is absent, target its folder."
                 )
-            seen = self._seen_to_read(name, program, subject)
-            names = seen if names is None else names | (seen or set())
-            reads = None if names is None else digests_of(self._project.root, names, since)
+            reads = self._reads(names, name, program, subject, since)
             if evidence.findings:
                 evidence = await in_thread(lambda: self._placed(evidence, question, subject))
         return Verdict(verdict, evidence, name, now(), reads=reads)
+
+    def _reads(
+        self, listed: set[str] | None, name: str, program: Program, subject: Subject, since: float
+    ) -> dict[str, str] | None:
+        """For the verdict that a program has just given."""
+        root, seen = self._project.root, self._seen_to_read(name, program, subject)
+        names = seen if listed is None else listed | (seen or set())
+        if names is None or (program.kind == "file" and self._folder(program).holds_a_secret):
+            return None
+        reads = digests_of(root, names)
+        return None if is_touched(root, names, since) else reads
 
     def _seen_to_read(self, name: str, program: Program, subject: Subject) -> set[str] | None:
         """The other files that a program has just read, if all of them are known."""
@@ -154,18 +163,15 @@ class Scripts:
             return [node, str(script)]
         return [str(script)]
 
+    def _folder(self, program: Program) -> "_ScriptFolder":
+        return self._folder_at(self._project.path_of(program.location).parent)
+
     def _check_unchanged(self, script: Path, program: Program) -> None:
         """A verdict must not be filed under the digest of other code than gave it."""
-        folder = script.parent
-        if folder not in self._folders:
-            times = {path: _modified(path) for path in folder_files(folder)}
-            self._folders[folder] = folder_digest(folder), times
-        digest, times = self._folders[folder]
-        if digest_of(script.name, digest) != program.digest or any(
-            _modified(path) != time for path, time in times.items()
-        ):
+        folder = self._folder(program)
+        if digest_of(script.name, folder.digest) != program.digest or folder.is_touched():
             raise DogError(
-                f"The files in {self._project.name_of(folder)} changed after the goals were "
+                f"The files in {self._project.name_of(script.parent)} changed after the goals were "
                 "collected. Run again, and have no script write there."
             )
 
@@ -187,6 +193,18 @@ class Scripts:
             return finding
 
         return replace(evidence, findings=tuple(map(placed, evidence.findings)))
+
+
+class _ScriptFolder:
+    """A folder of scripts as it was when the first of them was run."""
+
+    def __init__(self, folder: Path) -> None:
+        self._times = {path: _modified(path) for path in folder_files(folder)}
+        self.digest = folder_digest(folder)
+        self.holds_a_secret = holds_a_secret(folder)
+
+    def is_touched(self) -> bool:
+        return any(_modified(path) != time for path, time in self._times.items())
 
 
 async def _wait_within_limit(

@@ -13,11 +13,13 @@ from pytest_dog import formats
 from pytest_dog.capture.snapshot import Snapshot
 from pytest_dog.config.judges import Judge
 from pytest_dog.core.digests import digest_of
-from pytest_dog.core.verdict import SCRIPT, Anchor, Turn, Usage
+from pytest_dog.core.verdict import SCRIPT, Anchor, Turn, Usage, Verdict
 from pytest_dog.formats.document import Picture
 from pytest_dog.graph.model import Agentic, Programmatic
 
 NO_JUDGE = "none"
+#: In place of the digest of a judge's code, if that may read any file.
+READS_UNKNOWN = "unknown"
 #: Raised with any change to what a model is told, or to its tools.
 PROMPT_VERSION = 2
 
@@ -56,6 +58,11 @@ class Question(Struct, frozen=True):
         """The versions of our converters that it needs. Those of libraries differ by machine."""
         used = {*self.object.converters, *(self.context.converters if self.context else ())}
         return ", ".join(sorted(set(map(formats.without_libraries, used))))
+
+    def distrusts(self, earlier: Verdict) -> bool:
+        """Whether it is by this question's judge, which may have read what has since changed."""
+        judge = self.judge
+        return bool(judge and judge.code == READS_UNKNOWN and earlier.by in judge.models)
 
     def about(self, object: Snapshot, context: Snapshot | None) -> "Question":
         """The same question about other files."""
@@ -110,8 +117,10 @@ def most_judgments(questions: Iterable[Question]) -> Counter[str]:
     """The most judgments that these can take of each judge. Equal anchors are judged once."""
     judgments = Counter[str]()
     for question in {question.key: question for question in questions}.values():
-        if question.judge and isinstance(question.verifier, Agentic):
-            judgments.update(question.judge.judgments(question.verifier.votes))
+        if (judge := question.judge) and isinstance(question.verifier, Agentic):
+            why = " (on every run, as its 'reads' are not known)" * (judge.code == READS_UNKNOWN)
+            for name, count in judge.judgments(question.verifier.votes).items():
+                judgments[name + why] += count
     return judgments
 
 

@@ -76,10 +76,10 @@ def source_file(function: Callable[..., Any]) -> Path:
         raise DogError(f"Cannot find the source of {function!r}. Define it in a file.") from None
 
 
-def is_self_contained(check: Callable[..., Any]) -> bool:
-    """Whether a check's code plainly has no means to read anything but its subject."""
-    source = source_file(check)
-    if b"def pytest_dog_checks" not in source.read_bytes() or is_installed(source):
+def is_self_contained(function: Callable[..., Any], hook: str = "pytest_dog_checks") -> bool:
+    """Whether its code plainly has no means to read anything but what it is called with."""
+    source = source_file(function)
+    if f"def {hook}".encode() not in source.read_bytes() or is_installed(source):
         return False  # Other code registers it, and may hand it anything.
     for file in (source, *imported_files(source)):
         code = code_of(file, is_top=file == source)

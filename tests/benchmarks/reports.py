@@ -36,7 +36,7 @@ def by_chance(brief):
 
 def pytest_dog_judges():
     random.seed(0)
-    return {{"by-chance": by_chance}}
+    return {{"by-chance": dict(function=by_chance, reads=[])}}
 """
 PYTEST = f"'{sys.executable}' -m pytest -q --dog-max-requests=50000"
 #: Each leaves its report in the file `out`.

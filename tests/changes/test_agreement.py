@@ -84,7 +84,7 @@ FILES = {
             return {"check": check}
 
         def pytest_dog_judges():
-            return {"house": house}
+            return {"house": {"function": house, "reads": []}}
     """,
 }
 FOLDERS = ("docs", "docs", "docs/sub", "docs/drafts", "docs/v1.0", "notes", "parts", "docs/api")

@@ -224,7 +224,8 @@ def test_what_a_python_judge_is_made_from_counts(project, plugin):
     )
     project.write("client.py", "def judge(word, brief): return {'verdict': word, 'summary': 'So.'}")
     project.write("words.py", "WORD = 'pass'")
-    hook = "def pytest_dog_judges(): return {'own': functools.partial(client.judge, words.WORD)}"
+    table = "{'function': functools.partial(client.judge, words.WORD), 'reads': []}"
+    hook = f"def pytest_dog_judges(): return {{'own': {table}}}"
     project.write(f"{plugin}.py", f"import functools, client, words\n{hook}")
     committed(project, "{target: a.md, judge: own, instruction: It is fine.}")
     project.write("unrelated.py", "")
@@ -538,14 +539,14 @@ def test_a_file_that_a_python_judge_reads_counts(project, word):
         from pathlib import Path
 
         def house(brief):
-            file = Path(__file__).parent / "word.txt"
+            file = Path(__file__).parent / "words/word.txt"
             return {"verdict": file.read_text() if file.exists() else "fail", "summary": "So."}
 
         def pytest_dog_judges():
-            return {"house": house}
+            return {"house": {"function": house, "reads": ["words"]}}
         """,
     )
-    file = project.write("word.txt", "pass")
+    file = project.write("words/word.txt", "pass")
     committed(project, "{target: a.md, judge: house, instruction: So.}")
     assert project.run(CHANGED).report["unchanged"]
     file.write_text(word) if word else file.unlink()

@@ -105,6 +105,20 @@ def test_a_verdict_that_may_rest_on_anything_is_neither_inherited_nor_recorded(p
     assert not (project.path / "g.dog.lock").exists()
 
 
+@pytest.mark.parametrize("folder", ["dog_scripts", "data"])
+def test_no_digest_covers_a_secret_in_a_folder(project, folder):
+    project.write("data/x.txt", "")
+    script(project, "failed = False; more['reads'] = ['data']")
+    anchors = []
+    for password in "aab":
+        project.write(f"{folder}/.env", f"PASSWORD={password}")
+        goal = project.run("--dog-record").goals["root"]
+        assert (goal["verdict"], goal["inherited"]) == ("pass", False)
+        anchors.append(goal["anchor"])
+    assert anchors[0] == anchors[2]
+    assert not (project.path / "g.dog.lock").exists()
+
+
 def test_the_usual_tools_of_the_standard_library_keep_a_verdict(project):
     code = """
 import argparse, csv, html.parser, re, shutil, urllib.parse
