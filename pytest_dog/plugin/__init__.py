@@ -6,12 +6,13 @@ PYTEST_DONT_REWRITE: the `dog` command imports this before pytest may be told to
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 import pytest
 
 from pytest_dog import GRAPH_SUFFIXES, NAMED_SUFFIX
-from pytest_dog.plugin import _compat, hookspecs, options
+from pytest_dog.plugin import hookspecs, options
 
 if TYPE_CHECKING:
     from pytest_dog.plugin.fixtures import Dog
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
     pluginmanager.add_hookspecs(hookspecs)
-    _compat.skip_assertion_rewriting(pluginmanager)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -62,10 +62,13 @@ def dog(request: pytest.FixtureRequest) -> "Dog":
     return dog_for(request)
 
 
-class GraphFile(_compat.EmptyModule):
+class GraphFile(pytest.Module):
     """A graph's file. It is a Module because autouse fixtures may ask a composite for its own."""
 
     def collect(self) -> Iterable[pytest.Item]:
         from pytest_dog.plugin.wiring import collect_graph
 
+        # For `request.module`, or pytest would import the graph as Python.
+        self.obj = module = ModuleType(self.path.name.partition(".")[0])
+        module.__file__ = str(self.path)
         return collect_graph(self)

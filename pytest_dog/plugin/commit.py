@@ -18,7 +18,7 @@ from pytest_dog.core.record import GoalRecord
 from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import Verdict
 from pytest_dog.plugin import GraphFile
-from pytest_dog.plugin.conftests import Conftests, installed_extensions, may_hide_hooks
+from pytest_dog.plugin.conftests import Conftests, installed_extensions
 from pytest_dog.plugin.embedded import GraphSession
 from pytest_dog.plugin.options import environ_key
 from pytest_dog.plugin.wiring import activate
@@ -49,7 +49,6 @@ class CommitGate(GraphSession):
         self._wanted = {path for graph in self._graphs for path in (graph, *graph.parents)}
         self._untracked = frozenset(untracked)
         self._output = io.StringIO()
-        self._left_out: list[str] = []
         self._reads: list[Mapping[str, str] | None] = []
 
     def judge(self, arguments: Sequence[str]) -> int:
@@ -77,12 +76,10 @@ class CommitGate(GraphSession):
         config.pluginmanager.register(conftests)
         conftests.load(self._root, self._graphs, self._plugins)
         for name, error in conftests.broken.items():
-            # Without its hooks, a built-in could answer in place of the project's own check.
-            needed = may_hide_hooks(error)
-            (self.complaints if needed else self._left_out).append(
-                f"{name} {'cannot be imported' if needed else 'was left out'}, with any checks and "
-                f"judges in it ({type(error).__name__}: {error}). Name what it imports in the "
-                "hook's additional_dependencies."
+            self.complaints.append(
+                f"{name} cannot be imported ({type(error).__name__}: {error}), and may hold checks "
+                "or judges. Install what it imports: under pre-commit, name that in the hook's "
+                "additional_dependencies."
             )
 
     @pytest.hookimpl(tryfirst=True)
@@ -118,7 +115,6 @@ class CommitGate(GraphSession):
         yield from self._failures(terminal)
         if code and not (problems or gate_answer(self.result.runs)):
             yield indented(self._output.getvalue())
-        yield from map(one_line, self._left_out)
         options = [option for option in result.options if option in given]
         yield from terminal.advice(replace(result, options=options), committing=True)
         answer = exit_words(code)

@@ -3,17 +3,18 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.metadata import entry_points
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from inspect import signature
+from itertools import takewhile
 from pathlib import Path
-from traceback import walk_tb
 from types import ModuleType
 from typing import Any
 
 import pytest
 
-from pytest_dog.plugin._compat import import_conftest
 from pytest_dog.plugin.configuration import merged
 
 _PREFIX = "pytest_dog_"
@@ -38,15 +39,26 @@ def may_hold_hooks(conftest: Path) -> bool:
     return any(map(conftest.read_bytes().__contains__, _SIGNS))
 
 
-def may_hide_hooks(error: BaseException) -> bool:
-    """Whether a module whose import this error broke off mentions pytest-dog's hooks."""
-    codes = (frame.f_code for frame, _ in walk_tb(error.__traceback__))
-    files = [Path(code.co_filename) for code in codes if code.co_name == "<module>"]
-    if isinstance(error, SyntaxError) and error.filename:
-        files.append(Path(error.filename))
-    return any(file.is_file() and _PREFIX.encode() in file.read_bytes() for file in files) or (
-        error.__cause__ is not None and may_hide_hooks(error.__cause__)
-    )
+def is_installed(plugin: str) -> bool:
+    """Whether `-p` would find it. One that is found and cannot be imported is never left out."""
+    return _is_module(plugin) or plugin in entry_points(group="pytest11").names
+
+
+def _is_module(name: str) -> bool:
+    package = name.partition(".")[0]
+    return package in sys.modules or bool(package and find_spec(package))
+
+
+def _import_conftest(path: Path) -> ModuleType:
+    """Import it as pytest's default mode would, but without making it a plugin."""
+    packages = [*takewhile(lambda folder: (folder / "__init__.py").is_file(), path.parents)]
+    sys.path.insert(0, str(path.parents[len(packages)]))
+    name = ".".join([*(package.name for package in reversed(packages)), path.stem])
+    spec = spec_from_file_location(name, path)
+    assert spec is not None and spec.loader is not None
+    sys.modules[name] = module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 class Conftests:
@@ -61,25 +73,22 @@ class Conftests:
         self._collecting = config.rootpath
 
     def load(self, root: Path, graphs: Sequence[Path], plugins: Iterable[str]) -> None:
-        for name in plugins:
-            try:
+        for name in filter(_is_module, plugins):
+            with self._importing(name):
                 self._take(import_module(name), root)
-            except Exception as error:
-                # Otherwise it may be the name of an entry point, or not installed.
-                if may_hide_hooks(error):
-                    self.broken[name] = error
         folders = {each for graph in graphs for each in graph.parents if each.is_relative_to(root)}
-        for folder in sorted(folders):
-            self._load(folder / "conftest.py", root)
+        for path in (folder / "conftest.py" for folder in sorted(folders)):
+            if path.is_file() and may_hold_hooks(path):
+                with self._importing(path.relative_to(root).as_posix()):
+                    self._take(_import_conftest(path), path.parent)
 
-    def _load(self, path: Path, root: Path) -> None:
-        if not (path.is_file() and may_hold_hooks(path)):
-            return
+    @contextmanager
+    def _importing(self, name: str) -> Iterator[None]:
         caching, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         try:
-            self._take(import_conftest(path, root), path.parent)
+            yield
         except (Exception, SystemExit, pytest.skip.Exception, pytest.fail.Exception) as error:
-            self.broken[path.relative_to(root).as_posix()] = error
+            self.broken[name] = error
         finally:
             sys.dont_write_bytecode = caching
 
@@ -96,7 +105,7 @@ class Conftests:
         manager.register(extract)
         names = getattr(module, "pytest_plugins", ())
         for name in names.split(",") if isinstance(names, str) else names:
-            if not (manager.has_plugin(name) or name == "pytester"):
+            if _is_module(name) and not manager.has_plugin(name):
                 self._take(import_module(name), folder)
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:

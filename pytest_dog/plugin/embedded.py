@@ -16,7 +16,7 @@ from pytest_dog.core.errors import DogError, no_such_goal
 from pytest_dog.engine.plan import Planner
 from pytest_dog.engine.run import Run, new_record, new_run_id
 from pytest_dog.planning.setup import Loaded
-from pytest_dog.plugin.conftests import may_hide_hooks
+from pytest_dog.plugin.conftests import is_installed
 from pytest_dog.plugin.items import selection
 from pytest_dog.plugin.reporting import record_key
 from pytest_dog.plugin.sources import plugin_sources
@@ -91,13 +91,9 @@ class GraphSession:
         self._import_plugins(early_config.pluginmanager)
 
     def _import_plugins(self, manager: pytest.PytestPluginManager) -> None:
-        for name in self._plugins:
-            try:
-                manager.import_plugin(name, consider_entry_points=True)
-                os.environ[_ADDOPTS] += f" -p {shlex.quote(name)}"  # for xdist's workers
-            except (ImportError, pytest.UsageError) as error:
-                if may_hide_hooks(error):
-                    raise pytest.UsageError(f"{error}. Install what {name} imports.") from None
+        for name in filter(is_installed, self._plugins):
+            manager.import_plugin(name, consider_entry_points=True)
+            os.environ[_ADDOPTS] += f" -p {shlex.quote(name)}"  # for xdist's workers
 
     def pytest_configure(self, config: pytest.Config) -> None:
         self._config = config

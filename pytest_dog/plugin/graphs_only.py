@@ -1,7 +1,9 @@
-"""Keeps the `conftest.py` files of a project's other tests out of the `dog` command's sessions.
+"""Keeps the `dog` command out of the folders of a project's other tests.
 
-They import what those tests need, which a writer has not installed. This is loaded with `-p`, so
-that xdist's workers have it too. PYTEST_DONT_REWRITE
+Their `conftest.py` files import what those tests need, which a writer has not installed. One above
+a graph is never left out. This is loaded with `-p`, so that xdist's workers have it too.
+
+PYTEST_DONT_REWRITE
 """
 
 import os
@@ -12,48 +14,37 @@ import pytest
 
 from pytest_dog import GRAPH_SUFFIXES
 from pytest_dog.plugin import _compat
-from pytest_dog.plugin.conftests import may_hide_hooks, may_hold_hooks
-from pytest_dog.plugin.helpers_only import first_active_line
-
-_left_out_key = pytest.StashKey[list[str]]()
+from pytest_dog.plugin.conftests import may_hold_hooks
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
-    """pytest imports the `conftest.py` of each named folder, its parents and each `test*` in it."""
-    given = early_config.known_args_namespace
+    """pytest imports the `conftest.py` of each `test*` in a named folder before it collects."""
     start = early_config.invocation_params.dir
-    above = (start / (given.confcutdir or early_config.rootpath)).parents
-    named = {Path(os.path.normpath(start / name.partition("::")[0])) for name in given.file_or_dir}
-    named = named or {start}
-    for folder in sorted({each for path in named for each in (path, *path.parents)} - {*above}):
-        _skip_if_it_lacks_a_package(early_config, folder / "conftest.py")
-    for folder in (each for path in named for each in path.glob("test*")):
-        if _is_for_other_tests(folder):
+    for name in early_config.known_args_namespace.file_or_dir or ["."]:
+        beside = Path(os.path.normpath(start / name)).glob("test*")
+        for folder in filter(_is_for_other_tests, beside):
             _compat.skip_conftest(early_config.pluginmanager, folder / "conftest.py")
     try:
         return (yield)
-    except _compat.ConftestImportFailure as failure:
-        if not isinstance(failure.cause, ModuleNotFoundError):
-            raise
-        line = first_active_line(failure.path)
-        raise pytest.UsageError(
-            f"{failure.path} needs {failure.cause.name}, which is not installed. The gate cannot "
-            f"do without that file, since {f'its line {line}' if line else 'what it imports'} may "
-            "bear on it. Install the package, or move what only tests need to tests/conftest.py."
-        ) from None
+    except Exception as failure:
+        if advice := _advice(failure):
+            raise pytest.UsageError(advice) from None
+        raise
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_exception_interact(
+    node: object, call: pytest.CallInfo[object], report: pytest.CollectReport
+) -> None:
+    """The other `conftest.py` files are imported as their folders are collected."""
+    if isinstance(node, pytest.Directory) and call.excinfo:
+        report.longrepr = _advice(call.excinfo.value) or report.longrepr
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_ignore_collect(collection_path: Path, config: pytest.Config) -> bool | None:
-    if _is_for_other_tests(collection_path):
-        return True
-    _skip_if_it_lacks_a_package(config, collection_path / "conftest.py")
-    return None
-
-
-def pytest_report_collectionfinish(config: pytest.Config) -> list[str]:
-    return config.stash.get(_left_out_key, [])
+def pytest_ignore_collect(collection_path: Path) -> bool | None:
+    return _is_for_other_tests(collection_path) or None
 
 
 def holds_a_graph(folder: Path) -> bool:
@@ -65,21 +56,10 @@ def _is_for_other_tests(folder: Path) -> bool:
     return conftest.is_file() and not may_hold_hooks(conftest) and not holds_a_graph(folder)
 
 
-def _skip_if_it_lacks_a_package(config: pytest.Config, conftest: Path) -> None:
-    """Only a file that does nothing of its own is left out, and only such a one is tried here."""
-    manager, given = config.pluginmanager, config.known_args_namespace
-    if given.noconftest or not conftest.is_file() or manager.has_plugin(str(conftest)):
-        return
-    if first_active_line(conftest):
-        return
-    try:
-        _compat.import_conftest(conftest, config.rootpath, given.importmode)
-    except ModuleNotFoundError as error:
-        if not may_hide_hooks(error):
-            _compat.skip_conftest(manager, conftest)
-            config.stash.setdefault(_left_out_key, []).append(
-                f"dog: left out {os.path.relpath(conftest)}, which only has helpers for tests and "
-                f"needs {error.name}"
-            )
-    except (Exception, pytest.skip.Exception):
-        pass  # pytest will import it next, and say what is wrong.
+def _advice(failure: BaseException) -> str | None:
+    if not (isinstance(failure.__cause__, ModuleNotFoundError) and "conftest.py" in str(failure)):
+        return None
+    return (
+        f"{failure}. That file may bear on the gate, so it cannot be left out. Install the "
+        "package, or move what only tests need to tests/conftest.py."
+    )

@@ -15,7 +15,7 @@ from pytest_dog.core.record import RunRecord
 from pytest_dog.core.verdict import now
 from pytest_dog.engine.run import new_run_id
 from pytest_dog.planning.setup import Setup
-from pytest_dog.plugin import _compat, options
+from pytest_dog.plugin import options
 from pytest_dog.plugin.items import spends_nothing
 from pytest_dog.reports.json import json_file, json_report
 from pytest_dog.reports.session import SessionRecord
@@ -30,6 +30,8 @@ setup_key = pytest.StashKey[Setup]()
 unchanged_key = pytest.StashKey[set[str]]()
 
 _OFF = ("", "false", "0")
+# Nobody reads more failures than this in full, so they are then shown in the tree alone.
+_MOST_FAILURES = 500
 
 
 def with_problems(record: SessionRecord, problems: list[str]) -> SessionRecord:
@@ -79,13 +81,15 @@ class ReportPlugin:
                 stash[record_key] = with_problems(failed, [problem])
         if self._has_news_for_github() and (file := self._environ.get("GITHUB_STEP_SUMMARY")):
             self._add_step_summary(Path(file))
-        if reporter := self._config.pluginmanager.get_plugin("terminalreporter"):
-            _compat.forget_steps(reporter, self._may_be_shown)
 
     # The conclusion comes after pytest's list of failures, which would push it off the screen.
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None]:
         config, record, write = self._config, self._record, terminalreporter.write_line
+        failed = [report.nodeid for report in terminalreporter.stats.get("failed", ())]
+        is_flood = len(failed) > _MOST_FAILURES and all(map(options.is_of_a_graph, failed))
+        if is_flood and config.option.tbstyle == "auto":
+            config.option.tbstyle = "no"
         yield
         if self._has_news() or record.usage.requests:
             writer = config.get_terminal_writer()
@@ -170,8 +174,3 @@ class ReportPlugin:
         # A container may have the variable without the file, which says nothing of the gate.
         with suppress(OSError), path.open("ab") as file:
             file.write(StepSummary(self._environ).render(self._record, SUMMARY_BYTES - file.tell()))
-
-    def _may_be_shown(self, step: pytest.TestReport) -> bool:
-        """Whether pytest may show this setup or teardown: for its output, or in `--durations`."""
-        is_slow = step.duration >= 0.005 and self._config.option.durations is not None
-        return not options.is_of_a_graph(step.nodeid) or bool(step.sections) or is_slow

@@ -21,7 +21,6 @@ from pytest_dog.engine.messages import Cancel
 from pytest_dog.engine.peers import Peer
 from pytest_dog.engine.run import Run
 from pytest_dog.planning.setup import Setup
-from pytest_dog.plugin import _compat
 from pytest_dog.plugin.items import selection, spends_nothing
 from pytest_dog.plugin.options import as_typed
 from pytest_dog.plugin.outcomes import OutcomePlugin
@@ -31,6 +30,8 @@ from pytest_dog.reports.session import SessionRecord
 from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.store.database import Database
 from pytest_dog.verifiers.subject import Check
+
+_LAST_FAILED = "cache/lastfailed"
 
 
 class SessionPlugin:
@@ -51,6 +52,7 @@ class SessionPlugin:
         self._outcomes = outcomes
         self._maxfail = config.option.maxfail
         self._engine: Engine | None = None
+        self._session: pytest.Session | None = None
         self._starting = threading.Lock()
         self._expects_runs = False
         self._interrupted = False
@@ -99,13 +101,18 @@ class SessionPlugin:
     def finished(self, run: RunRecord) -> None:
         self._config.hook.pytest_dog_finished(run=run, config=self._config)
 
+    def pytest_plugin_registered(self, plugin: object) -> None:
+        # This plugin comes too late for `pytest_sessionstart`.
+        if isinstance(plugin, pytest.Session):
+            self._session = plugin
+
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         if selection(session.items):
             self.expect_runs()
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.failed and self._engine and _compat.is_stopping_at_maxfail(self._config):
+        if report.failed and self._engine and self._session and self._session.shouldfail:
             self._engine.post(None, Cancel("the run stopped at --maxfail", interrupt=False))
 
     def pytest_keyboard_interrupt(self, excinfo: pytest.ExceptionInfo[BaseException]) -> None:
@@ -121,8 +128,6 @@ class SessionPlugin:
             engine.close(Cancel("the run was interrupted", not self._failed_enough(session)))
             self.gates = [run for run in engine.runs.values() if run.is_gate]
             problems, usage = [*filter(None, [engine.problem])], engine.resolver.usage
-        for run in self.gates:
-            self._remember_unfinished(run)
         problems += self._record_verdicts() if self._setup.settings.record else []
         record = SessionRecord(
             runs=sorted(
@@ -185,9 +190,15 @@ class SessionPlugin:
             return ExitCode.FAILED
         return answer or status
 
-    def _remember_unfinished(self, run: Run) -> None:
-        """A goal that was cancelled, or whose item was never reached, has not passed."""
-        for id in run.submission.selected:
-            goal = run.goals.get(id)
-            if goal is None or goal.blocking or goal.state == "cancelled":
-                _compat.remember_as_failed(self._config, f"{run.submission.node}::{id}")
+    @pytest.hookimpl(specname="pytest_sessionfinish", trylast=True)
+    def pytest_sessionfinish_last(self) -> None:
+        """Have `--lf` select each goal that was cancelled, or whose item was never reached."""
+        unfinished = {
+            f"{run.submission.node}::{id}": True
+            for run in self.gates
+            for id in run.submission.selected
+            if (goal := run.goals.get(id)) is None or goal.blocking or goal.state == "cancelled"
+        }
+        if unfinished and self._config.pluginmanager.has_plugin("cacheprovider"):
+            cache = self._config.cache
+            cache.set(_LAST_FAILED, cache.get(_LAST_FAILED, {}) | unfinished)

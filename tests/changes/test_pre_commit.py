@@ -281,7 +281,7 @@ def test_the_projects_test_settings_do_not_reach_it_but_its_checks_do(repo, monk
         unknown_setting = 1
         """,
     )
-    repo.write("conftest.py", "from missing import *\n")
+    repo.write("conftest.py", "pytest_plugins = ['missing', 'pytester']\n")
     repo.code(
         "docs/conftest.py",
         """
@@ -320,7 +320,6 @@ def test_the_projects_test_settings_do_not_reach_it_but_its_checks_do(repo, monk
     result = repo.dog("pre-commit")
 
     assert result.returncode == 0, result.stdout
-    assert "conftest.py was left out" in result.stdout
     assert "(3 judged, 1 checked)" in result.stdout
     assert repo.git("status", "--short", "--ignored") == "M  docs/a.md\n!! .dog/\n"
 
@@ -361,7 +360,7 @@ def test_an_edit_that_git_overlooks_is_left_out(repo, flag):
 def test_no_built_in_stands_in_for_checks_that_cannot_be_imported(repo, name):
     repo.write("pytest.ini", "[pytest]\npythonpath = .\naddopts = -p house")
     committed(repo, "target: a.md\nscript: slop-phrases")
-    repo.write(f"{name}.py", "import missing\ndef pytest_dog_checks(): ...\n")
+    repo.write(f"{name}.py", "from missing import *\n")
     repo.git("add", ".")
     result = repo.dog("pre-commit")
     assert result.returncode == 2

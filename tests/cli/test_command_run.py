@@ -95,60 +95,25 @@ def test_a_writer_needs_no_package_of_the_other_tests(project, judge, command):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-HELPERS = """\
-import pytest
-import not_installed
-
-SIZES = [1, 2]
-
-@pytest.fixture(params=SIZES)
-def client(request):
-    return not_installed.Client(request.param)
-"""
-
-
-@pytest.mark.parametrize("command", ["run", "run -n1", "run docs/g.dog.yaml::good", "validate"])
-def test_a_conftest_of_mere_helpers_needs_no_package(project, judge, command):
-    project.write("conftest.py", HELPERS)
-    project.write("docs/conftest.py", HELPERS)
-    graph(project, "docs/g.dog.yaml", "../a.md", good="Is good.")
+@pytest.mark.parametrize("command", ["run", "run -n1", "validate"])
+@pytest.mark.parametrize("folder", [".", "docs"])
+def test_a_conftest_above_a_graph_is_never_left_out(project, judge, command, folder):
+    project.write("house.py", "import not_installed, os\nos.environ['DOG_STRICT'] = '1'")
+    project.write("pytest.ini", "[pytest]\npythonpath = .")
+    project.write(f"{folder}/conftest.py", "import house\ndef helper(): return house")
+    graph(project, "docs/g.dog.yaml", "../a.md", **PARTIAL)
     done = project.dog(*command.split())
-    assert done.returncode == 0, done.stdout + done.stderr
-    assert command != "run" or "left out docs" in done.stdout
+    said = done.stdout + done.stderr
+    assert done.returncode != 0 and not judge.requests
+    assert "No module named 'not_installed'" in said and "Install the package" in said
 
 
-@pytest.mark.parametrize(
-    "active",
-    [
-        "def pytest_dog_checks(): return {}",
-        "def pytest_collection_modifyitems(items): items.clear()",
-        "@pytest.fixture(autouse=True)\ndef build(): pass",
-        "@not_installed.register\ndef build(): pass",
-        "pytest_plugins = ['house']",
-        "collect_ignore = ['g.dog.yaml']",
-        "from house import *",
-        "from house import build_the_docs",
-        "from house import built\ndef page(built): return built",
-        "import house",
-        "not_installed.environ['DOG_STRICT'] = '1'",
-        "BUILT = not_installed.build()",
-        "def helper(built=not_installed.build()): pass",
-        "class Site:\n    built = not_installed.build()",
-        "if SIZES:\n    def pytest_configure(): pass",
-    ],
-)
-def test_a_conftest_that_could_act_is_never_left_out(project, active):
-    project.write("conftest.py", f"{HELPERS}{active}\n")
+def test_a_plugin_that_is_there_and_cannot_be_imported_is_never_left_out(project, judge):
+    project.write("house.py", "import not_installed")
+    project.write("pytest.ini", "[pytest]\npythonpath = .\naddopts = -p house")
     graph(project, good="Is good.")
-    said = refusal(project, "validate", code=2)
-    assert "needs not_installed" in said and "may bear on it" in said
-
-
-def test_a_conftest_of_helpers_is_imported_where_it_can_be(project, judge):
-    project.write("not_installed.py", "import os; os.environ['DOG_STRICT'] = '1'")
-    project.write("conftest.py", HELPERS)
-    graph(project, **PARTIAL)
-    assert dog(project, "run").returncode == 1
+    done = project.dog("run")
+    assert done.returncode != 0 and "not_installed" in done.stderr
 
 
 def test_what_may_bear_on_a_gate_is_still_loaded_and_required(project, judge):

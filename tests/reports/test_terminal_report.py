@@ -30,27 +30,12 @@ def test_a_tree_that_is_cut_says_how_much_of_the_rest_blocks(project, judge):
     assert "Banned." in project.run("-v").output
 
 
-def test_pytest_has_no_idle_steps_to_search_for_each_failure(project, judge):
-    project.graph("target: a.md\nall: {good: pass, bad: fail}")
-    project.code("test_other.py", "def test_other(): pass")
-    project.code(
-        "conftest.py",
-        """
-        import pytest
-
-        @pytest.fixture(autouse=True)
-        def noisy():
-            yield
-            print("Torn down.")
-
-        def pytest_terminal_summary(terminalreporter):
-            steps = (f"{step.head_line} {step.when}" for step in terminalreporter.stats[""])
-            terminalreporter.line(f"Steps: {', '.join(steps)}.")
-        """,
-    )
+def test_hundreds_of_failures_are_shown_in_the_tree_alone(project, judge):
+    project.write("a.md", "".join(f"# Part {number}\n\nA claim.\n" for number in range(500)))
+    project.graph("each: a.md\nper: section\ninstruction: avoid claim")
     output = project.run().output
-    assert "Steps: root teardown, test_other setup, test_other teardown." in output
-    assert "Torn down." in output
+    assert "= FAILURES =" not in output and "a.md:3: Banned." in output
+    assert "= FAILURES =" in project.run("--tb=short").output
 
 
 def test_lookups_are_listed_and_the_one_that_changed_is_named(project, judge):
