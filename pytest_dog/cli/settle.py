@@ -26,10 +26,11 @@ from pytest_dog.engine.briefing import Briefing
 from pytest_dog.engine.recording import record_amended
 from pytest_dog.engine.run import Run
 from pytest_dog.engine.steps import dry_run
+from pytest_dog.judges.answers import parse_reply
 from pytest_dog.plugin.embedded import Graphs
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.lock import Entry, LockFile
-from pytest_dog.verifiers.answers import InvalidAnswer, parse_reply
+from pytest_dog.verifiers.answers import InvalidAnswer
 
 
 class _Settled(Struct):

@@ -1,8 +1,10 @@
-"""Checks a model judge's answer, and finds each of its quotes in what the judge was shown."""
+"""Finds the answer in a model's reply, and each of its quotes in what the judge was shown."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -13,8 +15,15 @@ from pytest_dog.capture.quotes import squeeze
 from pytest_dog.capture.snapshot import CONTEXT_PREFIX
 from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import Evidence, Finding, Ruling
+from pytest_dog.judges.conversation import Reply
 from pytest_dog.judges.tools import ReadTracker
-from pytest_dog.verifiers.answers import InvalidAnswer, usable_fix
+from pytest_dog.verifiers.answers import InvalidAnswer, parse_object, usable_fix
+
+_FENCED = re.compile(r"```[a-zA-Z]*\s(.*)```", re.DOTALL)
+_OPENING = re.compile(r"\s*<(think|thought|reasoning)>")
+# When it streams, Bedrock puts tags around each piece.
+_REASONING = re.compile(rf"(?:(?>{_OPENING.pattern}.*?</\1>))+", re.DOTALL)
+_NO_PASS = re.compile(r"\bverdict\W{1,8}(fail|inconclusive)", re.IGNORECASE)
 
 
 class _Claim(Struct):
@@ -30,6 +39,42 @@ class _Submission(Struct, forbid_unknown_fields=True):
     verdict: Ruling
     summary: str = ""
     findings: list[_Claim] | None = None
+
+
+def answer_in(reply: Reply) -> dict[str, Any]:
+    """The one final answer in a reply that has no calls but those that submit it."""
+    if not reply.calls:
+        return parse_reply(reply.text)
+    beside = _after_reasoning(reply.text).strip()
+    answer, *others = (parse_object(call.arguments) for call in reply.calls)
+    is_pass = answer.get("verdict") == "pass"
+    if any(other != answer for other in others) or (is_pass and _NO_PASS.search(beside)):
+        raise InvalidAnswer("It holds more than one verdict.")
+    if is_pass and beside and reply.may_call_in_reasoning:
+        raise InvalidAnswer("It may be a draft. End any reasoning, then call with no other text.")
+    return answer
+
+
+def parse_reply(content: str) -> dict[str, Any]:
+    """The JSON object that is all of a reply, apart from a code fence and reasoning before it."""
+    with suppress(InvalidAnswer):  # A quote in it may hold a closing tag.
+        return _unfenced(content)
+    return _unfenced(_after_reasoning(content))
+
+
+def _after_reasoning(text: str) -> str:
+    """Some chat templates write the opening tag themselves, so a reply has only the closing one."""
+    if not _OPENING.match(text):
+        return text.split("</think>", 1)[-1]
+    rest = text[closed.end() :] if (closed := _REASONING.match(text)) else text
+    if opening := _OPENING.match(rest):
+        raise InvalidAnswer(f"It ends inside <{opening[1]}>. End your reasoning first.")
+    return rest
+
+
+def _unfenced(text: str) -> dict[str, Any]:
+    fenced = _FENCED.fullmatch(text.strip())
+    return parse_object(fenced[1] if fenced else text)
 
 
 def judges_answer(answer: Mapping[str, Any], tracker: ReadTracker) -> tuple[Ruling, Evidence]:

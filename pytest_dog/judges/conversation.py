@@ -24,6 +24,8 @@ class Reply(Struct, frozen=True):
 
     text: str
     calls: tuple[Call, ...]
+    #: Whether its server takes a draft in a model's reasoning for a call, and may drop the rest.
+    may_call_in_reasoning: bool = False
 
 
 class Conversation(Protocol):

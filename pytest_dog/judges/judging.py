@@ -8,11 +8,11 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import counted, one_line
 from pytest_dog.core.verdict import Turn, Verdict, now
 from pytest_dog.formats.document import Picture
-from pytest_dog.judges.answers import judges_answer
-from pytest_dog.judges.conversation import Call, Conversation, Reply
+from pytest_dog.judges.answers import answer_in, judges_answer
+from pytest_dog.judges.conversation import Call, Conversation
 from pytest_dog.judges.tools import ReadTracker
 from pytest_dog.judges.tools_schema import SUBMIT
-from pytest_dog.verifiers.answers import InvalidAnswer, parse_object, parse_reply
+from pytest_dog.verifiers.answers import InvalidAnswer, parse_object
 from pytest_dog.verifiers.threads import in_thread
 
 REPAIRS = 2
@@ -61,7 +61,7 @@ async def converse(
             has_looked = True
             continue
         try:
-            verdict = accept(_answer_in(reply), tracker, sample=sample, by=by)
+            verdict = accept(answer_in(reply), tracker, sample=sample, by=by)
             # Even a fail would be a guess, as when a server ignores the tools.
             if verdict.read == 0 and not has_looked:
                 raise Unread(
@@ -81,18 +81,6 @@ async def converse(
     raise DogError(
         f"The judge {by} gave no verdict in {_MOST_ROUNDS} rounds. Judge smaller parts with 'each'."
     )
-
-
-def _answer_in(reply: Reply) -> dict[str, Any]:
-    if not reply.calls:
-        return parse_reply(reply.text)
-    # vLLM takes a draft in a model's reasoning for a call, and then hides that it was cut off.
-    if reply.text.lstrip().startswith("<think>") and "</think>" not in reply.text:
-        raise InvalidAnswer("It is inside <think>. End your reasoning first.")
-    first, *others = (parse_object(call.arguments) for call in reply.calls)
-    if any(other != first for other in others):
-        raise InvalidAnswer("It holds more than one verdict.")
-    return first
 
 
 async def _use_tools(

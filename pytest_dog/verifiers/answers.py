@@ -1,18 +1,13 @@
 """Parses what verifiers answer, strictly: anything but a clear verdict is refused."""
 
 import json
-import re
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any, NoReturn, get_args
 
 import msgspec
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.verdict import Evidence, Finding, Ruling
-
-_FENCED = re.compile(r"```[a-zA-Z]*\s(.*)```", re.DOTALL)
-_REASONING = re.compile(r"<(think|thought|reasoning)>")
 
 
 class InvalidAnswer(DogError):
@@ -29,26 +24,6 @@ def parse_object(text: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise InvalidAnswer("It is not one JSON object.")
     return value
-
-
-def parse_reply(content: str) -> dict[str, Any]:
-    """The JSON object that is all of a reply, apart from a code fence and reasoning before it."""
-    text = content.strip()
-    if opening := _REASONING.match(text):
-        _, closed, text = text.partition(f"</{opening[1]}>")
-        if not closed:
-            raise InvalidAnswer(f"It ends inside {opening[0]}.")
-    elif "</think>" in text:
-        # Some chat templates write the opening tag themselves. But a quote may hold this one too.
-        with suppress(InvalidAnswer):
-            return _unfenced(text)
-        text = text.partition("</think>")[2]
-    return _unfenced(text)
-
-
-def _unfenced(text: str) -> dict[str, Any]:
-    fenced = _FENCED.fullmatch(text.strip())
-    return parse_object(fenced[1] if fenced else text)
 
 
 def scripts_answer(answer: object, only_file: str | None) -> tuple[Ruling, Evidence]:

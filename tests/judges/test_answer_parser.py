@@ -10,10 +10,10 @@ from pytest_dog.capture.originals import file_of
 from pytest_dog.capture.view import View
 from pytest_dog.core.cache import Cache
 from pytest_dog.core.digests import hex_digest
-from pytest_dog.judges.answers import judges_answer
+from pytest_dog.judges.answers import judges_answer, parse_reply
 from pytest_dog.judges.tools import ReadTracker
 from pytest_dog.store.blobs import BlobFolder
-from pytest_dog.verifiers.answers import InvalidAnswer, parse_reply
+from pytest_dog.verifiers.answers import InvalidAnswer
 
 TEXT = "alpha beta\ngamma delta\n"
 RULINGS = ["pass", "fail", "inconclusive"]
@@ -26,7 +26,13 @@ texts = answers.map(json.dumps)
 drafts = texts.filter(lambda text: "</think>" not in text)
 fences = st.sampled_from(["{}", " {}\n", "```json\n{}\n```", "```\r\n{}\r\n```"])
 tags = st.sampled_from(
-    ["<think>{}</think>", "<thought>{}</thought>", "<reasoning>{}</reasoning>", "{}\n</think>"]
+    [
+        "<think>{}</think>",
+        "<thought>{}</thought>",
+        "<reasoning>{}</reasoning>",
+        "{}\n</think>",
+        "<reasoning>Hm.</reasoning><reasoning>{}</reasoning>",
+    ]
 )
 keys = st.sampled_from(["verdict", "summary", "findings", "evidence", "note", "quote", "file"])
 values = st.recursive(

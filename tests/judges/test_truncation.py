@@ -1,9 +1,12 @@
 """Servers that drop part of a prompt without a word."""
 
+import json
+from contextlib import closing
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from judge_server import reply
+from judge_server import JudgeServer, reply
 from staging import FAIL, PASS, error_of, goal, judges, long_text, tokens
 
 from pytest_dog.judges.api.truncation import TruncationCheck, is_short, least_tokens
@@ -76,6 +79,54 @@ def test_ollama_dropping_the_instruction_is_an_error(project, judge, lookups, mi
 def test_lm_studio_dropping_the_middle_is_an_error(project, judge, lookups):
     dropping(judge, lookups - 100, keeps=2, reads=3, fingerprint=None)
     assert "truncated" in error_of(project.run())
+
+
+class LmStudio(JudgeServer):
+    """With MLX, it keeps under half its context of a prompt that does not fit."""
+
+    def __init__(self, context, *, counts_all=False, says=True):
+        super().__init__()
+        self.context, self.counts_all = context, counts_all
+        listed = json.dumps({"data": [{"id": "m", "loaded_context_length": context}]}).encode()
+
+        class Handler(self.RequestHandlerClass):
+            def do_GET(self):
+                data = listed if says and self.path == "/api/v0/models" else b"Not found"
+                self.send_response(200 if data is listed else 404)
+                self.send_header("Content-Length", str(len(data)))
+                self.end_headers()
+                self.wfile.write(data)
+
+        self.RequestHandlerClass, self.respond = Handler, self.complete
+
+    def complete(self, request):
+        sent = sum(map(size, request.messages))
+        counted = sent if self.counts_all or sent < self.context else (self.context - 92) // 2
+        response = reply(PASS, usage=tokens(counted))
+        response.body |= {"model": "m", "system_fingerprint": "m", "stats": {}}
+        return response
+
+
+@pytest.mark.parametrize(
+    ("server", "code", "requests"),
+    [
+        ({"context": 8192}, 1, 2),
+        ({"context": 8192, "says": False}, 1, 2),
+        ({"context": 8192, "counts_all": True}, 1, 1),
+        ({"context": 16384}, 0, 2),
+        ({"context": 32768}, 0, 1),
+    ],
+)
+def test_lm_studio_cutting_the_middle_is_an_error_however_it_counts(
+    project, server, code, requests
+):
+    project.write("a.md", "word " * 4200)
+    goal(project)
+    with closing(LmStudio(**server)) as studio:
+        judges(project, default={"model": "m", "base_url": studio.url})
+        result = project.run()
+    assert (result.code, len(studio.requests)) == (code, requests)
+    assert ("truncated" in result.output) == bool(code)
 
 
 def test_a_count_that_does_not_grow_is_probed_even_where_requests_cost_money():

@@ -31,6 +31,7 @@ OVER_A_MINUTES_TOKENS = (
 MALFORMED = {
     "Gemini": reply(finish="function_call_filter: MALFORMED_FUNCTION_CALL"),
     "Vertex": Response({"choices": [{"finish_reason": "malformed_function_call"}]}),
+    "Vertex's refusal": reply(finish="unexpected_tool_call", refusal="An undeclared function."),
     "Groq": failure(
         400,
         "Failed to call a function. Please adjust your prompt.",
@@ -175,6 +176,42 @@ def test_a_draft_that_vllm_took_for_a_call_is_no_verdict(project, judge):
     draft = reply("<think>At first sight I would call", calls=[("submit_verdict", PASS)])
     judge.script(draft, reply("<think>No.</think>", calls=[("submit_verdict", FAIL)]))
     assert project.run().goals["root"]["verdict"] == "fail"
+
+
+def submitting(ruling, text, **choice):
+    response = reply(text, calls=[("submit_verdict", ruling)])
+    response.body["choices"][0] |= choice
+    return response
+
+
+@pytest.mark.parametrize(
+    "replies",
+    [
+        [submitting(PASS, "At first sight I would call", stop_reason=None)],
+        [submitting(PASS, "Perhaps. No.</think>It fails.", matched_stop=2)],
+        [submitting(PASS, "Perhaps", provider_specific_fields={"stop_reason": None})],
+        [reply("I will look.</think>", calls=READ), submitting(PASS, "Perhaps")],
+        [submitting(PASS, FAIL)],
+        [submitting(PASS, "On reflection, **Verdict:** FAIL")],
+        [submitting(PASS, "<reasoning>Perhaps")],
+    ],
+    ids=["vLLM", "SGLang", "LiteLLM", "any gateway", "two verdicts", "one in prose", "Bedrock"],
+)
+def test_a_pass_that_may_be_a_draft_is_sent_back(project, judge, replies):
+    goal(project)
+    judge.script(*replies, submitting(FAIL, "So it fails."))
+    assert project.run().goals["root"]["verdict"] == "fail"
+
+
+@pytest.mark.parametrize(
+    "final",
+    [submitting(PASS, f"{FAIL}? No.</think>\n", stop_reason=None), submitting(PASS, "It is fine.")],
+    ids=["after reasoning", "after prose elsewhere"],
+)
+def test_a_final_pass_takes_one_request(project, judge, final):
+    goal(project)
+    judge.script(final)
+    assert (project.run().code, len(judge.requests)) == (0, 1)
 
 
 def test_a_server_that_ignores_tools_still_judges_small_objects(project, judge):

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from pytest_dog.core.text import one_line
 from pytest_dog.formats.document import Picture
 from pytest_dog.judges.api.dialogue import CACHE_MARK, Dialogue, Item, data_url
 from pytest_dog.judges.api.endpoint import MalformedCall
@@ -14,6 +15,9 @@ from pytest_dog.judges.conversation import Call, Reply
 from pytest_dog.judges.prompt import Brief
 
 _WHOLE_ENDINGS = {"", "stop", "tool_calls", "end_turn", "tool_use", "eos", "eos_token"}
+_BAD_CALLS = ("malformed_function_call", "unexpected_tool_call")
+# What vLLM and SGLang add to a choice. LiteLLM moves it into `provider_specific_fields`.
+_OF_VLLM = {"stop_reason", "matched_stop"}
 
 
 class _Function(Struct):
@@ -82,16 +86,25 @@ class Chat(Dialogue):
         (choice,) = self._read(data, _Completion).choices
         given, ending = choice.message or {}, (choice.finish_reason or "").lower()
         message = self._read(given, _ChatMessage)
+        if ending.endswith(_BAD_CALLS):  # Vertex says what was wrong with it as a refusal.
+            raise MalformedCall(f"{self._endpoint.who} ended with {one_line(ending, 50)}.")
         if message.refusal:
             raise self._refused(message.refusal)
-        if ending.endswith("malformed_function_call"):
-            raise MalformedCall(f"{self._endpoint.who} ended with MALFORMED_FUNCTION_CALL.")
         if ending not in _WHOLE_ENDINGS:
             raise self._cut_off(ending)
         # Servers refuse a message that has neither content nor calls, even their own.
         blank = {} if message.content or message.tool_calls else {"content": "(Nothing.)"}
         self._items.append({"role": "assistant", **given, **blank})
-        return Reply(_text(message.content), tuple(map(_call, message.tool_calls or ())))
+        text, quirks = _text(message.content), self._endpoint.quirks
+        if _is_from_vllm(data["choices"][0]) or text.count("</think>") > text.count("<think>"):
+            quirks.add("calls in reasoning")
+        calls = tuple(map(_call, message.tool_calls or ()))
+        return Reply(text, calls, may_call_in_reasoning="calls in reasoning" in quirks)
+
+
+def _is_from_vllm(choice: Item) -> bool:
+    moved = choice.get("provider_specific_fields")
+    return not _OF_VLLM.isdisjoint([*choice, *(moved if isinstance(moved, dict) else ())])
 
 
 def _alternating(items: list[Item]) -> Iterator[Item]:

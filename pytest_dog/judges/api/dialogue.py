@@ -14,7 +14,7 @@ from pytest_dog.core.verdict import Turn
 from pytest_dog.formats.document import Picture
 from pytest_dog.judges.api.endpoint import Endpoint, MalformedCall
 from pytest_dog.judges.api.tokens import AnthropicCounts, OpenAICounts, Tokens
-from pytest_dog.judges.api.truncation import PADDING, TruncationCheck, grew_by_padding
+from pytest_dog.judges.api.truncation import PADDING, Doubt, TruncationCheck, grew_by_padding
 from pytest_dog.judges.conversation import Call, Reply, cut_off
 from pytest_dog.judges.judging import REPAIRS
 from pytest_dog.judges.prompt import Brief
@@ -106,18 +106,30 @@ class Dialogue(ABC):
         settings = self._endpoint.settings
         if not settings.check_truncation or settings.is_at("api.anthropic.com"):
             return self._take(data)  # Anthropic refuses a prompt that is too long.
-        is_ollama, sent = data.get("system_fingerprint") == "fp_ollama", list(self._items)
+        server, sent = data.get("system_fingerprint") or "", list(self._items)
+        is_ollama, is_lm_studio = server == "fp_ollama", server == (data.get("model") or None)
         doubt = self._check.doubt(tokens.sent, tokens.cached, tokens.received, is_ollama=is_ollama)
+        if is_lm_studio and tokens.sent:
+            own = await self._doubt_of_lm_studio(str(server), tokens)
+            doubt = doubt or own
         if doubt == "certain" or (doubt == "likely" and await self._fails_probe(sent, tokens)):
-            raise self._truncated(tokens)
+            raise self._truncated(tokens.sent)
         reply = self._take(data)
         # A slight doubt is worth one probe, of the verdict, where a request costs no money.
-        is_self_hosted = is_ollama or str(settings.base_url).startswith("http:")
+        is_self_hosted = is_ollama or is_lm_studio or str(settings.base_url).startswith("http:")
         is_verdict = all(call.tool == SUBMIT for call in reply.calls)
         is_worth_it = doubt == "possible" and is_self_hosted and is_verdict
         if is_worth_it and await self._fails_probe(sent, tokens):
-            raise self._truncated(tokens)
+            raise self._truncated(tokens.sent)
         return reply
+
+    async def _doubt_of_lm_studio(self, model: str, tokens: Tokens) -> Doubt:
+        """It cuts to no round size, and does not promise to count only what it kept."""
+        context = await self._endpoint.loaded_context(model)
+        if context and tokens.sent + tokens.received > context:
+            raise self._truncated(context)
+        surely_fits = context and len(msgspec.json.encode(self._body(self._items))) < context
+        return None if surely_fits else "possible"
 
     async def _fails_probe(self, items: list[Item], before: Tokens) -> bool:
         """Pads what servers drop first. If the count does not grow to match, it was dropped."""
@@ -149,10 +161,10 @@ class Dialogue(ABC):
         except msgspec.ValidationError as error:
             raise self._endpoint.unusable(str(error)) from None
 
-    def _truncated(self, tokens: Tokens) -> DogError:
+    def _truncated(self, kept: int) -> DogError:
         return DogError(
             f"{self._endpoint.who} was not shown all of the prompt: its server truncated it to "
-            f"{tokens.sent:,} tokens. Give it a larger context (for Ollama, set "
+            f"{kept:,} tokens. Give it a larger context (for Ollama, set "
             "OLLAMA_CONTEXT_LENGTH), or judge smaller parts with 'each'."
         )
 

@@ -51,6 +51,15 @@ class MalformedCall(DogError):
     """The model wrote a tool call that its server could not read."""
 
 
+class _Model(msgspec.Struct):
+    id: str
+    loaded_context_length: int | None = None
+
+
+class _Models(msgspec.Struct):
+    data: list[_Model]
+
+
 class _Failed(Exception):
     """One try failed."""
 
@@ -66,7 +75,7 @@ class Endpoint:
         self.who = f"The judge {judge.label}"
         #: Whether it takes requests with tools, once that is known.
         self.takes_tools: bool | None = None if self.settings.tools else False
-        #: What its errors have taught so far. Every later request heeds them.
+        #: What its replies have taught so far. Every later request heeds them.
         self.quirks: set[Quirk] = set()
         self._label = judge.label
         self._url = str(self.settings.base_url)
@@ -113,6 +122,16 @@ class Endpoint:
                 meter.report(f"{self._label} is failing: {fault}")
                 await asyncio.sleep(seconds)
 
+    async def loaded_context(self, model: str) -> int | None:
+        """The tokens that LM Studio has loaded this model with, if it says."""
+        root = self._url.rstrip("/").removesuffix("/v1")
+        try:
+            response = await self._transport.send(f"{root}/api/v0/models")
+            models = msgspec.json.decode(response.content, type=_Models).data
+        except (NoResponse, msgspec.DecodeError):
+            return None
+        return next((each.loaded_context_length for each in models if each.id == model), None)
+
     def unusable(self, why: str) -> DogError:
         api = "Anthropic's API" if self.settings.api == "anthropic" else "an OpenAI-compatible API"
         return DogError(
@@ -126,7 +145,7 @@ class Endpoint:
     async def _send(self, path: str, body: Mapping[str, Any]) -> dict[str, Any]:
         started = time.monotonic()
         try:
-            response = await self._transport.post(path, msgspec.json.encode(body))
+            response = await self._transport.send(path, msgspec.json.encode(body))
         except NoResponse as error:
             was_idle = error.was_dropped and time.monotonic() - started >= _IDLE_SECONDS
             fault = Fault(None, "passing", str(error), quirk="stream" if was_idle else None)

@@ -13,8 +13,10 @@ from msgspec import Struct
 Cause = Literal[
     "quota", "key", "model", "throttle", "passing", "filter", "size", "pictures", "call", "request"
 ]
-#: A way in which a server wants its requests to differ from ours.
-Quirk = Literal["responses", "plain reasoning", "alternating roles", "stream", "no stream"]
+#: A way in which a server differs from most.
+Quirk = Literal[
+    "responses", "plain reasoning", "alternating roles", "stream", "no stream", "calls in reasoning"
+]
 
 _REFUSALS = (400, 404, 422, 500, 501)
 _GATEWAY_TIMEOUTS = (504, 524)

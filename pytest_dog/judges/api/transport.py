@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
+from functools import partial
 from importlib import import_module
 from typing import Any, cast
 from urllib.request import getproxies
@@ -53,16 +54,15 @@ class Transport:
             **{name.lower(): value for name, value in headers.items()},
         }
 
-    async def post(self, path: str, content: bytes) -> httpx2.Response:
-        """The whole response, whatever its status."""
+    async def send(self, path: str, content: bytes = b"") -> httpx2.Response:
+        """The whole response, whatever its status. It is a POST if there is content."""
         headers = {**self._headers, "content-length": str(len(content))}
+        body = content if len(content) <= _CHUNK_BYTES else _in_chunks(content)
+        ask = partial(self._client.post, content=body) if content else self._client.get
         try:
             async with asyncio.timeout(self._timeout):
-                response: httpx2.Response = await self._client.post(
-                    path,
-                    cast_to=httpx2.Response,
-                    content=content if len(content) <= _CHUNK_BYTES else _in_chunks(content),
-                    options={"headers": headers, **_LIMITS},
+                response: httpx2.Response = await ask(
+                    path, cast_to=httpx2.Response, options={"headers": headers, **_LIMITS}
                 )
         except self._sdk.APIStatusError as error:
             return cast(httpx2.Response, error.response)

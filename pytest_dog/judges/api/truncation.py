@@ -28,7 +28,7 @@ class TruncationCheck:
     """Follows the server's counts through one conversation.
 
     Some servers cut a prompt to their context. Others drop whole messages: Ollama the earliest,
-    which holds the instruction, and LM Studio those in the middle.
+    which holds the instruction, and LM Studio those in the middle, or with MLX any tokens there.
     """
 
     def __init__(self, rules: str, opening: list[str]) -> None:

@@ -11,11 +11,12 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from pytest_dog.formats.document import Picture
+from pytest_dog.judges.answers import parse_reply
 from pytest_dog.judges.api.judge import ApiJudge
 from pytest_dog.judges.conversation import Call, Conversation, Reply
 from pytest_dog.judges.prompt import CALL_A_TOOL, REPLY_IN_JSON, Brief
 from pytest_dog.judges.tools_schema import SUBMIT, TOOLS, Tool
-from pytest_dog.verifiers.answers import InvalidAnswer, parse_reply
+from pytest_dog.verifiers.answers import InvalidAnswer
 from pytest_dog.verifiers.question import Meter
 
 _HOW_TO_CALL = (
