@@ -27,11 +27,8 @@ drafts = texts.filter(lambda text: "</think>" not in text)
 fences = st.sampled_from(["{}", " {}\n", "```json\n{}\n```", "```\r\n{}\r\n```"])
 tags = st.sampled_from(
     [
-        "<think>{}</think>",
-        "<thought>{}</thought>",
-        "<reasoning>{}</reasoning>",
-        "{}\n</think>",
-        "<reasoning>Hm.</reasoning><reasoning>{}</reasoning>",
+        *("<think>{}</think>", "<thought>{}</thought>", "<reasoning>{}</reasoning>"),
+        *("{}\n</think>", "<reasoning>Hm.</reasoning><reasoning>{}</reasoning>"),
     ]
 )
 keys = st.sampled_from(["verdict", "summary", "findings", "evidence", "note", "quote", "file"])
