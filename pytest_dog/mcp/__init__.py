@@ -1,9 +1,11 @@
 """The servers behind `dog mcp`. No tool speaks for a person: none reviews, answers or resumes."""
 
 from pytest_dog.goal import Goals, Scope
-from pytest_dog.mcp.goal_tool import add_goal_tool, add_worker_tool
-from pytest_dog.mcp.graph_tools import add_graph_tools
+from pytest_dog.mcp.goal_tool import GoalTool, WorkerTool
+from pytest_dog.mcp.graph_tools import GraphTools
 from pytest_dog.mcp.server import ToolServer
+
+_READ_ONLY = ("dog_validate", "dog_wait", "dog_status")
 
 
 def full_server(goals: Goals) -> ToolServer:
@@ -12,8 +14,10 @@ def full_server(goals: Goals) -> ToolServer:
         "Paths start from the project. The goal tool keeps your plan, tasks and progress reports "
         "for a long piece of work."
     )
-    add_graph_tools(server, goals)
-    add_goal_tool(server, goals)
+    tools = GraphTools(goals)
+    for name in filter(lambda name: name.startswith("dog_"), vars(GraphTools)):
+        server.offer(getattr(tools, name), read_only=name in _READ_ONLY)
+    server.offer(GoalTool(goals).goal)
     return server
 
 
@@ -21,5 +25,5 @@ def worker_server(scope: Scope) -> ToolServer:
     server = ToolServer(
         "The goal tool shows the tasks that were given to you, and takes your results."
     )
-    add_worker_tool(server, scope)
+    server.offer(WorkerTool(scope).goal)
     return server

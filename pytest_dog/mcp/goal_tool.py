@@ -11,7 +11,7 @@ from pytest_dog.goal import Goals, Scope
 from pytest_dog.goal.records import Report, TaskStatus, Trend
 from pytest_dog.mcp import lean
 from pytest_dog.mcp.pages import page
-from pytest_dog.mcp.server import Function, ToolServer
+from pytest_dog.mcp.server import Function
 
 Action = Literal[
     "create",
@@ -34,11 +34,33 @@ Action = Literal[
 MOST_TASKS = 200
 
 
-def add_goal_tool(server: ToolServer, goals: Goals) -> None:
-    actions = _actions(goals)
+class GoalTool:
+    """For the agent that owns the goal. An action takes the parameters of its function."""
 
-    @server.offer()
+    def __init__(self, goals: Goals) -> None:
+        self._goals = goals
+        self._actions: dict[str, Function] = {
+            "create": self._create,
+            "status": self._status,
+            "history": self._history,
+            "plan": self._plan,
+            "report": _then(goals.report, self._reported),
+            "task_add": _then(goals.tasks.add, lean.task_receipt),
+            "task_update": _then(goals.tasks.update, lean.task_receipt),
+            "task_get": goals.tasks.get,
+            "task_list": self._task_list,
+            "grant": self._grant,
+            "wait": self._wait,
+            "activate": _then(goals.activate, lean.state),
+            "pause": _then(goals.pause, lean.state),
+            "sync": _then(goals.sync, lean.lean),
+            "complete": _then(goals.complete, lean.state),
+            # Clearing and creating anew would get around a pause, a question, a budget or the gate.
+            "clear": lambda: lean.state(goals.clear(only_if_completed=True)),
+        }
+
     def goal(
+        self,
         action: Action,
         outcome: str | None = None,
         criteria: list[str] | None = None,
@@ -84,18 +106,64 @@ def add_goal_tool(server: ToolServer, goals: Goals) -> None:
         - complete(summary): runs the checks and the gate; refused with evidence unless they pass.
         - clear: put away a completed goal. history(full?): earlier goals.
         """
-        return _act(actions, locals())
+        return _act(self._actions, locals())
+
+    def _create(self, outcome: str, criteria: list[str] | None = None, gate: str = "") -> object:
+        return lean.terms(self._goals.create(outcome, criteria or (), gate=gate or None))
+
+    def _status(self, full: bool = False) -> object:
+        found = self._goals.status()
+        return {"state": None} if found is None else found if full else lean.status(found)
+
+    def _history(self, full: bool = False) -> object:
+        found = self._goals.history()
+        return {"goals": found if full else [lean.state(g) | {"outcome": g.outcome} for g in found]}
+
+    def _plan(self, plan: str = "") -> object:
+        return (
+            {"written": bool(self._goals.write_plan(plan))}
+            if plan
+            else {"plan": self._goals.plan()}
+        )
+
+    def _reported(self, report: Report) -> object:
+        goal = self._goals.required()
+        return lean.state(goal) | {"id": goal.receipt(report.version), "version": report.version}
+
+    def _task_list(
+        self, status: TaskStatus | None = None, ready: bool = False, after: str = ""
+    ) -> object:
+        found = self._goals.tasks.list(status, ready=ready, after=after, limit=MOST_TASKS + 1)
+        tasks, more = page(lean.lean(found.tasks[:MOST_TASKS]), itemgetter("id"))
+        if len(tasks) < len(found.tasks):
+            more = {"after": tasks[-1]["id"]}
+        return {"tasks": tasks, **lean.lean({"damaged": found.damaged}), **more}
+
+    def _grant(self, tasks: list[str], assignee: str = "") -> object:
+        granted = self._goals.tasks.grant(tasks, to=assignee or None)
+        return {"token": granted.token, "tasks": [*map(lean.task_receipt, granted.tasks)]}
+
+    def _wait(self, question: str = "", tasks: list[str] | None = None) -> object:
+        if question and tasks:
+            raise DogError("Wait for either the user or tasks: give question or tasks, not both.")
+        if question:
+            return lean.state(self._goals.wait_for_user(question))
+        found = self._goals.wait_for_tasks(tasks or [])
+        return lean.state(found) | {"openTasks": [*map(lean.task_outline, found.open_tasks)]}
 
 
-def add_worker_tool(server: ToolServer, scope: Scope) -> None:
-    actions: dict[str, Function] = {
-        "task_list": scope.list,
-        "task_get": scope.get,
-        "task_update": scope.update,
-    }
+class WorkerTool:
+    """For a worker, which has only its scope's tasks."""
 
-    @server.offer()
+    def __init__(self, scope: Scope) -> None:
+        self._actions: dict[str, Function] = {
+            "task_list": scope.list,
+            "task_get": scope.get,
+            "task_update": scope.update,
+        }
+
     def goal(
+        self,
         action: Literal["task_list", "task_get", "task_update"],
         task_id: str | None = None,
         expected_version: int | None = None,
@@ -110,66 +178,7 @@ def add_worker_tool(server: ToolServer, scope: Scope) -> None:
         - task_update(task_id, expected_version, status?, summary?, evidence?): say what you did
           and what shows it. A conflict changes nothing and returns the current task.
         """
-        return _act(actions, locals())
-
-
-def _actions(goals: Goals) -> dict[str, Function]:
-    def create(outcome: str, criteria: list[str] | None = None, gate: str = "") -> object:
-        return lean.terms(goals.create(outcome, criteria or (), gate=gate or None))
-
-    def status(full: bool = False) -> object:
-        found = goals.status()
-        return {"state": None} if found is None else found if full else lean.status(found)
-
-    def history(full: bool = False) -> object:
-        found = goals.history()
-        return {"goals": found if full else [lean.state(g) | {"outcome": g.outcome} for g in found]}
-
-    def plan(plan: str = "") -> object:
-        return {"written": bool(goals.write_plan(plan))} if plan else {"plan": goals.plan()}
-
-    def reported(report: Report) -> object:
-        goal = goals.required()
-        return lean.state(goal) | {"id": goal.receipt(report.version), "version": report.version}
-
-    def task_list(status: TaskStatus | None = None, ready: bool = False, after: str = "") -> object:
-        found = goals.tasks.list(status, ready=ready, after=after, limit=MOST_TASKS + 1)
-        tasks, more = page(lean.lean(found.tasks[:MOST_TASKS]), itemgetter("id"))
-        if len(tasks) < len(found.tasks):
-            more = {"after": tasks[-1]["id"]}
-        return {"tasks": tasks, **lean.lean({"damaged": found.damaged}), **more}
-
-    def grant(tasks: list[str], assignee: str = "") -> object:
-        granted = goals.tasks.grant(tasks, to=assignee or None)
-        return {"token": granted.token, "tasks": [*map(lean.task_receipt, granted.tasks)]}
-
-    def wait(question: str = "", tasks: list[str] | None = None) -> object:
-        if question and tasks:
-            raise DogError("Wait for either the user or tasks: give question or tasks, not both.")
-        if question:
-            return lean.state(goals.wait_for_user(question))
-        found = goals.wait_for_tasks(tasks or [])
-        return lean.state(found) | {"openTasks": [*map(lean.task_outline, found.open_tasks)]}
-
-    return {
-        "create": create,
-        "status": status,
-        "history": history,
-        "plan": plan,
-        "report": _then(goals.report, reported),
-        "task_add": _then(goals.tasks.add, lean.task_receipt),
-        "task_update": _then(goals.tasks.update, lean.task_receipt),
-        "task_get": goals.tasks.get,
-        "task_list": task_list,
-        "grant": grant,
-        "wait": wait,
-        "activate": _then(goals.activate, lean.state),
-        "pause": _then(goals.pause, lean.state),
-        "sync": _then(goals.sync, lean.lean),
-        "complete": _then(goals.complete, lean.state),
-        # Clearing and creating anew would get around a pause, a question, a budget or the gate.
-        "clear": lambda: lean.state(goals.clear(only_if_completed=True)),
-    }
+        return _act(self._actions, locals())
 
 
 def _then(action: Function, shown: Function) -> Function:
@@ -179,7 +188,7 @@ def _then(action: Function, shown: Function) -> Function:
 
 def _act(actions: Mapping[str, Function], variables: Mapping[str, Any]) -> object:
     """Call the action that a tool's `locals()` name, with the arguments that were given."""
-    arguments = {name: value for name, value in variables.items() if name != "actions"}
+    arguments = {name: value for name, value in variables.items() if name != "self"}
     action = arguments.pop("action")
     takes = inspect.signature(actions[action]).parameters
     # Some models fill every field of a schema, with an empty value for those they do not mean.

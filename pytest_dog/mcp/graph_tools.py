@@ -1,6 +1,7 @@
 """The `dog_*` tools. Each runs the `dog` command of its name."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import Annotated, Any
@@ -13,65 +14,60 @@ from pytest_dog.goal import Goals
 from pytest_dog.goal.commands import dog
 from pytest_dog.mcp.lean import Json, lean, passes_counted
 from pytest_dog.mcp.pages import Pager
-from pytest_dog.mcp.server import ToolServer
 
 Timeout = Annotated[float, Field(ge=0, le=3600)]
 Reply = dict[str, Any] | str
 
 
-def add_graph_tools(server: ToolServer, goals: Goals) -> None:
-    project, pager = goals.project, Pager()
+class GraphTools:
+    """Each method is a tool, and its docstring is what a model is told of it."""
 
-    @server.offer(read_only=True)
-    def dog_validate(graph: str, full: bool = False) -> object:
+    def __init__(self, goals: Goals) -> None:
+        self._goals, self._pager, self._dog = goals, Pager(), partial(dog, goals.project)
+
+    def dog_validate(self, graph: str, full: bool = False) -> object:
         """Check a graph file without judging anything. Lists every problem with its line."""
-        answer = dog(project, "validate", "--", graph).json
+        answer = self._dog("validate", "--", graph).json
         for found in [] if full else answer["graphs"]:
             del found["standard"]
         return answer
 
-    @server.offer()
-    def dog_create(graph: str) -> object:
+    def dog_create(self, graph: str) -> object:
         """Freeze a graph file as a revision, which dog_run takes in place of a path."""
-        return dog(project, "create", "--", graph).json
+        return self._dog("create", "--", graph).json
 
-    @server.offer()
-    def dog_run(graph: str, timeout: Timeout = 0) -> object:
+    def dog_run(self, graph: str, timeout: Timeout = 0) -> object:
         """Judge a graph, by path or revision. With a `timeout`, it also does dog_wait."""
-        started = dog(project, "run", "--detach", "--", graph, *goals.run_options()).json
-        return dog_wait(started["runId"], timeout) if timeout else started
+        started = self._dog("run", "--detach", "--", graph, *self._goals.run_options()).json
+        return self.dog_wait(started["runId"], timeout) if timeout else started
 
-    @server.offer(read_only=True)
-    def dog_wait(run_id: str, timeout: Timeout = 45, full: bool = False) -> object:
+    def dog_wait(self, run_id: str, timeout: Timeout = 45, full: bool = False) -> object:
         """Wait up to `timeout` seconds for a run. Call it again if the run is still going.
 
         It shows the goals at fault, with their evidence. `full` adds all the others, and digests.
         """
-        report = dog(project, "wait", f"--timeout={timeout}", "--", run_id).json
+        report = self._dog("wait", f"--timeout={timeout}", "--", run_id).json
         with suppress(DogError):  # Trouble with the goal's records must not hide the run.
-            goals.inbox.gate_settled(report)
-        return pager.of_run(report, full=full)
+            self._goals.inbox.gate_settled(report)
+        return self._pager.of_run(report, full=full)
 
-    @server.offer(read_only=True)
     def dog_status(
-        run_id: str | None = None, after: str | None = None, full: bool = False
+        self, run_id: str | None = None, after: str | None = None, full: bool = False
     ) -> object:
         """Show a run as dog_wait does, by default the latest, without waiting.
 
         A large run comes in pages. Pass a page's `runId` and `after` to get the next.
         """
         command = ("status", "--", *filter(None, [run_id]))
-        report = pager.held(run_id, after) or dog(project, *command).json
-        return pager.of_run(report, after, full=full)
+        report = self._pager.held(run_id, after) or self._dog(*command).json
+        return self._pager.of_run(report, after, full=full)
 
-    @server.offer()
-    def dog_cancel(run_id: str) -> object:
+    def dog_cancel(self, run_id: str) -> object:
         """Stop a run. The verdicts that it already has are kept."""
-        return pager.of_run(dog(project, "cancel", "--", run_id).json)
+        return self._pager.of_run(self._dog("cancel", "--", run_id).json)
 
-    @server.offer()
     def dog_brief(
-        graph: str, goal: str | None = None, after: str | None = None, to_files: bool = False
+        self, graph: str, goal: str | None = None, after: str | None = None, to_files: bool = False
     ) -> object:
         """Get what a judge needs for the goals that lack a verdict, or for one goal.
 
@@ -81,12 +77,12 @@ def add_graph_tools(server: ToolServer, goals: Goals) -> None:
         """
         named = ("--", graph, *filter(None, [goal]))
         if to_files:
-            return _briefs_in_files(project, named)
-        answer = pager.held(named, after) or dog(project, "brief", *named).json
-        return pager.of_briefs(named, answer, after)
+            return _briefs_in_files(self._goals.project, named)
+        answer = self._pager.held(named, after) or self._dog("brief", *named).json
+        return self._pager.of_briefs(named, answer, after)
 
-    @server.offer()
     def dog_settle(
+        self,
         graph: str,
         by: str,
         folder: str | None = None,
@@ -107,9 +103,9 @@ def add_graph_tools(server: ToolServer, goals: Goals) -> None:
             for number, reply in enumerate(answers or ([answer] if answer else []), 1):
                 data = reply.encode() if isinstance(reply, str) else msgspec.json.encode(reply)
                 Path(batch, f"answer-{number:03}.json").write_bytes(data)
-            output = dog(project, "settle", f"--by={by}", f"--from={folder or batch}", *named)
+            output = self._dog("settle", f"--by={by}", f"--from={folder or batch}", *named)
         with suppress(DogError):
-            goals.refresh()
+            self._goals.refresh()
         notes = [line for line in output.stderr.splitlines() if not line.startswith("Error: ")]
         result = output.json | {"warning": "\n".join(notes)}
         return lean(result if answer else passes_counted(result))

@@ -26,27 +26,23 @@ class ToolServer(MCPServer[None]):
         super().__init__("dog", instructions=instructions, version=__version__, log_level="WARNING")
         self._parameters: dict[str, list[str]] = {}
 
-    def offer(self, *, read_only: bool = False) -> Callable[[Function], Function]:
+    def offer(self, function: Function, *, read_only: bool = False) -> None:
         """Make a tool of a function that returns a record or a dict, or raises DogError."""
 
-        def register(function: Function) -> Function:
-            @wraps(function)
-            def tool(**arguments: Any) -> CallToolResult:
-                try:
-                    return _result(function(**arguments))
-                except DogError as error:
-                    return _result(_refusal(error), is_error=True)
+        @wraps(function)
+        def tool(**arguments: Any) -> CallToolResult:
+            try:
+                return _result(function(**arguments))
+            except DogError as error:
+                return _result(_refusal(error), is_error=True)
 
-            self._parameters[function.__name__] = list(inspect.signature(function).parameters)
-            self.add_tool(
-                tool,
-                description=inspect.getdoc(function),
-                annotations=ToolAnnotations(read_only_hint=read_only),
-                structured_output=False,
-            )
-            return function
-
-        return register
+        self._parameters[function.__name__] = list(inspect.signature(function).parameters)
+        self.add_tool(
+            tool,
+            description=inspect.getdoc(function),
+            annotations=ToolAnnotations(read_only_hint=read_only),
+            structured_output=False,
+        )
 
     async def call_tool(self, name: str, arguments: dict[str, Any], *rest: Any, **more: Any) -> Any:
         # The SDK drops an unknown argument, and the model would believe that it was recorded.
