@@ -1,5 +1,6 @@
 """Ways to weaken a gate that touch neither the graph nor its scripts."""
 
+import re
 import subprocess
 import sys
 
@@ -126,6 +127,34 @@ def test_allowing_recorded_verdicts_allows_no_baseline(gate, monkeypatch):
     with pytest.raises(NeedsConsent) as refusal:
         goals.complete("Done")
     assert refusal.value.changed == ["lock"]
+
+
+def test_consent_says_in_words_what_the_lock_file_gained(project, judge, monkeypatch):
+    monkeypatch.setenv("GIT_AUTHOR_NAME", "Tester")
+    project.git("init", "-q")
+    for name in ("known", "waived", "reviewed"):
+        project.write(f"docs/{name}.md", f"# {name}\n\nIt starts on TBD.\n")
+    project.graph("{each: docs/*.md, instruction: avoid TBD}")
+    Goals().create("Ship", gate="g.dog.yaml")
+    project.run("g.dog.yaml")
+    for command in (
+        ["review", "g.dog.yaml", "root[docs/waived.md]", "--waive=TBD", "--reason=Ours"],
+        ["review", "g.dog.yaml", "root[docs/reviewed.md]", "--verdict=pass", "--reason=Fine."],
+        ["baseline"],
+    ):
+        assert (done := project.dog(*command)).returncode == 0, done.stderr
+    said = re.sub(r" at \S+, entry \w+", "", project.dog("goal", "consent").stdout)
+    assert {
+        '+docs/known.md: known to root[docs/known.md]: "TBD" Banned.',
+        "+docs/known.md: the baseline of root accepts its text as it stood (by Tester)",
+        "+docs/reviewed.md: a review of root[docs/reviewed.md] says pass: Fine. (by Tester)",
+        '+docs/waived.md: waived for root[docs/waived.md]: "TBD" Banned. Reason: Ours (by Tester)',
+    } <= {*said.splitlines()}, said
+    assert "{" not in said
+
+    lock = project.path / "g.dog.lock"
+    lock.write_text(re.sub(r'reviewed(.md]","kind":"person)', r"known\1", lock.read_text()))
+    assert "\n+docs/reviewed.md: a review" in project.dog("goal", "consent", "--diff").stdout
 
 
 def test_completion_runs_the_whole_gate_whatever_addopts_says(gate, write):

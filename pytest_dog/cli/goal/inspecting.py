@@ -12,6 +12,7 @@ from pytest_dog import formats
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.secrets import holds_private_key, is_secret_name
 from pytest_dog.capture.snapshot import Blobs, File, Snapshot
+from pytest_dog.cli.goal.lock_text import lock_text
 from pytest_dog.cli.goal.seen_runs import first_anchor, ledger_runs, recorded_run, seen_goal
 from pytest_dog.core.digests import hex_digest
 from pytest_dog.core.errors import DogError
@@ -22,6 +23,7 @@ from pytest_dog.graph.model import Agentic, Graph
 from pytest_dog.planning.standard import GateStandard, target_names
 from pytest_dog.planning.tasks import plan
 from pytest_dog.plugin.embedded import Graphs
+from pytest_dog.store.lock import LockFile
 from pytest_dog.verifiers.question import Question
 
 #: The most text that is kept for a later diff: of one file, and of one part of the standard.
@@ -66,14 +68,18 @@ def inspection(request: InspectionRequest) -> Inspection:
     targets = target_names(graph, setup)
     work = _with_includes(targets, questions.values()) if request.texts else []
     shown = {name: _readable(setup.project.path_of(name), blobs, documents) for name in work}
+    sources = {
+        part: dict(_texts(files, keep=request.texts)) for part, files in standard.sources().items()
+    }
+    for source in (*sources["lock"].values(), *sources["recorded"].values()):
+        source.text = source.text and lock_text(
+            LockFile(Path(graph.path)).parse(source.text), goals
+        )
     return Inspection(
         graph=request.graph,
         standard=msgspec.to_builtins(standard.digests()),
         earlier_context=standard.earlier_context(),
-        sources={
-            part: dict(_texts(sources, keep=request.texts))
-            for part, sources in standard.sources().items()
-        },
+        sources=sources,
         sizes={name: _size(setup.project.path_of(name)) for name in targets},
         goals=goals,
         runs=runs,
