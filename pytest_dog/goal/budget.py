@@ -7,6 +7,10 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.goal.records import AgentGoal, UserWait
 
 UNITS = ("turns", "minutes", "tokens")
+#: In minutes. After so long with no sign of work, the agent is taken to be gone.
+LONGEST_SILENCE = 10
+#: Signs of work that are closer together than this cost no write.
+_TICK = 0.1
 
 
 def set_limits(goal: AgentGoal, *limits: float | None) -> None:
@@ -20,20 +24,34 @@ def set_limits(goal: AgentGoal, *limits: float | None) -> None:
 
 
 def keep_time(goal: AgentGoal) -> None:
-    """Run the clock, unless the goal is finished or it is the user's move."""
-    budget = goal.budget
-    stopped = goal.finished or goal.state == "paused" or isinstance(goal.wait, UserWait)
-    if stopped:
-        budget.minutes.spent, budget.running_since = spent(goal, "minutes"), None
-    elif budget.running_since is None:
-        budget.running_since = time.time()
+    """Note a sign of work. The clock stands if the goal is finished or it is the user's move."""
+    if goal.finished or goal.state == "paused" or isinstance(goal.wait, UserWait):
+        stop_clock(goal)
+    elif not 0 < _silence(goal) < _TICK:
+        stop_clock(goal)
+        goal.budget.running_since = time.time()
+
+
+def stop_clock(goal: AgentGoal) -> None:
+    goal.budget.uncounted += max(_silence(goal) - LONGEST_SILENCE, 0)
+    goal.budget.minutes.spent, goal.budget.running_since = spent(goal, "minutes"), None
+
+
+def end_turn(goal: AgentGoal, *, unbroken: bool) -> None:
+    """If the agent is known to have worked `unbroken` since its last turn, silences count whole."""
+    keep_time(goal)
+    goal.budget.minutes.spent += goal.budget.uncounted if unbroken else 0
+    goal.budget.uncounted = 0
+
+
+def _silence(goal: AgentGoal) -> float:
+    since = goal.budget.running_since
+    return max(time.time() - since, 0) / 60 if since else 0
 
 
 def spent(goal: AgentGoal, unit: str) -> float:
     total: float = getattr(goal.budget, unit).spent
-    if unit == "minutes" and (since := goal.budget.running_since):
-        total += max(time.time() - since, 0) / 60
-    return total
+    return total + min(_silence(goal), LONGEST_SILENCE) if unit == "minutes" else total
 
 
 def left(goal: AgentGoal, unit: str) -> float:

@@ -2,7 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 
 from pytest_dog.core import acp
 from pytest_dog.core.errors import DogError
@@ -16,6 +17,7 @@ from pytest_dog.goal.service import Goals
 from pytest_dog.goal.storage import GoalFolder
 
 _CLOCK_SECONDS = 1
+_TICK_SECONDS = 60
 
 
 async def drive(
@@ -39,9 +41,10 @@ async def drive(
         folder = GoalFolder(goals.folder())
         servers = [_mcp_server(goals, pass_env)]
         env = {**os.environ, "DOG_OWNER": goals.owner, DRIVEN: "1"}
-        async with acp.open_session(
+        opened = acp.open_session(
             command, goals.project, listener, servers, env, show_stderr=show_stderr
-        ) as session:
+        )
+        async with _keeping_time(goals), opened as session:
             prompted, announced = False, None
             while (goal := folder.read_goal()) and not _is_over(goal):
                 # Here the agent is between turns, so an active goal always needs a reminder.
@@ -60,6 +63,23 @@ async def drive(
     if goal is None:
         raise DogError(f"{folder.path} was removed while the agent worked. Create the goal again.")
     return goal
+
+
+@asynccontextmanager
+async def _keeping_time(goals: Goals) -> AsyncIterator[None]:
+    """All of a drive counts as work, however silent the agent is, and nothing after it."""
+
+    async def tick() -> None:
+        while True:
+            goals.inbox.keep_time()
+            await asyncio.sleep(_TICK_SECONDS)
+
+    ticking = asyncio.ensure_future(tick())
+    try:
+        yield
+    finally:
+        ticking.cancel()
+        goals.inbox.keep_time(working=False)
 
 
 def _is_over(goal: AgentGoal) -> bool:

@@ -23,6 +23,8 @@ class StopEvent(msgspec.Struct):
     cwd: str | None = None
     session_id: str | None = None
     transcript_path: str | None = None
+    #: Whether the turn followed straight on a hook's reminder.
+    stop_hook_active: bool = False
 
     @classmethod
     def parse(cls, data: bytes) -> "StopEvent":
@@ -58,7 +60,7 @@ def on_stop(
         with goals.inbox.lease("drive", seconds=0):
             if event.session_id and not goals.inbox.claim(event.session_id, goal.conversation):
                 return
-            prompt = goals.inbox.take(limit, turn_ended=True)
+            prompt = goals.inbox.take(limit, turn_ended=True, unbroken=event.stop_hook_active)
             while prompt is None and time.monotonic() < deadline and _waits_for_tasks(goals):
                 time.sleep(POLL_SECONDS)
                 prompt = goals.inbox.take(limit)

@@ -1,6 +1,6 @@
 """Signals in and reminders out, durably. A hook, a driver or a host of your own delivers them."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import Any, Literal
 
 from pytest_dog.core.errors import DogError
@@ -52,6 +52,12 @@ class Inbox:
             reminders.user_acted(change.goal, "started")
         return change.goal
 
+    def keep_time(self, *, working: bool = True) -> None:
+        """Note that the agent is still there, or has gone, for the goal's minutes."""
+        with suppress(DogError), self._owner.change() as change:
+            change.is_work = working
+            budget.stop_clock(change.goal)
+
     def claim(self, conversation: str, previous: str | None) -> bool:
         """Give the reminders to a client's conversation, unless they have left `previous`."""
         if conversation == previous:
@@ -62,12 +68,17 @@ class Inbox:
         return change.goal.conversation == conversation
 
     def take(
-        self, limit: int = reminders.DEFAULT_LIMIT, *, turn_ended: bool = False
+        self,
+        limit: int = reminders.DEFAULT_LIMIT,
+        *,
+        turn_ended: bool = False,
+        unbroken: bool = False,
     ) -> Prompt | None:
         """The reminder that is due, which keeps its id until `acknowledge`.
 
-        `turn_ended` first signals that. A spent budget pauses the goal instead. Raises Stalled in
-        place of a new reminder when `limit` of them have brought no advance.
+        `turn_ended` first signals that, and `unbroken` that the agent worked all the time since its
+        last turn. A spent budget pauses the goal instead. Raises Stalled in place of a new reminder
+        when `limit` of them have brought no advance.
         """
         goal = self._owner.current()
         if goal is None or goal.finished:
@@ -85,6 +96,7 @@ class Inbox:
             goal, reports = change.goal, []
             if turn_ended:
                 reminders.add(goal, Signal("turn"))
+                budget.end_turn(goal, unbroken=unbroken)
             try:
                 reports = change.folder.read_reports()
             except Damaged as error:
@@ -114,6 +126,7 @@ class Inbox:
             if change.goal.finished or change.goal.state == "paused":
                 return []
             changed = change.folder.unsignalled(task_ids)
+            change.is_work = bool(changed)
             for task_id in changed:
                 reminders.add(change.goal, Signal("task", one_line(task_id)))
             change.save()

@@ -21,12 +21,15 @@ class Transaction:
         self._actor = actor
         self._earlier_events = len(goal.events)
         self._saved = msgspec.json.encode(goal)
+        #: Whether it is a sign of work on the goal. What only the user can do is none.
+        self.is_work = True
 
     def save(self) -> None:
         """Write the goal's record, if it differs."""
         for event in self.goal.events[self._earlier_events :]:
             event.by = event.by or self._actor
-        budget.keep_time(self.goal)
+        if self.is_work:
+            budget.keep_time(self.goal)
         encoded = msgspec.json.encode(self.goal)
         if encoded != self._saved:
             self.folder.write_goal(self.goal)
@@ -57,6 +60,12 @@ class Owner:
 
     def folder(self) -> GoalFolder:
         return self.storage.folder(self.required().id)
+
+    @contextmanager
+    def change_for_user(self, goal_id: str | None = None) -> Iterator[Transaction]:
+        with self.change(goal_id) as change:
+            change.is_work = False
+            yield change
 
     @contextmanager
     def change(

@@ -287,8 +287,10 @@ class Budget(Record):
     turns: Allowance = field(default_factory=lambda: Allowance(DEFAULT_TURNS, DEFAULT_TURNS))
     minutes: Allowance = field(default_factory=Allowance)
     tokens: Allowance = field(default_factory=Allowance)
-    #: In seconds since the epoch. The time since then is not yet in `minutes`.
+    #: The last sign of work, in seconds since the epoch. The time since is not yet in `minutes`.
     running_since: float | None = None
+    #: The minutes of this turn's long silences that `minutes` leaves out.
+    uncounted: float = 0
 
 
 class Transition(Record):

@@ -107,7 +107,7 @@ class Goals:
         """Replace what is given, with the meanings of `create`. A limit is on the goal's total."""
         goal_id = self._owner.required().id
         new_gate = self._new_gate(gate)
-        with self._owner.change(goal_id) as change:
+        with self._owner.change_for_user(goal_id) as change:
             goal, before = change.goal, wording.terms(change.goal)
             _check_gate_options(bool(new_gate or goal.gate), allow_recorded, max_tokens)
             _set_terms(goal, outcome, criteria, checks)
@@ -241,7 +241,7 @@ class Goals:
             return status_of(change.goal, change.folder)
 
     def answer(self, question_id: str, text: str) -> AgentGoal:
-        with self._owner.change() as change:
+        with self._owner.change_for_user() as change:
             lifecycle.answer(change.goal, question_id, checked_text(text, "answer"))
         return change.goal
 
@@ -257,7 +257,7 @@ class Goals:
         return change.goal
 
     def resume(self) -> AgentGoal:
-        with self._owner.change() as change:
+        with self._owner.change_for_user() as change:
             lifecycle.resume(change.goal)
         return change.goal
 
@@ -286,7 +286,7 @@ class Goals:
         shown = GateComparison(goal, folder, inspection)
         if shown.moved.changed and not approve([*shown.diff()]):
             return shown.moved
-        with self._owner.change(goal.id) as change:
+        with self._owner.change_for_user(goal.id) as change:
             comparison = GateComparison(change.goal, change.folder, inspection)
             if comparison.moved != shown.moved:
                 raise DogError("The gate changed meanwhile, so nothing was accepted. Look again.")

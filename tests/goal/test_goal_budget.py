@@ -1,3 +1,4 @@
+import json
 import time
 
 import pytest
@@ -44,24 +45,54 @@ def test_a_limit_is_a_number_above_zero(cli, value):
     assert "--max-minutes" in cli("create", "Ship", f"--max-minutes={value}", code=2).stderr
 
 
-def test_the_clock_runs_only_while_the_work_can_go_on(repo, monkeypatch):
-    def wait(minutes):
-        monkeypatch.setattr(time, "time", lambda then=time.time() + 60 * minutes: then)  # noqa: B008
+WEEKEND = 3 * 24 * 60
 
-    (goals := Goals()).create("Ship", max_minutes=30)
-    wait(600)
+
+@pytest.fixture
+def wait(monkeypatch):
+    """Stops the clock, and moves it on by so many minutes."""
+    now = [1e9]
+    monkeypatch.setattr(time, "time", lambda: now[-1])
+    return lambda minutes: now.append(now[-1] + 60 * minutes)
+
+
+def test_the_clock_runs_only_while_the_work_can_go_on(repo, wait):
+    (goals := Goals()).create("Ship", max_minutes=15)
     advance(goals)
-    wait(20)
+    wait(7)
     question = goals.wait_for_user("Which?").wait.id
-    wait(600)
+    wait(WEEKEND)
     goals.answer(question, "This")
+    wait(WEEKEND)
     goals.tasks.add("a", "A", assignee="w")
     goals.wait_for_tasks(["a"])
-    wait(9)
+    wait(7)
     assert (goals.inbox.take(), goals.current().state) == (None, "waiting")
     wait(2)
     assert goals.inbox.take() is None
-    assert goals.current().pause_reason == "Its budget is spent: 31 of 30 minutes (--max-minutes)."
+    assert goals.current().pause_reason == "Its budget is spent: 16 of 15 minutes (--max-minutes)."
+
+
+def test_a_goal_that_nobody_works_on_keeps_its_minutes(cli, wait):
+    cli("create", "Ship", "--max-minutes=60")
+    for command in ["revise", "--criterion=Clear"], ["pause"], ["resume"]:
+        cli(*command)
+        wait(WEEKEND)
+    assert " 0 of 60 minutes" in cli("status").stdout
+    cli("plan", "Start on Friday.")
+    wait(WEEKEND)
+    assert "Budget: 1 of 50 turns, 10 of 60 minutes" in cli("hook").stdout
+
+
+@pytest.mark.parametrize(("went_on", "minutes"), [(True, "90 of 60"), (False, "20 of 60")])
+def test_a_turn_that_the_hook_began_counts_however_silent_it_is(cli, wait, went_on, minutes):
+    cli("create", "Ship", "--max-minutes=60")
+    cli("plan", "Start on Friday.")
+    wait(WEEKEND)
+    cli("hook")
+    wait(80)
+    stopped = cli("hook", stdin=json.dumps({"stop_hook_active": went_on}))
+    assert f"{minutes} minutes" in (stopped.stderr if went_on else stopped.stdout)
 
 
 @pytest.fixture

@@ -53,6 +53,12 @@ def test_prompting_stops_without_new_reports(goals, drive):
     assert (driver.returncode, len(logged("prompt")), goals.current().state) == (1, 4, "active")
 
 
+def test_the_clock_stops_with_the_driver(goals, drive):
+    drive([{"exit": 7}]).communicate(timeout=60)
+    budget = goals.current().budget
+    assert (budget.running_since, budget.minutes.spent > 0) == (None, True)
+
+
 def test_a_crashed_agent_is_sent_the_same_reminder_again(drive):
     _, errors = drive([{"exit": 7}]).communicate(timeout=60)
     assert "exited with code 7" in errors

@@ -25,6 +25,7 @@ from pytest_dog.cli.goal.base import (
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import counted
 from pytest_dog.goal import AgentGoal, Goals
+from pytest_dog.goal.budget import LONGEST_SILENCE
 from pytest_dog.goal.commands import DRIVEN
 from pytest_dog.goal.inspection import InspectionRequest
 from pytest_dog.goal.records import DEFAULT_TURNS
@@ -56,7 +57,11 @@ def _terms(function: F) -> F:
         click.option("--gate", metavar="GRAPH", help="A graph that must pass at the end."),
         repeated("--check", "checks", metavar="COMMAND", help="It must exit 0 at the end. Repeat."),
         limit("--max-turns", help=f"Pause after N reminders, or 'none'. At first {DEFAULT_TURNS}."),
-        limit("--max-minutes", help="Pause after N minutes of work."),
+        limit(
+            "--max-minutes",
+            help="Pause after N minutes of work: while `drive` runs, in a turn that the hook "
+            f"began, and else for up to {LONGEST_SILENCE} after each write to the goal.",
+        ),
         limit("--max-tokens", help="Pause once the gate's judges have used N tokens."),
         click.option(
             "--allow-recorded/--no-allow-recorded",
