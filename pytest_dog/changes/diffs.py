@@ -19,7 +19,7 @@ class Hunk(Struct, frozen=True):
     old: range
     new: range
     #: Its `@@` line, then each line after its sign.
-    lines: list[str]
+    lines: tuple[str, ...]
 
 
 def hunks(old: Sequence[str], new: Sequence[str], around: int) -> Iterator[Hunk]:
@@ -35,7 +35,7 @@ def _hunk(rows: list[tuple[str, int, int]], old: Sequence[str], new: Sequence[st
     (_, was, now), (last, last_was, last_now) = rows[0], rows[-1]
     before, after = range(was, last_was + (last != "+")), range(now, last_now + (last != "-"))
     lines = (sign + (new[now] if sign == "+" else old[was]) for sign, was, now in rows)
-    return Hunk(before, after, [f"@@ -{_spelled(before)} +{_spelled(after)} @@", *lines])
+    return Hunk(before, after, (f"@@ -{_spelled(before)} +{_spelled(after)} @@", *lines))
 
 
 def _spelled(lines: range) -> str:

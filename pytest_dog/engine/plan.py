@@ -63,7 +63,7 @@ class Planner:
         earlier = self._verdicts(entries, freshness)
         unanswered = [t for t in tasks.values() if t.question and not earlier.standing(t)]
         freshness.save()
-        texts = Texts(setup.project, graph, tasks, self._capturer, self._documents)
+        texts = Texts(setup.project, graph, tasks, self._capturer, self._documents, self._blobs)
         history = History(graph.path, ledger.last_verdicts, texts) if submission.is_gate else None
         assessor = Assessor(
             submission,

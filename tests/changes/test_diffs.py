@@ -27,7 +27,7 @@ def test_its_hunks_turn_the_old_lines_into_the_new(seed):
 
 def test_it_shows_only_the_edits_and_the_lines_around_them():
     found = hunks(["a", "b", "c", "d", "e", "f", "g"], ["a", "B", "c", "d", "e", "g"], 1)
-    assert [hunk.lines for hunk in found] == [
+    assert [list(hunk.lines) for hunk in found] == [
         ["@@ -1,3 +1,3 @@", " a", "-b", "+B", " c"],
         ["@@ -5,3 +5,2 @@", " e", "-f", " g"],
     ]

@@ -305,7 +305,37 @@ def test_of_a_long_diff_only_what_lookups_met_is_shown(project, reader, judge, l
     assert project.run().code == 1
     ((_, change, _),) = reader.blames
     assert re.findall(r"(?m)^\+name_(\d+)", change) == list(map(str, shown))
-    assert "left out" in change
+    assert "499 more edits of this file: see context:large.py.diff" in change
+
+
+def test_the_blame_judgment_can_look_up_the_edits_that_it_is_not_shown(either, reader, judge):
+    def respond(request):
+        is_blame = "IN DOUBT" in request.prompt
+        if len(request.messages) == 2:
+            return reply(calls=[("search", {"text": "name_300 " if is_blame else "name_100 "})])
+        reader.upholds = ["Stale"] * ("+name_300 = 3" in request.messages[-1]["content"])
+        return reader.respond(request)
+
+    filler = "# Filler, to make the file large.\n" * 19
+    code = "".join(f"name_{n} = 1\n{filler}" for n in range(500))
+    either.write("src/large.py", code)
+    judge.respond = respond
+    accepted(either, {"a.md": FILLER}, "{each: docs/*.md, context: src, instruction: It is so.}")
+    reader.also_finds, code = [STALE], code.replace("= 1", "= 2")
+    for value, exit_code in (2, 0), (3, 1):
+        either.write("src/large.py", code.replace("name_300 = 2", f"name_300 = {value}"))
+        assert either.run("--dog-record").code == exit_code
+        assert either.run("--dog-offline", "--dog-store=empty").code == exit_code
+    assert max(len(request.prompt) for request in judge.requests) < 5000
+
+
+def test_a_context_that_has_not_changed_is_not_sent_again_for_the_blame_judgment(project, reader):
+    project.write("src/tool.py", "LIMIT = 1\n")
+    accepted(project, {"a.md": FILLER}, "{each: docs/*.md, context: src, instruction: It is so.}")
+    append(project, "docs/a.md", "\nMore.\n")
+    reader.also_finds = [STALE]
+    assert project.run().code == 0
+    assert "LIMIT" not in reader.blames[0][2]
 
 
 def test_a_long_diff_keeps_the_signature_that_a_match_was_shown_under(project, reader, judge):

@@ -7,6 +7,9 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pytest_dog.capture.capturer import snapshot_of
+from pytest_dog.capture.originals import file_of
+from pytest_dog.capture.snapshot import CONTEXT_PREFIX, Snapshot
 from pytest_dog.core.digests import digest_of, hex_digest
 from pytest_dog.core.record import Excuses, Outcome
 from pytest_dog.core.verdict import Evidence, Finding, Verdict
@@ -21,19 +24,21 @@ T = TypeVar("T")
 Asking = Generator[list[Question], list[Outcome], T]
 
 _ANSWER = (
-    "Do not look for other faults. Say fail, and list each finding that stands, with its number "
-    'first in its note, as in "#2: ...", and with its quote. Say pass if none does.'
+    'Say pass if none stands. Else say fail, and list only those that do, each as a note "#2: why".'
 )
 CAUSED = (
-    "Do not judge the object afresh. The faults that it had before THE CHANGE have been accepted. "
-    "Of the FINDINGS IN DOUBT, one stands only if the change brought it about or made it worse, as "
-    "by deleting, contradicting or outdating something. One that was just as true before does "
-    f"not stand. {_ANSWER}"
+    "Do not judge the object afresh: its faults before THE CHANGE are accepted. A FINDING IN DOUBT "
+    "stands only if the change brought it about or made it worse, as by deleting, contradicting or "
+    f"outdating something, and not if it was just as true before. {_ANSWER}"
 )
 UNMENDED = (
-    "Do not judge the object afresh. The FINDINGS IN DOUBT were established on an earlier version "
-    "of it. Each still stands unless the object or its context now mends it, as THE CHANGE may "
-    f"have done. Do not weigh again whether it was a fault. {_ANSWER}"
+    "Do not judge the object afresh. The FINDINGS IN DOUBT were established on an earlier version; "
+    "do not weigh them again. Each stands unless the object or its context now mends it, as THE "
+    f"CHANGE may have done. {_ANSWER}"
+)
+_SET_ASIDE = (
+    " THE CHANGE is too long to show whole. Its other edits are in the CONTEXT, as diffs. Before "
+    "you clear a finding, look there for what it is about."
 )
 _WHICH_STAND = "which findings stand against this change"
 _NUMBERS = re.compile(r"(?:(?:[^\w#]|and)*#\d+)+")
@@ -66,6 +71,7 @@ class Blamer:
     """Poses blame judgments. One that has been given before is not asked again."""
 
     def __init__(self, texts: Texts, earlier: VerdictLookup) -> None:
+        self._blobs = texts.blobs
         self._view = ChangeView(texts)
         self._earlier = earlier
 
@@ -79,28 +85,51 @@ class Blamer:
     ) -> Asking[Blamed]:
         """Unless the judgment clears a finding, it stands. `changes` is None if unknown."""
         findings = list(doubts.values())
-        blame = _pose(question, verdict, self._supplement(task, findings, changes))
+        blame = self._pose(question, verdict, task, findings, changes)
         outcome = self._earlier.find(blame) or (yield [blame])[0]
         places = _standing(findings, outcome.verdict)
         return Blamed(outcome, frozenset(n for place, n in enumerate(doubts) if place in places))
 
-    def _supplement(
-        self, task: str, doubts: Sequence[Finding], changes: Sequence[FileChange] | None
-    ) -> Supplement:
-        listed = "\n".join(_described(number, each) for number, each in enumerate(doubts, 1))
+    def _pose(
+        self,
+        question: Question,
+        verdict: Verdict,
+        task: str,
+        doubts: Sequence[Finding],
+        changes: Sequence[FileChange] | None,
+    ) -> Question:
         diff = self._view.diff(changes or ())
+        listed = "\n".join(_described(number, each) for number, each in enumerate(doubts, 1))
         no_diff = "It is not known." if changes is None else "No text has changed."
-        blocks = ("FINDINGS IN DOUBT", listed), ("THE CHANGE", diff or no_diff)
-        return Supplement(task, blocks, tuple(self._view.old_pictures(changes or ())))
+        blocks = ("FINDINGS IN DOUBT", listed), ("THE CHANGE", diff.shown or no_diff)
+        pictures = tuple(self._view.old_pictures(changes or ()))
+        context = question.context if _needs_context(verdict, changes) else None
+        blame = question.about(question.object, context)
+        shown: list[object] = [task, blocks, [hex_digest(each.data) for each in pictures]]
+        if diff.set_aside:
+            task, context = task + _SET_ASIDE, self._folder_of(diff.set_aside)
+            shown.append(context.digest)
+        judgment = f"{blame.anchor.judgment} blame:{digest_of(*shown)[-32:]}"
+        anchor, supplement = (
+            replace(blame.anchor, judgment=judgment),
+            Supplement(task, blocks, pictures),
+        )
+        return replace(blame, anchor=anchor, context=context, supplement=supplement)
+
+    def _folder_of(self, texts: dict[str, str]) -> Snapshot:
+        files = []
+        for name, text in texts.items():
+            files.append(file := file_of(name, name, data := text.encode()))
+            self._blobs.put(file.blob, data)
+        return snapshot_of("folder", files, "model")
 
 
-def _pose(question: Question, verdict: Verdict, supplement: Supplement) -> Question:
-    # Without a context that was only looked up in, the answer outlasts other changes to that.
-    blame = question.about(question.object, None if was_looked_up(verdict) else question.context)
-    pictures = [hex_digest(picture.data) for picture in supplement.pictures]
-    shown = digest_of(supplement.task, supplement.blocks, pictures)
-    anchor = replace(blame.anchor, judgment=f"{blame.anchor.judgment} blame:{shown[-32:]}")
-    return replace(blame, anchor=anchor, supplement=supplement)
+def _needs_context(verdict: Verdict, changes: Sequence[FileChange] | None) -> bool:
+    """It helps to read the diff of a context that is shown, and stands in for an unknown diff."""
+    if changes is None:
+        return True
+    is_changed = any(each.name.startswith(CONTEXT_PREFIX) for each in changes)
+    return is_changed and not was_looked_up(verdict)
 
 
 def _described(number: int, finding: Finding) -> str:

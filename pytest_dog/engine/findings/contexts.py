@@ -97,8 +97,7 @@ class ContextChanges:
         lookups = tuple(lookup for trace in traces for lookup in trace.lookups)
 
         def is_noticed(change: FileChange) -> bool:
-            text = self._texts.of_file(change.old).text if change.old else ""
-            missed = (may_miss(each, change.old, change.new, text) for each in lookups)
+            missed = (may_miss(each, change.old, change.new, self._texts.lines) for each in lookups)
             return change.name in names or any(missed)
 
         return [replace(change, lookups=lookups) for change in filter(is_noticed, changes)]

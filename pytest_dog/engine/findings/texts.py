@@ -15,7 +15,7 @@ from msgspec import Struct
 from pytest_dog.capture.capturer import Capturer, Reader
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.quotes import squeeze
-from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File, Snapshot, place_findings
+from pytest_dog.capture.snapshot import CONTEXT_PREFIX, BlobSink, File, Snapshot, place_findings
 from pytest_dog.changes.passages import Edit, Span, Text
 from pytest_dog.config.project import Project
 from pytest_dog.core.errors import DogError
@@ -124,7 +124,9 @@ class Texts:
         tasks: Mapping[str, VerifierTask],
         capturer: Capturer,
         documents: DocumentCache,
+        blobs: BlobSink,
     ) -> None:
+        self.blobs = blobs
         self.documents = documents
         self._project = project
         self._graph = graph
@@ -138,6 +140,9 @@ class Texts:
 
     def of_file(self, file: File) -> Text:
         return self._text((file,))
+
+    def lines(self, file: File | None) -> list[str]:
+        return self.of_file(file).lines_of(0) if file else []
 
     def joined(self, parts: Iterable[File]) -> Text:
         return self._text(tuple(parts))
