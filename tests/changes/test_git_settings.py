@@ -25,7 +25,6 @@ def is_committed(project, *arguments):
 @pytest.mark.parametrize(("settings", "options"), SETUPS.values(), ids=SETUPS)
 def test_from_a_baseline_to_a_clone(project, judge, monkeypatch, tmp_path, settings, options):
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"])
-    monkeypatch.delenv("PYTEST_PLUGINS")
     project.git("init", "-q", "-b", "main", *options)
     for setting in settings.items():
         project.git("config", *setting)
