@@ -16,7 +16,7 @@ from pytest_dog.capture.includes.expansion import Expansion
 from pytest_dog.capture.listing import Lister, Listing
 from pytest_dog.capture.originals import Originals, file_of, for_model
 from pytest_dog.capture.secrets import masked
-from pytest_dog.capture.snapshot import BlobSink, File, Snapshot
+from pytest_dog.capture.snapshot import AS_SOURCE, BlobSink, File, Snapshot
 from pytest_dog.config.project import Project
 from pytest_dog.core import limits
 from pytest_dog.core.cache import Cache
@@ -63,6 +63,7 @@ class Capturer:
         self._files: dict[tuple[Path, Reader], _Captured | None] = {}
         self._parts: dict[tuple[Path, str, Reader], _Parts] = {}
         self._snapshots: dict[tuple[Paths, Reader, frozenset[Path]], Snapshot | DogError] = {}
+        self._contexts: dict[tuple[Paths, frozenset[Path]], Snapshot] = {}
 
     def own_files(self, graph: Graph) -> frozenset[Path]:
         """The graph's source files and controls, which its folders and globs leave out."""
@@ -105,6 +106,20 @@ class Capturer:
         if isinstance(snapshot := self._snapshots[key], DogError):
             raise snapshot.with_traceback(None)
         return snapshot
+
+    def context(self, paths: Paths, reader: Reader, own: frozenset[Path]) -> Snapshot:
+        """As `capture`. HTML that only comes with its folder is code, such as a template."""
+        snapshot = self.capture(paths, reader, own)
+        if reader == "script" or snapshot.kind != "folder":
+            return snapshot
+        if (paths, own) not in self._contexts:
+            html = {file.path for file in snapshot.files if formats.is_html(file.path)}
+            naming = tuple(p for p in paths.patterns if p[0] == "!" or formats.is_html(p))
+            if html and any(pattern[0] != "!" for pattern in naming):
+                named = self._lister.find(replace(paths, patterns=naming), own).files
+                html -= set(map(self._originals.name, named))
+            self._contexts[paths, own] = _as_source(snapshot, html) if html else snapshot
+        return self._contexts[paths, own]
 
     def _capture(self, paths: Paths, reader: Reader, own: frozenset[Path]) -> Snapshot:
         listing = self._lister.find(paths, own)
@@ -291,6 +306,14 @@ def snapshot_of(
     converters.update(file.converter for file in ordered if file.converter)
     name = "" if kind == "folder" else ordered[0].name
     return Snapshot(kind, digest_of(kind, digests), ordered, name, tuple(sorted(converters)))
+
+
+def _as_source(snapshot: Snapshot, paths: set[str]) -> Snapshot:
+    files = (
+        replace(file, converter=AS_SOURCE, gaps=(), pictures=()) if file.path in paths else file
+        for file in snapshot.files
+    )
+    return replace(snapshot, files=tuple(files), converters=(*snapshot.converters, AS_SOURCE))
 
 
 def snapshot_of_text(text: str, blobs: BlobSink) -> Snapshot:

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from pytest_dog import formats
 from pytest_dog.capture.quotes import Searchable
-from pytest_dog.capture.secrets import masked_document
-from pytest_dog.capture.snapshot import Blobs, File, Snapshot
+from pytest_dog.capture.secrets import KEY_SIGN, masked_document
+from pytest_dog.capture.snapshot import AS_SOURCE, Blobs, File, Snapshot
 from pytest_dog.core.cache import Cache
 from pytest_dog.core.errors import DogError
-from pytest_dog.formats.document import Document
+from pytest_dog.formats.document import Document, Page
 
 
 def converted(cache: Cache, path: str, blob: str, read: Callable[[str], bytes]) -> Document:
@@ -33,7 +33,7 @@ class DocumentCache:
     def document(self, file: File) -> Document:
         # The pages of a deck are asked for together, and wait here for one conversion.
         with self._locks[hash(file.blob) % len(self._locks)]:
-            whole = self._whole(file.blob, file.path, file.to_mask)
+            whole = self._whole(file.blob, file.path, file.to_mask, file.converter == AS_SOURCE)
         if isinstance(whole, DogError):
             raise DogError(str(whole))
         return whole if file.page is None else Document((whole.pages[file.page - 1],), None)
@@ -61,12 +61,21 @@ class DocumentCache:
                 path.with_name(f"{path.name}.txt").write_bytes(text.encode())
         return folder
 
-    def _read(self, blob: str, path: str, to_mask: bool) -> Document | DogError:
+    def _read(self, blob: str, path: str, to_mask: bool, as_source: bool) -> Document | DogError:
         """An error is returned, so that a conversion that fails is not tried for every page."""
         try:
             if not formats.is_converted(path):
                 return formats.as_text(path, self._blobs.read(blob))
+            # Markup within a key would keep it from being masked.
+            if as_source and KEY_SIGN not in (source := _html(path, self._blobs.read(blob))):
+                return Document((Page(source),))
             document = converted(self._cache, path, blob, self._blobs.read)
             return masked_document(document) if to_mask else document
         except DogError as error:
             return error
+
+
+def _html(path: str, data: bytes) -> str:
+    from pytest_dog.formats import html_source
+
+    return html_source.decoded(path, data)

@@ -11,6 +11,8 @@ from pytest_dog.core.verdict import Evidence, Finding
 
 #: Verifiers know a context file by its name after this.
 CONTEXT_PREFIX = "context:"
+#: The `converter` of an HTML file that is shown as it is written.
+AS_SOURCE = "source"
 
 
 class BlobSink(Protocol):

@@ -55,6 +55,10 @@ def is_image(name: str) -> bool:
     return _BY_SUFFIX.get(_suffix(name)) is _IMAGE
 
 
+def is_html(name: str) -> bool:
+    return _BY_SUFFIX.get(_suffix(name)) is _HTML
+
+
 def may_link_pictures(name: str, data: bytes) -> bool:
     """Whether converting it may give a `Page.linked`. A zero byte means UTF-16."""
     is_web = _BY_SUFFIX.get(_suffix(name)) in (_HTML, _NOTEBOOK)

@@ -30,11 +30,15 @@ def chart(part: Part, read: ReadBody) -> Iterator[str]:
         indexes = sorted({index for column in columns for index in column})
         return [marks.row(column.get(index, "") for column in columns) for index in indexes]
 
+    all_series = [*part.xml.iter("{*}ser", "{*}series")]
     for title in part.xml.iter("{*}title"):
-        if text := words(title):
-            is_axis = (owner := title.getparent()) is not None and local(owner) != "chart"
+        is_axis = (owner := title.getparent()) is not None and local(owner) != "chart"
+        # Office fills an empty title with the name of the only series, or else with a prompt.
+        is_named = not is_axis and len(all_series) == 1
+        prompt = marks.bracketed("placeholder", "Axis Title" if is_axis else "Chart Title")
+        if text := words(title) or ("" if is_named or find(title, "tx") is not None else prompt):
             yield marks.mark("label", "Axis title: " if is_axis else "Title: ") + text
-    for series in part.xml.iter("{*}ser", "{*}series"):
+    for series in all_series:
         plot = series.getparent()
         kind = series.get("layoutId") or ("" if plot is None else local(plot))
         if not kind.startswith("filtered"):

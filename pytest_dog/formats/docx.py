@@ -54,10 +54,7 @@ def _read(reader: WordReader, document: Part, pages: list[Draft], found: dict[st
         section_start = section_start or draft
         text = reader.block(document, block)
         row = (block.getparent(), page) if local(block) == "tr" else None
-        if row and row == last_row:
-            draft.blocks[-1] += f"\n{text}"
-        else:
-            draft.write(text)
+        draft.write(text, after="\n" if row and row == last_row else "\n\n")
         last_row = row
         for section in find_all(block, "pPr/sectPr"):
             reader.draft, section_start = section_start or draft, None

@@ -7,7 +7,6 @@ from pytest_dog.formats import symbols
 from pytest_dog.formats.numerals import numeral
 from pytest_dog.formats.package import Element, Part, attribute, find, find_all, index, is_on
 
-_SERIES = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
 _TELLING_BULLETS = frozenset("✓✔✗✘☐☑☒")
 
 
@@ -53,8 +52,8 @@ class _List:
         def spell(match: re.Match[str]) -> str:
             shown = int(match[1]) - 1
             style = "decimal" if is_legal else self.setting(shown, "numFmt")
-            text = numeral(counts.setdefault(shown, self.start(shown)), _SERIES.get(style, "1"))
-            return "" if style == "none" else text.zfill(2 if style == "decimalZero" else 0)
+            count = counts.setdefault(shown, self.start(shown))
+            return "" if style == "none" else numeral(count, style)
 
         text = re.sub(r"%(\d)", spell, self.setting(level, "lvlText"))
         return text and f"{text} "

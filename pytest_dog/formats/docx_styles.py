@@ -5,9 +5,12 @@ from functools import cache
 
 from pytest_dog.formats import marks
 from pytest_dog.formats.docx_numbers import WordLists
+from pytest_dog.formats.drawing import YES
 from pytest_dog.formats.package import Element, Part, attribute, find, find_all, index, is_on, local
 
 _EXPONENT = re.compile(r"[-−+\d.,]+")
+# This also ends a circle of styles.
+_MOST_BASES = 64
 
 
 class WordStyles:
@@ -15,8 +18,17 @@ class WordStyles:
 
     def __init__(self, document: Part) -> None:
         self._styles = index(document.first("styles"), "style", "styleId")
+        defaults = (
+            key
+            for key, style in self._styles.items()
+            if attribute(style, "type") == "paragraph" and attribute(style, "default") in YES
+        )
+        self._default = next(defaults, "")
         self._lists = WordLists(document.first("numbering"), self._styles)
         self._run_settings = cache(self._read_run_settings)
+
+    def style_of(self, paragraph: Element) -> str:
+        return attribute(find(paragraph, "pPr/pStyle")) or self._default
 
     def format_of(self, run: Element, paragraph_style: str) -> tuple[marks.Look, str]:
         """How a run looks, and its font."""
@@ -46,7 +58,7 @@ class WordStyles:
 
     def prefix(self, paragraph: Element) -> str:
         """What goes before the paragraph's text. Lists are counted, so ask once and in order."""
-        sources = [paragraph, *self._lineage(attribute(find(paragraph, "pPr/pStyle")))]
+        sources = [paragraph, *self._lineage(self.style_of(paragraph))]
 
         def inherited(path: str) -> str:
             return next(filter(None, (attribute(find(source, path)) for source in sources)), "")
@@ -65,11 +77,10 @@ class WordStyles:
 
     def _lineage(self, style_id: str) -> list[Element]:
         """A style, and those that it is based on."""
-        lineage = []
-        style = self._styles.get(style_id)
-        while style is not None and style not in lineage:
+        lineage: list[Element] = []
+        while (style := self._styles.get(style_id)) is not None and len(lineage) < _MOST_BASES:
             lineage.append(style)
-            style = self._styles.get(attribute(find(style, "basedOn")))
+            style_id = attribute(find(style, "basedOn"))
         return lineage
 
     def _read_run_settings(self, style_id: str) -> dict[str, Element]:

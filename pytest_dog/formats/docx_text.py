@@ -1,9 +1,11 @@
 """The text of Word's paragraphs and tables, with their notes, comments and drawings."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from pytest_dog.formats import drawing, marks, omml, symbols
-from pytest_dog.formats.docx_fields import PAGE_NUMBER, Field
+from pytest_dog.formats.docx_fields import DATE, PAGE_NUMBER, Fields
 from pytest_dog.formats.docx_styles import WordStyles
 from pytest_dog.formats.draft import Draft
 from pytest_dog.formats.package import (
@@ -22,6 +24,8 @@ _CHARACTERS = {
     **dict.fromkeys(("tab", "ptab"), "\t"),
     **dict.fromkeys(("br", "cr"), "\n"),
     "noBreakHyphen": "-",
+    **dict.fromkeys(("dayShort", "monthShort", "yearShort"), DATE),
+    **dict.fromkeys(("dayLong", "monthLong", "yearLong"), DATE),
     "pgNum": PAGE_NUMBER,
 }
 _NOTES = {f"{kind}Reference": kind for kind in ("footnote", "endnote", "comment")}
@@ -50,8 +54,9 @@ class WordReader:
             for glossary in document.all("glossaryDocument")
             for entry in find_all(glossary.xml, "docParts/docPart")
         }
-        self._numbers: dict[str, dict[str, int]] = {kind: {} for kind in _NOTES.values()}
-        self._fields: list[Field] = []
+        self._counts = Counter[str]()
+        self._labels: dict[tuple[str, str], str] = {}
+        self._fields = Fields()
         self._paragraph_style = ""
         #: Notes and text boxes, which wait for the end of their paragraph or row.
         self._asides: list[str] = []
@@ -64,7 +69,7 @@ class WordReader:
         if local(block) == "sdt":
             return self._prompt(block)
         outer = self._asides, self._paragraph_style
-        self._asides, self._paragraph_style = [], attribute(find(block, "pPr/pStyle"))
+        self._asides, self._paragraph_style = [], self._styles.style_of(block)
         if local(block) == "tr":
             text = marks.row(self._cells(part, block))
             if find(block, "trPr/del") is not None:
@@ -97,102 +102,101 @@ class WordReader:
 
     def _run(self, part: Part, element: Element) -> tuple[marks.Look, str]:
         if local(element) != "r":
-            return marks.Look(), self._piece(part, element, "")
+            return marks.Look(), self._around_runs(part, element)
         look, font = self._styles.format_of(element, self._paragraph_style)
-        text = "".join(self._piece(part, child, font) for child in children(element))
+        with self._marking_asides(_hidden if look.hidden else str):
+            text = "".join(self._in_run(part, child, font) for child in children(element))
         # A note's mark is raised, and its label says as much.
         is_note = any(local(child) in _NOTES for child in element)
         return marks.Look(hidden=look.hidden) if is_note else look, text
 
-    def _piece(self, part: Part, element: Element, font: str) -> str:
+    def _around_runs(self, part: Part, element: Element) -> str:
         match name := local(element):
-            case "t" | "delText":
-                return self._shown(symbols.as_drawn(element.text or "", font, self.draft))
-            case "sym" | "symEx":
-                character = chr(int(attribute(element, "char") or "20", 16))
-                character = character.encode(errors="replace").decode()
-                return self._shown(
-                    symbols.as_drawn(character, attribute(element, "font"), self.draft)
-                )
-            case "drawing" | "pict" | "object":
-                return self._drawn(part, element, "")
-            case "fldChar" | "instrText" | "delInstrText":
-                return self._field_step(element)
             case "fldSimple":
-                self._fields.append(Field(attribute(element, "instr"), in_result=True))
-                return self._inline(part, element) + self._end_field()
+                self._fields.begin(attribute(element, "instr"))
+                self._fields.separate()
+                return self._inline(part, element) + self._fields.end(self.draft)
             case "oMath" | "oMathPara":
                 return omml.equation(element)
             case "sdt":
                 text = self._inline(part, element)
                 return _in_control(element, text) if text else self._prompt(element)
+            case "del" | "moveFrom":
+                with self._marking_asides(_deleted):
+                    return _deleted(self._inline(part, element))
+            case "subDoc":
+                self.draft.miss("A linked subdocument is not shown.")
+        return "" if name.endswith("Pr") else _wrapped(part, element, self._inline(part, element))
+
+    def _in_run(self, part: Part, element: Element, font: str) -> str:
+        match name := local(element):
+            case "t" | "delText":
+                return self._fields.shown(symbols.as_drawn(element.text or "", font, self.draft))
+            case "sym" | "symEx":
+                character = chr(int(attribute(element, "char") or "20", 16))
+                character = character.encode(errors="replace").decode()
+                font = attribute(element, "font")
+                return self._fields.shown(symbols.as_drawn(character, font, self.draft))
+            case "drawing" | "pict" | "object":
+                return self._drawing(part, element)
+            case "fldChar" | "instrText" | "delInstrText":
+                return self._fields.step(element, self.draft)
             case "ruby":
                 base, reading = (
                     "".join(self._inline(part, side) for side in find_all(element, key))
                     for key in ("rubyBase", "rt")
                 )
                 return base + marks.mark("markup", f"({reading})")
-            case "subDoc":
-                self.draft.miss("A linked subdocument is not shown.")
             case "contentPart":
                 self.draft.gaps.append("Handwriting is not read.")
-        if name in _CHARACTERS:
-            return _CHARACTERS[name]
         if name in _NOTES:
-            return self._note(_NOTES[name], attribute(element, "id"))
-        return "" if name.endswith("Pr") else _wrapped(part, element, self._inline(part, element))
+            return self._note(_NOTES[name], element)
+        return _CHARACTERS.get(name) or self._around_runs(part, element)
 
-    def _shown(self, text: str) -> str:
-        """`text`, unless it is within a field that does not show it."""
-        if not all(field.shows_result() for field in self._fields):
-            return ""
-        if self._fields and text:
-            self._fields[-1].has_text = True
-        return text
-
-    def _field_step(self, element: Element) -> str:
-        step = attribute(element, "fldCharType")
-        if step == "begin":
-            self._fields.append(Field(form=find(element, "ffData")))
-        elif step == "end":
-            return self._end_field()
-        elif self._fields and step == "separate":
-            self._fields[-1].in_result = True
-        elif self._fields:
-            self._fields[-1].code += element.text or ""
-        return ""
-
-    def _end_field(self) -> str:
-        return self._shown(self._fields.pop().ending(self.draft)) if self._fields else ""
+    @contextmanager
+    def _marking_asides(self, mark: Callable[[str], str]) -> Iterator[None]:
+        """A note or a text box is hidden or deleted with the place that it belongs to."""
+        earlier = len(self._asides)
+        yield
+        self._asides[earlier:] = map(mark, self._asides[earlier:])
 
     def _prompt(self, control: Element) -> str:
         """What Word shows in a content control that is empty."""
         name = attribute(find(control, "sdtPr/placeholder/docPart"))
         return marks.bracketed("placeholder", self._prompts.get(name, ""))
 
-    def _note(self, kind: str, note_id: str) -> str:
-        numbers = self._numbers[kind]
+    def _note(self, kind: str, reference: Element) -> str:
+        key = kind, attribute(reference, "id")
         # Taking the note out also stops one that refers to itself.
-        if found := self._notes.pop((kind, note_id), None):
-            numbers[note_id] = len(numbers) + 1
-            text = self._aside(f"{kind} {numbers[note_id]}", *found)
+        if found := self._notes.pop(key, None):
+            # A note with a mark of its own, such as an asterisk, takes no number.
+            has_mark = attribute(reference, "customMarkFollows") in drawing.YES
+            self._counts[kind] += not has_mark
+            self._labels[key] = kind if has_mark else f"{kind} {self._counts[kind]}"
+            text = self._aside(self._labels[key], *found)
             # A comment is about the document, and no part of its prose.
             self._asides.append(marks.mark("label", text) if kind == "comment" else text)
-        if kind == "comment" or note_id not in numbers:
+        if kind == "comment" or key not in self._labels:
             return ""
-        return marks.label(f"{kind} {numbers[note_id]}", role="markup")
+        return marks.label(self._labels[key], role="markup")
 
     def _aside(self, label: str, part: Part, container: Element) -> str:
-        outer, self._fields = self._fields, []
+        outer, self._fields = self._fields, Fields()
         text = self.story(part, container)
         self._fields = outer
         return text and f"{marks.label(label)} {text}"
 
+    def _drawing(self, part: Part, element: Element) -> str:
+        frame = find(element, "*/docPr")
+        is_hidden = attribute(frame, "hidden") in drawing.YES
+        with self._marking_asides(_hidden if is_hidden else str):
+            text = self._drawn(part, element, drawing.alt_text(frame))
+        look = marks.Look(hidden=is_hidden, address=drawing.address(part, frame))
+        return marks.styled([(look, text)])
+
     def _drawn(self, part: Part, element: Element, alt: str) -> str:
         name = local(element)
-        if name in ("inline", "anchor"):
-            alt = drawing.alt_text(find(element, "docPr"))
-        elif name in ("pic", "wsp"):
+        if name in ("pic", "wsp"):
             alt = drawing.alt_text(first_within(element, "cNvPr")) or alt
         alt = element.get("alt") or alt
         if name == "txbxContent":
@@ -202,7 +206,7 @@ class WordReader:
                 self._asides.append(f"{marks.label('text box')} {text}")
         elif name == "blip" or (name == "imagedata" and attribute(element, "id")):
             return drawing.picture(part, element, alt, self.draft, rendered=self._rendered)
-        elif name in ("OLEObject", "objectEmbed", "objectLink", "control"):
+        elif name in ("OLEObject", "objectEmbed", "objectLink", "control", "movie"):
             return drawing.embedded_object(alt, self.draft)
         elif name == "textpath":
             return marks.bracketed("drawn text", element.get("string", ""))
@@ -244,7 +248,11 @@ def _in_control(control: Element | None, text: str) -> str:
 
 
 def _deleted(text: str) -> str:
-    return marks.mark("markup", f"[deleted: {text}]")
+    return text if marks.is_blank(text) else marks.mark("markup", f"[deleted: {text}]")
+
+
+def _hidden(text: str) -> str:
+    return marks.styled([(marks.Look(hidden=True), text)])
 
 
 def _wrapped(part: Part, element: Element, text: str) -> str:
@@ -252,8 +260,6 @@ def _wrapped(part: Part, element: Element, text: str) -> str:
     match "" if marks.is_blank(text) else local(element):
         case "ins" | "moveTo":
             return marks.bracketed("inserted", text, "markup")
-        case "del" | "moveFrom":
-            return _deleted(text)
         case "hyperlink" if address := part.address(attribute(element, "id")):
             anchor = attribute(element, "anchor")
             return marks.linked(text, f"{address}{anchor and '#'}{anchor}")

@@ -10,17 +10,17 @@ class Draft:
     """Collects the text, pictures and gaps of one page. The text is in the notation of `marks`."""
 
     def __init__(self, pictures: Iterable[Picture] = (), gaps: Iterable[str] = ()) -> None:
-        self.blocks: list[str] = []
+        self._pieces: list[str] = []
         self.pictures = list(pictures)
         self.gaps = list(gaps)
         self.linked: list[str] = []
         self._unread: dict[str, None] = {}
         self._labels: dict[bytes, str] = {}
 
-    def write(self, text: str, label: str = "") -> None:
+    def write(self, text: str, label: str = "", *, after: str = "\n\n") -> None:
         """Add a block of text, under a label that says what it is. Blank text adds nothing."""
         if not marks.is_blank(text):
-            self.blocks.append(f"{marks.label(label)}\n{text.rstrip()}" if label else text.rstrip())
+            self._pieces += after, (label and f"{marks.label(label)}\n") + text.rstrip()
 
     def miss(self, gap: str) -> None:
         """Add a gap which means that a reader sees words that the text lacks."""
@@ -48,7 +48,7 @@ class Draft:
         self.gaps += page.gaps
 
     def page(self) -> Page:
-        text, spans = marks.unmarked("\n\n".join(self.blocks))
+        text, spans = marks.unmarked("".join(self._pieces[1:]))
         gaps = tuple(dict.fromkeys(self.gaps))
         linked = tuple(dict.fromkeys(self.linked))
         return Page(text, tuple(self.pictures), gaps, tuple(self._unread), spans, linked)

@@ -1,5 +1,6 @@
 """What Word and PowerPoint share: shapes' text, tables, pictures and embedded objects."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -9,7 +10,6 @@ from pytest_dog.formats.numerals import numeral
 from pytest_dog.formats.package import Element, Part, attribute, children, find, find_all, local
 
 YES = ("1", "true")
-_SERIES = {"alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Plain": "{}"}
 
 
@@ -58,7 +58,7 @@ class _Bullets:
 
 def _number(number: int, scheme: str) -> str:
     form = next((form for end, form in _PUNCTUATION.items() if scheme.endswith(end)), "{}.")
-    return form.format(numeral(number, _SERIES.get(scheme[:7], "1"))) + " "
+    return form.format(numeral(number, re.sub("(Paren|Period|Plain|Db|Wd).*", "", scheme))) + " "
 
 
 def changing_field(element: Element) -> str:
@@ -81,13 +81,18 @@ def _run(draft: Draft, part: Part, run: Element) -> tuple[marks.Look, str]:
     look = marks.Look(
         position="^" if height > 0 else "_" if height < 0 else "",
         struck=attribute(style, "strike") in ("sngStrike", "dblStrike"),
-        address=part.address(attribute(find(style, "hlinkClick"), "id")),
+        address=address(part, style),
     )
     return look, marks.mark("label", changing_field(run)) or text
 
 
 def alt_text(properties: Element | None) -> str:
     return " ".join(filter(None, (attribute(properties, key) for key in ("title", "descr"))))
+
+
+def address(part: Part, properties: Element | None) -> str:
+    """Where a click on a shape or a run leads."""
+    return part.address(attribute(find(properties, "hlinkClick"), "id"))
 
 
 def picture(part: Part, source: Element | None, alt: str, draft: Draft, *, rendered: bool) -> str:

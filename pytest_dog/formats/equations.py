@@ -36,9 +36,9 @@ def _letter(letter: str, alphabet: str) -> str:
     return letter
 
 
-def fraction(above: str, below: str, *, bar: bool = True) -> str:
+def fraction(above: str, below: str, bar: bool) -> str:
     """With no bar and in parentheses, it is a binomial coefficient."""
-    return f"({above})/({below})" if bar else f"{_grouped(above)} atop {_grouped(below)}"
+    return f"({above})/({below})" if bar else f"{grouped(above)} atop {grouped(below)}"
 
 
 def root(radicand: str, degree: str = "") -> str:
@@ -51,12 +51,12 @@ def scripts(base: str, below: str = "", above: str = "") -> str:
 
 def scripted(base: str, below: str = "", above: str = "") -> str:
     """`scripts`, on a base that may need parentheses to show that they apply to all of it."""
-    return scripts(_grouped(base), below, above)
+    return scripts(grouped(base), below, above)
 
 
 def over(base: str, sign: str) -> str:
     if len(sign) == 1 and sign not in _ACCENTS and unicodedata.combining(sign):
-        return _grouped(base) + sign
+        return grouped(base) + sign
     return f"{_ACCENTS[sign]}({base})" if sign in _ACCENTS else scripted(base, above=sign)
 
 
@@ -74,7 +74,7 @@ def matrix(rows: Iterable[Iterable[str]]) -> str:
     return "".join(f"[{', '.join(cells)}]" for cells in rows)
 
 
-def _grouped(text: str) -> str:
+def grouped(text: str) -> str:
     """In parentheses, unless it is one name or number, or ends with its only group."""
     depth, outside = 0, ""
     for character in text:

@@ -53,6 +53,7 @@ _WRAPS = {
     **{f"h{level}": _Wrap("#" * level + " ") for level in range(1, 7)},
     **dict.fromkeys(_VERBATIM, _Wrap("```", "```", inside="code")),
     **dict.fromkeys(("code", "kbd", "samp"), _Wrap("`", "`", "markup", "code")),
+    **dict.fromkeys(("td", "th"), _Wrap("| ", even_empty=True)),
     "title": _Wrap("[title: ", "]", inside="aside"),
     "blockquote": _Wrap("> "),
     "q": _Wrap("“", "”", "markup"),
@@ -72,7 +73,7 @@ class _Context(Struct, frozen=True):
     in_cell: bool = False
     lists: int = 0
     #: In a numbered list, the marks of the items.
-    numbers: dict[Element, str] | None = None
+    numbers: dict[Element, str] = {}
 
 
 class HtmlReader:
@@ -164,24 +165,8 @@ class HtmlReader:
 
     def _wraps(self, element: Element, look: marks.Look, context: _Context) -> Iterator[_Wrap]:
         """The marks around the element, the outermost first."""
-        tag = element.tag
-        if tag in ("td", "th"):
-            yield _Wrap("| ", even_empty=True)
-        elif tag == "tr":
-            covered = "".join(f" | {place}" for place in self._grids.after.get(element, ()))
-            yield _Wrap("", f"{covered} |")
-        elif tag == "li":
-            indent = "  " * min(context.lists - 1, 8)
-            yield _Wrap(indent + (context.numbers or {}).get(element, "- "))
-        elif tag == "option":
-            yield _Wrap("(•) " if "selected" in element.attrs else "( ) ")
-        elif tag == "a" and (address := "".join((element.attr("href") or "").split())):
-            address = "data:…" if address.startswith("data:") else address
-            yield _Wrap("[", f"]({address})", "markup", even_empty=True)
-        elif tag == "title" and element.namespace is Namespace.SVG:
-            yield _Wrap("[drawing: ", "]", "figure", "label")
-        elif tag in _WRAPS and not (context.role == "code" and _WRAPS[tag].inside == "code"):
-            yield _WRAPS[tag]
+        if own := self._own_wrap(element, context):
+            yield own
         if look.hidden:
             yield _Wrap("[hidden: ", "]", inside="aside")
         if look.struck and not context.struck:
@@ -190,6 +175,25 @@ class HtmlReader:
             words = html_source.text_of(element)
             inside: Role | None = None if marks.is_word(words) else "markup"
             yield _Wrap(*marks.shift_marks(look.position, words), "markup", inside)
+
+    def _own_wrap(self, element: Element, context: _Context) -> _Wrap | None:
+        match element.tag:
+            case "tr":
+                covered = "".join(f" | {place}" for place in self._grids.after.get(element, ()))
+                return _Wrap("", f"{covered} |")
+            case "li":
+                return _Wrap("  " * min(context.lists - 1, 8) + context.numbers.get(element, "- "))
+            case "option":
+                return _Wrap("(•) " if "selected" in element.attrs else "( ) ")
+            case "a" if address := "".join((element.attr("href") or "").split()):
+                address = "data:…" if address.startswith("data:") else address
+                return _Wrap("[", f"]({address})", "markup", even_empty=True)
+            case "abbr" | "acronym" if meaning := element.attr("title"):
+                return _Wrap("", " " + marks.label("stands for", meaning), "markup")
+            case "title" if element.namespace is Namespace.SVG:
+                return _Wrap("[drawing: ", "]", "figure", "label")
+        wrap = _WRAPS.get(element.tag)
+        return None if wrap and wrap.inside == context.role == "code" else wrap
 
     def _within(
         self, element: Element, look: marks.Look, wraps: list[_Wrap], context: _Context
@@ -203,45 +207,41 @@ class HtmlReader:
         if tag == "table":
             self._grids.add([_shown(row, "td", "th") for row in _rows(element)])
         elif tag in ("ol", "ul", "menu"):
-            return replace(context, lists=context.lists + 1, numbers=_numbers(element))
+            numbers = self._numbers(element) if tag == "ol" else {}
+            return replace(context, lists=context.lists + 1, numbers=numbers)
         elif tag in ("td", "th"):
             return replace(context, in_cell=True)
         return replace(context, verbatim=True) if tag in _VERBATIM else context
 
+    def _numbers(self, parent: Element) -> dict[Element, str]:
+        items = _shown(parent, "li")
+        step = -1 if "reversed" in parent.attrs else 1
+        number = integer(parent, "start", len(items) if step < 0 else 1, signed=True)
+        numbers, shared = {}, self._series(parent)
+        for item in items:
+            number = integer(item, "value", number, signed=True)
+            numbers[item] = f"{numeral(number, self._series(item) or shared, doubling=False)}. "
+            number += step
+        return numbers
+
+    def _series(self, element: Element) -> str:
+        words = self._styles.of(element).get("list-style", "").split()
+        styled = (word for word in words if word not in ("inside", "outside"))
+        return next(styled, element.attr("type") or "")
+
     def _stand_in(self, element: Element) -> str:
         """What is written for content that is not in the element's text."""
-        tag, attribute = element.tag, element.attr
-        match tag:
-            case "img":
-                return self._image(element)
-            case "link" if "stylesheet" in (attribute("rel") or "").lower():
-                self._draft.gaps.append("Style sheets that the page links to are not read.")
-            case "math":
-                return mathml.equation(element)
-            case "input":
-                return _input(element)
-            case "textarea" if not element.text:
-                return _words("input", attribute("placeholder"))
-            case "optgroup" | "option" if tag == "optgroup" or not element.text:
-                return " ".join((attribute("label") or "").split())
-            case "progress" | "meter":
-                value = attribute("value")
-                return marks.figure(tag, value and f"{value} of {attribute('max', '1')}")
-            case "area" if attribute("href"):
-                return marks.label("link", f"{attribute('alt', '')} {attribute('href')}")
-            case "svg" if attribute("aria-label"):
-                return marks.figure("drawing", attribute("aria-label"))
-            case "text" if element.namespace is Namespace.SVG:
-                self._draft.gaps.append("Of inline SVG drawings, only the text is shown.")
-            case "iframe" if source := attribute("srcdoc"):
-                return _words("iframe", fragment(source, self._draft))
-            case _ if tag in _MEDIA:
-                self._draft.gaps.append(_MEDIA[tag])
-                return marks.figure(tag, attribute("title") or (attribute("src") or "")[:200])
-        return ""
+        if element.tag == "img":
+            return self._image(element)
+        if element.tag == "iframe" and (source := element.attr("srcdoc")):
+            return _words("iframe", fragment(source, self._draft))
+        if gap := _gap(element):
+            self._draft.gaps.append(gap)
+        return _from_attributes(element)
 
     def _image(self, element: Element) -> str:
-        source, alt = element.attr("src") or "", element.attr("alt")
+        source = element.attr("src") or "".join((element.attr("srcset") or "").split()[:1])
+        source, alt = source.removesuffix(","), element.attr("alt")
         description = "no alt text" if alt is None else alt or "decorative"
         if source.startswith("data:"):
             data = b""
@@ -269,19 +269,36 @@ def _rows(table: Element) -> list[Element]:
     ]
 
 
-def _numbers(items_parent: Element) -> dict[Element, str] | None:
-    if items_parent.tag != "ol":
-        return None
-    items = _shown(items_parent, "li")
-    step = -1 if "reversed" in items_parent.attrs else 1
-    number = integer(items_parent, "start", len(items) if step < 0 else 1, signed=True)
-    numbers = {}
-    for item in items:
-        number = integer(item, "value", number, signed=True)
-        series = item.attr("type") or items_parent.attr("type") or "1"
-        numbers[item] = f"{numeral(number, series, doubling=False)}. "
-        number += step
-    return numbers
+def _gap(element: Element) -> str | None:
+    match element.tag:
+        case "link" if "stylesheet" in (element.attr("rel") or "").lower():
+            return "Style sheets that the page links to are not read."
+        case "svg" if not element.closest("[aria-hidden=true]"):
+            return "Of inline SVG drawings, only the text is shown."
+    return _MEDIA.get(element.tag)
+
+
+def _from_attributes(element: Element) -> str:
+    tag, attribute = element.tag, element.attr
+    match tag:
+        case "math":
+            return mathml.equation(element)
+        case "input":
+            return _input(element)
+        case "textarea" if not element.text:
+            return _words("input", attribute("placeholder"))
+        case "optgroup" | "option" if tag == "optgroup" or not element.text:
+            return " ".join((attribute("label") or "").split())
+        case "progress" | "meter":
+            value = attribute("value")
+            return marks.figure(tag, value and f"{value} of {attribute('max', '1')}")
+        case "area" if attribute("href"):
+            return marks.label("link", f"{attribute('alt', '')} {attribute('href')}")
+        case "svg" if attribute("aria-label"):
+            return marks.figure("drawing", attribute("aria-label"))
+        case _ if tag in _MEDIA:
+            return marks.figure(tag, attribute("title") or (attribute("src") or "")[:200])
+    return ""
 
 
 def _input(element: Element) -> str:

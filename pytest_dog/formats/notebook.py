@@ -10,11 +10,11 @@ import msgspec
 from msgspec import Struct
 
 from pytest_dog.core.errors import DogError
-from pytest_dog.core.text import decode
+from pytest_dog.core.text import decode, one_line
 from pytest_dog.formats import html_text, marks, markup
 from pytest_dog.formats.document import Document, Page
 from pytest_dog.formats.draft import Draft
-from pytest_dog.formats.markup.model import Figure
+from pytest_dog.formats.markup.model import Figure, Gap
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp")
 _RICH_TEXTS = ("text/html", "text/markdown", "text/latex", "image/svg+xml", "application/json")
@@ -80,6 +80,8 @@ def _markdown(draft: Draft, source: str) -> str:
     for found in markup.directives("markdown", source, "a notebook's cell"):
         if isinstance(found, Figure) and not found.target.startswith(("attachment:", "data:")):
             draft.linked.append(found.target)
+        elif isinstance(found, Gap):
+            draft.gaps.append(f"Not shown, as {found.reason}: {one_line(found.what, 80)}.")
     text = _INLINE_PICTURE.sub(lambda match: _show(draft, match[1]), source)
     return marks.mark("markdown", text.rstrip())
 
@@ -111,10 +113,7 @@ def _text(draft: Draft, kind: str, content: Any) -> str:
             return _markdown(draft, _joined(content))
         case "text/latex":
             return _as_printed(_joined(content))
-    text = html_text.fragment(_joined(content), draft)
-    if kind == "image/svg+xml":
-        draft.gaps.append("Of an SVG output, only the text is shown.")
-    return marks.mark("code", text)
+    return marks.mark("code", html_text.fragment(_joined(content), draft))
 
 
 def _show(draft: Draft, encoded: str) -> str:

@@ -1,5 +1,7 @@
 """The equations of Word and PowerPoint."""
 
+from collections.abc import Callable
+
 from pytest_dog.formats import equations, marks, symbols
 from pytest_dog.formats.package import Element, attribute, children, find, find_all, is_on, local
 
@@ -11,61 +13,86 @@ def equation(element: Element) -> str:
 
 
 def _linear(element: Element | None) -> str:
-    if element is None or (name := local(element)).endswith("Pr"):
+    if element is None or local(element).endswith("Pr"):
         return ""
+    return _FORMS.get(local(element), _sequence)(element)
 
-    def part(child: str) -> str:
-        return _linear(find(element, child))
 
-    def setting(key: str, default: str = "") -> str:
-        found = find(element, f"{name}Pr/{key}")
-        return default if found is None else attribute(found)
+def _part(element: Element, name: str = "e") -> str:
+    return _linear(find(element, name))
 
-    match name:
-        case "t" | "delText":
-            alphabet = attribute(find(element.getparent(), "rPr/scr"))
-            return equations.in_alphabet(element.text or "", alphabet)
-        case "sym":
-            code = int(attribute(element, "char") or "0", 16)
-            return symbols.glyph(attribute(element, "font"), code) or "\ufffd"
-        case "f":
-            return equations.fraction(part("num"), part("den"), bar=setting("type") != "noBar")
-        case "rad":
-            is_hidden = is_on(find(element, "radPr/degHide"))
-            return equations.root(part("e"), "" if is_hidden else part("deg"))
-        case "sSub" | "sSup" | "sSubSup":
-            return equations.scripted(part("e"), part("sub"), part("sup"))
-        case "sPre":
-            return equations.scripts(" ", part("sub"), part("sup")) + part("e")
-        case "nary":
-            sign = equations.scripts(setting("chr", "∫"), part("sub"), part("sup"))
-            return f"{sign}({part('e')})"
-        case "func":
-            return f" {part('fName')} {part('e')} "
-        case "acc":
-            return equations.over(part("e"), setting("chr", "\u0302"))
-        case "bar" | "groupChr":
-            place = equations.over if setting("pos") == "top" else equations.under
-            return place(part("e"), "‾" if name == "bar" else setting("chr", "⏟"))
-        case "limLow":
-            return equations.under(part("e"), part("lim"))
-        case "limUpp":
-            return equations.over(part("e"), part("lim"))
-        case "borderBox":
-            is_struck = any(is_on(find(element, f"borderBoxPr/{key}")) for key in _STRIKES)
-            return equations.enclosed(part("e"), struck=is_struck)
-        case "phant" if not is_on(find(element, "phantPr/show"), default=True):
-            return ""
-        case "d":
-            inside = setting("sepChr", "|").join(map(_linear, find_all(element, "e")))
-            return setting("begChr", "(") + inside + setting("endChr", ")")
-        case "m" if rows := find_all(element, "mr"):
-            return equations.matrix(map(_linear, find_all(cells, "e")) for cells in rows)
-        case "eqArr":
-            # An ampersand only aligns the lines.
-            return "; ".join(_linear(line).replace("&", "") for line in find_all(element, "e"))
-        case "oMathPara":
-            return "; ".join(map(_linear, find_all(element, "oMath")))
+
+def _scripts(element: Element, base: str) -> str:
+    return equations.scripts(base, _part(element, "sub"), _part(element, "sup"))
+
+
+def _each(element: Element, name: str) -> list[str]:
+    return [_linear(child) for child in find_all(element, name)]
+
+
+def _setting(element: Element, key: str, default: str = "") -> str:
+    found = find(element, f"{local(element)}Pr/{key}")
+    return default if found is None else attribute(found)
+
+
+def _sequence(element: Element) -> str:
+    if not is_on(find(element, "phantPr/show"), default=True):
+        return ""
     text = "".join(map(_linear, children(element)))
-    is_struck = name in ("del", "moveFrom") or is_on(find(element, "rPr/strike"))
+    is_struck = local(element) in ("del", "moveFrom") or is_on(find(element, "rPr/strike"))
     return f"~~{text}~~" if text and is_struck else text
+
+
+def _text(element: Element) -> str:
+    alphabet = attribute(find(element.getparent(), "rPr/scr"))
+    return equations.in_alphabet(element.text or "", alphabet)
+
+
+def _symbol(element: Element) -> str:
+    code = int(attribute(element, "char") or "0", 16)
+    return symbols.glyph(attribute(element, "font"), code) or "\ufffd"
+
+
+def _marked(element: Element, sign: str) -> str:
+    place = equations.over if _setting(element, "pos") == "top" else equations.under
+    return place(_part(element), sign)
+
+
+def _boxed(element: Element) -> str:
+    is_struck = any(is_on(find(element, f"borderBoxPr/{key}")) for key in _STRIKES)
+    return equations.enclosed(_part(element), struck=is_struck)
+
+
+def _delimited(element: Element) -> str:
+    inside = _setting(element, "sepChr", "|").join(_each(element, "e"))
+    return _setting(element, "begChr", "(") + inside + _setting(element, "endChr", ")")
+
+
+_FORMS: dict[str, Callable[[Element], str]] = {
+    **dict.fromkeys(("t", "delText"), _text),
+    **dict.fromkeys(
+        ("sSub", "sSup", "sSubSup"), lambda e: _scripts(e, equations.grouped(_part(e)))
+    ),
+    "sym": _symbol,
+    "f": lambda e: equations.fraction(
+        _part(e, "num"), _part(e, "den"), _setting(e, "type") != "noBar"
+    ),
+    "rad": lambda e: equations.root(
+        _part(e), "" if is_on(find(e, "radPr/degHide")) else _part(e, "deg")
+    ),
+    "sPre": lambda e: _scripts(e, " ") + _part(e),
+    "nary": lambda e: f"{_scripts(e, _setting(e, 'chr', '∫'))}({_part(e)})",
+    "func": lambda e: f" {_part(e, 'fName')} {_part(e)} ",
+    "acc": lambda e: equations.over(_part(e), _setting(e, "chr", "\u0302")),
+    "bar": lambda e: _marked(e, "‾"),
+    "groupChr": lambda e: _marked(e, _setting(e, "chr", "⏟")),
+    "limLow": lambda e: equations.under(_part(e), _part(e, "lim")),
+    "limUpp": lambda e: equations.over(_part(e), _part(e, "lim")),
+    "borderBox": _boxed,
+    "d": _delimited,
+    # PowerPoint's wrapper around an equation has the same name as a matrix.
+    "m": lambda e: equations.matrix(_each(row, "e") for row in find_all(e, "mr")) or _sequence(e),
+    # An ampersand only aligns the lines.
+    "eqArr": lambda e: "; ".join(_each(e, "e")).replace("&", ""),
+    "oMathPara": lambda e: "; ".join(_each(e, "oMath")),
+}

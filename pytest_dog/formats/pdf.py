@@ -20,6 +20,7 @@ _LONGEST_EDGE = 1400
 # A scanner or an archive may stamp a few words of real text on a scan.
 _WORDS_OF_A_STAMP = 8
 _XFA = "The PDF is an XFA form, whose real content is not shown."
+_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _UNSHOWN = {
     raw.FPDF_ANNOT_FILEATTACHMENT: "An attached file is not shown.",
     raw.FPDF_ANNOT_SOUND: "A sound is not played.",
@@ -122,7 +123,8 @@ def _read(pdf: pdfium.PdfDocument, index: int, picture: Picture, gaps: list[str]
             if annotation := raw.FPDFPage_GetAnnot(page, number):
                 if gap := _UNSHOWN.get(raw.FPDFAnnot_GetSubtype(annotation)):
                     draft.gaps.append(gap)
-                notes.append(_note(pdf, annotation))
+                look = marks.Look(hidden=bool(raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN))
+                notes.append(marks.styled([(look, _note(pdf, annotation))]))
                 strikes += _struck_areas(annotation)
                 raw.FPDFPage_CloseAnnot(annotation)
         draft.write(text := pdf_text.read(page, strikes, draft))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import groupby, pairwise
 from math import hypot
+from operator import attrgetter
 from typing import Literal
 
 import pypdfium2 as pdfium
@@ -24,6 +25,8 @@ _GARBLED = "Some of the page's text layer may be garbled; its picture is reliabl
 # Fewer unknown characters in a row are a bullet or part of a formula, and no lost words.
 _DOUBTFUL_WORDS = re.compile(r"(?:[?!] *){6,}")
 _THICKEST_LINE = 2.5
+#: How far outside the page a character can start, and still reach into it.
+_OVERHANG = 20
 _LONGEST_SCRIPT = 24
 _BULLETS = "-–•·▪■●○◦*"
 
@@ -37,6 +40,7 @@ class _Character(Struct):
     y: float
     position: Literal["", "^", "_"] = ""
     struck: bool = False
+    hidden: bool = False
 
 
 def read(page: pdfium.PdfPage, strikes: list[Box], draft: Draft) -> str:
@@ -50,7 +54,8 @@ def read(page: pdfium.PdfPage, strikes: list[Box], draft: Draft) -> str:
             draft.gaps.append(_GARBLED)
         _find_scripts(layer, characters)
         _find_strikes(layer, characters, list(_lines(page)), strikes)
-    runs = groupby(characters, lambda character: (character.position, character.struck))
+    _find_cropped(characters, page.get_bbox())
+    runs = groupby(characters, attrgetter("position", "struck", "hidden"))
     return marks.styled(
         (marks.Look(*look), _whole("".join(character.text for character in run)))
         for look, run in runs
@@ -145,6 +150,18 @@ def _rejoin(layer: pdfium.PdfTextPage, characters: list[_Character], run: list[_
                 reach = layer.get_charbox(before.index, loose=True)[2]
                 space.text = " " if after.x - reach > 0.15 * size else ""
             space.position = before.position if before.position == after.position else ""
+
+
+def _find_cropped(characters: list[_Character], page: Box) -> None:
+    """Mark the text that is well outside the page. White space goes with what is before it."""
+    left, bottom, right, top = page
+    is_outside = False
+    for each in characters:
+        if each.text.strip():
+            is_outside = (
+                max(left - each.x, bottom - each.y, each.x - right, each.y - top) > _OVERHANG
+            )
+        each.hidden = is_outside
 
 
 def _lines(page: pdfium.PdfPage) -> Iterator[Box]:

@@ -1,5 +1,7 @@
 """PowerPoint: a page for each slide, with its notes and a picture of it."""
 
+from functools import cache, partial
+
 from pytest_dog.core.errors import DogError
 from pytest_dog.formats import drawing, libreoffice, marks, pdf, rendering
 from pytest_dog.formats.document import Document
@@ -27,6 +29,8 @@ _ROLES = {
     "sldNum": "footer",
 }
 _BODIES = ("body", "obj")
+_ANIMATIONS = ("anim", "animEffect", "animMotion", "animClr", "animRot", "animScale", "set")
+_MEDIA = ("videoFile", "quickTimeFile", "audioFile", "wavAudioFile", "audioCd", "media")
 _NO = ("0", "false")
 
 
@@ -35,7 +39,8 @@ def convert(name: str, data: bytes) -> Document:
     parts = slides(package)
     pdf.check_length(name, len(parts))
     program = libreoffice.find()
-    drafts = [_Slide(slide, rendered=program is not None).read() for slide in parts]
+    size = find(package.main("presentation").xml, "sldSz")
+    drafts = [_Slide(slide, size, rendered=program is not None).read() for slide in parts]
     if program and parts:
         for slide in parts:
             slide.xml.attrib.pop("show", "")
@@ -53,16 +58,20 @@ def convert(name: str, data: bytes) -> Document:
 class _Slide:
     """Reads one slide, with its template, notes and comments."""
 
-    def __init__(self, slide: Part, *, rendered: bool) -> None:
+    def __init__(self, slide: Part, size: Element | None, *, rendered: bool) -> None:
         self._slide = slide
+        self._size = size
+        self._styles = cache(partial(_styles, slide))
         self._rendered = rendered
+        self._is_animated = first_within(slide.xml, *_ANIMATIONS) is not None
         self._draft = Draft()
 
     def read(self) -> Draft:
         slide, draft = self._slide, self._draft
         if slide.xml.get("show") in _NO:
             draft.write(marks.label("hidden slide", "the slide show skips it"))
-        draft.blocks += self._shapes(slide, _tree(slide))
+        for text in self._shapes(slide, _tree(slide)):
+            draft.write(text)
         template: Part | None = slide
         for kind in ("slideLayout", "slideMaster"):
             shows_it = template and template.xml.get("showMasterSp") not in _NO
@@ -77,8 +86,10 @@ class _Slide:
             for comment in comments.xml.iter("{*}text", "{*}txBody"):
                 text = drawing.paragraphs(draft, comments, comment) or comment.text or ""
                 draft.write(marks.mark("label", text), "comment")
-        if first_within(slide.xml, "anim", "animEffect", "animMotion", "set") is not None:
+        if self._is_animated:
             draft.gaps.append("Animations are not played: what appears in turn is shown at once.")
+        if find(slide.xml, "cSld/controls/*") is not None:
+            draft.write(drawing.embedded_object("", draft))
         if not self._rendered:
             draft.gaps.append("The slide's layout is not shown, as LibreOffice is not installed.")
             for fill in find_all(slide.xml, "cSld/bg/bgPr/blipFill/blip"):
@@ -106,14 +117,25 @@ class _Slide:
             lines = [self._figure(part, shape, alt, has_text=bool(text)), text]
         else:
             return ""
-        if address := part.address(attribute(find(properties, "hlinkClick"), "id")):
+        if address := drawing.address(part, properties):
             lines.append(marks.label("link", address))
         text = marks.lines(lines)
-        is_hidden = attribute(properties, "hidden") in drawing.YES
+        is_hidden = attribute(properties, "hidden") in drawing.YES or self._is_outside(part, shape)
         return marks.bracketed("hidden shape", marks.mark("aside", text)) if is_hidden else text
 
+    def _is_outside(self, part: Part, shape: Element) -> bool:
+        """Whether it is parked beside the slide. A group's members have the group's coordinates."""
+        frame = next(iter(find_all(shape, "*/xfrm") + find_all(shape, "xfrm")), None)
+        is_in_group = next(shape.iterancestors("{*}grpSp"), None) is not None
+        if part is not self._slide or is_in_group or attribute(frame, "rot") not in ("", "0"):
+            return False
+        # An animation may bring it in.
+        return not self._is_animated and any(_is_past(frame, self._size, axis) for axis in "xy")
+
     def _text(self, part: Part, shape: Element) -> str:
-        text = drawing.paragraphs(self._draft, part, find(shape, "txBody"), _styles(part, shape))
+        is_body = part is self._slide and _placeholder(shape) in _BODIES
+        styles = self._styles(attribute(find(shape, "*/nvPr/ph"), "idx")) if is_body else []
+        text = drawing.paragraphs(self._draft, part, find(shape, "txBody"), styles)
         if text and (role := _ROLES.get(_placeholder(shape) or "")):
             is_margin = role in ("header", "footer")
             return f"{marks.label(role)} {marks.mark('aside', text) if is_margin else text}"
@@ -121,7 +143,7 @@ class _Slide:
 
     def _figure(self, part: Part, shape: Element, alt: str, *, has_text: bool) -> str:
         """What stands for all that a shape shows besides its text."""
-        if first_within(shape, "videoFile", "audioFile", "wavAudioFile", "media") is not None:
+        if first_within(shape, *_MEDIA) is not None:
             self._draft.gaps.append("A video or sound is not played.")
             return marks.figure("video or sound", alt)
         source = first_within(shape, "blip")
@@ -143,12 +165,19 @@ def _placeholder(shape: Element) -> str | None:
     return None if placeholder is None else placeholder.get("type", "body")
 
 
-def _styles(slide: Part, shape: Element) -> list[Element]:
-    """The list styles, with their bullets, that a placeholder takes from its template."""
-    layout = slide.first("slideLayout")
-    if layout is None or _placeholder(shape) not in _BODIES or local(slide.xml) != "sld":
+def _is_past(frame: Element | None, size: Element | None, axis: str) -> bool:
+    found = (find(frame, "off"), axis), (find(frame, "ext"), f"c{axis}"), (size, f"c{axis}")
+    try:
+        start, length, edge = (int(attribute(element, name)) for element, name in found)
+    except ValueError:  # It has the place that the layout gives it.
+        return False
+    return start > edge or start + length < 0
+
+
+def _styles(slide: Part, index: str) -> list[Element]:
+    """The list styles, with their bullets, that a body's placeholder takes from its template."""
+    if (layout := slide.first("slideLayout")) is None:
         return []
-    index = attribute(find(shape, "*/nvPr/ph"), "idx")
     models = [e for e in _tree(layout) if index and attribute(find(e, "*/nvPr/ph"), "idx") == index]
     general = []
     if master := layout.first("slideMaster"):

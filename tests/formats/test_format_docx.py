@@ -109,6 +109,17 @@ PARAGRAPHS = {
     "[placeholder: Type here]": (
         '<w:sdt><w:sdtPr><w:placeholder><w:docPart w:val="P"/></w:placeholder></w:sdtPr></w:sdt>'
     ),
+    "A[footnote]*\n[footnote] Note": run("A")
+    + '<w:r><w:footnoteReference w:customMarkFollows="1" w:id="5"/><w:t>*</w:t></w:r>',
+    "[deleted: [text box] Boxed]": f"<w:del><w:r>{BOX}</w:r></w:del>",
+    "[hidden: [text box] Boxed]": f"<w:r><w:rPr><w:vanish/></w:rPr>{BOX}</w:r>",
+    "A\n[hidden: [text box] Boxed]": run("A")
+    + f'<w:r><w:drawing><w:anchor><w:docPr hidden="1"/>{BOXED}</w:anchor></w:drawing></w:r>',
+    "On ‹date›": run("On ") + "<w:r><w:dayLong/></w:r>",
+    "Figure ‹number›": run("Figure ") + field("SEQ Figure"),
+    "[table of contents: not filled in yet]": field("TOC"),
+    "Intro": f'<w:fldSimple w:instr="TOC">{field("REF a", "Intro")}</w:fldSimple>',
+    "a [link: https://example.com/]": field("HYPERLINK https://example.com/", "a"),
     "犬(いぬ)": (
         f"<w:r><w:ruby><w:rt>{run('いぬ')}</w:rt><w:rubyBase>{run('犬')}</w:rubyBase></w:ruby></w:r>"
     ),
@@ -174,6 +185,12 @@ def numbering(inner, override=""):
         (f'{ONE}<w:numFmt w:val="lowerLetter"/>', "", "I. I.a II. II.a"),
         (f'{ONE}<w:numFmt w:val="decimalZero"/><w:lvlRestart w:val="0"/>', "", "I. I.01 II. II.02"),
         (f'{ONE}<w:numFmt w:val="lowerLetter"/><w:isLgl/>', "", "I. 1.1 II. 2.1"),
+        (f'{ONE}<w:numFmt w:val="russianUpper"/>', "", "I. I.А II. II.А"),
+        (
+            '<w:start w:val="21"/><w:numFmt w:val="chineseCounting"/>',
+            "",
+            "I. I.二十一 II. II.二十一",
+        ),
         ("", "", "I. I.0 II. II.0"),
         (ONE, '<w:startOverride w:val="5"/>', "I. I.5 II. II.5"),
     ],
@@ -193,6 +210,11 @@ def test_a_style_has_the_level_that_names_it(read):
     }
     body = f'<w:p><w:pPr><w:pStyle w:val="S"/></w:pPr>{run("x")}</w:p>'
     assert read(body, parts=parts).text == "  I.1 x"
+
+
+def test_a_paragraph_that_names_no_style_has_the_default_one(read):
+    style = '<w:style w:type="paragraph" w:default="1" w:styleId="N"><w:rPr><w:strike/></w:rPr>'
+    assert read(f"<w:p>{run('a')}</w:p>", parts={"styles": f"{style}</w:style>"}).text == "~~a~~"
 
 
 @pytest.mark.parametrize(("setting", "marked"), [("strike", "~~a~~"), ("vanish", "[hidden: a]")])

@@ -47,6 +47,22 @@ def page(source):
         ("<ruby>犬<rp>(<rt>いぬ<rp>)</ruby> <q>a</q>", "犬(いぬ) “a”"),
         ('<iframe srcdoc="<p>In&amp;amp;out">No frames</iframe>', "[iframe: In&out]"),
         ("<svg><text><![CDATA[a<b]]></text><text>c</text></svg>", "a<b c"),
+        ("<style>ol{list-style:inside upper-roman}</style><ol type=a start=4><li>a", "IV. a"),
+        ('<abbr title="Dog of goals">DoG</abbr>', "DoG [stands for: Dog of goals]"),
+        (
+            "<dialog>Sure?</dialog><dialog open>Yes</dialog><script></script>",
+            "[hidden: Sure?] ¶ Yes",
+        ),
+        ('<img srcset="a.png 1x, b.png 2x" alt=A>', "[picture: A](a.png)"),
+        (
+            "<style>.o{text-decoration:line-through}a{text-decoration:none}</style><a class=o>9",
+            "~~9~~",
+        ),
+        (
+            "<style>@layer x{@media screen{i{vertical-align:sub}}}b{display:block}</style><i>2</i><b>b",
+            "_2 ¶ b",
+        ),
+        ("<style>@media print{i{vertical-align:sub}}</style><i>2", "2"),
         ("<table>Above<tr><td>a|b<td></table>", r"Above ¶ | a\|b |  |"),
     ],
 )
@@ -71,6 +87,15 @@ def test_each_value_stands_under_its_heading(rows, text):
 def test_merged_cells_past_the_limit():
     with pytest.raises(DogError, match=r"a\.html is too large: its merged cells .* 1,000,000"):
         page("<table><tr><td colspan=1000 rowspan=0>" + "<tr><td>" * 1001)
+
+
+@pytest.mark.parametrize(
+    ("limit", "said"), [("MOST_TRIES", "times its elements"), ("MOST_MATCHES", "match over 99")]
+)
+def test_style_rules_past_a_limit(monkeypatch, limit, said):
+    monkeypatch.setattr(f"pytest_dog.formats.html_styles.{limit}", 99)
+    with pytest.raises(DogError, match=rf"a\.html is too large: its style rules {said}"):
+        page(f"<style>{'b{display:block}' * 10}</style>" + "<b></b>" * 10)
 
 
 def test_xhtml_is_read_as_xml():
@@ -118,6 +143,7 @@ def test_as_windows_saves_it(encoding):
         ("<link rel=stylesheet href=a.css>", "Style sheets"),
         ("<video src=a.mp4></video>", "not played"),
         ("<iframe src=a.html></iframe>", "Embedded pages"),
+        ("<svg><path d='M0 0h9'/></svg>", "SVG drawings"),
         ("<div hidden>a</div>", "hides"),
         ("<div id=app></div><script src=app.js></script>", "Scripts are not run"),
     ],

@@ -75,3 +75,8 @@ def test_pictures_in_markdown():
 def test_an_old_format_names_the_command_that_updates_it():
     with pytest.raises(DogError, match=r"a\.ipynb is in notebook format 3.*jupyter nbconvert"):
         read(version=3)
+
+
+def test_a_video_in_a_markdown_cell_is_a_gap():
+    [page] = read({"cell_type": "markdown", "source": '<video src="a.mp4"></video>'}).pages
+    assert page.gaps == ("Not shown, as it is played or embedded: a.mp4.",)

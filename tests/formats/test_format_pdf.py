@@ -138,3 +138,10 @@ def test_every_visible_change_changes_the_digest():
         *(form(text(word)) for word in "ab"),
     ]
     assert len({digest for [digest] in variants}) == len(variants)
+
+
+def test_what_is_cropped_away_or_hidden_is_marked():
+    drawn = text("Kept") + " BT /F1 12 Tf 20 10 Td (Cut off) Tj ET"
+    facts = "/CropBox[0 80 200 200]/Annots[<</Subtype/FreeText/F 2/Rect[0 0 9 9]/Contents(Old)>>]"
+    [page] = convert("a.pdf", pdf(drawn, page=facts)).pages
+    assert page.text == "Kept\n[hidden: Cut off]\n\n[hidden: [text box: Old]]"

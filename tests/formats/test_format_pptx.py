@@ -256,3 +256,22 @@ def test_ids_that_libreoffice_renumbers_do_not_count():
     assert digests(presentation) == before
     slide.element.xpath(".//p:ph[@idx='77']")[0].set("idx", "10")
     assert digests(presentation) != before
+
+
+@pytest.mark.parametrize(
+    ("left", "text"),
+    [(-3_000_000, "[hidden shape: Old]"), (-1_000_000, "Old"), (10_000_000, "[hidden shape: Old]")],
+)
+def test_a_shape_beside_the_slide_is_hidden(monkeypatch, left, text):
+    hide_libreoffice(monkeypatch)
+    presentation = deck("")
+    presentation.slides[0].shapes.add_textbox(left, *BOX[1:]).text = "Old"
+    assert convert("a.pptx", saved(presentation)).pages[0].text == text
+
+
+def test_a_title_of_a_chart_that_nobody_filled_in(monkeypatch):
+    hide_libreoffice(monkeypatch)
+    presentation, data = deck(""), figures(1, 2)
+    data.add_series("Costs", (3, 4))
+    presentation.slides[0].shapes.add_chart(XL_CHART_TYPE.LINE, *BOX, data).chart.has_title = True
+    assert "[placeholder: Chart Title]" in convert("a.pptx", saved(presentation)).pages[0].text

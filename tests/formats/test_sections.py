@@ -150,3 +150,8 @@ def test_sections_hold_every_line_once_under_unique_slugs(name, data):
     assert [number for number in covered if lines[number].strip()] == filled
     assert all({section.first_line - 1, section.last_line - 1} <= {*filled} for section in sections)
     assert len({section.slug for section in sections} - {""}) == len(sections)
+
+
+def test_restructured_text_with_no_blank_line_past_the_limit():
+    with pytest.raises(DogError, match=r"a\.rst is too large: .* 20,000 lines with no blank"):
+        split_sections("a.rst", "=\n" * 20_001)

@@ -3,12 +3,14 @@
 This module is on the path of every gate, so a language's own is imported only to parse.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from posixpath import splitext
 from typing import Protocol, cast
 
 from pytest_dog.core.errors import DogError
+from pytest_dog.formats.document import TooLarge
 from pytest_dog.formats.markup.model import Directive, Heading
 
 #: Raised whenever a page may be split or shown in another way, so that nothing old is reused.
@@ -60,22 +62,25 @@ def may_have_directives(kind: str, text: str) -> bool:
 
 
 def headings(kind: str, text: str, name: str) -> list[Heading]:
-    try:
+    with within_limits(name):
         return list(_markup(kind).headings(text))
-    except RecursionError:
-        raise _too_deep(name) from None
 
 
 def directives(kind: str, text: str, name: str) -> list[Directive]:
-    try:
+    with within_limits(name):
         return sorted(_markup(kind).directives(text), key=lambda directive: directive.line)
+
+
+@contextmanager
+def within_limits(name: str) -> Iterator[None]:
+    """Explains why a parser gave up on the file `name`."""
+    try:
+        yield
     except RecursionError:
-        raise _too_deep(name) from None
+        raise DogError(f"The markup of {name} is nested too deeply. Flatten it.") from None
+    except TooLarge as error:
+        raise DogError(f"{name} is too large: {error}. Split it.") from None
 
 
 def _markup(kind: str) -> Markup:
     return cast(Markup, import_module(f"{__name__}.{kind}"))
-
-
-def _too_deep(name: str) -> DogError:
-    return DogError(f"The blocks of {name} are nested too deeply to be read. Flatten them.")

@@ -13,8 +13,12 @@ from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Parser, states
 from docutils.statemachine import StringList
 
+from pytest_dog.formats.document import TooLarge
 from pytest_dog.formats.markup import sphinx
 from pytest_dog.formats.markup.model import Directive, Heading
+
+#: The most lines at one margin with no blank line between, where the text could be cut into runs.
+MOST_UNBROKEN = 20_000
 
 _RUN_LINES = 2000
 _LABEL = re.compile(r"\.\. _[^:]+:\s*$")
@@ -112,8 +116,12 @@ def _parse(lines: list[str], first: int = 0) -> _Found:
 
 def _runs(lines: list[str]) -> Iterator[range]:
     """Runs of whole blocks. At every list, docutils copies all the lines that it has left."""
-    start, before = 0, ""
+    start, before, unbroken = 0, "", 0
     for number, line in enumerate(lines):
+        if line[:1].strip():
+            unbroken = unbroken + 1 if number and lines[number - 1].strip() else 1
+        if unbroken > MOST_UNBROKEN:
+            raise TooLarge(f"it has over {MOST_UNBROKEN:,} lines with no blank one between")
         is_apart = number - start > _RUN_LINES and not lines[number - 1].strip()
         # After two colons, lines that start with a sign may be code that is not indented.
         may_be_code = before.endswith("::") and not line[:1].isalnum()

@@ -7,9 +7,8 @@ in it can be quoted from the text, with its line.
 import re
 from importlib import import_module
 
-from pytest_dog.core.errors import DogError
 from pytest_dog.formats.document import Page
-from pytest_dog.formats.markup import kind_of
+from pytest_dog.formats.markup import kind_of, within_limits
 from pytest_dog.formats.prose.mask import BREAK, SKIP, Mask
 
 __all__ = ["BREAK", "SKIP", "prose"]
@@ -27,7 +26,7 @@ def prose(name: str, page: Page, *, code: bool, asides: bool) -> str:
     `code` and `asides` say whether those are kept.
     """
     mask = Mask(page.text)
-    try:
+    with within_limits(name):
         if kind := kind_of(name):
             _read_markup(kind, mask)
         for span in page.spans:
@@ -41,8 +40,6 @@ def prose(name: str, page: Page, *, code: bool, asides: bool) -> str:
                     mask.put(span.start, span.end, part.text)
                 case role if role != "aside" or not asides:
                     mask.cut(span.start, span.end)
-    except RecursionError:
-        raise DogError(f"The markup of {name} is nested too deeply. Flatten it.") from None
     for address in _ADDRESS.finditer(mask.text):
         mask.cut(*address.span())
     return mask.result(code=code)
