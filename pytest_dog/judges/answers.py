@@ -17,6 +17,7 @@ from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import Evidence, Finding, Ruling
 from pytest_dog.judges.conversation import Reply
 from pytest_dog.judges.tools import ReadTracker
+from pytest_dog.judges.tools_schema import SUBMIT, TOOLS
 from pytest_dog.verifiers.answers import InvalidAnswer, parse_object, usable_fix
 
 _FENCED = re.compile(r"```[a-zA-Z]*\s(.*)```", re.DOTALL)
@@ -42,9 +43,11 @@ class _Submission(Struct, forbid_unknown_fields=True):
 
 
 def answer_in(reply: Reply) -> dict[str, Any]:
-    """The one final answer in a reply that has no calls but those that submit it."""
+    """The one final answer in a reply that looks nothing up."""
     if not reply.calls:
         return parse_reply(reply.text)
+    if any(call.tool != SUBMIT for call in reply.calls):
+        raise InvalidAnswer(f"It calls an unknown tool. The tools are: {', '.join(TOOLS)}.")
     beside = _after_reasoning(reply.text).strip()
     answer, *others = (parse_object(call.arguments) for call in reply.calls)
     is_pass = answer.get("verdict") == "pass"

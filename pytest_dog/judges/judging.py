@@ -11,7 +11,7 @@ from pytest_dog.formats.document import Picture
 from pytest_dog.judges.answers import answer_in, judges_answer
 from pytest_dog.judges.conversation import Call, Conversation
 from pytest_dog.judges.tools import ReadTracker
-from pytest_dog.judges.tools_schema import SUBMIT
+from pytest_dog.judges.tools_schema import SUBMIT, TOOLS
 from pytest_dog.verifiers.answers import InvalidAnswer, parse_object
 from pytest_dog.verifiers.threads import in_thread
 
@@ -56,7 +56,7 @@ async def converse(
         if reply.text.strip():
             transcript.append(Turn("judge", reply.text))
         transcript += (Turn("judge", f"{call.tool}({call.arguments})") for call in reply.calls)
-        if any(call.tool != SUBMIT for call in reply.calls):
+        if any(call.tool in TOOLS.keys() - {SUBMIT} for call in reply.calls):
             await _use_tools(reply.calls, conversation, tracker, transcript)
             has_looked = True
             continue

@@ -91,7 +91,8 @@ def watched(log: Path, root: Path, covered: Sequence[Path]) -> set[str] | None:
     names = set()
     for record in os.fsdecode(log.read_bytes()).split("\0")[:-1]:
         kind, given = record[0], record[1:]
-        path = os.path.normpath(given)
+        # After a link, ".." leads elsewhere than it seems to.
+        path = os.path.realpath(given) if ".." in given else os.path.normpath(given)
         if is_installed(Path(path)):
             if kind == "m":
                 continue

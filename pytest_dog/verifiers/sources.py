@@ -12,10 +12,12 @@ from glob import escape
 from importlib.util import cache_from_source, find_spec
 from itertools import chain
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, TypeVar
 
 from pytest_dog.core.digests import digest_of, hex_digest
 from pytest_dog.core.errors import DogError
+
+N = TypeVar("N", bound=ast.AST)
 
 _INSTALLED = {"site-packages", "dist-packages"}
 _NOT_THE_USERS = (Path(ast.__file__).resolve().parent, Path(__file__).resolve().parent.parent)
@@ -26,7 +28,11 @@ _INERT_MODULES = {
     *("itertools", "json", "math", "operator", "pytest", "re", "statistics", "string"),
     *("pytest_dog", "textwrap", "tomllib", "typing", "unicodedata"),
 }
-_WAYS_OUT = {"open", "input", "eval", "exec", "__import__", "__builtins__", "config"}
+_WAYS_OUT = {
+    *("open", "input", "eval", "exec", "type", "config"),
+    *("__import__", "__builtins__", "__file__"),
+}
+_METHODS_OUT = {"cwd", "home", "importorskip"}
 
 
 def function_digest(function: Callable[..., Any]) -> str:
@@ -88,7 +94,9 @@ def is_self_contained(function: Callable[..., Any], hook: str = "pytest_dog_chec
                 return False
         # pytest hands its other hooks objects that lead to the project's files.
         hooks = (getattr(each, "name", "") for each in code)
-        if _WAYS_OUT & _names_in(code) or any(map(re.compile("pytest_(?!dog_)").match, hooks)):
+        if any(map(re.compile("pytest_(?!dog_)").match, hooks)) or _WAYS_OUT & _names_in(code):
+            return False
+        if any(node.attr in _METHODS_OUT for node in _nodes(code, ast.Attribute)):
             return False
     return True
 
@@ -154,9 +162,12 @@ def code_of(file: Path, *, is_top: bool) -> list[ast.stmt]:
     return code
 
 
+def _nodes(code: list[ast.stmt], kind: type[N]) -> Iterator[N]:
+    return (node for statement in code for node in ast.walk(statement) if isinstance(node, kind))
+
+
 def _import_nodes(code: list[ast.stmt]) -> Iterator[ast.Import | ast.ImportFrom]:
-    nodes = chain.from_iterable(map(ast.walk, code))
-    return (node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom))
+    return chain(_nodes(code, ast.Import), _nodes(code, ast.ImportFrom))
 
 
 def _imports(code: list[ast.stmt]) -> Iterator[tuple[int, list[str]]]:
@@ -173,8 +184,7 @@ def _is_fixture(statement: ast.stmt) -> bool:
 
 
 def _names_in(statements: list[ast.stmt]) -> set[str]:
-    nodes = chain.from_iterable(map(ast.walk, statements))
-    return {node.id for node in nodes if isinstance(node, ast.Name)}
+    return {node.id for node in _nodes(statements, ast.Name)}
 
 
 def _files_of(parts: list[str], level: int, importer: Path) -> Iterator[Path]:

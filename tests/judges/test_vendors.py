@@ -230,6 +230,13 @@ def test_a_malformed_call_is_repaired_and_tools_are_kept(project, judge, server)
     assert "could not be read" in judge.requests[1].messages[-1]["content"]
 
 
+def test_calls_of_an_unknown_tool_are_repaired_only_twice(project, judge):
+    goal(project)
+    judge.script(reply(calls=[("functions.submit_verdict", PASS)]))
+    assert "unknown tool" in error_of(project.run())
+    assert len(judge.requests) == 3
+
+
 def test_malformed_calls_are_repaired_only_twice(project, judge):
     goal(project)
     judge.script(MALFORMED["Groq"])
