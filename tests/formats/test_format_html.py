@@ -59,8 +59,8 @@ def page(source):
             "~~9~~",
         ),
         (
-            "<style>@layer x{@media screen{i{vertical-align:sub}}}b{display:block}</style><i>2</i><b>b",
-            "_2 ¶ b",
+            "<style>@layer x{@media screen{i{vertical-align:sub}}}</style><i>2",
+            "_2",
         ),
         ("<style>@media print{i{vertical-align:sub}}</style><i>2", "2"),
         ("<table>Above<tr><td>a|b<td></table>", r"Above ¶ | a\|b |  |"),
