@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
 from itertools import accumulate
 
 from pytest_dog.core.text import INVISIBLE
@@ -25,47 +26,67 @@ def squeeze(text: str) -> str:
     return _as_read(text) or _as_typed(text)
 
 
-def spans_of(text: str, quote: str) -> list[tuple[int, int]]:
-    """The start and end in `text` of each occurrence, without white space at either side."""
-    form = _form_for(quote, text)
-    words = list(_words(text))
-    pieces = [form(word) for _, word in words]
-    starts = [0, *accumulate(map(len, pieces))]
-
-    def offset(at: int, *, after: bool) -> int:
-        """Where the character at this place in the joined pieces starts or ends in `text`."""
-        number = bisect_right(starts, at) - 1
-        (start, word), wanted = words[number], pieces[number][: at - starts[number] + 1]
-        if not after:
-            end = bisect_left(range(len(word)), len(wanted), key=lambda n: len(form(word[:n]))) - 1
-        else:
-            end = bisect_left(range(len(word)), True, key=lambda n: wanted in form(word[:n]))
-        return start + end
-
-    needle = form(quote)
-    spans = (
-        (offset(at, after=False), offset(at + len(needle) - 1, after=True))
-        for at in _occurrences(needle, "".join(pieces))
-    )
-    # Half of a ligature is no passage that could be replaced.
-    return [(start, end) for start, end in spans if form(text[start:end]) == needle]
-
-
 class Searchable:
     """A text prepared once, so that many quotes can be found in it."""
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._forms: dict[_Form, tuple[str, list[int]]] = {}
+        self._whole = cache(lambda form: form(text))
+        self._lines = cache(lambda form: _Pieces(enumerate(text.split("\n"), 1), form))
+        self._words = cache(lambda form: _Pieces(_words(text), form))
 
     def lines_of(self, quote: str) -> Iterator[int]:
         """The line on which each occurrence of `quote` starts."""
-        form = _form_for(quote, self._text)
-        if form not in self._forms:
-            lines = [form(line) for line in self._text.split("\n")]
-            self._forms[form] = "".join(lines), list(accumulate(map(len, lines)))
-        text, line_ends = self._forms[form]
-        return (bisect_right(line_ends, at) + 1 for at in _occurrences(form(quote), text))
+        lines = self._lines(form := self._form_for(quote))
+        return (lines.around(at)[0] for at in _occurrences(form(quote), lines.joined))
+
+    def spans_of(self, quote: str) -> list[tuple[int, int]]:
+        """The start and end of each occurrence, without white space at either side."""
+        words = self._words(form := self._form_for(quote))
+
+        def offset(at: int, *, after: bool) -> int:
+            """Where the character at this place in the joined words starts or ends in the text."""
+            start, word, first = words.around(at)
+            wanted, lengths = words.joined[first : at + 1], range(len(word))
+            if after:
+                return start + bisect_left(lengths, True, key=lambda n: wanted in form(word[:n]))
+            return start + bisect_left(lengths, len(wanted), key=lambda n: len(form(word[:n]))) - 1
+
+        needle = form(quote)
+        spans = (
+            (offset(at, after=False), offset(at + len(needle) - 1, after=True))
+            for at in _occurrences(needle, words.joined)
+        )
+        # Half of a ligature is no passage that could be replaced.
+        return [(start, end) for start, end in spans if form(self._text[start:end]) == needle]
+
+    def _form_for(self, quote: str) -> _Form:
+        typed, read = _as_typed(quote), _as_read(quote)
+        # A quote that holds a ligature or an invisible character may be about just that.
+        if typed != read and typed in self._whole(_as_typed):
+            return _as_typed
+        # In print, a hyphen at the end of a line may or may not be part of its word.
+        is_hyphenated = self._has_line_end_hyphen and read not in self._whole(_as_read)
+        return _unhyphenated if is_hyphenated else _as_read
+
+    @cached_property
+    def _has_line_end_hyphen(self) -> bool:
+        return _LINE_END_HYPHEN.search(self._text) is not None
+
+
+class _Pieces:
+    """A text's lines or words, each after its place, joined in one form."""
+
+    def __init__(self, pieces: Iterable[tuple[int, str]], form: _Form) -> None:
+        self._pieces = list(pieces)
+        formed = [form(piece) for _, piece in self._pieces]
+        self._starts = [0, *accumulate(map(len, formed))]
+        self.joined = "".join(formed)
+
+    def around(self, at: int) -> tuple[int, str, int]:
+        """The piece that holds `joined[at]`: its place, its text, and its start in `joined`."""
+        index = bisect_right(self._starts, at) - 1
+        return *self._pieces[index], self._starts[index]
 
 
 def _words(text: str) -> Iterator[tuple[int, str]]:
@@ -97,16 +118,6 @@ def _as_read(text: str) -> str:
 
 def _unhyphenated(text: str) -> str:
     return _as_read(text).replace("-", "")
-
-
-def _form_for(quote: str, text: str) -> _Form:
-    typed, read = _as_typed(quote), _as_read(quote)
-    # A quote that holds a ligature or an invisible character may be about just that.
-    if typed != read and typed in _as_typed(text):
-        return _as_typed
-    # In print, a hyphen at the end of a line may or may not be part of its word.
-    is_hyphenated = _LINE_END_HYPHEN.search(text) and read not in _as_read(text)
-    return _unhyphenated if is_hyphenated else _as_read
 
 
 def _occurrences(needle: str, text: str) -> Iterator[int]:

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from pytest_dog import formats
 from pytest_dog.capture.includes.expansion import TITLE_LABEL
-from pytest_dog.capture.quotes import Searchable, spans_of, squeeze
+from pytest_dog.capture.quotes import Searchable, squeeze
 from pytest_dog.capture.snapshot import Blobs, Snapshot
 from pytest_dog.changes.diffs import hunks
 from pytest_dog.changes.passages import Span
@@ -97,7 +97,7 @@ class Lines:
         for each in [line] if line else dict.fromkeys(self._searchable.lines_of(quote)):
             start, stop = self.start(each), self.start(each + 1)
             # The text may have white space that the quote lacks, but hardly this much.
-            near = spans_of(self.text[start : stop + 4 * len(quote) + 200], quote)
+            near = Searchable(self.text[start : stop + 4 * len(quote) + 200]).spans_of(quote)
             found += [(start + a, start + b) for a, b in near if start + a < stop]
         return [span for span in found if not self.splits_a_word(span)] or found
 
@@ -318,7 +318,7 @@ def _traits(text: Lines, span: Span) -> list[_Trait]:
 
 def _is_within(text: Lines, fix: str, span: Span) -> bool:
     start = max(span[0] - 2 * len(fix), 0)
-    near = spans_of(text.text[start : span[1] + 2 * len(fix)], fix)
+    near = Searchable(text.text[start : span[1] + 2 * len(fix)]).spans_of(fix)
     return any(start + a <= span[0] and span[1] <= start + b for a, b in near)
 
 

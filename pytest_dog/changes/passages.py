@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog.capture.documents import DocumentCache
-from pytest_dog.capture.quotes import Searchable, spans_of
+from pytest_dog.capture.quotes import Searchable
 from pytest_dog.capture.snapshot import File
 from pytest_dog.changes.alignment import TokenList, align
 from pytest_dog.core.errors import DogError
@@ -65,7 +65,7 @@ class _Piece:
         if not quote:
             words = _WORDS.search(self.text, start, end)
             return [words.span()] if words else []
-        spans = spans_of(self.text[start : end + _MOST_STRETCH * len(quote)], quote)
+        spans = Searchable(self.text[start : end + _MOST_STRETCH * len(quote)]).spans_of(quote)
         return [(start + a, start + b) for a, b in spans if start + a < end]
 
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from judge_server import verdict
 
-from pytest_dog.capture.quotes import Searchable, spans_of, squeeze
+from pytest_dog.capture.quotes import Searchable, squeeze
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 pieces = st.sampled_from(
@@ -38,14 +38,14 @@ texts = st.lists(pieces, max_size=8).map("".join)
     ],
 )
 def test_the_passages_that_a_quote_means(text, quote, passages):
-    assert [text[start:end] for start, end in spans_of(text, quote)] == passages
+    assert [text[start:end] for start, end in Searchable(text).spans_of(quote)] == passages
 
 
 @seeded
 @given(texts, texts.filter(str.strip), texts)
 def test_a_passage_is_found_where_it_is(before, passage, after):
     text = f"{before}<{passage}>{after}"
-    assert spans_of(text, f"<{passage}>") == [(len(before), len(text) - len(after))]
+    assert Searchable(text).spans_of(f"<{passage}>") == [(len(before), len(text) - len(after))]
     assert list(Searchable(text).lines_of(f"<{passage}>")) == [before.count("\n") + 1]
 
 
