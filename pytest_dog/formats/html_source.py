@@ -10,10 +10,12 @@ import turbohtml.detect  # It registers the web's encodings as codecs.
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import NotText, decode
+from pytest_dog.formats.document import TooLarge
 
 VOID = frozenset(
     {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track"}
 )
+_DEEPEST_WITH_SHADOWS = 400
 _XML_ENCODING = re.compile(rb"""<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)""")
 _XML_ONLY = re.compile(
     r"<!--.*?(?:-->|\Z)|<!\[CDATA\[(?P<data>.*?)(?:\]\]>|\Z)"
@@ -30,7 +32,7 @@ _RESERVED = re.compile("\ufdd0|&#(?:[xX]0*[fF][dD][dD]0|0*64976);?")
 
 def decoded(name: str, data: bytes) -> str:
     """The file's text, in the encoding that it declares, or else as any text file is read."""
-    page = turbohtml.parse(data, positions=False)
+    page = turbohtml.parse(data, positions=False, allow_declarative_shadow_roots=False)
     declared = page.encoding if page.encoding_confidence == "certain" else None
     if not declared and (in_xml := _XML_ENCODING.match(data)):
         declared = in_xml[1].decode()
@@ -77,7 +79,19 @@ def parse(source: str) -> turbohtml.Document:
             pieces += source[done : space.end()], f"\ufdd0{line}\ufdd1"
             done = space.end()
         opened = token.tag if token.type is turbohtml.TokenType.START_TAG else None
-    return turbohtml.parse("".join([*pieces, source[done:]]))
+    marked = "".join([*pieces, source[done:]])
+    if "shadowrootmode" in source.lower():
+        _refuse_deep(turbohtml.parse(marked, allow_declarative_shadow_roots=False))
+    return turbohtml.parse(marked)
+
+
+def _refuse_deep(page: turbohtml.Document) -> None:
+    """The parser crashes the process on a shadow root that is some 500 levels down."""
+    level: list[turbohtml.Node] = [page]
+    for _ in range(_DEEPEST_WITH_SHADOWS):
+        level = [child for node in level for child in node.children]
+    if level:
+        raise TooLarge(f"it has shadow DOM, and over {_DEEPEST_WITH_SHADOWS} levels of elements")
 
 
 def stretches(text: turbohtml.Text) -> Iterator[tuple[int | None, str]]:

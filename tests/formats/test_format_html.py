@@ -98,6 +98,12 @@ def test_style_rules_past_a_limit(monkeypatch, limit, said):
         page(f"<style>{'b{display:block}' * 10}</style>" + "<b></b>" * 10)
 
 
+@pytest.mark.parametrize("unclosed", ["<div>", "<x-y><template shadowrootmode=open>"])
+def test_shadow_dom_past_the_limit(unclosed):
+    with pytest.raises(DogError, match="shadow DOM, and over 400 levels"):
+        page(unclosed * 600 + "<x-y><template shadowrootmode=open>a")
+
+
 def test_xhtml_is_read_as_xml():
     source = (
         '<html><head><title/><script src="a.js"/></head><body>\n<p>a&nbsp;<![CDATA[<b>]]><br/>'
