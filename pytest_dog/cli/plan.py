@@ -43,6 +43,11 @@ def plan(arguments: tuple[str, ...], verbose: bool, as_json: bool) -> None:
         warnings.append("There is no judge, so a run would end in errors. Name one with DOG_MODEL.")
     elif judgments and graphs.setup.settings.offline:
         warnings.append("--dog-offline asks no judge, so a run would end in errors.")
+    if forecast.has_guessed:
+        warnings.append(
+            "What the judge's lookups will cost is a guess, which may be several times off. Judge "
+            "a few pages first: the plan then goes by what they took."
+        )
     if graphs.setup.settings.audit:
         warnings.append("--dog-audit would also judge some of the inherited verdicts again.")
     if as_json:

@@ -1,12 +1,15 @@
 """What a run would judge, why, and at about what cost."""
 
 import sys
+from collections import defaultdict
 from collections.abc import Hashable, Iterator
+from functools import cache
 from typing import Literal
 
 from msgspec import Struct
 
 from pytest_dog.capture.documents import DocumentCache
+from pytest_dog.capture.snapshot import Snapshot
 from pytest_dog.capture.view import ContextCache, View
 from pytest_dog.config.judges import Judge, JudgeSettings
 from pytest_dog.core.errors import DogError
@@ -14,7 +17,7 @@ from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import Anchor, Usage
 from pytest_dog.engine.reuse import changed_parts
 from pytest_dog.engine.run import Run
-from pytest_dog.engine.steps import dry_run
+from pytest_dog.engine.steps import dry_run, possible_blames
 from pytest_dog.graph.model import Agentic
 from pytest_dog.judges.prompt import Estimate, estimate_tokens
 from pytest_dog.planning.setup import Setup
@@ -23,6 +26,10 @@ from pytest_dog.store.ledger import Ledger
 from pytest_dog.verifiers.question import Question
 
 _MOST_RUNS_BACK = 20
+_BYTES_A_ROUND, _MOST_ROUNDS = 250_000, 6
+#: In tokens. A judge's lookups do not go on growing with a page that is longer than this.
+_LONG_PAGE = 5000
+_FOR_BLAME = "its findings may be old or mended"
 #: What stands in for a judge that has not been named yet, and for a Python function.
 _ANY_MODEL = JudgeSettings(context_window=sys.maxsize)
 _SHOWN_ALL = JudgeSettings(inline_limit=sys.maxsize, context_window=sys.maxsize, tools=False)
@@ -34,7 +41,7 @@ class Step(Struct, frozen=True, rename="camel"):
     action: Literal["judge", "script", "inherit", "skip", "error"]
     why: str
     by: str | None = None
-    #: The most that it can take, with every vote and control.
+    #: The most that it can take, with every vote, control and blame judgment.
     judgments: int = 0
     input_tokens: int = 0
 
@@ -48,21 +55,58 @@ class _Spent(Struct):
     usage: Usage = Usage()
 
 
+class _Spending:
+    """What a graph's goals cost when they were last judged. In most runs they are inherited."""
+
+    def __init__(self, ledger: Ledger, path: str, wanted: set[str]) -> None:
+        self._own: dict[str, _Spent] = {}
+        self._alike: dict[tuple[str, str], list[Usage]] = defaultdict(list)
+        for run in ledger.runs(path, _MOST_RUNS_BACK):
+            if wanted <= self._own.keys():
+                break
+            for goal in ledger.goals(run.run_id, _Spent):
+                is_paid = goal.verdict and goal.usage.input_tokens
+                if is_paid and goal.anchor and self._own.setdefault(goal.id, goal) is goal:
+                    self._alike[goal.anchor.judgment, goal.anchor.judge].append(goal.usage)
+        self._mean = cache(self._mean_of)
+
+    def exactly(self, id: str, anchor: Anchor) -> int | None:
+        """The input tokens of this very question."""
+        own = self._own.get(id)
+        return own.usage.input_tokens if own and own.anchor == anchor else None
+
+    def likely(self, id: str, anchor: Anchor) -> Usage | None:
+        """For the goal on its last text, or else for the same instruction on other pages."""
+        own = self._own.get(id)
+        if own and changed_parts(own.anchor, anchor) == ("object",):
+            return own.usage
+        return self._mean(anchor.judgment, anchor.judge)
+
+    def _mean_of(self, judgment: str, judge: str) -> Usage | None:
+        if not (usages := self._alike[judgment, judge]):
+            return None
+        total = sum(usages, Usage())
+        return Usage(total.requests // len(usages), total.input_tokens // len(usages))
+
+
 class Forecast:
     """For the runs of one session, in which equal questions are asked once."""
 
     def __init__(self, setup: Setup, ledger: Ledger) -> None:
+        #: Whether an estimate has lookups in it that no run has measured.
+        self.has_guessed = False
         self._settings = setup.settings
         self._ledger = ledger
         self._documents = DocumentCache(BlobFolder(setup.store), setup.cache)
         self._contexts = ContextCache(self._documents)
         self._asked: dict[Hashable, str] = {}
         self._views: dict[object, View] = {}
+        self._sizes: dict[str, int] = {}
 
     def steps(self, run: Run) -> dict[str, Step]:
         unanswered = dry_run(run)
         judged = {id for id, asked in unanswered.items() if asked[-1].judge}
-        spent = self._last_spent(run.graph.path, judged)
+        spending = _Spending(self._ledger, run.graph.path, judged)
         steps = {}
         for id in run.plan.tasks:
             goal = run.goals[id]
@@ -70,7 +114,7 @@ class Forecast:
                 if goal.error:
                     raise DogError(goal.error)
                 if id in unanswered:
-                    steps[id] = self._asking(run, id, unanswered[id], spent.get(id))
+                    steps[id] = self._asking(run, id, unanswered[id], spending)
                 elif goal.verdict:
                     steps[id] = Step("inherit", f"{goal.verdict}, from the {goal.source}", goal.by)
                 else:
@@ -79,34 +123,21 @@ class Forecast:
                 steps[id] = Step("error", str(error))
         return steps
 
-    def _last_spent(self, path: str, ids: set[str]) -> dict[str, _Spent]:
-        """What each goal cost when it was last judged. In most runs it is inherited."""
-        spent: dict[str, _Spent] = {}
-        for run in self._ledger.runs(path, _MOST_RUNS_BACK):
-            if len(spent) == len(ids):
-                break
-            for goal in self._ledger.goals(run.run_id, _Spent):
-                if goal.id in ids and goal.verdict and goal.usage.input_tokens:
-                    spent.setdefault(goal.id, goal)
-        return spent
-
-    def _asking(self, run: Run, id: str, asked: list[Question], spent: _Spent | None) -> Step:
+    def _asking(self, run: Run, id: str, asked: list[Question], spending: _Spending) -> Step:
         """Its controls come first, then its own question, then any about its findings."""
         own = run.plan.tasks[id].question
         question = own if own and any(each is own for each in asked) else asked[-1]
+        verifier, judge = question.verifier, question.judge
         new = {each.key: each for each in asked if each.key not in self._asked}
+        most = (len(new) + possible_blames(id, run.plan, asked)) * _judgments(question)
         if not new:
-            return Step("inherit", f"the same question as {self._asked[question.key]}")
-        why = (
-            self._why(run, id, question) if question is own else "its findings may be old or mended"
-        )
-        if isinstance(verifier := question.verifier, Agentic):
-            judge = question.judge
-            each = judge.judgments(verifier.votes).total() if judge else verifier.votes
+            return Step("inherit", f"the same question as {self._asked[question.key]}", None, most)
+        why = self._why(run, id, question) if question is own else _FOR_BLAME
+        if isinstance(verifier, Agentic):
             # What a goal's controls cost is in its record too, and cannot be told apart.
-            spent = None if verifier.controls else spent
-            tokens = sum(self._tokens(one, spent) for one in new.values())
-            step = Step("judge", why, judge.label if judge else None, each * len(new), tokens)
+            known = None if verifier.controls else spending
+            tokens = sum(self._tokens(id, each, verifier, known) for each in new.values())
+            step = Step("judge", why, judge.label if judge else None, most, tokens)
         else:
             step = Step("script", why, verifier.script)
         self._asked |= dict.fromkeys(new, id)
@@ -122,20 +153,27 @@ class Forecast:
             return f"{' and '.join(changed)} changed"
         return "no verdict yet" if before else "new"
 
-    def _tokens(self, question: Question, spent: _Spent | None) -> int:
+    def _tokens(
+        self, id: str, question: Question, verifier: Agentic, spending: _Spending | None
+    ) -> int:
         """For all of a question's votes. Few are escalated, so that is left out."""
-        assert isinstance(question.verifier, Agentic)
         estimates = [self._estimate(question, each) for each in _members(question.judge)]
-        least = question.verifier.votes * sum(each.first_request for each in estimates)
-        likely = question.verifier.votes * sum(each.total for each in estimates)
-        changed = changed_parts(spent.anchor, question.anchor) if spent else None
-        if spent and not changed:
-            return spent.usage.input_tokens
-        # How much a judge looks up is hard to guess, and changes little with an edit.
-        if spent and changed == ("object",) and likely > least:
-            first = least // (question.verifier.votes * len(estimates))
-            return max(spent.usage.input_tokens, first * spent.usage.requests)
-        return likely
+        first = sum(each.first_request for each in estimates)
+        if spending and (tokens := spending.exactly(id, question.anchor)):
+            return tokens
+        if not (looking := [each for each in estimates if each.total > each.first_request]):
+            return verifier.votes * first
+        if spending and (usage := spending.likely(id, question.anchor)):
+            return max(usage.input_tokens, first // len(estimates) * usage.requests)
+        self.has_guessed = True
+        size = self._size(question.context)
+        lookups = sum(_tokens_of_lookups(each.first_request, size) for each in looking)
+        return verifier.votes * (first + lookups)
+
+    def _size(self, context: Snapshot | None) -> int:
+        if context and context.digest not in self._sizes:
+            self._sizes[context.digest] = sum(file.size for file in context.files)
+        return self._sizes[context.digest] if context else 0
 
     def _estimate(self, question: Question, settings: JudgeSettings) -> Estimate:
         verifier, images = question.verifier, settings.images
@@ -151,6 +189,23 @@ class Forecast:
             settings=settings,
             supplement=question.supplement,
         )
+
+
+def _tokens_of_lookups(first_request: int, context_bytes: int) -> int:
+    """Each round sends all before it again, and a larger context takes more rounds.
+
+    This is fitted to two manuals, whose pages took 3.5 times their first request against 0.3 MB of
+    code, and 40 times against 1.5 MB. What the pages named made much less difference.
+    """
+    rounds = min(context_bytes / _BYTES_A_ROUND, _MOST_ROUNDS)
+    return first_request + int(rounds**2 * min(first_request, _LONG_PAGE))
+
+
+def _judgments(question: Question) -> int:
+    """The most that it can take."""
+    if not isinstance(verifier := question.verifier, Agentic):
+        return 0
+    return question.judge.judgments(verifier.votes).total() if question.judge else verifier.votes
 
 
 def _members(judge: Judge | None) -> Iterator[JudgeSettings]:

@@ -16,7 +16,7 @@ from pytest_dog.engine.findings.assessor import Steps
 from pytest_dog.engine.reuse import audited, choose_audits
 from pytest_dog.engine.run import Run
 from pytest_dog.engine.scheduler import Job, Scheduler
-from pytest_dog.engine.steps import steps_of, try_steps
+from pytest_dog.engine.steps import possible_blames, steps_of, try_steps
 from pytest_dog.graph.model import Agentic
 from pytest_dog.store.ledger import EventKind, Ledger
 from pytest_dog.verifiers.question import Question, most_judgments
@@ -72,13 +72,16 @@ class Resolver:
         )
         self._audits |= choose_audits(goals, self._settings)
         questions: list[Question] = []
+        blames = Counter[str]()
         for run in (run for run in runs if run.is_gate and not self._settings.offline):
-            for id in run.plan.tasks:
+            for id, task in run.plan.tasks.items():
                 outcome, asked = try_steps(id, run.plan, audits=self._audits)
                 questions += asked
+                for _ in range(possible_blames(id, run.plan, asked)):
+                    blames += most_judgments(filter(None, [task.question]))
                 if not asked:
                     self._foregone[run, id] = outcome
-        return most_judgments(questions)
+        return most_judgments(questions) + blames
 
     def resolve(self, run: Run, id: str) -> None:
         """Have the goal concluded, now or when its jobs are done."""

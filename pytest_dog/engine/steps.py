@@ -4,7 +4,7 @@ A gate has verifiers answer the questions that come up. `dog plan`, `explain`, `
 take the same steps with stand-in answers, and so cannot disagree with it.
 """
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
 from pytest_dog.core.record import Outcome
 from pytest_dog.core.verdict import Anchor, Evidence, Verdict
@@ -50,6 +50,14 @@ def try_steps(
             questions = steps.send([stand_in or Outcome(each, "judged") for each in verdicts])
     except StopIteration as end:
         return end.value, asked
+
+
+def possible_blames(id: str, plan: Plan, asked: Sequence[Question]) -> int:
+    """How many blame judgments, besides those in `asked`, the real answers could lead to."""
+    if not (asked and plan.assessor and (question := plan.tasks[id].question)):
+        return 0
+    certain = sum(each.supplement is not None for each in asked)
+    return max(plan.assessor.most_blames(id, question) - certain, 0)
 
 
 def dry_run(run: Run, stand_in: Outcome | None = None) -> dict[str, list[Question]]:

@@ -567,15 +567,18 @@ def test_known_findings_outlast_a_conversion_to_markdown(project, reader):
     assert "secho" not in doubts
 
 
-def test_no_blame_judgment_is_spent_on_a_goal_that_only_advises(project, reader):
+def test_a_goal_that_only_advises_has_its_findings_blamed_and_carried_too(project, reader):
     goals = "{taste: {instruction: So., constraint: soft}, present: {script: file-non-empty}}"
     accepted(project, {"a.md": FILLER}, f"{{each: docs/*.md, all: {goals}}}")
-    for found in [STALE], [], [STALE]:
-        reader.also_finds, reader.upholds = found, ["Stale"]
+    for found, upholds, label in (
+        ([STALE], (), "known"),
+        ([STALE], ["Stale"], "new"),
+        ([], ["Stale"], "new"),
+    ):
+        reader.also_finds, reader.upholds = found, upholds
         append(project, "docs/a.md", "\nMore.\n")
         result = project.run()
-        assert (result.code, len(labels(result)), reader.blames) == (0, len(found), [])
-    assert (project.run("g.dog.yaml::taste[docs/a.md]").code, len(reader.blames)) == (1, 1)
+        assert (result.code, labels(result)) == (0, [("a.md:1", STALE["quote"], label)])
 
 
 def test_an_old_failure_of_a_script_that_may_read_anything_can_be_accepted(project):

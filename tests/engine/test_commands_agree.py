@@ -56,9 +56,7 @@ def test_commands_agree_with_the_gate(project, judge, seed, monkeypatch):
         _, plan = dog("plan")
         asked = len(judge.requests)
         result = run()
-        # Whether a blame judgment is needed depends on the fresh reading, which no plan knows.
-        made = judge.requests[asked:]
-        assert sum("FINDINGS IN DOUBT" not in each.prompt for each in made) <= plan["judgments"]
+        assert len(judge.requests) - asked <= plan["judgments"]
         for id, planned in plan["graphs"][0]["goals"].items():
             if not planned["why"].startswith("the same question"):
                 assert (planned["action"] == "inherit") == result.goals[id]["inherited"], id

@@ -15,7 +15,6 @@ from pytest_dog.engine.findings.comparing import Comparison, Fails
 from pytest_dog.engine.findings.contexts import ContextChanges
 from pytest_dog.engine.findings.excusing import Excuser
 from pytest_dog.engine.findings.history import ComparedRevision, History, RecordedVerdicts
-from pytest_dog.engine.findings.stakes import advisory
 from pytest_dog.engine.findings.texts import Texts, findings_of, is_judged
 from pytest_dog.engine.findings.waivers import Waivers
 from pytest_dog.engine.messages import Submission
@@ -52,7 +51,6 @@ class Assessor:
         self._look_back = revision
         definition = submission.definition or self._graph
         written = set(map(written_id, definition.goals))
-        self._advisory = advisory(definition, self._graph, submission.selected)
         self.texts = texts
         self.baseline = Baseline(entries, self._graph, written, texts, git)
         self.waivers = Waivers(entries, self._graph, texts)
@@ -69,15 +67,24 @@ class Assessor:
         )
 
     def assess(self, id: str, question: Question, outcome: Outcome) -> Steps:
-        can_block = written_id(id) not in self._advisory
-        can_carry = can_block and is_judged(question) and id not in self.baseline.negated
-        if self._carrier and can_carry and _is_decided(outcome):
+        if self._carrier and self._can_blame(id, question) and _is_decided(outcome):
             outcome = yield from self._carrier.with_old_faults(id, question, outcome)
         if _is_decided(outcome):
-            outcome = yield from self._excuser.excused(id, question, outcome, can_block=can_block)
+            outcome = yield from self._excuser.excused(id, question, outcome)
         if None in outcome.excuses.labels:
             outcome = replace(outcome, excuses=self._beside_revision(id, question, outcome))
         return outcome
+
+    def most_blames(self, id: str, question: Question) -> int:
+        """How many blame judgments a verdict that is not known yet could need."""
+        if not self._can_blame(id, question):
+            return 0
+        coverage = self._excuser.coverage(id, question)
+        may_carry = self._carrier and self._carrier.may_carry(id, question)
+        return bool(may_carry) + bool(coverage and not coverage.is_unchanged)
+
+    def _can_blame(self, id: str, question: Question) -> bool:
+        return is_judged(question) and id not in self.baseline.negated
 
     def _beside_revision(self, id: str, question: Question, outcome: Outcome) -> Excuses:
         """Its excuses, with what is known of the revision that `--dog-changed` compares with."""

@@ -74,6 +74,19 @@ class Carrier:
         is_harmless = self._excuser.are_known(id, question, list(doubts.values()))
         return outcome if is_harmless else blamed.undecided(outcome)
 
+    def may_carry(self, id: str, question: Question) -> bool:
+        """Whether there is an earlier fail, whatever the next verdict will be."""
+        coverage, recorded = self._excuser.coverage(id, question), self._recorded.last(id, question)
+        if (fails := self._last_fails(id, question)) is not None:
+            return bool(fails)
+        if recorded:
+            return recorded.verdict == "fail"
+        return bool(coverage and coverage.has_findings_before(now()))
+
+    def _last_fails(self, id: str, question: Question) -> Fails | None:
+        fails = self._history.fails(id, question)
+        return self._of_revision(id, question) if fails is None else fails
+
     def _is_final(self, id: str, question: Question, outcome: Outcome) -> bool:
         """Whether it is a person's, or has been set against its last verdict before."""
         assert outcome.verdict is not None
@@ -86,10 +99,7 @@ class Carrier:
 
         Otherwise the verdict is marked as merged, so that it gets the same answer everywhere.
         """
-        coverage = self._excuser.coverage(id, question)
-        fails = self._history.fails(id, question)
-        if fails is None:
-            fails = self._of_revision(id, question)
+        coverage, fails = self._excuser.coverage(id, question), self._last_fails(id, question)
         if fails and (missed := self._missed_of_fails(question, verdict, fails, coverage)):
             return missed
         recorded = self._recorded.last(id, question)

@@ -60,10 +60,8 @@ class Excuser:
             self._coverages[id] = Coverage(id, question, self._baseline, self._contexts) or None
         return self._coverages.get(id)
 
-    def excused(
-        self, id: str, question: Question, outcome: Outcome, *, can_block: bool
-    ) -> Asking[Outcome]:
-        """`outcome`, a pass or a fail, with its excuses. Nothing is spent unless it `can_block`."""
+    def excused(self, id: str, question: Question, outcome: Outcome) -> Asking[Outcome]:
+        """`outcome`, a pass or a fail, with its excuses."""
         verdict = outcome.verdict
         assert verdict is not None
         findings, coverage = findings_of(verdict), self.coverage(id, question)
@@ -73,7 +71,7 @@ class Excuser:
         known: set[int] = set()
         if coverage and len(waived) < len(findings):
             try:
-                outcome, known = yield from self._known(outcome, coverage, set(waived), can_block)
+                outcome, known = yield from self._known(outcome, coverage, set(waived))
             except DogError as error:
                 outcome = _hindered(outcome, f"{error} {_LOST}")
         labels = dict.fromkeys(known, KNOWN) | dict.fromkeys(waived, WAIVED)
@@ -119,7 +117,7 @@ class Excuser:
         return ["new"] * len(findings)
 
     def _known(
-        self, outcome: Outcome, coverage: Coverage, waived: set[int], can_block: bool
+        self, outcome: Outcome, coverage: Coverage, waived: set[int]
     ) -> Asking[tuple[Outcome, set[int]]]:
         verdict = outcome.verdict
         assert verdict is not None
@@ -127,7 +125,7 @@ class Excuser:
         if outcome.source == "review":
             return outcome, every if coverage.is_unchanged else set()
         if is_judged(coverage.question):
-            return (yield from self._known_of_judge(outcome, coverage, waived, can_block))
+            return (yield from self._known_of_judge(outcome, coverage, waived))
         if not scripted.has_changed_script(coverage):
             return outcome, scripted.made_before(verdict, coverage, None)
         if coverage.is_unchanged:
@@ -141,7 +139,7 @@ class Excuser:
         return (self._earlier.find(before) or (yield [before])[0]).verdict
 
     def _known_of_judge(
-        self, outcome: Outcome, coverage: Coverage, waived: set[int], can_block: bool
+        self, outcome: Outcome, coverage: Coverage, waived: set[int]
     ) -> Asking[tuple[Outcome, set[int]]]:
         verdict = outcome.verdict
         assert verdict is not None
@@ -151,8 +149,6 @@ class Excuser:
         known = {number for number, age in ages.items() if age != "new"}
         if not (doubts and (changes := coverage.changes(verdict))):
             return outcome, known
-        if not can_block:
-            return outcome, known - doubts.keys()
         blamed = yield from self._blamer.ask(coverage.question, verdict, CAUSED, doubts, changes)
         outcome = replace(outcome, blames=(*outcome.blames, blamed.outcome))
         if not blamed.is_decided and "new" not in ages.values():
