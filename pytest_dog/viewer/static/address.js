@@ -33,17 +33,17 @@ function remember(place, follows) {
     history.replaceState({ follows }, "", href(place));
 }
 
+/** `key` lets `fill` keep the focus on it. */
+const link = (address, key, attributes, ...content) =>
+  h("a", { href: address, "data-key": key, ...attributes }, content);
+
 const goalLink = (id, ...content) =>
-  h(
-    "a",
-    { href: within({ goal: id }), "data-key": `goal ${id}`, "data-goal": id },
-    content.length ? content : id,
-  );
+  link(within({ goal: id }), `goal ${id}`, { "data-goal": id }, content.length ? content : id);
+
+/** A row of the side bar. */
+const placeRow = (place, isCurrent, ...content) =>
+  h("li", {}, link(href(place), href(place), { "aria-current": isCurrent && "page" }, content));
 
 /** A saved page holds no other run to link to. */
 const runLink = (place, ...content) =>
-  h(
-    source.live ? "a" : "span",
-    { href: source.live && href(place), "data-key": href(place) },
-    content,
-  );
+  source.live ? link(href(place), href(place), {}, content) : h("span", {}, content);

@@ -40,20 +40,12 @@ function agentList(found, id) {
   const chosen = chosenAgentGoal(found, id);
   const row = (each) => {
     const { goal, needs } = each.overview;
-    const attributes = {
-      href: href({ agent: goal.id }),
-      "data-key": goal.id,
-      title: goal.outcome,
-      "aria-current": each === chosen && "page",
-    };
     const [state, word] = needs.length
       ? ["needs_human", "needs you"]
       : [DRAWN_AS[goal.state], goal.state];
-    return h(
-      "li",
-      {},
-      h("a", attributes, mark(state), h("span", {}, goal.outcome), h("small", {}, word)),
-    );
+    const outcome = h("span", { title: goal.outcome }, goal.outcome);
+    const content = [mark(state), outcome, h("small", {}, word)];
+    return placeRow({ agent: goal.id }, each === chosen, content);
   };
   return paged("agent goals", "ul.runs", found.goals, row, 30);
 }
@@ -63,9 +55,9 @@ function needRow({ why, since, text, command }) {
     "li",
     {},
     badge("needs_human", NEEDS[why] ?? why),
-    since && h("span.quiet", {}, "since ", moment(since)),
+    since && quiet("since ", moment(since)),
     prose(text),
-    h("p", {}, h("code", {}, command)),
+    h("p", {}, code(command)),
   );
 }
 
@@ -76,18 +68,16 @@ function agentSheet(found, id) {
   );
   if (!chosen && id !== "current")
     return [notes, welcome(`There is no goal ${id} here`, "Choose one from the list.")];
-  if (!chosen)
-    return [
-      notes,
-      welcome(
-        "No agent has a goal here",
-        "Give one a goal with",
-        'dog goal create "OUTCOME" --gate GRAPH',
-      ),
-    ];
+  const create = 'dog goal create "OUTCOME" --gate GRAPH';
+  if (!chosen) return [notes, welcome("No agent has a goal here", "Give one a goal with", create)];
   const { overview, later, account, budget, actors } = chosen;
   const { goal, plan, tasks, reports, needs } = overview;
-  const check = ({ command, outcome }) => h("li", {}, h("code", {}, command), ` ${outcome}`);
+  const check = ({ command, outcome }) => h("li", {}, code(command), ` ${outcome}`);
+  const answer = ({ question, text }) => h("li", {}, h("p.quiet", {}, question), prose(text));
+  const event = ({ at, what, detail }, number) => [
+    moment(at),
+    present([`${what} ${actors[number]}`.trim(), detail]).join(": "),
+  ];
   const done = tasks.filter((task) => task.status === "completed").length;
   const ordered = tasks.toSorted(
     (a, b) => TASK_ORDER.indexOf(a.status) - TASK_ORDER.indexOf(b.status),
@@ -96,12 +86,7 @@ function agentSheet(found, id) {
     "article",
     {},
     written("h1.prose", goal.outcome),
-    h(
-      "p.badges",
-      {},
-      wordBadge(goal.state),
-      h("span.quiet", {}, `${goal.id} · owner ${goal.owner} · ${budget}`),
-    ),
+    h("p.badges", {}, wordBadge(goal.state), quiet(`${goal.id} · owner ${goal.owner} · ${budget}`)),
     notes,
     section("You are needed", paged("needs", "ol.entries.needs", needs, needRow)),
     goal.wait?.on === "tasks" &&
@@ -117,56 +102,27 @@ function agentSheet(found, id) {
     ),
     section("Plan", plan && h("pre", {}, plan)),
     section("Reports", paged("reports", "ol.entries", reports.toReversed(), reportRow, 10)),
-    section(
-      "Your answers",
-      paged("answers", "ol.entries", goal.answers, ({ question, text }) =>
-        h("li", {}, h("p.quiet", {}, question), prose(text)),
-      ),
-    ),
-    drawer(
-      "Events",
-      facts(
-        goal.events.map((event, at) => [
-          moment(event.at),
-          present([`${event.what} ${actors[at]}`.trim(), event.detail]).join(": "),
-        ]),
-      ),
-    ),
+    section("Your answers", paged("answers", "ol.entries", goal.answers, answer)),
+    drawer("Events", facts(goal.events.map(event))),
   );
 }
 
 function gateLines({ graph, last }) {
-  if (!last) return h("p", {}, h("code", {}, graph), " has not been run whole yet.");
-  const blocker = ({ goal, state }) =>
-    h(
-      "li",
-      {},
-      runLink(
-        { graph, run: last.runId, goal },
-        mark(state in STATES ? state : "error"),
-        h("b", {}, goal),
-      ),
-    );
+  if (!last) return h("p", {}, code(graph), " has not been run whole yet.");
+  const blocker = ({ goal, state }) => {
+    const content = [mark(state in STATES ? state : "error"), h("b", {}, goal)];
+    return h("li", {}, runLink({ graph, run: last.runId, goal }, content));
+  };
+  const answer = last.passed ? badge("success") : badge("failure", "did not pass");
   return [
-    h(
-      "p.badges",
-      {},
-      last.passed ? badge("success") : badge("failure", "did not pass"),
-      runLink({ graph, run: last.runId }, graph),
-      h("span.quiet", {}, moment(last.at)),
-    ),
+    h("p.badges", {}, answer, runLink({ graph, run: last.runId }, graph), quiet(moment(last.at))),
     paged("blockers", "ul.goals", last.blockers, blocker, 20),
   ];
 }
 
 function laterRun({ id, path, state, answer, started }) {
-  return h(
-    "p.badges",
-    {},
-    badge(state, answer),
-    runLink({ graph: path, run: id }, "A later run"),
-    h("span.quiet", {}, moment(started)),
-  );
+  const run = runLink({ graph: path, run: id }, "A later run");
+  return h("p.badges", {}, badge(state, answer), run, quiet(moment(started)));
 }
 
 function taskRow(task) {
@@ -178,7 +134,7 @@ function taskRow(task) {
       "td",
       {},
       h("b", {}, task.title),
-      h("p.quiet", {}, h("code", {}, task.id), task.assignee && ` · ${task.assignee}`),
+      h("p.quiet", {}, code(task.id), task.assignee && ` · ${task.assignee}`),
       prose(task.description),
       prose(task.summary),
       bullets(`evidence ${task.id}`, task.evidence),
@@ -198,7 +154,7 @@ function reportRow(report) {
     "li",
     {},
     wordBadge(report.progress),
-    h("span.quiet", {}, `Report ${report.version}, `, moment(report.at)),
+    quiet(`Report ${report.version}, `, moment(report.at)),
     prose(report.summary),
     facts(lists.map(([name, items]) => [name, bullets(`${name} ${report.version}`, items)])),
   );

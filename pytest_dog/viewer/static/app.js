@@ -121,8 +121,8 @@ function drawGraph(graph, index, view, selected, details) {
   if (hasMoved) byId("panel").scrollTo(0, 0);
   if (selected && (wanted || isOtherView)) linkTo(selected)?.scrollIntoView({ block: "center" });
   if (wanted === "focus" || (NARROW.matches && hasMoved && !isOther && !wanted)) {
-    const link = !(NARROW.matches && selected) && linkTo(selected ?? before);
-    (link || byId("panel")).focus({ preventScroll: true });
+    const target = !(NARROW.matches && selected) && linkTo(selected ?? before);
+    (target || byId("panel")).focus({ preventScroll: true });
   }
 }
 
@@ -216,12 +216,8 @@ for (const control of ["search", "filter"]) {
     drawStage();
   });
 }
-for (const [button, key] of [
-  ["zoom-in", "+"],
-  ["zoom-out", "-"],
-  ["zoom-fit", "0"],
-])
-  byId(button).addEventListener("click", KEYS[key]);
+for (const button of byId("foot").querySelectorAll("button"))
+  button.addEventListener("click", KEYS[button.getAttribute("aria-keyshortcuts")]);
 byId("filter").append(...Object.keys(FILTERS).map((name) => h("option", {}, name)));
 addEventListener("hashchange", () => refresh());
 

@@ -38,12 +38,10 @@ function boxElement(box, { x, y, width, height }, { isSelected, isTabStop, isDim
   const { name, words, isFile } = captionOf(box);
   const caption = [h(isFile ? "b.file" : "b", {}, h("bdi", {}, name)), h("small", {}, words)];
   const common = { "data-key": box.key, tabindex: isTabStop ? 0 : -1 };
-  if (box.hidden)
-    return h(
-      "div.box",
-      { style },
-      h("button.node.rest", { ...common, onclick: onUnfold, title: words }, caption),
-    );
+  if (box.hidden) {
+    const rest = h("button.node.rest", { ...common, onclick: onUnfold, title: words }, caption);
+    return h("div.box", { style }, rest);
+  }
 
   const { node } = box;
   const classes = present([

@@ -46,7 +46,7 @@ class Canvas {
     this.boxes = new Map(drawing.boxes.map((box) => [box.key, box]));
     if (!drawing.boxes.length) {
       this.shape = this.layout = null;
-      return fill(this.element, h("p.nothing", {}, "No goal matches."));
+      return fill(this.element, nothing("No goal matches."));
     }
     for (const box of drawing.boxes) box.width = widthOf(box);
     const shape = JSON.stringify([

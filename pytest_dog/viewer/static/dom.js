@@ -8,10 +8,10 @@ const DATA = JSON.parse(byId("data").textContent);
 
 /** An element from "tag.class", attributes (or on… listeners), and children that may be missing. */
 function h(selector, attributes, ...children) {
-  const [tag, ...classes] = selector.split(".");
-  const element = ["svg", "path"].includes(tag)
-    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
-    : document.createElement(tag);
+  const [kind, ...classes] = selector.split(".");
+  const element = ["svg", "path"].includes(kind)
+    ? document.createElementNS("http://www.w3.org/2000/svg", kind)
+    : document.createElement(kind);
   element.classList.add(...classes.filter(Boolean));
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
@@ -55,6 +55,10 @@ function written(selector, text) {
   return h(selector, { dir: 2 * reversed > words.length ? "rtl" : "auto" }, text);
 }
 
+const code = (text) => text && h("code", {}, text);
+const tag = (text) => text && h("span.tag", {}, text);
+const quiet = (...content) => h("span.quiet", {}, content);
+const nothing = (why) => h("p.nothing", {}, why);
 const prose = (text) => text && written("p.prose", text);
 const bullets = (key, items) => paged(key, "ul.plain", items, (item) => written("li.prose", item));
 
@@ -101,12 +105,9 @@ function tally(nodes) {
 
 const figure = (number) => number.toLocaleString("en");
 const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
-const tallyWords = (nodes) =>
-  tally(nodes)
-    .map(
-      ([state, count]) => `${figure(count)} ${(count > 1 && PLURALS[state]) || stateWord(state)}`,
-    )
-    .join(", ");
+const stateCount = ([state, count]) =>
+  `${figure(count)} ${(count > 1 && PLURALS[state]) || stateWord(state)}`;
+const tallyWords = (nodes) => tally(nodes).map(stateCount).join(", ");
 const shortDigest = (digest) => digest.replace("sha256:", "").slice(0, 8);
 
 const secondsOf = (iso) => Date.parse(iso) / 1000;
@@ -141,15 +142,8 @@ function drawer(title, content, key = title) {
 }
 
 function facts(pairs) {
-  const given = pairs.filter(([, value]) => value);
-  return (
-    given.length > 0 &&
-    h(
-      "dl",
-      {},
-      given.map(([name, value]) => [h("dt", {}, name), h("dd", {}, value)]),
-    )
-  );
+  const rows = pairs.map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]);
+  return rows.some(Boolean) && h("dl", {}, rows);
 }
 
 const shownRanges = new Map();

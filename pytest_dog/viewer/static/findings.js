@@ -17,16 +17,8 @@ const whereIs = ({ file, line, page }) =>
 /** `marks` come first, and `after` follows the place. */
 function findingParts(finding, marks, after) {
   const { label, quote, fix, note } = finding;
-  const place = whereIs(finding);
   return [
-    h(
-      "p.where",
-      {},
-      marks,
-      place && h("code", {}, place),
-      label && h("span.tag", {}, label),
-      after,
-    ),
+    h("p.where", {}, marks, code(whereIs(finding)), tag(label), after),
     quote && written("blockquote", quote),
     quote &&
       typeof fix === "string" &&
@@ -44,7 +36,7 @@ function findingList(findings, key) {
 function findingsByFile(graph, rows, isSearch, selected) {
   if (!rows.length) {
     const none = graph.run.state === "running" ? "No findings so far." : "No findings.";
-    return h("p.nothing", {}, isSearch ? "No finding matches." : none);
+    return nothing(isSearch ? "No finding matches." : none);
   }
   const files = Map.groupBy(rows, (row) => row.finding.file);
   const fileHeading = (file) => {
@@ -54,18 +46,11 @@ function findingsByFile(graph, rows, isSearch, selected) {
   };
   const draw = (row, number) => {
     const { goal, kind, finding } = row;
-    const link = goalLink(goal, app.tree.nodes.get(goal).name ?? goal);
-    link.dataset.key = `finding ${number}`;
-    return h(
-      "li",
-      {},
-      files.get(finding.file)[0] === row && fileHeading(finding.file),
-      h(
-        "div.finding",
-        { "aria-current": goal === selected && "true" },
-        findingParts(finding, badge(STATE_OF_KIND[kind], kind), link),
-      ),
-    );
+    const name = goalLink(goal, app.tree.nodes.get(goal).name ?? goal);
+    name.dataset.key = `finding ${number}`;
+    const parts = findingParts(finding, badge(STATE_OF_KIND[kind], kind), name);
+    const card = h("div.finding", { "aria-current": goal === selected && "true" }, parts);
+    return h("li", {}, files.get(finding.file)[0] === row && fileHeading(finding.file), card);
   };
   const reach = rows.findIndex((row) => row.goal === selected);
   return paged("by file", "ol.by-file", rows, draw, 100, reach);

@@ -64,11 +64,8 @@ class Folding {
     const edges = [];
     const unvisited = [];
     const addChildren = (parent, all) => {
-      const { shown, hidden } = this.choose(
-        parent,
-        wanted ? all.filter((node) => wanted.has(node.id)) : all,
-        whole,
-      );
+      const relevant = wanted ? all.filter((node) => wanted.has(node.id)) : all;
+      const { shown, hidden } = this.choose(parent, relevant, whole);
       for (const node of shown) {
         if (!boxes.has(node.id)) {
           boxes.set(node.id, { key: node.id, node, parent });
@@ -87,13 +84,8 @@ class Folding {
     };
     addChildren("", tree.tops);
     while (unvisited.length) {
-      const box = unvisited.splice(
-        Math.max(
-          0,
-          unvisited.findIndex((each) => each.node.blocking),
-        ),
-        1,
-      )[0];
+      const blocking = unvisited.findIndex((each) => each.node.blocking);
+      const [box] = unvisited.splice(Math.max(0, blocking), 1);
       const children = tree.children(box.node);
       if (!children.length) continue;
       const size = boxes.size + (children.length > LARGE_GROUP ? FEW + 1 : children.length);

@@ -4,22 +4,13 @@
 const MOST_OTHERS = 4;
 
 function welcome(title, words, command) {
-  return h(
-    "div.welcome",
-    {},
-    h("h1", {}, title),
-    present([words]).map((each) => h("p.quiet", {}, each)),
-    command && h("code", {}, command),
-  );
+  const lines = present([words]).map((each) => h("p.quiet", {}, each));
+  return h("div.welcome", {}, h("h1", {}, title), lines, code(command));
 }
 
 function tab(name, address, isCurrent, count) {
-  const attributes = {
-    href: address,
-    "data-key": `tab ${name}`,
-    "aria-current": isCurrent && "page",
-  };
-  return h("a.tab", attributes, name, count > 0 && h("span.tag", {}, figure(count)));
+  const attributes = { class: "tab", "aria-current": isCurrent && "page" };
+  return link(address, `tab ${name}`, attributes, name, count > 0 && tag(figure(count)));
 }
 
 function sideBar(place, content) {
@@ -29,15 +20,13 @@ function sideBar(place, content) {
     "aria-label": "Switch between light and dark",
     title: "Light or dark",
   };
+  const tabs = [
+    tab("Runs", "#", !place.agent),
+    tab("Agent goals", href({ agent: "current" }), Boolean(place.agent)),
+  ];
   return [
     h("div.brand", {}, h("b", {}, "pytest-dog"), h("button.theme", theme, "◐")),
-    source.live &&
-      h(
-        "div.tabs",
-        {},
-        tab("Runs", "#", !place.agent),
-        tab("Agent goals", href({ agent: "current" }), Boolean(place.agent)),
-      ),
+    source.live && h("div.tabs", {}, tabs),
     content,
   ];
 }
@@ -51,56 +40,26 @@ function switchTheme() {
 }
 
 function graphList({ graphs }, graph, showOlder) {
-  const row = (place, isCurrent, ...content) =>
-    h(
-      "li",
-      {},
-      h(
-        "a",
-        { href: href(place), "data-key": href(place), "aria-current": isCurrent && "page" },
-        content,
-      ),
-    );
-  const runRow = (run) =>
-    row(
-      placeOf({ path: run.path, run }),
-      run.id === graph?.run?.id,
-      mark(run.state),
-      moment(run.started),
-      h("small", {}, run.answer),
-    );
-  const revisionRow = ({ digest, created }) =>
-    row(
-      { revision: digest },
-      !graph?.run && digest === graph?.digest,
-      h("code", {}, shortDigest(digest)),
-      h("small", {}, moment(created)),
-    );
+  const runRow = (run) => {
+    const content = [mark(run.state), moment(run.started), h("small", {}, run.answer)];
+    return placeRow(placeOf({ path: run.path, run }), run.id === graph?.run?.id, content);
+  };
+  const revisionRow = ({ digest, created }) => {
+    const content = [code(shortDigest(digest)), h("small", {}, moment(created))];
+    return placeRow({ revision: digest }, !graph?.run && digest === graph?.digest, content);
+  };
   return graphs.map(({ path, runs, more, revisions }) => {
     const isOpen = graphs.length <= 3 || path === graph?.path;
+    const name = link(href({ graph: path }), path, { title: "Follow its latest run" }, path);
+    const older = { onclick: showOlder, "data-key": `older ${path}` };
+    const list = paged(path, "ul.runs", revisions, revisionRow, 10);
     return h(
       "section",
       {},
-      h(
-        "h2",
-        {},
-        h(
-          "a",
-          { href: href({ graph: path }), "data-key": path, title: "Follow its latest run" },
-          path,
-        ),
-      ),
+      h("h2", {}, name),
       h("ul.runs", {}, runs.slice(0, isOpen ? undefined : 1).map(runRow)),
-      isOpen &&
-        more &&
-        h("button.more-rows", { onclick: showOlder, "data-key": `older ${path}` }, "Older runs"),
-      isOpen &&
-        revisions.length > 0 &&
-        drawer(
-          counted(revisions.length, "revision"),
-          paged(path, "ul.runs", revisions, revisionRow, 10),
-          `revisions ${path}`,
-        ),
+      isOpen && more && h("button.more-rows", older, "Older runs"),
+      isOpen && drawer(counted(revisions.length, "revision"), list, `revisions ${path}`),
     );
   });
 }
@@ -108,10 +67,7 @@ function graphList({ graphs }, graph, showOlder) {
 /** Says whether the page moves on to new runs, with the way to change that. */
 function followingNote({ path }, follows, selected) {
   if (!follows)
-    return [
-      "Staying on this run. ",
-      h("a", { href: href({ graph: path }), "data-key": "follow" }, "Follow new runs"),
-    ];
+    return ["Staying on this run. ", link(href({ graph: path }), "follow", {}, "Follow new runs")];
   const isGeneral = follows === "all" && !selected;
   return [
     isGeneral ? "Following new runs. " : "Following this graph's new runs. ",
@@ -120,68 +76,40 @@ function followingNote({ path }, follows, selected) {
 }
 
 /** Other graphs' latest runs, or this graph's later one, that have not passed. */
-function otherGraphs(runs, shown) {
-  const link = ({ path, state, answer }) =>
-    h(
-      "a",
-      { href: href({ graph: path }), "data-key": `also ${path}` },
-      mark(state),
-      `${path === shown ? "its latest run" : path}: ${answer}`,
-    );
-  const more = runs.length - MOST_OTHERS;
-  return (
-    runs.length > 0 &&
-    h(
-      "p.others",
-      {},
-      h("span.quiet", {}, "Also"),
-      runs.slice(0, MOST_OTHERS).map(link),
-      more > 0 && h("span.quiet", {}, `and ${figure(more)} more`),
-    )
-  );
+function otherGraphs(unfinished, shown) {
+  const runs = unfinished.filter((other) => other.id !== shown.run?.id);
+  const links = runs.slice(0, MOST_OTHERS).map(({ path, state, answer }) => {
+    const name = path === shown.path ? "its latest run" : path;
+    return link(href({ graph: path }), `also ${path}`, {}, mark(state), `${name}: ${answer}`);
+  });
+  const more = runs.length > MOST_OTHERS && quiet(`and ${figure(runs.length - MOST_OTHERS)} more`);
+  return runs.length > 0 && h("p.others", {}, quiet("Also"), links, more);
 }
 
 function heading(graph, index, follows, selected) {
-  const { run, nodes } = graph;
+  const { run, nodes, steps } = graph;
+  const hasGoals = nodes.length > 0;
   const took =
-    nodes.length > 0 && run?.finished && duration(secondsOf(run.finished) - secondsOf(run.started));
-  const line = (selector, ...parts) =>
-    present(parts).length > 0 &&
-    h(
-      selector,
-      {},
-      present(parts).map((part) => h("span", {}, part)),
-    );
+    hasGoals && run?.finished && duration(secondsOf(run.finished) - secondsOf(run.started));
+  const when = run ? moment(run.started) : `revision ${shortDigest(graph.digest)}`;
+  const goals = hasGoals && counted(nodes.length, "goal") + (run ? `: ${tallyWords(nodes)}` : "");
+  const about = (...parts) => {
+    const spans = present(parts).map((part) => h("span", {}, part));
+    return spans.length > 0 && h("p.about", {}, spans);
+  };
   const share = ([state, count]) => h("span", { "data-state": state, style: { flexGrow: count } });
-  const step = ({ why, command }) => h("li", {}, `${why}: `, h("code", {}, command));
+  const step = ({ why, command }) => h("li", {}, `${why}: `, code(command));
+  const status = run && [
+    h("span", { id: "answer" }, badge(run.state, run.answer)),
+    source.live && h("p.quiet", { id: "following" }, followingNote(graph, follows, selected)),
+  ];
   return [
-    h(
-      "div.title",
-      {},
-      written("h1", graph.title),
-      run && h("span", { id: "answer" }, badge(run.state, run.answer)),
-      run &&
-        source.live &&
-        h("p.quiet", { id: "following" }, followingNote(graph, follows, selected)),
-    ),
-    line(
-      "p.about",
-      h("code", {}, graph.path),
-      run ? moment(run.started) : `revision ${shortDigest(graph.digest)}`,
-      took,
-    ),
-    line(
-      "p.about",
-      nodes.length > 0 && counted(nodes.length, "goal") + (run ? `: ${tallyWords(nodes)}` : ""),
-      graph.counts,
-    ),
-    otherGraphs(
-      index.unfinished.filter((other) => other.id !== run?.id),
-      graph.path,
-    ),
+    h("div.title", {}, written("h1", graph.title), status),
+    about(code(graph.path), when, took),
+    about(goals, graph.counts),
+    otherGraphs(index.unfinished, graph),
     [...new Set([...graph.notes, ...(index.notes ?? [])])].map((note) => h("p.note", {}, note)),
-    graph.steps.length > 0 &&
-      h("ul", { id: "steps", "aria-label": "Next steps" }, graph.steps.map(step)),
+    steps.length > 0 && h("ul", { id: "steps", "aria-label": "Next steps" }, steps.map(step)),
     run && h("div.shares", { "aria-hidden": "true" }, tally(nodes).map(share)),
   ];
 }

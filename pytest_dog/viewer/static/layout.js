@@ -65,16 +65,10 @@ function layOutWith(options, { boxes, edges }) {
       .points.slice(1, -1)
       .filter((_, index) => index % 2);
     const [from, to] = [places.get(edge.from), places.get(edge.to)];
-    const [start, end] = [
-      side(from, 1, crossings[0] ?? to),
-      side(to, -1, crossings.at(-1) ?? from),
-    ];
-    return curve(
-      start,
-      crossings.map((point) => ({ ...point, depth: depthAt(point) })),
-      end,
-      across,
-    );
+    const start = side(from, 1, crossings[0] ?? to);
+    const end = side(to, -1, crossings.at(-1) ?? from);
+    const deep = crossings.map((point) => ({ ...point, depth: depthAt(point) }));
+    return curve(start, deep, end, across);
   });
   return { width: graph.graph().width, height: graph.graph().height, across, places, curves };
 }

@@ -28,26 +28,13 @@ function matching(graph, tree) {
   if (!words.length && !filter) return null;
   const matches = (node, ...texts) => {
     if (filter && !filter(node)) return false;
-    const text = searchable(
-      node.id,
-      node.title,
-      node.state,
-      stateWord(node.state),
-      tagsOf(node),
-      texts,
-    );
+    const { id, title, state } = node;
+    const text = searchable(id, title, state, stateWord(state), tagsOf(node), texts);
     return words.every((word) => text.includes(word));
   };
+  const textsOf = (each) => [whereIs(each), each.label, each.quote, each.note, each.fix];
   const findings = graph.findings.filter(({ goal, kind, finding }) =>
-    matches(
-      tree.nodes.get(goal),
-      kind,
-      whereIs(finding),
-      finding.label,
-      finding.quote,
-      finding.note,
-      finding.fix,
-    ),
+    matches(tree.nodes.get(goal), kind, textsOf(finding)),
   );
   const found = new Set(findings.map(({ goal }) => goal));
   const nodes = graph.nodes.filter(

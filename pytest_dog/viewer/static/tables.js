@@ -10,40 +10,16 @@ const PART_WORDS = {
 const goalCell = (node) => h("td", {}, goalLink(node.id, mark(node.state), h("span", {}, node.id)));
 
 function table(key, headings, rows, draw, selected) {
-  const [earlier, body, more] = paged(
-    key,
-    "tbody",
-    rows,
-    draw,
-    200,
-    rows.findIndex((row) => row.id === selected),
-  );
-  return [
-    earlier,
-    h(
-      `table.${key}`,
-      {},
-      h(
-        "thead",
-        {},
-        h(
-          "tr",
-          {},
-          headings.map((heading) => h("th", { scope: "col" }, heading)),
-        ),
-      ),
-      body,
-    ),
-    more,
-  ];
+  const reach = rows.findIndex((row) => row.id === selected);
+  const [earlier, body, more] = paged(key, "tbody", rows, draw, 200, reach);
+  const cells = headings.map((heading) => h("th", { scope: "col" }, heading));
+  return [earlier, h(`table.${key}`, {}, h("thead", {}, h("tr", {}, cells)), body), more];
 }
 
 function timeline(graph, nodes, selected) {
   const timed = nodes.filter((node) => node.queued ?? node.started);
   if (!timed.length)
-    return h(
-      "p.nothing",
-      {},
+    return nothing(
       "No verifier ran for these goals. Their verdicts were known already, or are still to come.",
     );
   const begun = secondsOf(graph.run.started);
@@ -65,57 +41,40 @@ function timeline(graph, nodes, selected) {
   // Once a goal has settled, its own record says how long it took, as in the panel and in pytest.
   const took = (node) => node.seconds ?? end - node.started;
   const isWaiting = (node) => ["queued", "waiting", "cancelled"].includes(node.state);
-  const row = (node) =>
-    h(
+  const row = (node) => {
+    const { queued, started, state } = node;
+    const bars = [
+      queued && bar("queued", queued, started ?? (isWaiting(node) ? end : queued)),
+      started && bar("ran", started, started + took(node), state),
+    ];
+    const time = started ? duration(took(node)) : isWaiting(node) ? stateWord(state) : "–";
+    return h(
       node.excused ? "tr.excused" : "tr",
       { "aria-current": node.id === selected && "true" },
       goalCell(node),
-      h(
-        "td",
-        {},
-        h(
-          "div.track",
-          {},
-          node.queued &&
-            bar("queued", node.queued, node.started ?? (isWaiting(node) ? end : node.queued)),
-          node.started && bar("ran", node.started, node.started + took(node), node.state),
-        ),
-      ),
-      h(
-        "td.quiet",
-        {},
-        node.started ? duration(took(node)) : isWaiting(node) ? stateWord(node.state) : "–",
-      ),
+      h("td", {}, h("div.track", {}, bars)),
+      h("td.quiet", {}, time),
     );
+  };
   const axis = h("div.axis", {}, h("span", {}, "0"), h("span", {}, duration(span)));
-  const rest = nodes.length - timed.length;
+  const others = nodes.length - timed.length;
+  const rest = others > 0 && `No verifier has run for ${counted(others, "other goal")}.`;
+  timed.sort((a, b) => (a.started ?? end) - (b.started ?? end));
   return [
-    table(
-      "timeline",
-      ["Goal", axis, "Took"],
-      timed.sort((a, b) => (a.started ?? end) - (b.started ?? end)),
-      row,
-      selected,
-    ),
-    h(
-      "p.quiet",
-      {},
-      "A thin line is time in the queue. ",
-      rest > 0 && `No verifier has run for ${counted(rest, "other goal")}.`,
-    ),
+    table("timeline", ["Goal", axis, "Took"], timed, row, selected),
+    h("p.quiet", {}, "A thin line is time in the queue. ", rest),
   ];
 }
 
 function changes(graph, matches, selected) {
-  if (!graph.changes)
-    return h("p.nothing", {}, "There is no earlier run of this graph to compare with.");
+  if (!graph.changes) return nothing("There is no earlier run of this graph to compare with.");
   const found = matches && new Set(matches.map((node) => node.id));
   const rows = graph.changes.filter((change) => !found || found.has(change.id));
-  const side = (state) => (state ? badge(state) : h("span.quiet", {}, "not in the graph"));
+  const side = (state) => (state ? badge(state) : quiet("not in the graph"));
   const listed = (findings, state, word) =>
     findings.map((finding) => h("div.finding", {}, findingParts(finding, badge(state, word))));
   const row = ({ id, before, after, run, started, parts, gained, lost }) => {
-    const link = run && runLink({ graph: graph.path, run, goal: id }, moment(started));
+    const since = run && runLink({ graph: graph.path, run, goal: id }, moment(started));
     const differs = parts.map((part) => PART_WORDS[part]).join(", ");
     return h(
       "li",
@@ -127,23 +86,19 @@ function changes(graph, matches, selected) {
         side(before),
         h("span.quiet", { "aria-label": "and now" }, "→"),
         side(after),
-        differs && h("span.quiet", {}, `Changed: ${differs}`),
-        link && h("span.quiet.since", {}, "since ", link),
+        differs && quiet(`Changed: ${differs}`),
+        since && h("span.quiet.since", {}, "since ", since),
       ),
       listed(gained, "failure", "gained"),
       listed(lost, "success", "lost"),
     );
   };
   rows.sort((a, b) => (a.before === a.after) - (b.before === b.after));
+  const edited = graph.edited && " The graph was edited in between.";
   const reach = rows.findIndex((change) => change.id === selected);
   return [
-    h(
-      "p.quiet",
-      {},
-      "Each goal is compared with its own last record.",
-      graph.edited && " The graph was edited in between.",
-    ),
+    h("p.quiet", {}, "Each goal is compared with its own last record.", edited),
     paged("changes", "ol.changes", rows, row, 100, reach) ??
-      h("p.nothing", {}, found ? "None of these goals changed." : "No goal changed."),
+      nothing(found ? "None of these goals changed." : "No goal changed."),
   ];
 }
