@@ -57,18 +57,24 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 @pytest.fixture
 def dog(request: pytest.FixtureRequest) -> "Dog":
     """Runs a graph, or judges a file or a string, from a Python test."""
-    from pytest_dog.plugin.wiring import dog_for
+    from pytest_dog.plugin.fixtures import Dog
 
-    return dog_for(request)
+    return Dog(request.node)
 
 
 class GraphFile(pytest.Module):
     """A graph's file. It is a Module because autouse fixtures may ask a composite for its own."""
 
     def collect(self) -> Iterable[pytest.Item]:
-        from pytest_dog.plugin.wiring import collect_graph
+        from pytest_dog.core.errors import DogError
+        from pytest_dog.core.text import printable
+        from pytest_dog.plugin.fixtures import composite
+        from pytest_dog.plugin.wiring import activate
 
         # For `request.module`, or pytest would import the graph as Python.
         self.obj = module = ModuleType(self.path.name.partition(".")[0])
         module.__file__ = str(self.path)
-        return collect_graph(self)
+        try:
+            return activate(self.config).collector.collect(self, composite).items.values()
+        except DogError as error:
+            raise self.CollectError(printable(str(error))) from None

@@ -1,9 +1,7 @@
 """`dog calibrate` as a pytest session, with a gate's settings, hooks, budget and pace."""
 
-import io
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,7 +14,7 @@ from pytest_dog.calibration.scores import Score
 from pytest_dog.calibration.trial import Trial
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import located
-from pytest_dog.plugin.embedded import COLLECTING, CollectionFailed, GraphSession, keep_reports
+from pytest_dog.plugin.embedded import Collection
 from pytest_dog.plugin.wiring import Plugins, activate
 from pytest_dog.verifiers.question import most_judgments
 
@@ -33,7 +31,7 @@ class Calibration(Struct, frozen=True):
     judges: list[Score]
 
 
-class Calibrator(GraphSession):
+class Calibrator(Collection):
     """A session that collects graphs for their controls, and runs a `Trial` in place of items."""
 
     def __init__(
@@ -59,24 +57,16 @@ class Calibrator(GraphSession):
                 raise DogError(f"{path.name} is neither a graph nor a *{LABELS_SUFFIX} file.")
             (self._labels if path.suffix == LABELS_SUFFIX else self._graphs).append(path)
         named = [*self._graphs, *(path.parent for path in self._labels)]
-        output = io.StringIO()
         # These verdicts answer no goal, so they are kept out of the project's store.
-        folder = TemporaryDirectory(prefix="dog-", ignore_cleanup_errors=True)
-        with redirect_stdout(output), redirect_stderr(output), folder as scratch:
-            apart = [f"-ocache_dir={scratch}/pytest", f"--dog-store={scratch}/store"]
-            self.run(
-                [
-                    *COLLECTING,
-                    "--dog-rejudge",
-                    "--dog-items=none",
-                    *apart,
-                    *options,
-                    *map(str, named),
-                ]
-            )
+        with TemporaryDirectory(prefix="dog-", ignore_cleanup_errors=True) as store:
+            apart = ["--dog-rejudge", "--dog-items=none", f"--dog-store={store}"]
+            try:
+                self.collect([*apart, *options, *map(str, named)])
+            except DogError:
+                if self._result is None:  # An interruption leaves the answers so far.
+                    raise
         if self._result is None or self.result.problems:
-            why = "\n".join(self.result.problems or self.complaints)
-            raise CollectionFailed(why or output.getvalue().strip())
+            raise DogError("\n".join(self.result.problems) or self.output)
         return self._result
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
@@ -91,7 +81,7 @@ class Calibrator(GraphSession):
                 self._run_trial(activate(session.config))
             except DogError as error:
                 self.complaints.append(str(error))
-        keep_reports(session.config)
+        self._keep_reports(session.config)
         return True
 
     def _run_trial(self, plugins: Plugins) -> None:

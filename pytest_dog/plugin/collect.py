@@ -52,11 +52,9 @@ class Collected(Struct, frozen=True):
 
 
 class CollectPlugin:
-    """Holds the session's graphs. `composite` is registered as the fixture of every composite."""
+    """Holds the session's graphs."""
 
-    def __init__(
-        self, config: pytest.Config, setup: Setup, composite: Callable[..., object]
-    ) -> None:
+    def __init__(self, config: pytest.Config, setup: Setup) -> None:
         self.graphs: dict[str, Collected] = {}
         #: By graph, the Python checks that it was loaded with.
         self.checks: dict[str, Mapping[str, Check]] = {}
@@ -64,7 +62,6 @@ class CollectPlugin:
         self.composites: dict[str, list[GoalItem]] = defaultdict(list)
         self._config = config
         self._setup = setup
-        self._composite = composite
         self._files = _named_files(config, setup)
         self._since: str | None = config.getoption("dog_changed")
 
@@ -76,8 +73,8 @@ class CollectPlugin:
         self.checks[graph] = merged(chain.from_iterable(found))
         return self.checks[graph]
 
-    def collect(self, file: pytest.Collector) -> Collected:
-        """Raises DogError if the graph is invalid."""
+    def collect(self, file: pytest.Collector, fixture: Callable[..., object]) -> Collected:
+        """`fixture` becomes that of each composite. Raises DogError if the graph is invalid."""
         setup, path = self._setup, located(file.path)
         name = setup.project.name_of(path)
         if name not in self.graphs:
@@ -90,7 +87,7 @@ class CollectPlugin:
             file.add_marker("dog")
             narrowed = self._narrow(loaded, checks)
             goals = self._selectable(loaded.graph, narrowed)
-            items = {goal.id: self._item(file, loaded.graph, goal) for goal in goals}
+            items = {goal.id: self._item(file, loaded.graph, goal, fixture) for goal in goals}
             self.graphs[name] = Collected(file, loaded, items, narrowed)
         return self.graphs[name]
 
@@ -137,12 +134,14 @@ class CollectPlugin:
             return [graph.goals[id] for id in (narrowed.graph.goals if narrowed else [graph.root])]
         return [] if wanted == "none" else graph.bottom_up()
 
-    def _item(self, file: pytest.Collector, graph: Graph, goal: Goal) -> GoalItem:
+    def _item(
+        self, file: pytest.Collector, graph: Graph, goal: Goal, fixture: Callable[..., object]
+    ) -> GoalItem:
         if goal.completion is None and goal.each is None:
             return Leaf.from_parent(file, name=goal.id, graph=graph, goal=goal)
         name = fixture_name(graph, goal)
         if name not in self.composites:
-            pytest.register_fixture(name=name, func=self._composite, node=file.session)
+            pytest.register_fixture(name=name, func=fixture, node=file.session)
         self.composites[name].append(item := Composite.asking_for(name, file, graph, goal))
         return item
 

@@ -1,9 +1,7 @@
 """The gate as a git hook runs it: apart from the project's other tests, and in few words."""
 
-import io
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 
 import pytest
@@ -27,7 +25,7 @@ from pytest_dog.reports.phrases import exit_words, indented, state_word
 from pytest_dog.reports.terminal import Terminal
 
 _APART = (
-    *("--noconftest", "--assert=plain", "--capture=no", "--no-header", "-qq", "--tb=short"),
+    *("--noconftest", "--assert=plain", "--capture=no", "--no-header", "--tb=short"),
     *("-pno:cacheprovider", "--disable-plugin-autoload"),
     # A gate has no use for these, and they take a tenth of its time.
     *(f"-pno:{name}" for name in ("unraisableexception", "doctest", "junitxml", "pastebin")),
@@ -48,15 +46,13 @@ class CommitGate(GraphSession):
         self._graphs = [root / graph for graph in graphs]
         self._wanted = {path for graph in self._graphs for path in (graph, *graph.parents)}
         self._untracked = frozenset(untracked)
-        self._output = io.StringIO()
         self._reads: list[Mapping[str, str] | None] = []
 
     def judge(self, arguments: Sequence[str]) -> int:
         # For each file that it is given, pytest collects that file's whole folder again.
         folder = os.path.commonpath({graph.parent for graph in self._graphs})
         given = [*_APART, "--dog-tracked-only", "--dog-items=changed", *arguments, folder]
-        with redirect_stdout(self._output), redirect_stderr(self._output):
-            return self.run(given, ignoring=_IGNORED)
+        return self.run_quietly(given, ignoring=_IGNORED)
 
     def pytest_addoption(self, pluginmanager: pytest.PytestPluginManager) -> None:
         for name in ("pytest_dog.plugin", *installed_extensions()):
@@ -98,12 +94,16 @@ class CommitGate(GraphSession):
         if self.complaints:
             pytest.exit("A graph is invalid.", pytest.ExitCode.INTERRUPTED)
 
-    def pytest_dog_settled(self, goal: GoalRecord, verdict: Verdict | None) -> None:
+    def pytest_dog_settled(
+        self, goal: GoalRecord, verdict: Verdict | None, config: pytest.Config
+    ) -> None:
         if goal.script and goal.verdict and goal.source != "review":
             self._reads.append(verdict.reads if verdict else None)
+        elif goal.instruction and goal.verdict:
+            self._reads += (each.reads for each in activate(config).setup.judges.functions.values())
 
     def scripts_may_have_read(self, files: Sequence[str]) -> bool:
-        """Whether the answer of a script in the gate that was run could depend on these files."""
+        """Whether the answer of a script or a Python judge could depend on these files."""
         names = frozenset(file.rstrip("/") for file in files)
         return bool(names) and any(may_have_read(reads, names) for reads in self._reads)
 
@@ -114,7 +114,7 @@ class CommitGate(GraphSession):
         yield from (one_line(line) for problem in problems for line in problem.splitlines())
         yield from self._failures(terminal)
         if code and not (problems or gate_answer(self.result.runs)):
-            yield indented(self._output.getvalue())
+            yield indented(self.output)
         options = [option for option in result.options if option in given]
         yield from terminal.advice(replace(result, options=options), committing=True)
         answer = exit_words(code)

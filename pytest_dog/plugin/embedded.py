@@ -20,22 +20,16 @@ from pytest_dog.plugin.conftests import is_installed
 from pytest_dog.plugin.items import selection
 from pytest_dog.plugin.reporting import record_key
 from pytest_dog.plugin.sources import plugin_sources
-from pytest_dog.plugin.wiring import activate, start_reporting
+from pytest_dog.plugin.wiring import Plugins, activate, start_reporting
 from pytest_dog.reports.session import SessionRecord
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.verifiers.subject import Check
 
 _ADDOPTS = "PYTEST_ADDOPTS"
-#: For a session that runs no test, and so has no use for the slow check for unraisable exceptions.
-COLLECTING = ("--collect-only", "-qq", "-pno:unraisableexception")
 _GRAPHS_ONLY = ("-oaddopts=", "-opython_files=", "-m", "dog", "-p", "pytest_dog.plugin.graphs_only")
 # These say that the installed packages are not those of the project's tests. After a filter that
 # turns warnings into errors they would end the session, so they follow every filter.
 _HARMLESS = ("ignore::pytest.PytestConfigWarning", "ignore::DeprecationWarning")
-
-
-class CollectionFailed(DogError):
-    """A graph or a setting is invalid."""
 
 
 class GraphSession:
@@ -48,6 +42,8 @@ class GraphSession:
     def __init__(self) -> None:
         #: Why graphs could not be collected.
         self.complaints: list[str] = []
+        #: What pytest printed, if it was run quietly.
+        self.output = ""
         self._config: pytest.Config | None = None
         self._plugins: list[str] = []
 
@@ -68,6 +64,12 @@ class GraphSession:
         every = [*_without_test_packages(found), *kept, *_GRAPHS_ONLY, *joined(arguments)]
         with _without_addopts():
             return int(pytest.main(every, plugins=[self]))
+
+    def run_quietly(self, arguments: Sequence[str], *, ignoring: Sequence[str] = ()) -> int:
+        with redirect_stdout(output := io.StringIO()), redirect_stderr(output):
+            code = self.run(["-qq", *arguments], ignoring=ignoring)
+        self.output = output.getvalue().strip()
+        return code
 
     @property
     def problems(self) -> list[str]:
@@ -103,7 +105,31 @@ class GraphSession:
             self.complaints.append(report.longreprtext)
 
 
-class Graphs(GraphSession):
+class Collection(GraphSession):
+    """A session that runs no item, and so leaves the last gate's reports and `--lf` as they are."""
+
+    _items: Sequence[pytest.Item] = ()
+
+    def collect(self, arguments: Sequence[str], *, ignoring: Sequence[str] = ()) -> Plugins:
+        """Raises DogError if a graph or a setting is invalid."""
+        with TemporaryDirectory() as cache:
+            given = ["--collect-only", "-pno:unraisableexception", f"-ocache_dir={cache}"]
+            code = self.run_quietly([*given, *arguments], ignoring=ignoring)
+        if self.complaints or code not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
+            raise DogError("\n".join(self.complaints) or self.output)
+        assert self._config is not None
+        return activate(self._config)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._items = session.items
+        self._keep_reports(session.config)
+
+    def _keep_reports(self, config: pytest.Config) -> None:
+        config.pluginmanager.unregister(start_reporting(config))
+
+
+class Graphs(Collection):
     """The graphs at some paths. `options` are pytest's, such as `--dog-model=NAME`.
 
     If `whole`, a `--dog-changed` in `addopts` leaves no goal out. Unless `required`, there may be
@@ -120,40 +146,17 @@ class Graphs(GraphSession):
     ) -> None:
         super().__init__()
         self._whole = whole
-        self._selected: dict[str, dict[str, None]] = {}
         for path in paths:
             _refuse_non_graph(path)
-        output, errors = io.StringIO(), io.StringIO()
-        named = [str(path.absolute()) for path in paths]
-        with redirect_stdout(output), redirect_stderr(errors), TemporaryDirectory() as cache:
-            arguments = [
-                *COLLECTING,
-                f"-ocache_dir={cache}",
-                *["--dog-items=none"] * whole,
-                *options,
-                *named,
-            ]
-            status = self.run(arguments, ignoring=["--dog-changed"] if whole else [])
-        if self.complaints or status not in (
-            pytest.ExitCode.OK,
-            pytest.ExitCode.NO_TESTS_COLLECTED,
-        ):
-            said = errors.getvalue().strip() or output.getvalue().strip()
-            raise CollectionFailed("\n".join(self.complaints) or said)
-        assert self._config is not None
-        self._active = activate(self._config)
+        arguments = [*["--dog-items=none"] * whole, *options, *(str(p.absolute()) for p in paths)]
+        self._active = self.collect(arguments, ignoring=["--dog-changed"] * whole)
         self._collected = self._active.collector.graphs
         if required and not self._collected:
             places = [str(path) for path in paths if path.parts]
             where = ", ".join(places) or ("this folder" if paths else "this project")
-            raise CollectionFailed(f"There is no *.dog.yaml in {where}. `dog init` writes one.")
+            raise DogError(f"There is no *.dog.yaml in {where}. `dog init` writes one.")
         self.setup = self._active.setup
         self.loaded: list[Loaded] = [each.loaded for each in self._collected.values()]
-
-    @pytest.hookimpl(trylast=True)
-    def pytest_collection_finish(self, session: pytest.Session) -> None:
-        keep_reports(session.config)
-        self._selected = selection(session.items)
 
     def checks(self, graph: str) -> Mapping[str, Check]:
         return self._active.collector.checks[graph]
@@ -170,28 +173,16 @@ class Graphs(GraphSession):
         ledger.show_life()
         setup, session, runs = self.setup, self._active.session, []
         assert session is not None
-        planner = Planner(setup, ledger, session.lookup)
+        planner, chosen = Planner(setup, ledger, session.lookup), selection(self._items)
         for path, collected in self._collected.items():
             graph = collected.loaded.graph
             if goal is not None and goal not in graph.goals:
                 raise no_such_goal(path, goal, graph.goals)
-            if selected := [goal or graph.root] if self._whole else self._selected.get(path):
+            if selected := [goal or graph.root] if self._whole else chosen.get(path):
                 submission = collected.submission(selected)
-                plan = planner.plan(submission)
-                runs.append(
-                    Run(
-                        submission,
-                        new_record(submission, new_run_id()),
-                        plan,
-                        setup.settings.strict,
-                    )
-                )
+                record, plan = new_record(submission, new_run_id()), planner.plan(submission)
+                runs.append(Run(submission, record, plan, setup.settings.strict))
         return runs
-
-
-def keep_reports(config: pytest.Config) -> None:
-    """For a session that runs no gate, so that the last one's reports stay as they are."""
-    config.pluginmanager.unregister(start_reporting(config))
 
 
 def _without_test_packages(found: Configuration) -> list[str]:
@@ -208,10 +199,10 @@ def _without_test_packages(found: Configuration) -> list[str]:
 
 def _refuse_non_graph(path: Path) -> None:
     if not path.exists():
-        raise CollectionFailed(f"{path} does not exist. Name a graph, or a folder of graphs.")
+        raise DogError(f"{path} does not exist. Name a graph, or a folder of graphs.")
     if path.is_file() and not path.name.endswith(ALL_SUFFIXES):
         endings = ", ".join(ALL_SUFFIXES)
-        raise CollectionFailed(f"{path} is no graph: a graph's name ends in {endings}.")
+        raise DogError(f"{path} is no graph: a graph's name ends in {endings}.")
 
 
 @contextmanager

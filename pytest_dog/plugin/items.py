@@ -103,24 +103,23 @@ def describe(report: pytest.TestReport, item: GoalItem, goal: GoalRecord, view: 
     if goal.passed:
         remark = _INHERITED.get(goal.source or "", "inherited")
         remarks = ["partial"] * (goal.state == "partial") + [remark] * goal.inherited
-        kind, word = "passed", "PASSED" + (f" ({', '.join(remarks)})" if remarks else "")
+        word = "PASSED" + (f" ({', '.join(remarks)})" if remarks else "")
     elif goal.state == "cancelled":
-        kind, word = "cancelled", "CANCELLED"
+        word = "CANCELLED"
         report.outcome = "skipped"
         report.longrepr = (str(item.path), item.goal.line, goal.reason)
     elif not goal.blocking:
-        kind, word = "excused", "XFAIL"
+        word = "XFAIL"
         report.outcome = "skipped"
         # pytest wraps this, and a CI host obeys a line that starts with `::`.
         reason = ":".join(filter(None, goal.reason.split(":")))
         report.wasxfail = one_line(f"{goal.state}, {excuse(goal)}: {reason}", 300)
     else:
-        kind = "origin" if goal.origin else "ancestor"
         word = "ERROR" if goal.error else "NEEDS_HUMAN" if goal.state == "needs_human" else "FAILED"
         report.longrepr = view.failure(goal)
     report.duration = goal.seconds
     # An attribute of a report travels to xdist's controller.
-    report.dog = {"kind": kind, "word": word, "error": goal.error}  # type: ignore[attr-defined]
+    report.dog = {"word": word, "origin": goal.origin, "error": goal.error}  # type: ignore[attr-defined]
 
 
 def properties(goal: GoalRecord) -> list[tuple[str, object]]:

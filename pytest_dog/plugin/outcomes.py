@@ -9,7 +9,7 @@ from pytest_dog.plugin import _compat
 from pytest_dog.plugin.options import is_worker
 from pytest_dog.reports.phrases import same_error
 
-_LETTERS = {"ERROR": "E", "NEEDS_HUMAN": "?", "FAILED": "F"}
+_LETTERS = {"ERROR": "E", "NEEDS_HUMAN": "?"}
 
 
 class OutcomePlugin:
@@ -26,19 +26,19 @@ class OutcomePlugin:
         goal = getattr(report, "dog", None)
         if goal is None or hasattr(report, "wasxfail"):
             return None
-        if report.failed:
-            # A category of our own would lose pytest's section of failures.
-            return "failed", _LETTERS.get(goal["word"], "F"), goal["word"]
-        if report.passed:
-            return "passed", ".", goal["word"]
-        return ("cancelled", "c", goal["word"]) if goal["kind"] == "cancelled" else None
+        word = goal["word"]
+        if word == "CANCELLED":
+            return "cancelled", "c", word
+        # A category of our own for failures would lose pytest's section of them.
+        letter = _LETTERS.get(word, "F") if report.failed else "."
+        return None if report.skipped else (report.outcome, letter, word)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None]:
         goal = getattr(report, "dog", None)
         if goal is not None and report.failed:
             self.failures += 1
-            if goal["kind"] == "ancestor":
+            if not goal["origin"]:
                 # A failure counts once, not again for each ancestor.
                 _compat.allow_one_more_failure(self._config)
             if goal["error"] and not is_worker(self._config):

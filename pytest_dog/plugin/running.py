@@ -15,6 +15,9 @@ from pytest_dog.plugin.options import is_worker
 from pytest_dog.reports.terminal import Terminal
 from pytest_dog.verifiers.subject import Check
 
+#: Gives this process's client of the engine, from a way to find a graph's Python checks.
+Connect = Callable[[Callable[[str], Mapping[str, Check]]], Client]
+
 
 class ItemPlugin:
     """Submits every selected goal at the first one's item, and has each item wait for its own.
@@ -27,7 +30,7 @@ class ItemPlugin:
         config: pytest.Config,
         setup: Setup,
         collector: CollectPlugin,
-        connect: Callable[[Callable[[str], Mapping[str, Check]]], Client],
+        connect: Connect,
         waiting: AbstractContextManager[object],
         on_start: Callable[[], None],
     ) -> None:

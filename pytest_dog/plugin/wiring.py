@@ -2,26 +2,21 @@
 
 import signal
 import threading
-from collections.abc import Iterable
 from contextlib import nullcontext
 from functools import partial
 
 import pytest
 from msgspec import Struct
 
-from pytest_dog.core.errors import DogError
-from pytest_dog.core.record import Settlement
-from pytest_dog.core.text import printable
 from pytest_dog.planning.setup import Setup
 from pytest_dog.plugin.collect import CollectPlugin
 from pytest_dog.plugin.configuration import make_setup
-from pytest_dog.plugin.fixtures import Dog, composite_settlement
 from pytest_dog.plugin.link import WorkerPlugin, connect_to_controller
 from pytest_dog.plugin.options import is_worker
 from pytest_dog.plugin.outcomes import OutcomePlugin
 from pytest_dog.plugin.progress import ProgressLine
 from pytest_dog.plugin.reporting import ReportPlugin, setup_key
-from pytest_dog.plugin.running import ItemPlugin
+from pytest_dog.plugin.running import Connect, ItemPlugin
 from pytest_dog.plugin.session import SessionPlugin
 
 
@@ -35,7 +30,7 @@ class Plugins(Struct, frozen=True):
     session: SessionPlugin | None
 
 
-REPORTING = "dog-reporting"
+_REPORTING = "dog-reporting"
 _plugins_key = pytest.StashKey[Plugins]()
 # On xdist's controller, the first need may come on execnet's thread.
 _activating = threading.RLock()
@@ -44,10 +39,10 @@ _activating = threading.RLock()
 def start_reporting(config: pytest.Config) -> ReportPlugin | WorkerPlugin:
     """This needs no valid setting, so an invalid one is reported too."""
     with _activating:
-        plugin: ReportPlugin | WorkerPlugin | None = config.pluginmanager.get_plugin(REPORTING)
+        plugin: ReportPlugin | WorkerPlugin | None = config.pluginmanager.get_plugin(_REPORTING)
         if plugin is None:
             plugin = WorkerPlugin(config) if is_worker(config) else ReportPlugin(config)
-            config.pluginmanager.register(plugin, REPORTING)
+            config.pluginmanager.register(plugin, _REPORTING)
         return plugin
 
 
@@ -63,38 +58,20 @@ def activate(config: pytest.Config) -> Plugins:
 
 def _build(config: pytest.Config, setup: Setup) -> Plugins:
     outcomes = OutcomePlugin(config)
-    collector = CollectPlugin(config, setup, _composite)
+    collector = CollectPlugin(config, setup)
     progress = session = None
+    connect: Connect
     if is_worker(config):
         connect = partial(connect_to_controller, config, setup)
     else:
         progress = ProgressLine(config)
         session = SessionPlugin(config, setup, outcomes, progress)
-        connect = partial(session.connect)
+        connect = session.connect
     on_start = partial(interrupt_on_sigterm, config)
     items = ItemPlugin(config, setup, collector, connect, progress or nullcontext(), on_start)
     for plugin in filter(None, (outcomes, collector, progress, session, items)):
         config.pluginmanager.register(plugin, f"dog-{type(plugin).__name__}")
     return Plugins(setup, collector, items, session)
-
-
-def collect_graph(file: pytest.Collector) -> Iterable[pytest.Item]:
-    try:
-        return activate(file.config).collector.collect(file).items.values()
-    except DogError as error:
-        raise file.CollectError(printable(str(error))) from None
-
-
-def dog_for(request: pytest.FixtureRequest) -> Dog:
-    plugins = activate(request.config)
-    return Dog(request.node, plugins.setup, plugins.collector, plugins.items)
-
-
-def _composite(request: pytest.FixtureRequest) -> Settlement:
-    """The settlement of a composite goal: its state, passed, evidence and children."""
-    __tracebackhide__ = True
-    plugins = activate(request.config)
-    return composite_settlement(request, plugins.setup, plugins.collector, plugins.items)
 
 
 def interrupt_on_sigterm(config: pytest.Config) -> None:

@@ -168,6 +168,29 @@ def test_a_script_cannot_lean_on_an_untracked_file(repo):
     assert repo.dog("pre-commit").returncode == 0
 
 
+def test_a_python_judge_cannot_lean_on_an_untracked_file(repo):
+    repo.code(
+        "conftest.py",
+        """
+        from pathlib import Path
+
+        def own(brief):
+            has_rule = Path(__file__).with_name("rules").joinpath("b").exists()
+            return {"verdict": "pass" if has_rule else "fail", "summary": "By the rules."}
+
+        def pytest_dog_judges():
+            return {"own": {"function": own, "reads": ["rules"]}}
+        """,
+    )
+    repo.write("rules/a", "Tracked.")
+    committed(repo, "{target: a.md, judge: own, instruction: It is good.}")
+    staged(repo, "a.md", "More.")
+    repo.write("rules/b", "Not staged.")
+    assert repo.dog("pre-commit").returncode == 1
+    repo.git("add", "rules")
+    assert repo.dog("pre-commit").returncode == 0
+
+
 def test_code_on_the_python_path_is_imported_as_it_is_staged(repo, monkeypatch):
     repo.write("src/rules.py", "WORD = 'pass'\n")
     repo.write("dog_scripts/s.py", """import rules; print('{"verdict": "%s"}' % rules.WORD)""")
