@@ -23,7 +23,6 @@ from pytest_dog.viewer.mermaid import mermaid
 @gate_options
 def graph(path: Path, expand: bool, direction: str, **options: Any) -> None:
     """Print a graph as a Mermaid flowchart. Nothing is judged."""
-
     with exiting_if_invalid(as_json=False):
         (loaded,) = Graphs([path], for_pytest(options)).loaded
     click.echo(mermaid(loaded.graph if expand else loaded.definition, direction).encode())

@@ -2,8 +2,6 @@
 
 import os
 import re
-import shlex
-import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
@@ -20,6 +18,7 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import located, work_tree
 from pytest_dog.core.text import counted, listed, printable
 from pytest_dog.formats.markup import kind_of
+from pytest_dog.reports.next_steps import dog_command
 
 RUBRICS = ("article", "readme", "docs-site", "deck", "incident-report", "design-doc")
 _TRUE_TO_CODE = "true-to-code"
@@ -50,21 +49,14 @@ def init(target: Path | None, rubric: str | None, code: tuple[Path, ...], as_jso
 
     Without TARGET, it takes the README here, or else the docs folder. It never overwrites a file.
     """
-    try:
-        target = target or _default_target(rubric)
-        _check(target)
-        if target.is_dir() and rubric == "deck":
-            raise DogError(f"{target} is a folder. Name the deck's own file.")
-        rubric = rubric or (_TRUE_TO_CODE if code else _rubric_for(target))
-        pages = pages_in(target) if target.is_dir() else None
-        graph = _write_graph(target, pages, rubric, code)
-    except OSError as error:
-        raise DogError(
-            f"Cannot use {error.filename or target}: {error.strerror}. "
-            "Check that the target can be read and its folder written to."
-        ) from error
-
-    command = _run_command(graph)
+    target = target or _default_target(rubric)
+    _check(target)
+    if target.is_dir() and rubric == "deck":
+        raise DogError(f"{target} is a folder. Name the deck's own file.")
+    rubric = rubric or (_TRUE_TO_CODE if code else _rubric_for(target))
+    pages = pages_in(target) if target.is_dir() else None
+    graph = _write_graph(target, pages, rubric, code)
+    command = dog_command("run", [str(graph)])
     if as_json:
         written = {"graph": graph.as_posix(), "target": target.as_posix(), "rubric": rubric}
         counts = {"pages": pages.chosen, "leftOut": pages.left} if pages else {}
@@ -119,7 +111,8 @@ def _check(target: Path) -> None:
     if not target.exists():
         raise DogError(no_such_file(target))
     if target.name.endswith(GRAPH_SUFFIXES):
-        raise DogError(f"{target} is a graph already. Run it with `{_run_command(target)}`.")
+        command = dog_command("run", [str(target)])
+        raise DogError(f"{target} is a graph already. Run it with `{command}`.")
     if printable(target.name) != target.name or "\\" in target.name:
         raise DogError(f"{target} has a backslash or an unprintable character. Rename it.")
 
@@ -216,23 +209,11 @@ def _literal(name: str) -> str:
 
 
 def _rubric(name: str) -> Template:
-
     return Template(files("pytest_dog").joinpath("rubrics", f"{name}.yaml").read_text("utf-8"))
 
 
 def _yaml(patterns: list[str]) -> str:
-
     value = patterns if len(patterns) > 1 else patterns[0]
     return yaml.safe_dump(
         value, default_style='"', default_flow_style=True, allow_unicode=True, width=sys.maxsize
     ).strip()
-
-
-def _run_command(graph: Path) -> str:
-    def word(path: Path) -> str:
-        text = f"./{path}" if str(path).startswith(("-", "@")) else str(path)
-        return subprocess.list2cmdline([text]) if os.name == "nt" else shlex.quote(text)
-
-    if "[" in str(graph.parent):  # pytest refuses such a path, however it is quoted.
-        return f"cd {word(graph.parent)} && dog run {word(Path(graph.name))}"
-    return f"dog run {word(graph)}"

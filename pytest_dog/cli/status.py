@@ -1,6 +1,5 @@
 """`dog status`, `wait` and `cancel`: following a run from outside, without loading pytest."""
 
-import shlex
 import shutil
 import sys
 import time
@@ -18,7 +17,7 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import one_line
 from pytest_dog.reports.json import VERSION, json_report
-from pytest_dog.reports.next_steps import NextStep
+from pytest_dog.reports.next_steps import NextStep, dog_command
 from pytest_dog.reports.phrases import exit_words, indented, run_words, was_cancelled
 from pytest_dog.reports.session import SessionRecord
 from pytest_dog.reports.terminal import Terminal
@@ -204,7 +203,7 @@ class Watch:
         for other in self._others():
             if not other.passed:
                 words = run_words(self._ledger.run(other.run_id) or other)
-                command = shlex.join(["dog", "status", other.run_id, *self._options])
+                command = dog_command("status", [other.run_id], self._options)
                 yield NextStep(f"To see {other.path} of the same session ({words})", command)
 
     def _summary(self, now: RunStatus) -> str:

@@ -34,7 +34,6 @@ def view(port: int | None, browse: bool | None, store: str | None) -> None:
 
     The page is served on this machine only, and changes nothing.
     """
-
     root, folder = find_store(store)
     api = ViewerApi(folder, root, Path.cwd(), [f"--dog-store={folder}"] if store else [])
     # A store that cannot be read is refused here, rather than in the browser.

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import count
 from typing import Literal, get_args
 
 import msgspec
@@ -14,7 +13,7 @@ from pytest_dog.core.verdict import KNOWN, UNTOUCHED, WAIVED, Evidence, Finding
 
 #: `accepted` is what a baseline or a waiver lets stand.
 Weight = Literal["blocking", "advisory", "accepted"]
-_WEIGHTS = ("blocking", "advisory", "accepted")
+_WEIGHTS = get_args(Weight)
 #: What a finding is to a writer, with those that block first.
 Kind = Literal["error", "new", "undecided", "advisory", "known", "waived"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -68,7 +67,7 @@ def unexcused_first(evidence: Evidence) -> list[Finding]:
 
 def ranked_findings(runs: Sequence[RunRecord]) -> list[ReportedFinding]:
     """The most important first, and each goal's first finding before any goal's second."""
-    ranked, serial = [], count()
+    ranked = []
     errors: set[str] = set()
     for run in runs:
         for goal, weight in _goals(run):
@@ -87,7 +86,6 @@ def ranked_findings(runs: Sequence[RunRecord]) -> list[ReportedFinding]:
                     finding.label == UNTOUCHED,
                     turn,
                     RANK[goal.state],
-                    next(serial),
                 )
                 ranked.append((rank, each))
     return [each for _, each in sorted(ranked, key=lambda pair: pair[0])]

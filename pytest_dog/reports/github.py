@@ -1,6 +1,7 @@
 """Runs for GitHub Actions: annotations, and a step summary."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from pathlib import Path
@@ -13,13 +14,10 @@ from pytest_dog.core.text import counted, one_line
 from pytest_dog.reports.findings import ReportedFinding, ranked_findings
 from pytest_dog.reports.next_steps import next_steps
 from pytest_dog.reports.phrases import (
-    args_words,
     excuse,
     fix_words,
-    lookup_words,
-    provenance,
+    goal_facts,
     state_word,
-    waiver_words,
 )
 from pytest_dog.reports.session import PLACED_ERROR, SessionRecord, gaps, waivers
 from pytest_dog.reports.terminal import Terminal
@@ -36,6 +34,7 @@ _MARKUP = re.compile(r"[&<>\"'`*_~\[\]\\$@]")
 _OF_THE_RUNNER = ("--dog-store=", "--dog-checkout=", "--dog-changed=")
 _LONGEST_TEXT = 1000
 _MOST_FINDINGS = 50
+_MOST_FACTS = 10
 _CUT = "\n<p>The rest does not fit in a step summary. The log and the reports have it.</p>\n"
 
 
@@ -121,19 +120,15 @@ class StepSummary:
         yield from (f"<p>{counts}</p>" for counts in session.findings_counted())
         notes = (*session.errors(), *session.notices(), *session.nothing_changed(), *waivers(runs))
         yield from (f"<p>{_code(note)}</p>" for note in notes)
-        by_weight: dict[str, dict[tuple[str, str], list[ReportedFinding]]] = {
-            key: {} for key in _HEADINGS
-        }
+        by_goal: dict[tuple[str, str, str], list[ReportedFinding]] = defaultdict(list)
         for each in ranked_findings(runs):
-            goals = by_weight[each.weight]
-            goals.setdefault((each.run.path, each.goal.id), []).append(each)
+            by_goal[each.weight, each.run.path, each.goal.id].append(each)
         for run in runs:
             tree = "\n".join(map(_escaped, Terminal(Path(), Path()).tree(run)))
             yield f"<pre>{tree}</pre>"
-        for weight, goals in by_weight.items():
-            if goals:
-                yield f"<h3>{_HEADINGS[weight]}</h3>"
-                yield from map(self._goal, goals.values())
+        for weight, goals in groupby(by_goal.values(), lambda found: found[0].weight):
+            yield f"<h3>{_HEADINGS[weight]}</h3>"
+            yield from map(self._goal, goals)
         if found := gaps(runs):
             yield "<h3>Not shown to a verifier</h3>"
             yield from (f"<p>{_code(gap)}</p>" for gap in found)
@@ -155,27 +150,14 @@ class StepSummary:
         place = f"{self._link(finding.file, finding.line)} " if finding.file else ""
         if not finding.quote:
             return place + _code(each.note)
-        fix = (
-            ""
-            if finding.fix is None
-            else f"<br>Fix: {_code(finding.fix) if finding.fix else 'delete it'}"
-        )
-        return f"{place}{_code(each.note)}<blockquote>{_code(finding.quote)}{fix}</blockquote>"
+        fix = _code(finding.fix) if finding.fix else "delete it"
+        quoted = _code(finding.quote) + f"<br>Fix: {fix}" * (finding.fix is not None)
+        return f"{place}{_code(each.note)}<blockquote>{quoted}</blockquote>"
 
     def _facts(self, goal: GoalRecord) -> Iterator[str]:
-        facts = {
-            "Reason": goal.reason if goal.evidence.findings else None,
-            "Instruction": goal.instruction,
-            "Script": goal.script,
-            "Args": args_words(goal.args),
-            "Target": goal.target,
-            "Context": goal.context,
-            "Verdict": goal.verdict and f"{goal.verdict}, {provenance(goal)}",
-            "Waived": "; ".join(map(waiver_words, goal.waivers)),
-            "Looked up": ", ".join(lookup_words(goal)),
-            "Not shown": " ".join(goal.gaps),
-        }
-        yield from (f"{name}: {_code(value)}" for name, value in facts.items() if value)
+        if goal.evidence.findings and goal.reason:
+            yield f"Reason: {_code(goal.reason)}"
+        yield from (f"{name.capitalize()}: {_code(v)}" for name, v in goal_facts(goal, _MOST_FACTS))
         yield f"Goal: {self._link(goal.file, goal.line)}"
 
     def _link(self, file: str, line: int | None) -> str:

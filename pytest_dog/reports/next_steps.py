@@ -1,8 +1,11 @@
 """What to do about a result, as commands that can be run as they are printed."""
 
+import os
 import shlex
+import subprocess
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -25,9 +28,17 @@ class NextStep(Struct, frozen=True):
         return printable(f"{self.why}: {self.command}")
 
 
-def dog_command(command: str, files: Sequence[str], options: Sequence[str]) -> str:
-    operands = (f"./{file}" if file.startswith(("-", "@")) else file for file in files)
-    return shlex.join(["dog", *command.split(), *operands, *options])
+def dog_command(command: str, files: Sequence[str], options: Sequence[str] = ()) -> str:
+    """The command as this system's shell takes it."""
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    if len(files) == 1 and "[" in str((file := Path(files[0])).parent) and not options:
+        # pytest refuses such a path, however it is quoted.
+        return f"{join(['cd', _operand(str(file.parent))])} && {dog_command(command, [file.name])}"
+    return join(["dog", *command.split(), *map(_operand, files), *options])
+
+
+def _operand(file: str) -> str:
+    return f"./{file}" if file.startswith(("-", "@")) else file
 
 
 def next_steps(
@@ -39,14 +50,14 @@ def next_steps(
     reader has to stage each change and commit again.
     """
 
-    def dog(command: str, *runs: RunRecord) -> str:
-        return dog_command(command, [path(run.path) for run in runs], session.options)
+    def dog(command: str, runs: Sequence[RunRecord], more: Sequence[str] = ()) -> str:
+        return dog_command(command, [path(run.path) for run in runs], [*session.options, *more])
 
     to_repeat = list(session.invalid)
     for run in session.runs:
         if run.state == "running":
-            store = (option for option in session.options if option.startswith("--dog-store="))
-            yield NextStep("To wait for it", shlex.join(["dog", "wait", run.run_id, *store]))
+            store = [option for option in session.options if option.startswith("--dog-store=")]
+            yield NextStep("To wait for it", dog_command("wait", [run.run_id], store))
             continue
         aids = list(_aids(run, committing))
         if missing := session.unrecorded.get(run.path):
@@ -55,7 +66,7 @@ def next_steps(
         for why, command in aids:
             if committing and command in ("review", "baseline", _RECORD):
                 why += " (then stage the lock file)"
-            yield NextStep(why, dog(command, run))
+            yield NextStep(why, dog(command, [run]))
         if session.problems or gate_answer([run]) in (ExitCode.FAILED, ExitCode.STOPPED):
             to_repeat.append(run)
     if to_repeat or session.problems:
@@ -65,7 +76,7 @@ def next_steps(
             yield NextStep(why if faults else "To try again", "git commit")
         else:
             why = f"Mend the {faults}, then run the gate again"
-            again = " ".join([dog("run", *to_repeat), *map(shlex.quote, session.run_options)])
+            again = dog("run", to_repeat, session.run_options)
             yield NextStep(why if faults else "To finish the run", again)
 
 
@@ -82,11 +93,11 @@ def _aids(run: RunRecord, committing: bool) -> Iterator[tuple[str, str]]:
     if new := fixes.total() - fixes["known"] - fixes["waived"]:
         yield f"To see and apply a fix for {counted(new, 'finding')}", "fix"
     elif fixes["known"] and not committing:
-        yield (
-            f"To see and apply a fix for {counted(fixes['known'], 'known finding')}",
-            "fix --known",
-        )
-    if doubts := sum(goal.state == "needs_human" and not goal.error for goal in run.origins()):
+        known = counted(fixes["known"], "known finding")
+        yield f"To see and apply a fix for {known}", "fix --known"
+    # One that a failure beside it keeps from blocking will block once that is mended.
+    asking = (g for g in run.goals.values() if g.state == "needs_human" and not g.error)
+    if doubts := sum(g.origin or (g.verdict == "inconclusive" and not run.passed) for g in asking):
         yield f"To decide {counted(doubts, 'goal')} that no verifier could", "review"
     if mended := sum(len(goal.mended) for goal in run.goals.values()):
         yield f"To take {counted(mended, 'mended finding')} out of the baseline", "baseline"

@@ -1,6 +1,6 @@
 """The phrases that every report uses, so that they all say the same. All are plain text."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import msgspec
 
@@ -15,6 +15,14 @@ NARROWED = "some of it left out"
 
 _ANSWERS: dict[int, str] = {ExitCode.PASSED: "passed", ExitCode.NEEDS_PERSON: "needs a person"}
 _LONGEST_LOOKUP = 200
+_CREDITS = {
+    "judged": "by {by}",
+    "store": "from {by}",
+    "plugin": "from {by} through a plugin",
+    **dict.fromkeys(("lock", "review"), "by {by} on {day}"),
+}
+#: By its source, the word for a verdict that was not given in this run.
+REUSED = {"store": "inherited", "plugin": "inherited", "lock": "recorded", "review": "reviewed"}
 ROLE_WORDS = {
     "soft": "advisory",
     "tolerable": "tolerated",
@@ -47,21 +55,40 @@ def same_error(first: str) -> str:
     return one_line(f"The same error as {first}.")
 
 
+def source_word(goal: GoalRecord) -> str:
+    """How it came by its verdict, if it has one."""
+    if goal.source == "judged":
+        return "judged" if goal.instruction else "checked"
+    return REUSED.get(goal.source or "", "")
+
+
 def provenance(goal: GoalRecord) -> str:
     """Where its verdict came from, and from whom."""
+    form = _CREDITS.get(goal.source or "", "")
     by, day = one_line(goal.by or ""), one_line(goal.at or "")[:10]
-    match goal.source:
-        case "judged":
-            return f"{'judged' if goal.instruction else 'checked'} by {by}"
-        case "store":
-            return f"inherited from {by}"
-        case "lock":
-            return f"recorded by {by} on {day}"
-        case "review":
-            return f"reviewed by {by} on {day}"
-        case "plugin":
-            return f"inherited from {by} through a plugin"
-    return ""
+    return form and f"{source_word(goal)} {form.format(by=by, day=day)}"
+
+
+def goal_facts(goal: GoalRecord, most: int | None = None) -> list[tuple[str, str]]:
+    """What it asks, and how it was answered. Of its lookups and gaps, `most` are given."""
+
+    def each(name: str, items: Sequence[str]) -> list[tuple[str, str]]:
+        more = [f"and {len(items) - most:,} more"] if most and len(items) > most else []
+        return [(name, item) for item in (*items[:most], *more)]
+
+    facts = [
+        ("instruction", goal.instruction),
+        ("script", goal.script),
+        ("args", args_words(goal.args)),
+        ("target", goal.target),
+        ("context", goal.context),
+        ("verdict", goal.verdict and f"{goal.verdict}, {provenance(goal)}"),
+        *(("vote", f"{v.verdict} ({v.by}): {v.evidence.summary}") for v in goal.votes),
+        *(("waived", waiver_words(waiver)) for waiver in goal.waivers),
+        *each("looked up", lookup_words(goal)),
+        *each("not shown", goal.gaps),
+    ]
+    return [(name, value) for name, value in facts if value]
 
 
 def finding_lines(finding: Finding, place: str) -> Iterator[str]:
@@ -102,11 +129,9 @@ def changed_words(goal: GoalRecord) -> str:
 
 
 def args_words(args: object) -> str | None:
-    return (
-        None
-        if args in (None, {})
-        else msgspec.json.format(msgspec.json.encode(args), indent=0).decode()
-    )
+    if args in (None, {}):
+        return None
+    return msgspec.json.format(msgspec.json.encode(args), indent=0).decode()
 
 
 def asking_words(judgments: Mapping[str, int]) -> str:

@@ -12,7 +12,7 @@ from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import counted, listed, one_line
 from pytest_dog.core.verdict import Usage
 from pytest_dog.reports.findings import finding_counts
-from pytest_dog.reports.phrases import exit_words, quoted, usage_words
+from pytest_dog.reports.phrases import REUSED, exit_words, quoted, source_word, usage_words
 
 #: An error that has a place, as an invalid graph's do: `path:line: message`.
 PLACED_ERROR = re.compile(r"(.+?):(\d+): (.*)")
@@ -67,6 +67,13 @@ class SessionRecord(Struct, frozen=True, kw_only=True):
         lines = (line for run in self.invalid for line in (run.error or "").splitlines() if line)
         return [*dict.fromkeys(lines), *self.problems]
 
+    def goal_errors(self) -> Iterator[str]:
+        """The first line of the most common errors, which may be far up in a long output."""
+        errors = (goal.error for run in self.runs for goal in run.origins() if goal.error)
+        causes = Counter(error.strip().partition("\n")[0] for error in errors)
+        for cause, count in causes.most_common(_MOST_REASONS):
+            yield f"Error in {counted(count, 'goal')}: {cause}"
+
     def notices(self) -> list[str]:
         """What the runs' reader should know, besides their findings and errors."""
         notices = dict.fromkeys(notice for run in self.runs for notice in run.notices)
@@ -84,7 +91,8 @@ class SessionRecord(Struct, frozen=True, kw_only=True):
     def account(self) -> str:
         """The goals, what was spent and the gaps. Every report's last line has it."""
         parts = [totals(self.runs)] if self.runs else []
-        parts += [counted(len(self.invalid), "invalid graph")] if self.invalid else []
+        if self.invalid:
+            parts.append(f"{counted(len(self.invalid), 'graph')} could not be loaded")
         return "; ".join([*parts, usage_words(self.usage), *self.gaps_counted()])
 
     def findings_counted(self) -> list[str]:
@@ -101,14 +109,9 @@ class SessionRecord(Struct, frozen=True, kw_only=True):
 def totals(runs: Sequence[RunRecord]) -> str:
     """How many goals there were, and where their verdicts came from."""
     goals = [goal for run in runs for goal in run.goals.values()]
-    sources = Counter(goal.source for goal in goals)
-    checked = sum(goal.source == "judged" and not goal.instruction for goal in goals)
+    sources = Counter(map(source_word, goals))
     counts = {
-        "judged": sources["judged"] - checked,
-        "checked": checked,
-        "inherited": sources["store"] + sources["plugin"],
-        "recorded": sources["lock"],
-        "reviewed": sources["review"],
+        **{word: sources[word] for word in ("judged", "checked", *REUSED.values())},
         "known to fail": sum(goal.known for goal in goals),
         "without a verdict": sum(goal.error is not None for goal in goals),
         "cancelled": sum(goal.state == "cancelled" for goal in goals),

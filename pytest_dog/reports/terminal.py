@@ -11,24 +11,23 @@ from msgspec.structs import replace
 
 from pytest_dog.core.answer import ExitCode
 from pytest_dog.core.record import GoalRecord, RunRecord
-from pytest_dog.core.text import counted, listed, one_line
+from pytest_dog.core.text import counted, one_line
 from pytest_dog.core.verdict import Finding
 from pytest_dog.reports.findings import is_excused, unexcused_first
 from pytest_dog.reports.next_steps import next_steps
 from pytest_dog.reports.phrases import (
     INCOMPLETE,
     NARROWED,
-    args_words,
     changed_words,
     excuse,
     fails_without_blocking,
     finding_lines,
+    goal_facts,
     indented,
     lookup_words,
     provenance,
     same_error,
     state_word,
-    waiver_words,
 )
 from pytest_dog.reports.session import SessionRecord, waivers
 
@@ -79,6 +78,7 @@ class Terminal:
 
     def conclusion(self, session: SessionRecord) -> Iterator[str]:
         """The end of pytest's output: the advice, and a last line with the gate's answer."""
+        yield from (self._paint(one_line(error), "red") for error in session.goal_errors())
         yield from self.advice(session)
         if session.runs or session.invalid:
             colour = _ANSWER_COLOURS.get(session.answer, "red")
@@ -91,7 +91,7 @@ class Terminal:
         return self.evidence(goal, brief=True) if goal.origin else one_line(goal.reason)
 
     def evidence(self, goal: GoalRecord, *, brief: bool = False) -> str:
-        """A goal's reason, findings and facts, whatever its state. `brief` shortens its lookups."""
+        """A goal's reason, findings and facts, whatever its state. `brief` cuts long lists."""
         lines = [indented(goal.reason or "The goals under it passed."), ""]
         if goal.evidence.summary not in goal.reason:
             lines[1:1] = [one_line(goal.evidence.summary)]
@@ -100,21 +100,8 @@ class Terminal:
             lines.append(one_line(msgspec.json.encode(goal.evidence.data).decode(), 2000))
         if lines[-1]:
             lines.append("")
-        lookups = lookup_words(goal)
         facts = [
-            ("instruction", goal.instruction),
-            ("script", goal.script),
-            ("args", args_words(goal.args)),
-            ("target", goal.target),
-            ("context", goal.context),
-            ("verdict", goal.verdict and f"{goal.verdict}, {provenance(goal)}"),
-            *(("vote", f"{v.verdict} ({v.by}): {v.evidence.summary}") for v in goal.votes),
-            *(("waived", waiver_words(waiver)) for waiver in goal.waivers),
-            *(
-                ("looked up", each)
-                for each in ([listed(lookups, _MOST_PLACES)] if brief else lookups)
-            ),
-            *(("not shown", gap) for gap in goal.gaps),
+            *goal_facts(goal, _MOST_PLACES if brief else None),
             ("goal", f"{self._path(goal.file)}:{goal.line}"),
             ("path", " > ".join((*reversed(goal.trail), goal.id)) if goal.trail else None),
         ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.verdict import Anchor, Evidence, Finding, Turn, Verdict
@@ -16,7 +17,12 @@ from pytest_dog.reports.phrases import (
 )
 from pytest_dog.store.ledger import Event, EventKind, Ledger
 from pytest_dog.viewer.graph_view import spending
-from pytest_dog.viewer.redaction import redacted, redacted_finding, redacted_turn
+from pytest_dog.viewer.redaction import (
+    reason_of,
+    redacted_evidence,
+    redacted_finding,
+    redacted_turn,
+)
 
 
 class GoalDetails(Struct, frozen=True, omit_defaults=True, kw_only=True):
@@ -52,7 +58,7 @@ class GoalDetails(Struct, frozen=True, omit_defaults=True, kw_only=True):
 def settled_details(
     goal: GoalRecord, events: Iterable[Event], transcript: Iterable[Turn]
 ) -> GoalDetails:
-    goal = redacted(goal)
+    votes = (replace(v, evidence=redacted_evidence(v.evidence), votes=()) for v in goal.votes)
     return GoalDetails(
         place=f"{goal.file}:{goal.line}",
         instruction=goal.instruction,
@@ -62,9 +68,9 @@ def settled_details(
         context=goal.context,
         verdict=goal.verdict,
         provenance=provenance(goal),
-        reason=goal.reason,
-        evidence=goal.evidence,
-        votes=goal.votes,
+        reason=reason_of(goal),
+        evidence=redacted_evidence(goal.evidence),
+        votes=tuple(votes),
         waivers=tuple(map(waiver_words, goal.waivers)),
         mended=tuple(map(redacted_finding, goal.mended)),
         lookups=tuple(lookup_words(goal)),

@@ -1,7 +1,7 @@
 """A run or a revision as the page first shows it: a little about every goal, and the findings."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,6 +15,7 @@ from pytest_dog.reports.next_steps import NextStep, next_steps
 from pytest_dog.reports.phrases import (
     INCOMPLETE,
     NARROWED,
+    REUSED,
     ROLE_WORDS,
     excuse,
     fails_without_blocking,
@@ -27,7 +28,6 @@ from pytest_dog.viewer.redaction import first_line, reason_of, redacted_finding,
 from pytest_dog.viewer.states import RunSummary, goal_state, summary_of
 
 _LONGEST_REASON = 240
-_SOURCES = {"store": "inherited", "plugin": "inherited", "lock": "recorded", "review": "reviewed"}
 _ROLES = ROLE_WORDS | {"tolerable": "tolerable"}
 _AFTER_EVENT = {"requeued": "queued", "throttled": "running"}
 
@@ -98,7 +98,7 @@ class GraphView(Struct, frozen=True, kw_only=True):
 
 def run_view(
     run: RunRecord,
-    outline: Sequence[GoalOutline],
+    outline: Collection[GoalOutline | GoalRecord],
     events: Iterable[Event],
     last: LastRecords | None,
     options: Sequence[str],
@@ -175,7 +175,7 @@ def _by_file(run: RunRecord) -> list[ListedFinding]:
     return [row for file in ordered for row in files[file]]
 
 
-def _placed(place: GoalOutline, state: str) -> Node:
+def _placed(place: GoalOutline | GoalRecord, state: str) -> Node:
     name = written_id(place.id)
     return Node(
         place.id,
@@ -189,7 +189,7 @@ def _placed(place: GoalOutline, state: str) -> Node:
     )
 
 
-def _node(place: GoalOutline, run: RunRecord, events: list[Event]) -> Node:
+def _node(place: GoalOutline | GoalRecord, run: RunRecord, events: list[Event]) -> Node:
     first = {event.kind: event.at for event in reversed(events)}
     latest = _AFTER_EVENT.get(events[-1].kind, events[-1].kind) if events else "waiting"
     node = _placed(place, latest if run.state == "running" else "cancelled")
@@ -200,7 +200,7 @@ def _node(place: GoalOutline, run: RunRecord, events: list[Event]) -> Node:
         state=goal_state(goal),
         role=_role(goal),
         target=goal.target,
-        source=_SOURCES.get(goal.source or ""),
+        source=REUSED.get(goal.source or ""),
         blocking=goal.blocking,
         origin=goal.origin,
         excused=fails_without_blocking(goal) and not goal.known,

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from pytest_dog.core.answer import ExitCode
 from pytest_dog.core.errors import DogError
-from pytest_dog.core.record import GoalOutline, GoalRecord, RunRecord
+from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.verdict import Turn
 from pytest_dog.reports.session import SessionRecord
 from pytest_dog.store.ledger import Event, Ledger
@@ -70,13 +70,9 @@ def _saved(run: RunRecord, store: Path, options: Sequence[str]) -> SavedRun:
                 if past.id in records:
                     records[past.id].append((earlier.run_id, past))
 
-    outline = [
-        GoalOutline(id, goal.title, goal.rule, goal.role, goal.children, goal.depends_on)
-        for id, goal in run.goals.items()
-    ]
     steps = by_goal(events)
     return SavedRun(
-        run_view(run, outline, events, last, options),
+        run_view(run, run.goals.values(), events, last, options),
         [
             settled_details(goal, steps[id], transcripts.get(id, ()))
             for id, goal in run.goals.items()

@@ -24,18 +24,6 @@ _FIELD = re.compile(r"[\w -]{1,40}")
 _CALL = re.compile(r"(list_files|read_file|search|view_picture|submit_verdict)\((.*)\)", re.DOTALL)
 
 
-def redacted(goal: GoalRecord) -> GoalRecord:
-    return replace(
-        goal,
-        error=goal.error and reason_of(goal),
-        reason=reason_of(goal),
-        evidence=_evidence(goal.evidence),
-        votes=tuple(
-            replace(vote, evidence=_evidence(vote.evidence), votes=()) for vote in goal.votes
-        ),
-    )
-
-
 def reason_of(goal: GoalRecord) -> str:
     return first_line(goal.error) if goal.error else _clipped(goal.reason, _LONGEST_SUMMARY)
 
@@ -73,7 +61,7 @@ def shortened(text: str, limit: int) -> str:
     return _clipped(" ".join(text.split()), limit)
 
 
-def _evidence(evidence: Evidence) -> Evidence:
+def redacted_evidence(evidence: Evidence) -> Evidence:
     findings = tuple(map(redacted_finding, unexcused_first(evidence)))
     return Evidence(_clipped(evidence.summary, _LONGEST_SUMMARY), findings, _fields(evidence.data))
 

@@ -161,3 +161,14 @@ def test_new_known_waived_and_mended_findings_are_counted_apart(project, judge, 
         ("error", "docs/new.md")
     ]
     assert "docs/30.md" not in output
+
+
+def test_review_is_named_for_a_doubt_that_a_failure_keeps_from_blocking(project, judge):
+    project.graph("target: a.md\nall: {bad: fail, doubt: inconclusive}")
+    assert "1 goal that no verifier could: dog review g.dog.yaml" in project.run().output
+
+
+def test_the_cause_of_errors_is_among_the_last_lines(project):
+    project.graph("target: a.md\nall:\n" + "".join(f"  g{n}: Is {n}.\n" for n in range(30)))
+    (line,) = (line for line in project.run().pytest.outlines[-6:] if line.startswith("Error in"))
+    assert line.startswith("Error in 30 goals: ") and "DOG_MODEL" in line
