@@ -1,7 +1,7 @@
 """The servers behind `dog mcp`. No tool speaks for a person: none reviews, answers or resumes."""
 
 from pytest_dog.goal import Goals, Scope
-from pytest_dog.mcp.goal_tool import GoalTool, WorkerTool
+from pytest_dog.mcp.goal_tool import owner_tool, worker_tool
 from pytest_dog.mcp.graph_tools import GraphTools
 from pytest_dog.mcp.server import ToolServer
 
@@ -17,7 +17,7 @@ def full_server(goals: Goals) -> ToolServer:
     tools = GraphTools(goals)
     for name in filter(lambda name: name.startswith("dog_"), vars(GraphTools)):
         server.offer(getattr(tools, name), read_only=name in _READ_ONLY)
-    server.offer(GoalTool(goals).goal)
+    server.offer(owner_tool(goals))
     return server
 
 
@@ -25,5 +25,5 @@ def worker_server(scope: Scope) -> ToolServer:
     server = ToolServer(
         "The goal tool shows the tasks that were given to you, and takes your results."
     )
-    server.offer(WorkerTool(scope).goal)
+    server.offer(worker_tool(scope))
     return server

@@ -1,45 +1,100 @@
 """The `goal` tool, in full for the agent that owns the goal, and cut down for a worker."""
 
-import inspect
 from collections.abc import Mapping
-from functools import wraps
+from functools import partial, wraps
+from inspect import Parameter, Signature, signature
 from operator import itemgetter
 from typing import Any, Literal
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.goal import Goals, Scope
-from pytest_dog.goal.records import Report, TaskStatus, Trend
+from pytest_dog.goal.records import Report, TaskStatus
 from pytest_dog.mcp import lean
 from pytest_dog.mcp.pages import page
 from pytest_dog.mcp.server import Function
 
-Action = Literal[
-    "create",
-    "status",
-    "history",
-    "plan",
-    "report",
-    "task_add",
-    "task_update",
-    "task_get",
-    "task_list",
-    "grant",
-    "wait",
-    "activate",
-    "pause",
-    "sync",
-    "complete",
-    "clear",
-]
 MOST_TASKS = 200
+_FOR_THE_OWNER = """\
+Durable records for a long goal: its plan, tasks and progress reports.
+
+The actions, with their arguments (? marks an optional one):
+- status(full?): the goal, open tasks, last report, answers and `needs`. Start here.
+- create(outcome, criteria?, gate?): only when the user asks for a goal. gate is a graph.
+- plan(plan?): read the plan, or replace it.
+- report(expected_version, progress, summary, completed?, evidence?, blockers?,
+  next_steps?): the first is the baseline and expects 0; later ones expect reportVersion.
+- task_add(task_id, title, description?, summary?, assignee?, depends_on?)
+- task_update(task_id, expected_version, status?, summary?, evidence?, title?, description?,
+  assignee?, depends_on?): a conflict changes nothing and returns the current task.
+- task_get(task_id); task_list(status?, ready?, after?): pass a page's `after` for more.
+- grant(tasks, assignee?): a token with which a worker runs `dog mcp --scope TOKEN`.
+- wait(question) for the user, or wait(tasks) for workers. Then end your turn.
+- activate: end a wait for tasks.
+- pause(reason?): no more reminders. Only the user resumes, answers, consents or revises.
+- sync: run the gate; get its evidence, and a task for each goal that blocks it.
+- complete(summary): runs the checks and the gate; refused with evidence unless they pass.
+- clear: put away a completed goal. history(full?): earlier goals."""
+_FOR_A_WORKER = """\
+Read and update the tasks that were given to you.
+
+- task_list: your tasks, each with its version.
+- task_get(task_id)
+- task_update(task_id, expected_version, status?, summary?, evidence?): say what you did
+  and what shows it. A conflict changes nothing and returns the current task."""
 
 
-class GoalTool:
-    """For the agent that owns the goal. An action takes the parameters of its function."""
+def owner_tool(goals: Goals) -> Function:
+    return _tool(_FOR_THE_OWNER, _Actions(goals).by_name)
+
+
+def worker_tool(scope: Scope) -> Function:
+    actions = {"task_list": scope.list, "task_get": scope.get, "task_update": scope.update}
+    return _tool(_FOR_A_WORKER, actions)
+
+
+def _tool(description: str, actions: Mapping[str, Any]) -> Function:
+    """One tool for all the actions. It has each of their parameters, as an optional one."""
+
+    def goal(action: str, **arguments: object) -> object:
+        return actions[action](**_taken(action, signature(actions[action]), arguments))
+
+    types = {
+        name: it.annotation
+        for each in actions.values()
+        for name, it in signature(each).parameters.items()
+    }
+    keyword = partial(Parameter, kind=Parameter.KEYWORD_ONLY)
+    optional = (keyword(name, default=None, annotation=it | None) for name, it in types.items())
+    choice = keyword("action", annotation=Literal[tuple(actions)])
+    goal.__doc__, goal.__signature__ = description, Signature([choice, *optional])  # type: ignore[attr-defined]
+    return goal
+
+
+def _taken(action: str, signature: Signature, arguments: Mapping[str, object]) -> dict[str, object]:
+    takes = signature.parameters
+    # Some models fill every field of a schema, with an empty value for those they do not mean.
+    given = {
+        name: value
+        for name, value in arguments.items()
+        if value is not None and (name in takes or value)
+    }
+    missing = [name for name, it in takes.items() if it.default is it.empty and name not in given]
+    if missing:
+        raise DogError(f"The action {action} needs: {', '.join(missing)}.")
+    if extra := [name for name in given if name not in takes]:
+        raise DogError(
+            f"The action {action} does not take {', '.join(extra)}. "
+            f"It takes: {', '.join(takes) or 'nothing else'}."
+        )
+    return given
+
+
+class _Actions:
+    """What the agent that owns the goal can do, each with a result that is small."""
 
     def __init__(self, goals: Goals) -> None:
         self._goals = goals
-        self._actions: dict[str, Function] = {
+        self.by_name: dict[str, Function] = {
             "create": self._create,
             "status": self._status,
             "history": self._history,
@@ -58,55 +113,6 @@ class GoalTool:
             # Clearing and creating anew would get around a pause, a question, a budget or the gate.
             "clear": lambda: lean.state(goals.clear(only_if_completed=True)),
         }
-
-    def goal(
-        self,
-        action: Action,
-        outcome: str | None = None,
-        criteria: list[str] | None = None,
-        gate: str | None = None,
-        plan: str | None = None,
-        expected_version: int | None = None,
-        progress: Trend | None = None,
-        summary: str | None = None,
-        completed: list[str] | None = None,
-        evidence: list[str] | None = None,
-        blockers: list[str] | None = None,
-        next_steps: list[str] | None = None,
-        task_id: str | None = None,
-        title: str | None = None,
-        description: str | None = None,
-        status: TaskStatus | None = None,
-        assignee: str | None = None,
-        depends_on: list[str] | None = None,
-        after: str | None = None,
-        tasks: list[str] | None = None,
-        question: str | None = None,
-        reason: str | None = None,
-        ready: bool | None = None,
-        full: bool | None = None,
-    ) -> object:
-        """Durable records for a long goal: its plan, tasks and progress reports.
-
-        The actions, with their arguments (? marks an optional one):
-        - status(full?): the goal, open tasks, last report, answers and `needs`. Start here.
-        - create(outcome, criteria?, gate?): only when the user asks for a goal. gate is a graph.
-        - plan(plan?): read the plan, or replace it.
-        - report(expected_version, progress, summary, completed?, evidence?, blockers?,
-          next_steps?): the first is the baseline and expects 0; later ones expect reportVersion.
-        - task_add(task_id, title, description?, summary?, assignee?, depends_on?)
-        - task_update(task_id, expected_version, status?, summary?, evidence?, title?, description?,
-          assignee?, depends_on?): a conflict changes nothing and returns the current task.
-        - task_get(task_id); task_list(status?, ready?, after?): pass a page's `after` for more.
-        - grant(tasks, assignee?): a token with which a worker runs `dog mcp --scope TOKEN`.
-        - wait(question) for the user, or wait(tasks) for workers. Then end your turn.
-        - activate: end a wait for tasks.
-        - pause(reason?): no more reminders. Only the user resumes, answers, consents or revises.
-        - sync: run the gate; get its evidence, and a task for each goal that blocks it.
-        - complete(summary): runs the checks and the gate; refused with evidence unless they pass.
-        - clear: put away a completed goal. history(full?): earlier goals.
-        """
-        return _act(self._actions, locals())
 
     def _create(self, outcome: str, criteria: list[str] | None = None, gate: str = "") -> object:
         return lean.terms(self._goals.create(outcome, criteria or (), gate=gate or None))
@@ -152,57 +158,6 @@ class GoalTool:
         return lean.state(found) | {"openTasks": [*map(lean.task_outline, found.open_tasks)]}
 
 
-class WorkerTool:
-    """For a worker, which has only its scope's tasks."""
-
-    def __init__(self, scope: Scope) -> None:
-        self._actions: dict[str, Function] = {
-            "task_list": scope.list,
-            "task_get": scope.get,
-            "task_update": scope.update,
-        }
-
-    def goal(
-        self,
-        action: Literal["task_list", "task_get", "task_update"],
-        task_id: str | None = None,
-        expected_version: int | None = None,
-        status: TaskStatus | None = None,
-        summary: str | None = None,
-        evidence: list[str] | None = None,
-    ) -> object:
-        """Read and update the tasks that were given to you.
-
-        - task_list: your tasks, each with its version.
-        - task_get(task_id)
-        - task_update(task_id, expected_version, status?, summary?, evidence?): say what you did
-          and what shows it. A conflict changes nothing and returns the current task.
-        """
-        return _act(self._actions, locals())
-
-
 def _then(action: Function, shown: Function) -> Function:
     """The action with the same parameters, and its result as `shown` gives it."""
     return wraps(action)(lambda **arguments: shown(action(**arguments)))
-
-
-def _act(actions: Mapping[str, Function], variables: Mapping[str, Any]) -> object:
-    """Call the action that a tool's `locals()` name, with the arguments that were given."""
-    arguments = {name: value for name, value in variables.items() if name != "self"}
-    action = arguments.pop("action")
-    takes = inspect.signature(actions[action]).parameters
-    # Some models fill every field of a schema, with an empty value for those they do not mean.
-    given = {
-        name: value
-        for name, value in arguments.items()
-        if value is not None and (name in takes or value)
-    }
-    missing = [name for name, it in takes.items() if it.default is it.empty and name not in given]
-    if missing:
-        raise DogError(f"The action {action} needs: {', '.join(missing)}.")
-    if extra := [name for name in given if name not in takes]:
-        raise DogError(
-            f"The action {action} does not take {', '.join(extra)}. "
-            f"It takes: {', '.join(takes) or 'nothing else'}."
-        )
-    return actions[action](**given)

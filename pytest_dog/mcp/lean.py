@@ -17,7 +17,7 @@ _OF_A_GOAL = ("state", "origin", "role", "instruction", "script", "evidence", "g
 def lean(record: object) -> Any:
     """JSON without its empty fields. An empty `fix` says something, and `data` is a script's."""
     match content := msgspec.to_builtins(record):
-        case list():
+        case list() | tuple():
             return [*map(lean, content)]
         case dict():
             fields = {k: v if k == "data" else lean(v) for k, v in content.items()}
@@ -26,8 +26,6 @@ def lean(record: object) -> Any:
                 for key, value in fields.items()
                 if value not in (None, "", [], (), {}) or (key == "fix" and value == "")
             }
-        case tuple():
-            return lean(list(content))
     return content
 
 
