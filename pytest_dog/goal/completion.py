@@ -12,9 +12,10 @@ from pytest_dog.goal.account import RunLog
 from pytest_dog.goal.checks import run_check
 from pytest_dog.goal.consent import GateComparison, edits_so_far, look
 from pytest_dog.goal.errors import ChecksFailed, GateRefused, NeedsConsent
+from pytest_dog.goal.files import other_changes, project_files
 from pytest_dog.goal.inspection import Inspection
 from pytest_dog.goal.owner import Owner, Transaction
-from pytest_dog.goal.records import AgentGoal, Moved
+from pytest_dog.goal.records import AgentGoal, Moved, ProjectFiles
 
 _MOST_RUNS = 3
 
@@ -49,6 +50,7 @@ def _complete(owner: Owner, summary: str) -> AgentGoal:
             needed = _needs_consent(change.goal, moved)
         raise needed
 
+    files = project_files(owner.project)  # As the checks find them.
     # Before the gate, because a check may build or format what the gate judges.
     checks = [
         run_check(owner.project, check.command, 60 * budget.left(goal, "minutes"))
@@ -65,7 +67,8 @@ def _complete(owner: Owner, summary: str) -> AgentGoal:
             GateComparison(change.goal, change.folder, answer.inspection).save()
             gate.record(change.goal, gate.result_of(answer.run))
         if (refusal := _refusal(change.goal)) is None:
-            _finish(change, owner, answer, summary)
+            _give_account(change, owner, answer, files)
+            lifecycle.complete(change.goal, summary)
         else:
             lifecycle.pause_if_spent(change.goal)
             refusal.args = ("\n".join([str(refusal), *wording.pause_lines(change.goal)]),)
@@ -129,13 +132,19 @@ def _needs_consent(goal: AgentGoal, moved: Moved) -> NeedsConsent:
     return NeedsConsent("\n".join(lines), moved.changed, moved.missing)
 
 
-def _finish(change: Transaction, owner: Owner, answer: _GateAnswer | None, summary: str) -> None:
+def _give_account(
+    change: Transaction, owner: Owner, answer: _GateAnswer | None, files: ProjectFiles
+) -> None:
+    account = change.goal.account
     if answer:
         sync.update_tasks(change, answer.run)
         _account_for_pass(change, answer)
+    judged = {edit.file for edit in account.edits}.union(answer.inspection.texts if answer else ())
+    before = change.folder.read(ProjectFiles) or files
+    account.other_files = [*other_changes(change.goal, before, files, judged)]
+    account.first_commit = before.commit
     if owner.project != owner.storage.path.parent:
-        change.goal.account.worktree = str(owner.project)
-    lifecycle.complete(change.goal, summary)
+        account.worktree = str(owner.project)
 
 
 def _account_for_pass(change: Transaction, answer: _GateAnswer) -> None:

@@ -1,18 +1,20 @@
-"""What the judged files lost while a goal was worked on. No I/O.
+"""What the judged files lost and gained while a goal was worked on. No I/O.
 
 Sentences are compared as a set, so text that was only moved or wrapped again is no edit.
 """
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from math import inf
 
-from pytest_dog.core.text import one_line
+from pytest_dog.core.text import INVISIBLE, one_line
 from pytest_dog.goal.records import FileEdit, Rewrite, SourceText
 
 _BREAK = re.compile(r"\n(?=[ \t]*(?:\n|[-*+#|>]|\d+[.)] ))|(?<=[.!?])\s|(?<=[。！？])")
 # Scripts that are written without spaces are counted by the character.
 _WORD = re.compile(r"[^\W\u0e00-\u0eff\u3040-\u9fff]+|\w")
+_UNSEEN = re.compile(f"[\u200b{INVISIBLE}]")
 _MOST_PASSAGES = 20
 _MOST_QUOTES = 200
 _MOST_CHARACTERS = 1_000
@@ -23,7 +25,7 @@ _Runs = dict[tuple[str, int], list[str]]
 
 
 def edits(before: Texts, after: Texts, quotes: Iterable[tuple[str, str]]) -> list[FileEdit]:
-    """Each file that lost something or was quoted as at fault, the quoted ones first."""
+    """Each file that lost or gained something, or was quoted as at fault, the quoted ones first."""
     quoted: dict[str, dict[str, None]] = defaultdict(dict)
     for name, quote in quotes:
         quoted[name][quote] = None
@@ -36,7 +38,9 @@ def edits(before: Texts, after: Texts, quotes: Iterable[tuple[str, str]]) -> lis
     lost, gained = _unmatched(old, new), _unmatched(new, old)
     found = [FileEdit(name, compared=False) for name in sorted(unknown & before.keys())]
     for name in sorted({*old, *quoted} & {*before, *after} - unknown):
-        if (text := _text(after, name)) is not None and (lost.get(name) or name in quoted):
+        if (text := _text(after, name)) is not None and (
+            lost.get(name) or gained.get(name) or name in quoted
+        ):
             faults = [*quoted.get(name, ())][:_MOST_QUOTES]
             found.append(_edit(name, lost.get(name, {}), gained.get(name, {}), text, faults))
     return sorted(found, key=lambda edit: (edit.file not in quoted, -edit.words_lost))
@@ -45,12 +49,12 @@ def edits(before: Texts, after: Texts, quotes: Iterable[tuple[str, str]]) -> lis
 def _edit(name: str, lost: _Runs, gained: _Runs, text: str, quotes: list[str]) -> FileEdit:
     pieces = {quote: [*map(_words, _sentences(quote))] for quote in quotes}
     rewrites, explained = [], set[str]()
-    for place, sentences in lost.items():
-        words = _words(before := " ".join(sentences))
+    for before, after in _paired(lost, gained):
+        words = _words(before)
         faults = {quote for quote in quotes if any(piece in words for piece in pieces[quote])}
         explained |= faults
-        rewrites.append(Rewrite(before, " ".join(gained.get(place, ())), bool(faults)))
-    rewrites.sort(key=lambda it: (not it.at_fault, _count([it.after]) - _count([it.before])))
+        rewrites.append(Rewrite(before, after, bool(faults)))
+    rewrites.sort(key=lambda it: -inf if it.at_fault else _count([it.after]) - _count([it.before]))
     now = _words(text)
     kept = {quote for quote in quotes if pieces[quote] and _words(quote) in now}
     return FileEdit(
@@ -61,6 +65,16 @@ def _edit(name: str, lost: _Runs, gained: _Runs, text: str, quotes: list[str]) -
         faults_kept=[quote for quote in quotes if quote in kept],
         faults_gone=[quote for quote in quotes if pieces[quote] and quote not in kept | explained],
     )
+
+
+def _paired(lost: _Runs, gained: _Runs) -> Iterator[tuple[str, str]]:
+    """What each place had and has: sentence by sentence, if it has as many as it had."""
+    for place in lost | gained:
+        before, after = lost.get(place, []), gained.get(place, [])
+        is_even = len(before) == len(after)
+        yield from (
+            zip(before, after, strict=True) if is_even else [(" ".join(before), " ".join(after))]
+        )
 
 
 def _unmatched(these: Mapping[str, list[str]], those: Mapping[str, list[str]]) -> dict[str, _Runs]:
@@ -99,8 +113,8 @@ def _sentences(text: str) -> list[str]:
 
 
 def _words(text: str) -> str:
-    """A form in which a quote is found, whatever a judge did to its punctuation."""
-    return f" {' '.join(_WORD.findall(text.casefold()))} "
+    """A form in which a quote is found, whatever became of its punctuation or unseen characters."""
+    return f" {' '.join(_WORD.findall(_UNSEEN.sub('', text).casefold()))} "
 
 
 def _count(sentences: Iterable[str]) -> int:

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct, field
 AgentState = Literal["active", "waiting", "paused", "completed", "cleared"]
 TaskStatus = Literal["pending", "in_progress", "blocked", "completed", "cancelled"]
 Trend = Literal["baseline", "advanced", "unchanged", "regressed"]
+FileChange = Literal["changed", "added", "removed"]
 #: `user` stands for the user's answer, consent, revision or resume, and for starting a driver.
 SignalKind = Literal["turn", "task", "gate", "user"]
 
@@ -193,6 +194,22 @@ class FirstTexts(Record):
     files: dict[str, SourceText]
 
 
+class ProjectFiles(Record):
+    """A digest of each of the project's files, as they were when the goal was created."""
+
+    digests: dict[str, str]
+    commit: str
+
+
+class OtherFile(Record):
+    """A file that the gate does not judge, and that differs from when the goal was created."""
+
+    file: str
+    how: FileChange
+    #: Whether a check or a criterion names it, or a folder that holds it.
+    is_named: bool
+
+
 class Vanished(Record):
     """A goal of the gate that failed, and then was no longer there to fail."""
 
@@ -220,7 +237,7 @@ class Flip(Record):
 
 
 class Rewrite(Record):
-    """Sentences that a file lost, and those that took their place, if any."""
+    """Sentences that a file lost, and those that took their place. Either may be empty."""
 
     before: str
     after: str
@@ -257,6 +274,9 @@ class Account(Record):
     #: The goals that had failed, and passed in that run.
     turned: list[str] = []
     edits: list[FileEdit] = []
+    other_files: list[OtherFile] = []
+    #: The commit that was checked out when the goal was created.
+    first_commit: str = ""
     #: The git worktree whose files passed, if they are not the project's own.
     worktree: str | None = None
 
@@ -344,6 +364,11 @@ class AgentGoal(Record):
     @property
     def finished(self) -> bool:
         return self.state in ("completed", "cleared")
+
+    @property
+    def was_completed(self) -> bool:
+        """True also once it has been cleared."""
+        return self.summary is not None
 
     @property
     def pause_reason(self) -> str:

@@ -10,6 +10,7 @@ from pytest_dog.core.text import one_line
 from pytest_dog.goal import budget, completion, lifecycle, reminders, wording
 from pytest_dog.goal.consent import GateComparison, NewGate, look
 from pytest_dog.goal.errors import Conflict
+from pytest_dog.goal.files import project_files
 from pytest_dog.goal.gate import name_in, refresh, run_options
 from pytest_dog.goal.inbox import Inbox
 from pytest_dog.goal.overview import status_of
@@ -76,7 +77,7 @@ class Goals:
         _set_terms(goal, outcome, criteria, checks)
         budget.set_limits(goal, max_turns, max_minutes, max_tokens)
         _check_gate_options(gate is not None, allow_recorded, max_tokens)
-        new_gate = self._new_gate(gate)
+        new_gate, files = self._new_gate(gate), project_files(self.project)
         lifecycle.note(goal, "created", by=self._owner.actor)
         storage = self._owner.storage
         storage.prepare()
@@ -87,6 +88,7 @@ class Goals:
             folder = storage.folder(goal.id)
             if new_gate is not None:
                 new_gate.give_to(goal, folder, allow_recorded)
+            folder.write(files)
             folder.write_goal(goal)
             folder.tasks.mkdir()
             storage.write_registry(self.owner, registry)

@@ -21,6 +21,7 @@ FORMAT = "2"
 _EARLIER_FORMAT = "1"
 _FILES = {
     "Targets": "targets.json",
+    "ProjectFiles": "files.json",
     "FirstTexts": "texts.json",
     "SourceTexts": "standard.json",
     "RunLog": "runs.json",
@@ -127,7 +128,7 @@ class GoalFolder:
         return (self.path / _FILES[kind.__name__]).exists()
 
     def read(self, kind: type[R]) -> R | None:
-        """One of the gate's larger records. A goal of an earlier release may not have it."""
+        """One of the larger records. A goal of an earlier release may not have it."""
         return _read(self.path / _FILES[kind.__name__], kind)
 
     def write(self, record: Record) -> None:

@@ -1,12 +1,13 @@
 """Records as text, for the agent's reminders and for people."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
 
 from pytest_dog.core.record import GoalRecord
-from pytest_dog.core.text import counted, listed, one_line, printable
+from pytest_dog.core.text import INVISIBLE, counted, listed, one_line, printable
 from pytest_dog.goal import budget
 from pytest_dog.goal.records import (
     AgentGoal,
@@ -26,7 +27,9 @@ from pytest_dog.goal.records import (
 _MOST_BLOCKERS = 10
 _MOST_EVIDENCE = 11
 _MOST_NAMES = 20
-_MOST_REWRITES = 6
+_MOST_REWRITES = 12
+#: After other characters they are usual, as in emoji or Persian.
+_UNSEEN = re.compile(f"(?<=[ -~])[\u200b{INVISIBLE}]+")
 PARTS = {
     "graph": "graph or used files",
     "scripts": "scripts or plugins",
@@ -123,8 +126,10 @@ def account_lines(goal: AgentGoal) -> list[str]:
     """How the goal came to pass, or has fared so far."""
     account = goal.account
     lines = [f"Judged by {by}: {counted(n, 'verdict')}." for by, n in account.judges.items()]
-    if goal.state == "completed" and goal.gate and goal.gate.last:
+    if goal.was_completed and goal.gate and goal.gate.last:
         lines.append(f"The gate passed in run {goal.gate.last.run_id}.")
+    if goal.was_completed:
+        lines += [f"The check `{check.command}` passed." for check in goal.checks]
     if account.worktree:
         lines.append(f"The files that passed are those in {account.worktree}.")
     if account.excused:
@@ -140,9 +145,19 @@ def account_lines(goal: AgentGoal) -> list[str]:
     for it in changes:
         line = flip_line(it) if isinstance(it, Flip) else vanished_line(it)
         lines.append(line + " Consented to." * it.accepted + " Needs consent." * it.needs_consent)
-    if account.turned:
-        lines.append(f"Failed, and later passed: {names(account.turned)}.")
-    return [*(one_line(line, 600) for line in lines), *edit_lines(account.edits)]
+    others = defaultdict(list)
+    for file in account.other_files:
+        others[file.is_named].append(f"{file.file} ({file.how})")
+    lists = {
+        "Files that a check or a criterion names": others[True],
+        "Other files that the gate does not judge": others[False],
+        "Failed, and later passed": account.turned,
+    }
+    lines += [f"{label}: {names(items)}." for label, items in lists.items() if items]
+    lines = [*(one_line(line, 600) for line in lines), *edit_lines(account.edits)]
+    if account.first_commit and (account.edits or account.other_files):
+        lines.append(f"See the changes with: git diff {account.first_commit}")
+    return lines
 
 
 def edit_lines(edits: list[FileEdit]) -> list[str]:
@@ -167,6 +182,8 @@ def _file_edit_lines(edit: FileEdit) -> list[str]:
 
 
 def _rewrite_line(it: Rewrite) -> str:
+    if not it.before:
+        return f"Added: {_quoted(it.after)}"
     if not it.after:
         return f"{'At fault, and cut' if it.at_fault else 'Cut'}: {_quoted(it.before)}"
     label = "At fault, and changed" if it.at_fault else "Changed"
@@ -174,7 +191,7 @@ def _rewrite_line(it: Rewrite) -> str:
 
 
 def _quoted(text: str) -> str:
-    return f'"{one_line(text, 200)}"'
+    return f'"{_UNSEEN.sub(lambda it: ascii(it[0])[1:-1], one_line(text, 200))}"'
 
 
 def check_lines(check: CheckCommand) -> list[str]:

@@ -349,7 +349,7 @@ def test_with_no_judge_a_second_brief_asks_whether_a_finding_was_mended(repo):
             assert "warning" not in await judged(tools, "pass")
             return await tools.goal("complete", summary="Done")
 
-    judges, *_, kept = asyncio.run(session())["account"]
+    judges, *_, kept, _ = asyncio.run(session())["account"]
     assert kept == '  At fault, and still there: "a bucket"'
     assert judges == "Judged by sub, as recorded in the lock file: 1 verdict."
 

@@ -4,7 +4,9 @@ from pytest_dog.cli.goal import delivery, lifecycle, work
 from pytest_dog.cli.goal.base import owner_options
 
 
-@click.group(commands=[*lifecycle.COMMANDS, *work.COMMANDS, *delivery.COMMANDS])
+@click.group(
+    commands={**lifecycle.group.commands, **work.group.commands, **delivery.group.commands}
+)
 @owner_options
 def goal() -> None:
     """Keep an agent's plan, tasks and reports, and remind it until the gate passes.

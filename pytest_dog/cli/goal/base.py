@@ -20,6 +20,7 @@ CONFLICT = 3
 F = TypeVar("F", bound=Callable[..., Any])
 #: What a command prints with --json, and the lines that it prints without.
 Printed = tuple[object, Iterable[str]]
+_Action = Callable[..., Printed]
 
 
 def owner_options(function: F) -> F:
@@ -61,28 +62,37 @@ def check_is_user() -> None:
         )
 
 
-def prints(function: Callable[..., Printed]) -> Callable[..., None]:
-    """Give a command the service and --json, print its answer, and exit 3 on a conflict."""
+def subcommand(group: click.Group, name: str | None = None) -> Callable[[_Action], object]:
+    """Add a command that is given the service, and whose answer is printed as text or JSON."""
 
-    @wraps(function)
-    def command(as_json: bool, **arguments: Any) -> None:
-        try:
-            record, lines = function(service(), **arguments)
-        except DogError as error:
+    def add(function: _Action) -> object:
+        @wraps(function)
+        def command(as_json: bool, **arguments: Any) -> None:
+            with _showing_refusal(as_json):
+                record, lines = function(service(), **arguments)
             if as_json:
-                echo_json(errors.as_json(error))
-            if not isinstance(error, errors.Conflict):
-                raise
-            say([f"Error: {error}"], err=True)
-            if not as_json and error.current is not None:
-                echo_json(error.current)
-            raise click.exceptions.Exit(CONFLICT) from None
-        if as_json:
-            echo_json(record)
-        else:
-            say(lines)
+                echo_json(record)
+            else:
+                say(lines)
 
-    return owner_options(json_option(command))
+        return owner_options(json_option(group.command(name)(command)))
+
+    return add
+
+
+@contextmanager
+def _showing_refusal(as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except DogError as error:
+        if as_json:
+            echo_json(errors.as_json(error))
+        if not isinstance(error, errors.Conflict):
+            raise
+        say([f"Error: {error}"], err=True)
+        if not as_json and error.current is not None:
+            echo_json(error.current)
+        raise click.exceptions.Exit(CONFLICT) from None
 
 
 def say(lines: Iterable[str], *, err: bool = False) -> None:

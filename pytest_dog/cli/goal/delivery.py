@@ -8,7 +8,7 @@ import click
 
 from pytest_dog.cli.common import Amount
 from pytest_dog.cli.goal import show
-from pytest_dog.cli.goal.base import Printed, agents_extra, owner_options, prints, say, service
+from pytest_dog.cli.goal.base import Printed, agents_extra, owner_options, say, service, subcommand
 from pytest_dog.core.text import one_line
 from pytest_dog.goal import Goals, Stalled
 from pytest_dog.goal.hook import StopEvent, on_stop
@@ -16,6 +16,7 @@ from pytest_dog.goal.inbox import OutsideSignal
 from pytest_dog.goal.needs import needs_of
 from pytest_dog.goal.reminders import DEFAULT_LIMIT
 
+group = click.Group()
 _TOOL_KINDS = ["read", "search", "edit", "move", "delete", "execute", "fetch", "other", "all"]
 
 _max_reminders = click.option(
@@ -28,10 +29,9 @@ _max_reminders = click.option(
 )
 
 
-@click.command()
+@subcommand(group)
 @click.argument("kind", type=click.Choice(get_args(OutsideSignal)))
 @click.argument("subject", default="")
-@prints
 def signal(goals: Goals, kind: OutsideSignal, subject: str) -> Printed:
     """Say that a turn ended, a task (SUBJECT) changed or the gate settled."""
     return goals.inbox.signal(kind, subject).reminders, []
@@ -47,7 +47,7 @@ class _Hook(click.Command):
             raise click.ClickException(error.format_message()) from None
 
 
-@click.command(cls=_Hook)
+@group.command(cls=_Hook)
 @_max_reminders
 @click.option(
     "--wait",
@@ -71,7 +71,7 @@ def hook(limit: int, seconds: float) -> None:
         say(show.needs([need for need in needs_of(goal) if need.why == "budget"]), err=True)
 
 
-@click.command(context_settings={"allow_interspersed_args": False})
+@group.command(context_settings={"allow_interspersed_args": False})
 @click.argument("command", metavar="-- AGENT_COMMAND...", nargs=-1, required=True)
 @_max_reminders
 @click.option(
@@ -119,11 +119,11 @@ def drive(
         )
     )
     console.note([*show.state(goal), *show.account(goal)])
-    if not any(event.what == "completed" for event in goal.events):
+    if not goal.was_completed:
         raise click.exceptions.Exit(1)
 
 
-@click.command()
+@group.command()
 @owner_options
 def watch() -> None:
     """Signal task files that other programs write, until the goal is finished."""
@@ -137,6 +137,3 @@ def watch() -> None:
                 say([f"Watching {goals.folder() / 'tasks'}"])
             if changed:
                 say([f"Changed: {one_line(', '.join(changed), 500)}"])
-
-
-COMMANDS = [signal, hook, drive, watch]

@@ -18,9 +18,9 @@ from pytest_dog.cli.goal.base import (
     Printed,
     at_a_terminal,
     check_is_user,
-    prints,
     project_folder,
     say,
+    subcommand,
 )
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import counted
@@ -29,6 +29,8 @@ from pytest_dog.goal.budget import LONGEST_SILENCE
 from pytest_dog.goal.commands import DRIVEN
 from pytest_dog.goal.inspection import InspectionRequest
 from pytest_dog.goal.records import DEFAULT_TURNS
+
+group = click.Group()
 
 
 def _state(goal: AgentGoal) -> Printed:
@@ -78,20 +80,18 @@ def _graph(gate: str | None) -> Path | None:
     return None if gate is None else Path(project_folder(), gate).absolute()
 
 
-@click.command()
+@subcommand(group)
 @click.argument("outcome")
 @_terms
-@prints
 def create(goals: Goals, gate: str | None, **terms: Any) -> Printed:
     """Start a goal. An unfinished one is never replaced."""
     goal = goals.create(gate=_graph(gate), **terms)
     return goal, show.terms(goal)
 
 
-@click.command()
+@subcommand(group)
 @click.option("--outcome", help="What is to be achieved.")
 @_terms
-@prints
 def revise(goals: Goals, gate: str | None, **terms: Any) -> Printed:
     """Change the goal's terms, or give it a gate. For the user only.
 
@@ -104,27 +104,27 @@ def revise(goals: Goals, gate: str | None, **terms: Any) -> Printed:
     return goal, show.terms(goal)
 
 
-@click.command()
-@prints
+@subcommand(group)
 def status(goals: Goals) -> Printed:
     """Show the current goal, its last report and its open tasks."""
     if found := goals.status():
         return found, show.status(found)
-    return None, [f"The owner {goals.owner!r} has no goal. Start one with `dog goal create`."]
+    earlier = " `dog goal history` has the earlier ones." * bool(goals.history())
+    return None, [
+        f"The owner {goals.owner!r} has no goal. Start one with `dog goal create`.{earlier}"
+    ]
 
 
-@click.command()
-@prints
+@subcommand(group)
 def history(goals: Goals) -> Printed:
-    """List the owner's goals, oldest first."""
+    """List the owner's goals, oldest first, each with its account."""
     found = goals.history()
     return found, show.history(found)
 
 
-@click.command()
+@subcommand(group)
 @click.option("--question", help="A concrete question for the user.")
 @click.option("--task", "tasks", metavar="ID", multiple=True, help="A worker's open task. Repeat.")
-@prints
 def wait(goals: Goals, question: str | None, tasks: tuple[str, ...]) -> Printed:
     """Wait for the user's answer, or for workers' tasks."""
     if (question is None) != bool(tasks):
@@ -135,42 +135,37 @@ def wait(goals: Goals, question: str | None, tasks: tuple[str, ...]) -> Printed:
     return found, show.status(found)
 
 
-@click.command()
+@subcommand(group)
 @click.argument("question_id")
 @click.argument("text")
-@prints
 def answer(goals: Goals, question_id: str, text: str) -> Printed:
     """Answer the agent's question. For the user only."""
     check_is_user()
     return _state(goals.answer(question_id, text))
 
 
-@click.command()
-@prints
+@subcommand(group)
 def activate(goals: Goals) -> Printed:
     """End a wait for tasks."""
     return _state(goals.activate())
 
 
-@click.command()
+@subcommand(group)
 @click.option("--reason", default="", help="Why, for whoever resumes it.")
-@prints
 def pause(goals: Goals, reason: str) -> Printed:
     """Stop reminders and watching, and nothing else."""
     return _state(goals.pause(reason))
 
 
-@click.command()
-@prints
+@subcommand(group)
 def resume(goals: Goals) -> Printed:
     """End a pause, and renew a spent budget. For the user only."""
     check_is_user()
     return _state(goals.resume())
 
 
-@click.command()
+@subcommand(group)
 @click.option("--summary", required=True, help="What was achieved, and what shows it.")
-@prints
 def complete(goals: Goals, summary: str) -> Printed:
     """Finish the goal. Its checks and its gate are run, and must pass."""
     goal = goals.complete(summary)
@@ -180,10 +175,9 @@ def complete(goals: Goals, summary: str) -> Printed:
     return goal, lines
 
 
-@click.command()
+@subcommand(group)
 @click.option("--diff", "only_show", is_flag=True, help="Show what changed, and accept nothing.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask, even at a terminal.")
-@prints
 def consent(goals: Goals, only_show: bool, yes: bool) -> Printed:
     """Show what needs your consent, and accept it. For the user only."""
     if not only_show:
@@ -205,7 +199,7 @@ def consent(goals: Goals, only_show: bool, yes: bool) -> Printed:
     return asdict(moved) | answer, [last if moved.changed else "Nothing needs consent."]
 
 
-@click.command(hidden=True)
+@group.command(hidden=True)
 @json_option
 def inspect(as_json: bool) -> None:
     """Answer the request on standard input. The goal module runs this."""
@@ -216,25 +210,7 @@ def inspect(as_json: bool) -> None:
     click.echo(msgspec.json.encode(found))
 
 
-@click.command()
-@prints
+@subcommand(group)
 def clear(goals: Goals) -> Printed:
     """Drop the current goal. Its files and history stay."""
     return _state(goals.clear(only_if_completed=bool(os.environ.get(DRIVEN))))
-
-
-COMMANDS = [
-    create,
-    revise,
-    status,
-    history,
-    wait,
-    answer,
-    activate,
-    pause,
-    resume,
-    complete,
-    consent,
-    clear,
-    inspect,
-]

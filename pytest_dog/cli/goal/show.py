@@ -85,6 +85,7 @@ def history(goals: list[AgentGoal]) -> Iterator[str]:
         for event in goal.events:
             what = f"{event.what} {wording.actor(event.by)}".rstrip()
             yield f"  {event.at}  {what}" + (event.detail and f": {one_line(event.detail, 300)}")
+        yield from (f"  {line}" for line in account(goal))
     if not goals:
         yield "No goals yet."
 

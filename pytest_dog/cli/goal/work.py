@@ -6,23 +6,23 @@ import click
 import msgspec
 
 from pytest_dog.cli.goal import show
-from pytest_dog.cli.goal.base import Printed, owner_options, prints
+from pytest_dog.cli.goal.base import Printed, owner_options, subcommand
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import decode
 from pytest_dog.goal import Goals, wording
 from pytest_dog.goal.records import TaskStatus, Trend
 from pytest_dog.goal.validation import MAX_PLAN
 
+group = click.Group()
 _STATUS = click.Choice(get_args(TaskStatus))
 _expected_version = click.option(
     "--expected-version", type=int, required=True, help="The version that you last read."
 )
 
 
-@click.command()
+@subcommand(group)
 @click.argument("text", required=False)
 @click.option("--file", type=click.File("rb"), help="Take the plan from a file, or - for stdin.")
-@prints
 def plan(goals: Goals, text: str | None, file: BinaryIO | None) -> Printed:
     """Show the plan, or replace it with TEXT."""
     if file is not None:
@@ -38,7 +38,7 @@ def plan(goals: Goals, text: str | None, file: BinaryIO | None) -> Printed:
     return {"plan": found}, [found.rstrip() or "No plan yet. Write one with `dog goal plan TEXT`."]
 
 
-@click.command()
+@subcommand(group)
 @_expected_version
 @click.option("--progress", type=click.Choice(get_args(Trend)), required=True)
 @click.option("--summary", required=True, help="Where the work stands against the last report.")
@@ -46,7 +46,6 @@ def plan(goals: Goals, text: str | None, file: BinaryIO | None) -> Printed:
 @click.option("--evidence", multiple=True, help="What shows it. Repeat.")
 @click.option("--blocker", "blockers", multiple=True, help="What is in the way. Repeat.")
 @click.option("--next", "next_steps", multiple=True, help="A next step. Repeat.")
-@prints
 def report(goals: Goals, **fields: Any) -> Printed:
     """Add a progress report. The first is the baseline, and expects version 0."""
     written = goals.report(**fields)
@@ -56,27 +55,26 @@ def report(goals: Goals, **fields: Any) -> Printed:
     return msgspec.to_builtins(written) | {"id": receipt}, lines
 
 
-@click.group()
+@group.group()
 @owner_options
 def task() -> None:
     """Add, update and list tasks."""
 
 
-@task.command()
+@subcommand(task)
 @click.argument("task_id", metavar="ID")
 @click.option("--title", required=True)
 @click.option("--description", default="", help="What is to be done. No worker can change it.")
 @click.option("--summary", default="")
 @click.option("--assignee", metavar="NAME", help="The worker who has it.")
 @click.option("--depends-on", metavar="ID", multiple=True, help="A task that comes first. Repeat.")
-@prints
 def add(goals: Goals, **fields: Any) -> Printed:
     """Add a pending task."""
     added = goals.tasks.add(**fields)
     return added, show.task(added)
 
 
-@task.command()
+@subcommand(task)
 @click.argument("task_id", metavar="ID")
 @_expected_version
 @click.option("--status", type=_STATUS)
@@ -86,7 +84,6 @@ def add(goals: Goals, **fields: Any) -> Printed:
 @click.option("--description")
 @click.option("--assignee", metavar="NAME", help="The worker who has it; '' for nobody.")
 @click.option("--depends-on", metavar="ID", multiple=True, help="As --evidence, for dependencies.")
-@prints
 def update(goals: Goals, **fields: Any) -> Printed:
     """Change the given fields. On a conflict, show the current task and exit 3."""
     for name in ("evidence", "depends_on"):
@@ -95,41 +92,34 @@ def update(goals: Goals, **fields: Any) -> Printed:
     return updated, show.task(updated)
 
 
-@task.command("list")
+@subcommand(task, "list")
 @click.option("--status", type=_STATUS, help="Only tasks with this status.")
 @click.option("--ready", is_flag=True, help="Only pending tasks that wait for no open one.")
-@prints
 def list_tasks(goals: Goals, status: TaskStatus | None, ready: bool) -> Printed:
     """List the tasks, and name damaged files."""
     found = goals.tasks.list(status, ready=ready)
     return found, [*show.tasks(found.tasks), *found.damaged] or ["No tasks."]
 
 
-@task.command("show")
+@subcommand(task, "show")
 @click.argument("task_id", metavar="ID")
-@prints
 def show_task(goals: Goals, task_id: str) -> Printed:
     """Show one task, with its summary and evidence."""
     found = goals.tasks.get(task_id)
     return found, show.task(found)
 
 
-@click.command()
+@subcommand(group)
 @click.argument("tasks", metavar="TASK...", nargs=-1, required=True)
 @click.option("--to", metavar="NAME", help="First assign the tasks to this worker.")
-@prints
 def grant(goals: Goals, tasks: tuple[str, ...], to: str | None) -> Printed:
     """Print a token with which `dog mcp --scope TOKEN` offers only these tasks."""
     granted = goals.tasks.grant(tasks, to=to)
     return granted, [granted.token]
 
 
-@click.command()
-@prints
+@subcommand(group)
 def sync(goals: Goals) -> Printed:
     """Run the gate, and keep a task for each goal that blocks it."""
     synced = goals.sync()
     return synced, show.synced(synced)
-
-
-COMMANDS = [plan, report, task, grant, sync]
