@@ -12,13 +12,11 @@ from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import Turn, Usage, Verdict
 from pytest_dog.formats.document import Picture
 from pytest_dog.judges.api.keys import read_key, redacted
-from pytest_dog.judges.backend import Assignment, Resources
+from pytest_dog.judges.backend import Resources
 from pytest_dog.judges.conversation import Call, Reply, cut_off
-from pytest_dog.judges.judging import converse
-from pytest_dog.judges.prompt import REPLY_IN_JSON, Brief, write_brief
-from pytest_dog.judges.tools import ReadTracker
+from pytest_dog.judges.judging import Judgment
+from pytest_dog.judges.prompt import REPLY_IN_JSON
 from pytest_dog.verifiers.processes import reaper
-from pytest_dog.verifiers.question import Meter
 from pytest_dog.verifiers.subject import Subject
 from pytest_dog.verifiers.threads import in_thread
 
@@ -44,67 +42,37 @@ class AgentJudge:
         #: Why it is not started again.
         self._stopped: str | None = None
 
-    async def judge(self, assignment: Assignment) -> Verdict:
+    async def judge(self, judgment: Judgment) -> Verdict:
         if self._stopped:
             raise DogError(self._stopped)
-        question = assignment.question
+        question = judgment.question
         try:
             with closing(Subject(question.object, question.context, None, self._documents)) as copy:
-                return await self._judge_copy(copy, assignment)
+                return await self._judge_copy(copy, judgment)
         except DogError as error:
             raise DogError(redacted(str(error), [self._key])) from None
 
     async def close(self) -> None:
         pass
 
-    async def _judge_copy(self, subject: Subject, assignment: Assignment) -> Verdict:
-        tracker, verifier, meter = (
-            ReadTracker(assignment.view),
-            assignment.verifier,
-            assignment.meter,
-        )
+    async def _judge_copy(self, subject: Subject, judgment: Judgment) -> Verdict:
         settings, folder = self._judge.settings, subject.scratch
-        brief = self._brief(tracker, assignment, await in_thread(lambda: _places(subject)))
-        permissions = _Permissions(settings.allow, folder, meter.transcript, self._key, tracker)
+        places = await in_thread(lambda: _places(subject))
+        brief = judgment.begin(f"{places}\n\n{REPLY_IN_JSON}", settings, "own")
+        agent = _Agent(self._judge, judgment, folder, self._key)
         # It starts above the copy, so that it takes no judged file for settings of its own.
         environ = {**self._environ, "PWD": str(folder)}
+        opening = acp.open_session(
+            settings.command, folder, agent, env=environ, grace=_GRACE_SECONDS, wrapper=reaper()
+        )
         async with AsyncExitStack() as stack:
             try:
-                opening = acp.open_session(
-                    settings.command,
-                    folder,
-                    permissions,
-                    env=environ,
-                    grace=_GRACE_SECONDS,
-                    wrapper=reaper(),
-                )
-                session = await stack.enter_async_context(opening)
+                agent.session = await stack.enter_async_context(opening)
             except DogError as error:
                 self._stopped = self._stopped or redacted(str(error), [self._key])
                 raise DogError(self._stopped) from None
-            conversation = _AgentConversation(
-                session, brief, meter, f"The judge {self._judge.label}", self._key
-            )
-            return await converse(
-                conversation,
-                tracker,
-                meter.transcript,
-                sample=verifier.sample,
-                by=self._judge.label,
-            )
-
-    def _brief(self, tracker: ReadTracker, assignment: Assignment, places: str) -> Brief:
-        verifier = assignment.verifier
-        return write_brief(
-            tracker,
-            verifier.instruction,
-            sample=verifier.sample,
-            limit=self._judge.settings.inline_limit,
-            ending=f"{places}\n\n{REPLY_IN_JSON}",
-            window=self._judge.settings.context_window,
-            tools="own",
-            supplement=assignment.question.supplement,
-        )
+            agent.say(str(brief), brief.pictures)
+            return await judgment.converse(agent)
 
 
 def _places(subject: Subject) -> str:
@@ -118,24 +86,24 @@ def _places(subject: Subject) -> str:
     )
 
 
-class _AgentConversation:
+class _Agent(acp.Listener):
     """A Conversation. The agent uses its own tools within a turn, so no call ever comes out."""
 
-    def __init__(
-        self, session: acp.AgentSession, brief: Brief, meter: Meter, who: str, key: str
-    ) -> None:
-        self._session = session
-        self._meter = meter
-        self._who = who
+    session: acp.AgentSession
+
+    def __init__(self, judge: Judge, judgment: Judgment, folder: Path, key: str) -> None:
+        self._who = f"The judge {judge.label}"
+        self._allow = judge.settings.allow
+        self._tracker, self._meter = judgment.tracker, judgment.meter
+        self._folder = folder
         self._key = key
-        self.say(str(brief), brief.pictures)
 
     async def reply(self) -> Reply:
-        if self._pictures and not self._session.takes_pictures:
+        if self._pictures and not self.session.takes_pictures:
             raise DogError(f"{self._who} takes no pictures. Set its images = false.")
         await self._meter.permit()
         self._meter.usage += Usage(requests=1)
-        turn = await self._session.prompt(self._text, self._pictures)
+        turn = await self.session.prompt(self._text, self._pictures)
         if turn.stop_reason != "end_turn":
             raise cut_off(self._who, turn.stop_reason)
         return Reply(redacted(turn.reply, [self._key]), ())
@@ -147,35 +115,18 @@ class _AgentConversation:
         self._text = text
         self._pictures = [(each.label, each.media_type, each.data) for each in pictures]
 
-
-class _Permissions(acp.Listener):
-    """Permits a call of an allowed kind, once, unless it names a path outside the copy."""
-
-    def __init__(
-        self,
-        allow: Sequence[str],
-        folder: Path,
-        transcript: list[Turn],
-        key: str,
-        tracker: ReadTracker,
-    ) -> None:
-        self._tracker = tracker
-        self._allow = allow
-        self._folder = folder
-        self._transcript = transcript
-        self._key = key
-
     def called(self, title: str) -> None:
         # What its tools read cannot be seen from here, so any call counts as a look at the context.
         self._tracker.owes_a_lookup = False
-        self._transcript.append(Turn("judge", self._shown(title)))
+        self._meter.transcript.append(Turn("judge", self._shown(title)))
 
     async def permit(self, request: acp.Permission) -> acp.PermissionChoice | None:
+        """Permits a call of an allowed kind, once, unless it names a path outside the copy."""
         paths = (Path(os.path.realpath(self._folder / path)) for path in request.paths)
         inside = all(path.is_relative_to(self._folder) for path in paths)
         option = request.option("allow_once") if inside and request.kind in self._allow else None
         said = f"{'Allowed' if option else 'Refused'} ({request.kind}): {request.title}"
-        self._transcript.append(Turn("dog", self._shown(said)))
+        self._meter.transcript.append(Turn("dog", self._shown(said)))
         return option
 
     def _shown(self, text: str) -> str:

@@ -7,12 +7,10 @@ from typing import Protocol
 from msgspec import Struct
 
 from pytest_dog.capture.documents import DocumentCache
-from pytest_dog.capture.view import View
 from pytest_dog.config.judges import Judge
 from pytest_dog.core.verdict import Verdict
-from pytest_dog.graph.model import Agentic
+from pytest_dog.judges.judging import Judgment
 from pytest_dog.judges.registry import Judges
-from pytest_dog.verifiers.question import Meter, Question
 
 
 class Resources(Struct, frozen=True):
@@ -26,22 +24,13 @@ class Resources(Struct, frozen=True):
     folder: Path
 
 
-class Assignment(Struct, frozen=True):
-    """One judgment to make."""
-
-    question: Question
-    verifier: Agentic
-    view: View
-    meter: Meter
-
-
 class Backend(Protocol):
     """Gives one judge's judgments, many at once, on one event loop."""
 
     def __init__(self, judge: Judge, resources: Resources) -> None: ...
 
-    async def judge(self, assignment: Assignment) -> Verdict:
-        """A fresh judgment that knows of no other. Raises DogError if there is no verdict."""
+    async def judge(self, judgment: Judgment) -> Verdict:
+        """Raises DogError if there is no verdict."""
 
     async def close(self) -> None:
         """End its connections and processes."""

@@ -7,10 +7,9 @@ from functools import partial
 from pytest_dog.config.judges import Judge
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.verdict import Usage, Verdict
-from pytest_dog.judges.backend import Assignment, Resources
-from pytest_dog.judges.judging import accept
-from pytest_dog.judges.prompt import REPLY_IN_JSON, write_brief
-from pytest_dog.judges.tools import ReadTracker
+from pytest_dog.judges.backend import Resources
+from pytest_dog.judges.judging import Judgment
+from pytest_dog.judges.prompt import REPLY_IN_JSON
 from pytest_dog.verifiers.answers import InvalidAnswer
 from pytest_dog.verifiers.threads import in_thread
 
@@ -22,19 +21,10 @@ class FunctionJudge:
         self._label = judge.label
         self._function = resources.judges.functions[judge.name]
 
-    async def judge(self, assignment: Assignment) -> Verdict:
-        verifier, meter = assignment.verifier, assignment.meter
-        tracker = ReadTracker(assignment.view)
-        brief = write_brief(
-            tracker,
-            verifier.instruction,
-            sample=verifier.sample,
-            limit=None,
-            ending=REPLY_IN_JSON,
-            supplement=assignment.question.supplement,
-        )
-        await meter.permit()
-        meter.usage += Usage(requests=1)
+    async def judge(self, judgment: Judgment) -> Verdict:
+        brief = judgment.begin(REPLY_IN_JSON, None, "none")
+        await judgment.meter.permit()
+        judgment.meter.usage += Usage(requests=1)
         answer = await in_thread(partial(self._function.call, brief))
         if inspect.isawaitable(answer):
             answer = await answer
@@ -42,7 +32,7 @@ class FunctionJudge:
         try:
             if not isinstance(answer, Mapping):
                 raise InvalidAnswer("It is not a mapping.")
-            return accept(answer, tracker, sample=verifier.sample, by=self._label)
+            return judgment.accept(answer)
         except InvalidAnswer as problem:
             raise DogError(f"The judge {self._label} gave no usable answer. {problem}") from None
 

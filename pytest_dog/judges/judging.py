@@ -1,22 +1,28 @@
 """One judgment: the loop in which a judge uses its tools, answers and repairs its answer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from pytest_dog.capture.view import View
+from pytest_dog.config.judges import JudgeSettings
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import counted, one_line
 from pytest_dog.core.verdict import Turn, Verdict, now
 from pytest_dog.formats.document import Picture
+from pytest_dog.graph.model import Agentic
 from pytest_dog.judges.answers import answer_in, judges_answer
 from pytest_dog.judges.conversation import Call, Conversation
+from pytest_dog.judges.prompt import Brief, Tools, write_brief
 from pytest_dog.judges.tools import ReadTracker
 from pytest_dog.judges.tools_schema import SUBMIT, TOOLS
 from pytest_dog.verifiers.answers import InvalidAnswer, parse_object
+from pytest_dog.verifiers.question import Meter, Question
 from pytest_dog.verifiers.threads import in_thread
 
 REPAIRS = 2
 _MOST_ROUNDS = 64
+_NONE_READ = "None of the object has been read. Use the tools to read it."
 _USE_EACH = "Judge the object's files or parts with 'each', or choose a stronger judge."
 _SHOW_IT = "Choose a stronger judge, or raise its inline_limit so that it is shown the context."
 
@@ -41,70 +47,87 @@ def accept(answer: Mapping[str, Any], tracker: ReadTracker, *, sample: bool, by:
     return Verdict(ruling, evidence, by, now(), gaps=gaps, read=share, trace=tracker.trace)
 
 
-async def converse(
-    conversation: Conversation,
-    tracker: ReadTracker,
-    transcript: list[Turn],
-    *,
-    sample: bool,
-    by: str,
-) -> Verdict:
-    """Answer the judge's tool calls, and send back bad answers, until it gives a verdict."""
-    invalid, has_looked = 0, False
-    for _ in range(_MOST_ROUNDS):
-        reply = await conversation.reply()
-        if reply.text.strip():
-            transcript.append(Turn("judge", reply.text))
-        transcript += (Turn("judge", f"{call.tool}({call.arguments})") for call in reply.calls)
-        if any(call.tool in TOOLS.keys() - {SUBMIT} for call in reply.calls):
-            await _use_tools(reply.calls, conversation, tracker, transcript)
-            has_looked = True
-            continue
-        try:
-            verdict = accept(answer_in(reply), tracker, sample=sample, by=by)
-            # Even a fail would be a guess, as when a server ignores the tools.
-            if verdict.read == 0 and not has_looked:
-                raise Unread(
-                    "None of the object has been read. Use the tools to read it.", _USE_EACH
-                )
-            return verdict
-        except InvalidAnswer as problem:
-            invalid += 1
-            if invalid > REPAIRS:
-                raise _gave_up(problem, by, reply.text) from None
-            repair = f"That answer was not accepted. {problem} Give your whole verdict again."
-        transcript.append(Turn("dog", repair))
-        for call in reply.calls:
-            conversation.answer(call, repair)
-        if not reply.calls:
-            conversation.say(repair)
-    raise DogError(
-        f"The judge {by} gave no verdict in {_MOST_ROUNDS} rounds. Judge smaller parts with 'each'."
-    )
+class Judgment:
+    """One question, put once to one judge. It knows of no other judgment."""
 
+    def __init__(self, by: str, question: Question, view: View, meter: Meter) -> None:
+        assert isinstance(question.verifier, Agentic)
+        self.question = question
+        self.meter = meter
+        self.tracker = ReadTracker(view)
+        self._by = by
+        self._verifier = question.verifier
 
-async def _use_tools(
-    calls: tuple[Call, ...],
-    conversation: Conversation,
-    tracker: ReadTracker,
-    transcript: list[Turn],
-) -> None:
-    pictures: list[Picture] = []
-    for call in calls:
-        try:
-            if call.tool == SUBMIT:
-                raise InvalidAnswer("Read the other results first, then call this alone.")
-            arguments = parse_object(call.arguments.strip() or "{}")
-            result, shown = await in_thread(partial(tracker.use, call.tool, arguments))
-            pictures += shown
-            told = counted(len(shown), "picture") if shown else counted(len(result), "character")
-            transcript.append(Turn("dog", f"{call.tool} gave {told}."))
-        except InvalidAnswer as problem:
-            result = str(problem)
-            transcript.append(Turn("dog", result))
-        conversation.answer(call, result)
-    if pictures:
-        conversation.say("The pictures that you asked for:", pictures)
+    def begin(self, ending: str, settings: JudgeSettings | None, tools: Tools) -> Brief:
+        """Its first request, for a judge that has seen nothing. Without settings all is shown."""
+        self.tracker = ReadTracker(self.tracker.view)
+        return write_brief(
+            self.tracker,
+            self._verifier.instruction,
+            sample=self._verifier.sample,
+            limit=settings.inline_limit if settings else None,
+            ending=ending,
+            window=settings.context_window if settings else None,
+            tools=tools,
+            supplement=self.question.supplement,
+        )
+
+    def accept(self, answer: Mapping[str, Any]) -> Verdict:
+        return accept(answer, self.tracker, sample=self._verifier.sample, by=self._by)
+
+    async def converse(self, conversation: Conversation) -> Verdict:
+        """Answer the judge's tool calls, and send back bad answers, until it gives a verdict."""
+        invalid, has_looked, transcript = 0, False, self.meter.transcript
+        for _ in range(_MOST_ROUNDS):
+            reply = await conversation.reply()
+            if reply.text.strip():
+                transcript.append(Turn("judge", reply.text))
+            transcript += (Turn("judge", f"{call.tool}({call.arguments})") for call in reply.calls)
+            if any(call.tool in TOOLS.keys() - {SUBMIT} for call in reply.calls):
+                await self._use_tools(reply.calls, conversation)
+                has_looked = True
+                continue
+            try:
+                verdict = self.accept(answer_in(reply))
+                # Even a fail would be a guess, as when a server ignores the tools.
+                if verdict.read == 0 and not has_looked:
+                    raise Unread(_NONE_READ, _USE_EACH)
+                return verdict
+            except InvalidAnswer as problem:
+                invalid += 1
+                if invalid > REPAIRS:
+                    raise _gave_up(problem, self._by, reply.text) from None
+                self._send_back(problem, reply.calls, conversation)
+        raise DogError(
+            f"The judge {self._by} gave no verdict in {_MOST_ROUNDS} rounds. Judge smaller parts "
+            "with 'each'."
+        )
+
+    def _send_back(self, why: InvalidAnswer, calls: Sequence[Call], to: Conversation) -> None:
+        repair = f"That answer was not accepted. {why} Give your whole verdict again."
+        self.meter.transcript.append(Turn("dog", repair))
+        for call in calls:
+            to.answer(call, repair)
+        if not calls:
+            to.say(repair)
+
+    async def _use_tools(self, calls: Sequence[Call], conversation: Conversation) -> None:
+        pictures: list[Picture] = []
+        for call in calls:
+            try:
+                if call.tool == SUBMIT:
+                    raise InvalidAnswer("Read the other results first, then call this alone.")
+                arguments = parse_object(call.arguments.strip() or "{}")
+                result, shown = await in_thread(partial(self.tracker.use, call.tool, arguments))
+                pictures += shown
+                size = (len(shown), "picture") if shown else (len(result), "character")
+                told = f"{call.tool} gave {counted(*size)}."
+            except InvalidAnswer as problem:
+                result = told = str(problem)
+            self.meter.transcript.append(Turn("dog", told))
+            conversation.answer(call, result)
+        if pictures:
+            conversation.say("The pictures that you asked for:", pictures)
 
 
 def _gave_up(problem: InvalidAnswer, by: str, text: str) -> DogError:

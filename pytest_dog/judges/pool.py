@@ -16,7 +16,8 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import counted
 from pytest_dog.core.verdict import Turn, Verdict
 from pytest_dog.graph.model import Agentic
-from pytest_dog.judges.backend import Assignment, Backend, Resources
+from pytest_dog.judges.backend import Backend, Resources
+from pytest_dog.judges.judging import Judgment
 from pytest_dog.judges.prompt import estimate_tokens
 from pytest_dog.judges.registry import Judges
 from pytest_dog.judges.voting import combined, majority
@@ -72,10 +73,8 @@ class JudgePool:
         for member in judge.panel:
             await self._check_window(member, question, verifier)
         if judge.kind in ("model", "local"):
-            view, settings = (
-                await self._view(question, images=judge.settings.images),
-                judge.settings,
-            )
+            settings = judge.settings
+            view = await self._view(question, images=settings.images)
             estimate_tokens(view, verifier.instruction, sample=verifier.sample, settings=settings)
 
     async def _judgment(
@@ -87,7 +86,7 @@ class JudgePool:
             Turn("dog", f"To {judge.label}, with {shown}: {verifier.instruction}")
         )
         async with self._slot(judge, meter):
-            return await self._backend(judge).judge(Assignment(question, verifier, view, meter))
+            return await self._backend(judge).judge(Judgment(judge.label, question, view, meter))
 
     @asynccontextmanager
     async def _slot(self, judge: Judge, meter: Meter) -> AsyncIterator[None]:
@@ -124,15 +123,8 @@ class JudgePool:
         if key not in self._views:
             if len(self._views) >= _VIEWS_KEPT:
                 del self._views[next(iter(self._views))]
-            documents = self._resources.documents
-            make = partial(
-                View,
-                documents,
-                question.object,
-                question.context,
-                images=images,
-                cache=self._contexts,
-            )
+            files = self._resources.documents, question.object, question.context
+            make = partial(View, *files, images=images, cache=self._contexts)
             self._views[key] = (
                 make() if _is_quick_to_read(question) else asyncio.ensure_future(in_thread(make))
             )

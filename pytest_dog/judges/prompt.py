@@ -187,10 +187,8 @@ class _Material:
         self.blocks += ["It is too large to show here. Read it with your tools.", *_contents(files)]
         if self._tools == "own":
             # What an agent reads by itself cannot be seen from here, so only the brief counts.
-            self.blocks += [
-                "It starts:",
-                self._tracker.use("read_file", {"file": files[0].name})[0],
-            ]
+            start, _ = self._tracker.use("read_file", {"file": files[0].name})
+            self.blocks += ["It starts:", start]
 
     def add_linked_pictures(self) -> None:
         names = list(self._view.linked) if self._view.images else []

@@ -1,13 +1,14 @@
 """Runs scripts and Python checks on private copies."""
 
 import asyncio
+import errno
 import json
 import shutil
 import subprocess
 import time
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ from pytest_dog.verifiers.subject import Check, Subject
 from pytest_dog.verifiers.threads import in_thread
 
 _SHAPE = '{"verdict": "pass" | "fail" | "inconclusive", "evidence": ...}'
+_MAKE_IT_RUN = "Give it a #! line and make it executable, or end its name in .py or .js."
 _STDERR_SHOWN = 4000
 _READS_LOG = ".reads"
 
@@ -52,7 +54,7 @@ class Scripts:
         self._environ = {key: value for key, value in environ.items() if key != "DOG_CONTEXT"}
         self._checks_at = checks_at
         self._folder_at = cache(_ScriptFolder)
-        self._contained: dict[tuple[str, str], bool] = {}
+        self._is_self_contained = cache(lambda at, name: is_self_contained(checks_at(at)[name]))
         self._created = time.time()
 
     async def verify(self, question: Question, verifier: Programmatic, meter: Meter) -> Verdict:
@@ -68,10 +70,7 @@ class Scripts:
                     output, printed = await self._run_file(name, program, subject, meter)
                     answer = parse_object(output)
                 else:
-                    known = (
-                        self._checks_at(program.location) if program.kind == "check" else BUILT_INS
-                    )
-                    answer = await in_thread(lambda: known[name](subject))
+                    answer = await in_thread(partial(self._check(name, program), subject))
                 verdict, evidence = scripts_answer(answer, question.object.name or None)
                 assert isinstance(answer, Mapping)
                 names = declared(answer, self._project.root)
@@ -88,6 +87,9 @@ class Scripts:
             if evidence.findings:
                 evidence = await in_thread(lambda: self._placed(evidence, question, subject))
         return Verdict(verdict, evidence, name, now(), reads=reads)
+
+    def _check(self, name: str, program: Program) -> Check:
+        return (self._checks_at(program.location) if program.kind == "check" else BUILT_INS)[name]
 
     def _reads(
         self, listed: set[str] | None, name: str, program: Program, subject: Subject, since: float
@@ -106,9 +108,7 @@ class Scripts:
             covered = subject.scratch, self._project.path_of(program.location).parent
             return watched(subject.scratch / _READS_LOG, self._project.root, covered)
         if program.kind == "check":
-            if (key := (program.location, name)) not in self._contained:
-                self._contained[key] = is_self_contained(self._checks_at(program.location)[name])
-            return set() if self._contained[key] else None
+            return set() if self._is_self_contained(program.location, name) else None
         return set()
 
     async def _run_file(
@@ -131,10 +131,8 @@ class Scripts:
                 async with child(*command, str(path), **options) as process:
                     status = await _wait_within_limit(name, process, logs)
         except OSError as error:
-            raise DogError(
-                f"Cannot run {program.location}: {error.strerror}. Give it a #! line and make it "
-                "executable, or end its name in .py or .js."
-            ) from None
+            mend = _MAKE_IT_RUN if error.errno != errno.E2BIG else "Give it shorter args."
+            raise DogError(f"Cannot run {program.location}: {error.strerror}. {mend}") from None
         self._check_unchanged(script, program)
         errors = logs[1].read_bytes().decode(errors="replace").strip()
         if len(errors) > _STDERR_SHOWN:

@@ -26,8 +26,11 @@ _ATTEMPTS_AT_FIRST = 4
 _ATTEMPTS_LATER = 12
 # A connection that is dropped after this long was probably taken to be idle.
 _IDLE_SECONDS = 10.0
-#: For the faults of one request, which leave the judge free to answer others.
 _MENDS: dict[Cause, str] = {
+    "quota": "Its quota or credit is spent. Add to it, wait until it is renewed, or choose another "
+    "judge.",
+    "key": "Check its key, whose variable the judge's api_key_env must name.",
+    "model": "Check the model's name, and the address {url}.",
     "filter": "Its content filter stopped it. Try another judge.",
     "size": "The request is too large for it. Judge smaller parts with 'each' and 'per'.",
     "pictures": "It takes no pictures. Set its images = false, or choose another judge.",
@@ -60,13 +63,6 @@ class _Models(msgspec.Struct):
     data: list[_Model]
 
 
-class _Failed(Exception):
-    """One try failed."""
-
-    def __init__(self, fault: Fault) -> None:
-        self.fault = fault
-
-
 class Endpoint:
     """One judge's server. After a fault that cannot pass, it refuses every further request."""
 
@@ -97,16 +93,14 @@ class Endpoint:
             self._check_not_stopped()
             meter.usage += Usage(requests=1)
             body, heeded = write_body(), set(self.quirks)
-            try:
-                reply = await self._send(path, body)
-            except _Failed as failed:
-                fault = replace(failed.fault, message=self._shown(failed.fault.message))
-            else:
+            reply = await self._send(path, body)
+            if not isinstance(reply, Fault):
                 self._answers += 1
                 self.takes_tools = self.takes_tools or "tools" in body
                 if tries:
                     meter.report(None)
                 return reply
+            fault = replace(reply, message=self._shown(reply.message))
             meter.transcript.append(Turn("dog", f"The request failed: {fault}"))
             pause = None
             self._learn(fault, path, body)
@@ -142,28 +136,25 @@ class Endpoint:
     async def close(self) -> None:
         await self._transport.close()
 
-    async def _send(self, path: str, body: Mapping[str, Any]) -> dict[str, Any]:
+    async def _send(self, path: str, body: Mapping[str, Any]) -> dict[str, Any] | Fault:
         started = time.monotonic()
         try:
             response = await self._transport.send(path, msgspec.json.encode(body))
         except NoResponse as error:
             was_idle = error.was_dropped and time.monotonic() - started >= _IDLE_SECONDS
-            fault = Fault(None, "passing", str(error), quirk="stream" if was_idle else None)
-            raise _Failed(fault) from None
+            return Fault(None, "passing", str(error), quirk="stream" if was_idle else None)
         if not response.is_success:
-            raise _Failed(fault_in(response.status_code, response.content, response.headers))
+            return fault_in(response.status_code, response.content, response.headers)
         try:
             content = response.content
             if response.headers.get("content-type", "").startswith("text/event-stream"):
                 content = assembled(content)
             if not content.strip():  # DeepSeek sends blank lines while it waits, and may give up.
-                raise _Failed(Fault(None, "passing", "The connection ended before the reply did"))
+                return Fault(None, "passing", "The connection ended before the reply did")
             reply = _decode(redacted(content.decode(), self._secrets))
         except (msgspec.DecodeError, ValueError, RecursionError) as error:
             raise self.unusable(self._shown(str(error))) from None
-        if within := fault_within(reply):
-            raise _Failed(within)
-        return reply
+        return fault_within(reply) or reply
 
     def _learn(self, fault: Fault, path: str, body: Mapping[str, Any]) -> None:
         """Note what the server wants. Raises if the whole conversation must start again."""
@@ -195,22 +186,16 @@ class Endpoint:
                 mend = "Run again later." if fault.status else "Check that the server is up."
                 why = f"{self.who} at {self._url} failed {count} times: {fault} {mend}"
                 return self._stop(why) if fault.status is None and is_silent else DogError(why)
-            case "quota":
-                return self._stop(
-                    f"{answered} Its quota or credit is spent. Add to it, wait until it is "
-                    "renewed, or choose another judge."
-                )
-            case "key" if variable := self.settings.api_key_env:
-                return self._stop(f"{answered} Check the key in {variable}.")
-            case "key":
-                mend = "Check its key, whose variable the judge's api_key_env must name."
-                return self._stop(f"{answered} {mend}")
-            case "model":
-                mend = f"Check the model's name, and the address {self._url}."
-                return self._stop(f"{answered} {mend}")
+            case "quota" | "key" | "model":
+                return self._stop(f"{answered} {self._mend(fault.cause)}")
             case "call":
                 return MalformedCall(answered)
-        return DogError(f"{answered} {_MENDS[fault.cause]}")
+        return DogError(f"{answered} {self._mend(fault.cause)}")
+
+    def _mend(self, cause: Cause) -> str:
+        if cause == "key" and (variable := self.settings.api_key_env):
+            return f"Check the key in {variable}."
+        return _MENDS[cause].format(url=self._url)
 
     def _stop(self, why: str) -> DogError:
         """The first reason stands, so that every goal has the same error and it is shown once."""

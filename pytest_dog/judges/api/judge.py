@@ -7,11 +7,10 @@ from pytest_dog.judges.api.dialogue import Dialogue, Item
 from pytest_dog.judges.api.endpoint import Endpoint, NeedsResponses, ToolsRefused
 from pytest_dog.judges.api.messages import Messages
 from pytest_dog.judges.api.responses import Responses
-from pytest_dog.judges.backend import Assignment, Resources
+from pytest_dog.judges.backend import Resources
 from pytest_dog.judges.conversation import Conversation
-from pytest_dog.judges.judging import converse
-from pytest_dog.judges.prompt import CALL_A_TOOL, REPLY_IN_JSON, Brief, write_brief
-from pytest_dog.judges.tools import ReadTracker
+from pytest_dog.judges.judging import Judgment
+from pytest_dog.judges.prompt import CALL_A_TOOL, REPLY_IN_JSON, Brief, Tools
 from pytest_dog.verifiers.question import Meter
 
 _DIALOGUES: dict[str | None, type[Dialogue]] = {
@@ -26,21 +25,22 @@ class ApiJudge:
 
     def __init__(self, judge: Judge, resources: Resources) -> None:
         self.settings = judge.settings
-        self._label = judge.label
         self._endpoint = Endpoint(judge, resources.environ)
 
-    async def judge(self, assignment: Assignment) -> Verdict:
-        tools = self._endpoint.takes_tools is not False
+    async def judge(self, judgment: Judgment) -> Verdict:
+        tools: Tools = "none" if self._endpoint.takes_tools is False else "ours"
         while True:
+            ending = CALL_A_TOOL if tools == "ours" else REPLY_IN_JSON
+            brief = judgment.begin(ending, self.settings, tools)
             try:
-                return await self._ask(assignment, tools=tools)
+                return await judgment.converse(self.conversation(brief, judgment.meter))
             except NeedsResponses:
                 how = "through the Responses API"
             except ToolsRefused:
-                if not tools:  # They are those of the judge's own `body`.
+                if tools == "none":  # They are those of the judge's own `body`.
                     raise
-                how, tools = "without tools", False
-            assignment.meter.transcript.append(Turn("dog", f"It is asked again {how}."))
+                how, tools = "without tools", "none"
+            judgment.meter.transcript.append(Turn("dog", f"It is asked again {how}."))
 
     async def close(self) -> None:
         await self._endpoint.close()
@@ -52,21 +52,3 @@ class ApiJudge:
     def dialogue(self, brief: Brief, fields: Item, meter: Meter) -> Dialogue:
         api = "responses" if "responses" in self._endpoint.quirks else self.settings.api
         return _DIALOGUES[api](self._endpoint, brief, fields, meter)
-
-    async def _ask(self, assignment: Assignment, *, tools: bool) -> Verdict:
-        settings, verifier, meter = self.settings, assignment.verifier, assignment.meter
-        tracker = ReadTracker(assignment.view)
-        brief = write_brief(
-            tracker,
-            verifier.instruction,
-            sample=verifier.sample,
-            limit=settings.inline_limit,
-            ending=CALL_A_TOOL if tools else REPLY_IN_JSON,
-            window=settings.context_window,
-            tools="ours" if tools else "none",
-            supplement=assignment.question.supplement,
-        )
-        conversation = self.conversation(brief, meter)
-        return await converse(
-            conversation, tracker, meter.transcript, sample=verifier.sample, by=self._label
-        )

@@ -10,14 +10,14 @@ from typing import Literal
 
 from msgspec import Struct
 
+from pytest_dog.capture.capturer import snapshot_of
 from pytest_dog.capture.documents import DocumentCache
-from pytest_dog.capture.snapshot import File, Snapshot
+from pytest_dog.capture.originals import file_of
 from pytest_dog.capture.view import View
 from pytest_dog.core.cache import Cache
-from pytest_dog.core.digests import hex_digest
 from pytest_dog.core.verdict import Ruling, Turn, Usage
 from pytest_dog.graph.model import Agentic
-from pytest_dog.judges.backend import Assignment
+from pytest_dog.judges.judging import Judgment
 from pytest_dog.verifiers.question import pose
 
 
@@ -89,14 +89,11 @@ class EntranceCase(Struct, frozen=True):
         what = "with" if self.expected == "fail" else "without"
         return f"it said {given} for a text {what} {self.fault}"
 
-    def assignment(self, cache: Cache) -> Assignment:
-        data = self.text.encode()
-        digest = hex_digest(data)
-        file = File("page.md", "page.md", digest, digest, len(data))
-        page = Snapshot("file", digest, (file,), file.name)
-        verifier = Agentic(self.instruction)
-        view = View(DocumentCache(_OneBlob(data), cache), page, None, images=False)
-        return Assignment(pose(verifier, page, None, None), verifier, view, _FreeMeter())
+    def judgment(self, by: str, cache: Cache) -> Judgment:
+        file = file_of("page.md", "page.md", data := self.text.encode())
+        page = snapshot_of("file", [file], "model")
+        view = View(DocumentCache(_Blobs({file.blob: data}), cache), page, None, images=False)
+        return Judgment(by, pose(Agentic(self.instruction), page, None, None), view, _FreeMeter())
 
 
 def cases() -> Iterator[EntranceCase]:
@@ -107,15 +104,8 @@ def cases() -> Iterator[EntranceCase]:
         yield EntranceCase(twins.fault, twins.instruction, twins.text.format(twins.clean), "pass")
 
 
-class _OneBlob:
-    def __init__(self, data: bytes) -> None:
-        self._data = data
-
-    def read(self, digest: str) -> bytes:
-        return self._data
-
-    def put(self, digest: str, data: bytes) -> None:
-        raise NotImplementedError
+class _Blobs(dict[str, bytes]):
+    read, put = dict.__getitem__, dict.__setitem__
 
 
 class _FreeMeter:

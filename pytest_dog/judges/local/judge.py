@@ -12,7 +12,8 @@ from pytest_dog.core.digests import digest_of
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.verdict import Verdict
 from pytest_dog.judges.api.judge import ApiJudge
-from pytest_dog.judges.backend import Assignment, Resources
+from pytest_dog.judges.backend import Resources
+from pytest_dog.judges.judging import Judgment
 from pytest_dog.judges.local import entrance
 from pytest_dog.judges.local.held import HeldJudge
 from pytest_dog.judges.local.server import KEY, LocalServer
@@ -33,10 +34,15 @@ class LocalJudge:
         self._doing = f"loading {judge.label}"
         self._starting = asyncio.create_task(self._start())
 
-    async def judge(self, assignment: Assignment) -> Verdict:
+    async def judge(self, judgment: Judgment) -> Verdict:
         if not self._starting.done():
-            await self._wait_for_start(assignment.meter)
-        return await self._ask(self._starting.result(), assignment)
+            await self._wait_for_start(judgment.meter)
+        api = self._starting.result()
+        try:
+            return await api.judge(judgment)
+        except DogError:
+            self._server.check_alive()
+            raise
 
     async def close(self) -> None:
         self._starting.cancel()
@@ -87,7 +93,8 @@ class LocalJudge:
         try:
             for number, case in enumerate(cases, 1):
                 self._doing = f"testing {judge.label}, text {number} of {len(cases)}"
-                if (given := (await api.judge(case.assignment(cache))).verdict) != case.expected:
+                given = (await api.judge(case.judgment(judge.label, cache))).verdict
+                if given != case.expected:
                     return case.mistake(given)
         except DogError as error:  # It is not kept, since it may not be the model's fault.
             self._server.check_alive()
@@ -98,10 +105,3 @@ class LocalJudge:
         finally:
             await api.close()
         return ""
-
-    async def _ask(self, api: ApiJudge, assignment: Assignment) -> Verdict:
-        try:
-            return await api.judge(assignment)
-        except DogError:
-            self._server.check_alive()
-            raise

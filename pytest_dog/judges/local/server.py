@@ -100,17 +100,8 @@ class LocalServer:
     def _options(self) -> list[str]:
         settings = self._judge.settings
         slots = settings.concurrency or 1
-        return [
-            *(
-                "--parallel",
-                str(slots),
-                "--ctx-size",
-                str(slots * settings.context_window),
-                "--jinja",
-            ),
-            *("--n-predict", str(_REPLY_TOKENS)),
-            *settings.server_args,
-        ]
+        size = ["--parallel", str(slots), "--ctx-size", str(slots * settings.context_window)]
+        return [*size, "--jinja", "--n-predict", str(_REPLY_TOKENS), *settings.server_args]
 
     def _join(self, command: list[str]) -> Address:
         shared = self._shared

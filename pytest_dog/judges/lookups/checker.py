@@ -18,11 +18,6 @@ _OTHER_OBJECT = Lookup("object", {}, "")
 _UNREADABLE = Lookup("open_files", {}, "")
 
 
-def shows_pictures(question: Question) -> bool:
-    """No anchor covers a page's pictures, so its trace must be checked even if that is equal."""
-    return any(file.pictures for file in question.object.files)
-
-
 class TraceChecker:
     """Says whether a judge would be told today all that it was told when it gave a verdict.
 
@@ -57,13 +52,9 @@ class TraceChecker:
             place = min(places, key=lambda each: abs((each.line or 0) - was), default=None)
             return replace(finding, line=place and place.line, page=place and place.page)
 
-        return replace(
-            verdict,
-            evidence=replace(
-                verdict.evidence, findings=tuple(map(moved, verdict.evidence.findings))
-            ),
-            votes=tuple(self.relocated(vote, question) for vote in verdict.votes),
-        )
+        evidence = replace(verdict.evidence, findings=tuple(map(moved, verdict.evidence.findings)))
+        votes = tuple(self.relocated(vote, question) for vote in verdict.votes)
+        return replace(verdict, evidence=evidence, votes=votes)
 
     def _view(self, question: Question) -> View:
         if self._last is None or self._last[0] is not question:
@@ -115,8 +106,6 @@ def _again(lookup: Lookup, view: View) -> Lookup | None:
             return traces.past_the_end(view, name, start)
         case "read_file", {"file": str(name)}:
             return traces.whole_file(view, name)
-        case "view_picture", {"file": str(name), "number": int(number)}:
-            return traces.picture(view, name, number)
         case "view_picture", {"file": str(name)}:
-            return traces.picture(view, name, 1)
+            return traces.picture(view, name, int(lookup.arguments.get("number", 1)))
     return None
