@@ -4,9 +4,8 @@ import codecs
 import json
 import os
 import re
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left, insort
 from collections import Counter, defaultdict
-from functools import cache, cached_property
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
@@ -18,7 +17,7 @@ from pytest_dog.capture.includes.expansion import TITLE_LABEL
 from pytest_dog.capture.quotes import Searchable, squeeze
 from pytest_dog.capture.snapshot import Blobs, Snapshot
 from pytest_dog.changes.diffs import hunks
-from pytest_dog.changes.passages import Span
+from pytest_dog.changes.lines import LINE_END, SIGHT, Lines, Span
 from pytest_dog.config.project import Project
 from pytest_dog.core import limits
 from pytest_dog.core.errors import DogError
@@ -28,7 +27,6 @@ from pytest_dog.core.verdict import Finding
 
 _Trait = tuple[bool, str | None, str | None]
 
-_LINE_END = re.compile(r"\r\n?|\n")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _HTML = (".html", ".htm", ".xhtml")
 _MARKUP = re.compile(r"[<>&*`|#\[\]\\]")
@@ -42,8 +40,6 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-# A whole page may be one line, so only this much of it is looked at on either side of a passage.
-_SIGHT = 1000
 # How much of its line, on either side, tells a passage from others with the same words.
 _SURROUNDINGS = 40
 # So many characters are hardly ever written twice by chance.
@@ -62,53 +58,6 @@ class Replacement(Struct, frozen=True, order=True):
     start: int
     end: int
     text: str
-
-
-class Lines:
-    """A text with any line ends. Lines and columns count from 1, in characters."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self._starts = [0, *(end.end() for end in _LINE_END.finditer(text))]
-        self.spans = cache(self._spans)
-
-    def __len__(self) -> int:
-        return len(self._starts)
-
-    def place(self, offset: int) -> tuple[int, int]:
-        line = bisect_right(self._starts, offset)
-        return line, offset - self._starts[line - 1] + 1
-
-    def start(self, line: int) -> int:
-        return self._starts[line - 1] if 0 < line <= len(self) else len(self.text)
-
-    def line(self, line: int) -> str:
-        return self.text[self.start(line) : self.start(line + 1)].rstrip("\r\n")
-
-    def beside(self, start: int, end: int) -> tuple[str, str]:
-        """What is before a passage on its first line, and after it on its last, within sight."""
-        left = max(self.start(self.place(start)[0]), start - _SIGHT)
-        right = min(self.start(self.place(end)[0] + 1), end + _SIGHT)
-        return self.text[left:start], self.text[end:right].rstrip("\r\n")
-
-    def _spans(self, quote: str, line: int | None = None) -> list[Span]:
-        """Where `quote` is, or starts on `line`. A match within a word is a last resort."""
-        found: list[Span] = []
-        for each in [line] if line else dict.fromkeys(self._searchable.lines_of(quote)):
-            start, stop = self.start(each), self.start(each + 1)
-            # The text may have white space that the quote lacks, but hardly this much.
-            near = Searchable(self.text[start : stop + 4 * len(quote) + 200]).spans_of(quote)
-            found += [(start + a, start + b) for a, b in near if start + a < stop]
-        return [span for span in found if not self.splits_a_word(span)] or found
-
-    @cached_property
-    def _searchable(self) -> Searchable:
-        return Searchable(_LINE_END.sub("\n", self.text))
-
-    def splits_a_word(self, span: Span) -> bool:
-        # Scripts without case, such as Chinese, may have no spaces between words either.
-        pairs = (self.text[at - 1 : at + 1] for at in span if 0 < at < len(self.text))
-        return any(all(c.isdigit() or c.islower() or c.isupper() for c in pair) for pair in pairs)
 
 
 class TextFile(Lines):
@@ -140,7 +89,7 @@ class TextFile(Lines):
             pieces += self.text[at : each.start], each.text
             at = each.end
         text = "".join([*pieces, self.text[at:]])
-        if at == len(self.text) and (end := _LINE_END.match(text, len(text.rstrip("\r\n")))):
+        if at == len(self.text) and (end := LINE_END.match(text, len(text.rstrip("\r\n")))):
             text = text[: end.end()]  # The last paragraph went, and so does the gap before it.
         return self._mark + text.encode(self._encoding)
 
@@ -234,8 +183,8 @@ class Fixer:
         start, end = self._span_now(quote, then)
         if self._has_been_added(fix, then, (start, end)):
             raise Unfit(_MADE)
-        line_end = _LINE_END.search(file.text, start) or _LINE_END.search(file.text)
-        fix = _LINE_END.sub(line_end[0] if line_end else "\n", fix)
+        line_end = LINE_END.search(file.text, start) or LINE_END.search(file.text)
+        fix = LINE_END.sub(line_end[0] if line_end else "\n", fix)
         if not fix.strip() and (not fix or quote != quote.strip()):
             return Replacement(*_with_its_space(file, start, end), "")
         # A span has no white space at its ends, so the fix must not repeat what the quote has.
@@ -330,7 +279,7 @@ def _with_its_space(text: Lines, start: int, end: int) -> Span:
         return start - (len(before) - len(before.rstrip(" \t"))) * ends_a_word, end
     if after.strip():
         return start, end + len(after) - len(after.lstrip(" \t"))
-    if _SIGHT in (len(before), len(after)):
+    if SIGHT in (len(before), len(after)):
         return start, end
     first, last = text.place(start)[0], text.place(end)[0]
     is_paragraph = first == 1 or not text.line(first - 1).strip()

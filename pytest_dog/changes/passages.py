@@ -5,26 +5,21 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
-from itertools import accumulate, islice
+from functools import cache, cached_property
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog.capture.documents import DocumentCache
-from pytest_dog.capture.quotes import Searchable
 from pytest_dog.capture.snapshot import File
 from pytest_dog.changes.alignment import TokenList, align
+from pytest_dog.changes.lines import Lines, Span
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.verdict import Finding
 
-#: Offsets in a `Text`.
-Span = tuple[int, int]
-
 _WORDS = re.compile(r"\S(?:.*\S)?")
 _BETWEEN_PIECES = "\n\n"
-#: With its white space, a passage is taken to be at most this many times as long as its quote.
-_MOST_STRETCH = 20
 
 
 def overlap(one: Span | None, other: Span | None) -> bool:
@@ -40,33 +35,17 @@ class _Piece:
         self.has_lines = has_lines
         self.text = text
         self.start = start
-        self._searchable = Searchable(text)
-        self._line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-        self._found: dict[tuple[int | None, str | None], list[Span]] = {}
+        self.lines = Lines(text)
+        self.occurrences = cache(self._occurrences)
 
-    def occurrences(self, quote: str) -> list[Span]:
-        if (None, quote) not in self._found:
-            lines = dict.fromkeys(self._searchable.lines_of(quote))
-            self._found[None, quote] = [span for at in lines for span in self.on_line(at, quote)]
-        return self._found[None, quote]
-
-    def on_line(self, line: int, quote: str | None) -> list[Span]:
-        """The occurrences that start on this line. Without a quote, the line itself."""
-        if (line, quote) not in self._found:
-            spans = self._search(line, quote) if 0 < line < len(self._line_starts) else ()
-            self._found[line, quote] = [(self.start + a, self.start + b) for a, b in spans]
-        return self._found[line, quote]
-
-    def line_at(self, offset: int) -> int:
-        return bisect_right(self._line_starts, offset - self.start)
-
-    def _search(self, line: int, quote: str | None) -> list[Span]:
-        start, end = self._line_starts[line - 1 : line + 1]
-        if not quote:
-            words = _WORDS.search(self.text, start, end)
-            return [words.span()] if words else []
-        spans = Searchable(self.text[start : end + _MOST_STRETCH * len(quote)]).spans_of(quote)
-        return [(start + a, start + b) for a, b in spans if start + a < end]
+    def _occurrences(self, quote: str | None, line: int | None = None) -> list[Span]:
+        """Where it is, or starts on `line`. Without a quote, that line itself."""
+        if quote:
+            spans = self.lines.occurrences(quote, line)
+        else:
+            bounds = (self.lines.start(line), self.lines.start(line + 1)) if line else (0, 0)
+            spans = [words.span()] if (words := _WORDS.search(self.text, *bounds)) else []
+        return [(self.start + start, self.start + end) for start, end in spans]
 
 
 class Text:
@@ -112,7 +91,7 @@ class Text:
     def placed(self, finding: Finding, span: Span) -> Finding:
         """`finding` at the line or page of `span`, as a verifier of its part would give it."""
         piece = self._piece_at(span[0])
-        line = piece.line_at(span[0]) if piece.has_lines else None
+        line = piece.lines.place(span[0] - piece.start)[0] if piece.has_lines else None
         return replace(finding, line=line, page=piece.page)
 
     def lines_of(self, part: int) -> list[str]:
@@ -125,16 +104,10 @@ class Text:
         pieces = self._of_part[part]
         piece = next((each for each in pieces if each.page == finding.page), None)
         first = piece or next(iter(pieces), None)
-        if (
-            first
-            and first.has_lines
-            and finding.line
-            and (on := first.on_line(finding.line, quote))
-        ):
-            return on
-        if not quote:
-            return []
-        return piece.occurrences(quote) if piece else self.occurrences(quote, part)
+        line = finding.line if first and first.has_lines else None
+        if first and line and (on_line := first.occurrences(quote, line)):
+            return on_line
+        return piece.occurrences(quote) if piece else self.occurrences(quote or "", part)
 
     def _piece_at(self, offset: int) -> _Piece:
         return self._pieces[bisect_right(self._pieces, offset, key=lambda each: each.start) - 1]

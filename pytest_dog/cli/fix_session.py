@@ -11,6 +11,7 @@ from pathlib import Path
 import click
 
 from pytest_dog.changes.fixes import TextFile
+from pytest_dog.changes.lines import SIGHT
 from pytest_dog.cli.common import paint
 from pytest_dog.cli.fix_offers import Offer, Offers
 from pytest_dog.core.errors import DogError
@@ -106,12 +107,17 @@ class FixSession:
         first, last = file.place(new.start)[0], file.place(new.end - 1)[0]
         place = paint(one_line(f"{self._path(file.name)}:{first}:"), "bold")
         click.echo(f"{place} {one_line(f'{reported.note} [{reported.goal.id}]')}")
+        before, after = file.beside(new.start, new.end)
         start, end = file.start(first), file.start(last + 1)
+        above = max(file.start(max(first - _NEARBY_LINES, 1)), start - SIGHT)
+        below = min(file.start(last + 1 + _NEARBY_LINES), end + SIGHT)
+        if new.end == end:  # It takes whole lines away.
+            after = ""
         for mark, colour, text in (
-            (" ", "light", file.text[file.start(max(first - _NEARBY_LINES, 1)) : start]),
-            ("-", "red", file.text[start:end]),
-            ("+", "green", file.text[start : new.start] + new.text + file.text[new.end : end]),
-            (" ", "light", file.text[end : file.start(last + 1 + _NEARBY_LINES)]),
+            (" ", "light", file.text[above:start]),
+            ("-", "red", before + file.text[new.start : new.end] + after),
+            ("+", "green", before + new.text + after),
+            (" ", "light", file.text[end:below]),
         ):
             for line in text.splitlines():
                 click.echo(paint(printable(f"{mark} {line}" if line else mark.strip()), colour))

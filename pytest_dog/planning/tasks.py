@@ -68,7 +68,7 @@ def _task(goal: Goal, capturer: Capturer, own: frozenset[Path], judges: Judges) 
     assert verifier is not None and goal.target is not None
     reader: Reader = "model" if isinstance(verifier, Agentic) else "script"
     object = capturer.capture(goal.target, reader, own)
-    context = capturer.capture(goal.context, reader, own) if goal.context else None
+    context = capturer.context(goal.context, reader, own) if goal.context else None
     if context and not context.files:
         raise DogError(f"The context {goal.context} is missing or holds no file. Mend the path.")
     # A file that is named as the whole context, such as a style guide, is held to itself.

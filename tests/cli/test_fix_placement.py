@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pytest_dog.changes.fixes import Fixer, Lines, TextFile, Unfit
+from pytest_dog.changes.fixes import Fixer, TextFile, Unfit
+from pytest_dog.changes.lines import Lines
 from pytest_dog.core.record import GoalRecord
 from pytest_dog.core.verdict import Evidence, Finding
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Literal
 
 from pytest_dog.capture.quotes import squeeze
-from pytest_dog.changes.passages import Span, overlap
+from pytest_dog.changes.lines import Span
+from pytest_dog.changes.passages import overlap
 from pytest_dog.core.verdict import KNOWN, Finding
 from pytest_dog.engine.findings.coverage import Coverage
 from pytest_dog.engine.findings.lineage import Descent, Trail, has_passage

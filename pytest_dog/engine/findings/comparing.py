@@ -6,7 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File, Snapshot
-from pytest_dog.changes.passages import Span, overlap
+from pytest_dog.changes.lines import Span
+from pytest_dog.changes.passages import overlap
 from pytest_dog.core.verdict import KNOWN, WAIVED, Finding, Verdict
 from pytest_dog.engine.findings.contexts import FileChange
 from pytest_dog.engine.findings.lineage import Descent, Lineage, Trail

@@ -142,7 +142,7 @@ class ComparedRevision:
     def _context(self, goal: Goal, question: Question) -> Snapshot | None:
         if not (goal.context and question.context):
             return None
-        context = self._capturer.capture(goal.context, "model", self._texts.own_files)
+        context = self._capturer.context(goal.context, "model", self._texts.own_files)
         return replace(context, left_out=question.context.left_out)
 
 

@@ -8,7 +8,8 @@ from itertools import chain, filterfalse
 from msgspec import Struct
 
 from pytest_dog.capture.snapshot import File
-from pytest_dog.changes.passages import Ancestor, Edit, Span
+from pytest_dog.changes.lines import Span
+from pytest_dog.changes.passages import Ancestor, Edit
 from pytest_dog.core.verdict import Finding
 from pytest_dog.engine.findings.texts import TextPart
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from pytest_dog.capture.capturer import snapshot_of
 from pytest_dog.capture.quotes import squeeze
-from pytest_dog.changes.passages import Span
+from pytest_dog.changes.lines import Span
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.verdict import Finding, Verdict
 from pytest_dog.engine.findings.coverage import Coverage

@@ -16,7 +16,8 @@ from pytest_dog.capture.capturer import Capturer, Reader
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.quotes import squeeze
 from pytest_dog.capture.snapshot import CONTEXT_PREFIX, BlobSink, File, Snapshot, place_findings
-from pytest_dog.changes.passages import Edit, Span, Text
+from pytest_dog.changes.lines import Span
+from pytest_dog.changes.passages import Edit, Text
 from pytest_dog.config.project import Project
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.verdict import Evidence, Finding, Verdict

@@ -10,7 +10,8 @@ from posixpath import basename
 
 from pytest_dog.capture.quotes import squeeze
 from pytest_dog.changes.alignment import WORD
-from pytest_dog.changes.passages import Span, Text, overlap
+from pytest_dog.changes.lines import Span
+from pytest_dog.changes.passages import Text, overlap
 from pytest_dog.core.verdict import Evidence, Finding, Verdict, now
 from pytest_dog.engine.findings.texts import (
     Numbered,
