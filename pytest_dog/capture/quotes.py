@@ -94,7 +94,7 @@ def _words(text: str) -> Iterator[tuple[int, str]]:
     for word in re.finditer(r"\S+", text):
         start, stop = word.span()
         for end in range(start + _LONGEST_WORD, stop):
-            if end - start >= _LONGEST_WORD and not _joins_the_last(text[end]):
+            if end - start >= _LONGEST_WORD * (4 if _joins_the_last(text[end]) else 1):
                 yield start, text[start:end]
                 start = end
         yield start, text[start:stop]

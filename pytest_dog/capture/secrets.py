@@ -17,19 +17,25 @@ _SETTINGS = r"toml|ya?ml|json|ini|cfg|conf|properties|xml|csv|txt"
 # What editors and file managers put before and after a name, or before its suffix.
 _BEFORE = r"(?:copy of |[#.~_])*"
 _COPY = r"(?:[ ._-]*(?:copy|bak|backup|old|orig|save|tmp|sw[a-p]|un(?=~)|\(\w*\)|\d)|[~#.])*+"
+_DOT = rf"{_COPY}(?:(?<=\.)|\.)"
 _NAME = re.compile(
     rf"{_BEFORE}(?:"
     r"(?:(?<=\.)(?:env|envrc|flaskenv|dev\.vars|renviron|secrets?|npmrc|pypirc|pgpass|my\.cnf|boto"
-    r"|s3cfg|git-credentials|dockercfg|vault[_-](?:token|pass\w*)|terraformrc|authinfo|htpasswd)"
+    r"|s3cfg|git-credentials|dockercfg|vault[_-](?:token|pass\w*)|terraformrc|authinfo|htpasswd"
+    r"|sentryclirc)"
     r"|(?<=[._])netrc)(?:[^a-z].*)?"
     r"|.*\.env(?:[^a-z](?!.*\b(?:[cm]?[jt]sx?|py|rb|go|rs|java)$).*)?"
+    rf"|(?:(?:.*[._-])?secret|.*[._-](?:secrets|credentials)){_DOT}(?:toml|ya?ml|json){_COPY}"
+    rf"|(?:token|kaggle|local\.settings){_DOT}json{_COPY}"
     rf"|(?:secrets|credentials|client_secret.*?|service[_-]?account(?=.*\.json).*?|kubeconfig)"
-    rf"(?:[._-](?:local|dev\w*|prod\w*|staging|test))?{_COPY}(?:(?:(?<=\.)|\.)(?:{_SETTINGS}){_COPY})?"
-    rf"|(?:id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|master\.key|pgpass\.conf"
+    rf"(?:[._-](?:local|dev\w*|prod\w*|staging|test))?(?:{_DOT}(?:{_SETTINGS}))?{_COPY}"
+    rf"|(?:id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|master\.key|(?:pgpass|rclone)\.conf"
     rf"|.*\.(?:p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfvars(?:\.json)?|kubeconfig)){_COPY})"
 )
 _PATH = re.compile(
-    r"(?:^|/)(?:\.(?:git|ssh|aws|gnupg)/|\.kube/config|\.docker/config\.json|\.config/gh/hosts\.yml)"
+    r"(?:^|/)(?:\.(?:git|ssh|aws|azure|gnupg)/|\.kube/config|\.docker/config\.json"
+    r"|\.config/(?:gh/hosts\.yml|gcloud/)|credentials/\w+\.key$|\.?secrets/[\w-]+(?:\.txt)?$)",
+    re.IGNORECASE,
 )
 _EXAMPLE = re.compile(rf"[._-](?:example|sample|template|dist)(?:\.(?:{_SETTINGS}))?$")
 

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from pytest_dog.config.options import FLAGS
-from pytest_dog.core.errors import DogError
+from pytest_dog.core.errors import DogError, syntax_mend
 from pytest_dog.core.files import located, work_tree
 from pytest_dog.core.text import decode
 
@@ -131,6 +131,19 @@ def bearing(options: Iterable[GivenOption]) -> list[GivenOption]:
     return [each for each in options if each[0] not in FLAGS or FLAGS[each[0]].bears_on_verdicts]
 
 
+def read_toml(file: Path) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(text := decode(file.read_bytes(), file.name))
+    except OSError as error:
+        raise DogError(f"Cannot read {file}: {error.strerror}. Check the file.") from None
+    except tomllib.TOMLDecodeError as error:
+        line = re.search(r"at line (\d+)", str(error))
+        mend = syntax_mend(text, int(line[1]) if line else 0, "Mend the file.")
+        raise DogError(f"Cannot read {file}: {error}. {mend}") from None
+
+
 def _takes_value(word: str) -> bool:
     return FLAGS[word].metavar is not None if word in FLAGS else word in _WITH_VALUE
 
@@ -160,22 +173,19 @@ def _search(start: Path, cwd: Path) -> tuple[Path, dict[str, Any] | None]:
 
 def _table(file: Path) -> dict[str, Any] | None:
     """The file's settings for pytest, or None if it is not pytest's."""
-    import tomllib
-
     from iniconfig import IniConfig, ParseError
 
     table: Mapping[str, Any] | None
     try:
-        text = decode(file.read_bytes(), file.name)
         if file.suffix == ".toml":
-            document = tomllib.loads(text)
+            document = read_toml(file)
             table = _within(_within(document, "tool"), "pytest")
             table = _within(table, "ini_options") if "ini_options" in table else table or None
             if file.name != "pyproject.toml" and "pytest" in document:
                 table = _within(document, "pytest")
         else:
             section = "tool:pytest" if file.suffix == ".cfg" else "pytest"
-            table = IniConfig(str(file), text).sections.get(section)
+            table = IniConfig(str(file), decode(file.read_bytes(), file.name)).sections.get(section)
         if table and not isinstance(table.get("addopts", ""), str | list):
             raise ValueError("'addopts' must be a string or a list")
     except (OSError, ValueError, ParseError) as error:

@@ -9,9 +9,9 @@ from msgspec import Meta, Struct
 
 from pytest_dog.config.judges import JudgeSettings, Positive, Seconds
 from pytest_dog.config.options import OPTIONS
+from pytest_dog.config.pytest_config import read_toml
 from pytest_dog.core import limits
 from pytest_dog.core.errors import DogError, did_you_mean
-from pytest_dog.core.text import decode
 
 S = TypeVar("S", bound=Struct)
 
@@ -104,12 +104,7 @@ def settings_in(folder: Path) -> tuple[Path, dict[str, Any]] | None:
         path = folder / name
         if not path.is_file():
             continue
-        import tomllib
-
-        try:
-            table = tomllib.loads(decode(path.read_bytes(), name))
-        except (OSError, tomllib.TOMLDecodeError) as error:
-            raise DogError(f"Cannot read {name}: {error}. Mend the file.") from None
+        table = read_toml(path)
         if isinstance(tools := table.get("tool"), dict) and "dog" in tools:
             if not isinstance(tools["dog"], dict):
                 raise DogError(f"{name}: 'tool.dog' must be a table. Write it as [tool.dog].")

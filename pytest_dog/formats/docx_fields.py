@@ -21,6 +21,7 @@ _STAND_INS = {
     ),
     "TOC": marks.label("table of contents", "not filled in yet"),
 }
+_LONGEST_CODE = 10_000
 _LINK = re.compile(r'\s*HYPERLINK\s+"?([^\s"\\](?:[^"]*(?=")|\S*))"?(?:\s+\\l\s+"([^"]+)")?', re.I)
 _SYMBOL = re.compile(r'\s*SYMBOL\s+(0x[\da-f]{1,4}|\d{1,4})\b(?:.*?\\f\s*"([^"]+)")?', re.I)
 
@@ -95,7 +96,7 @@ class Fields:
             return self.end(draft)
         elif self._open and step == "separate":
             self.separate()
-        elif self._open:
+        elif self._open and len(self._open[-1].code) < _LONGEST_CODE:
             self._open[-1].code += element.text or ""
         return ""
 

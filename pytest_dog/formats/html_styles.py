@@ -13,6 +13,7 @@ from pytest_dog.formats.document import TooLarge
 from pytest_dog.formats.markup.model import brace_pairs
 
 #: Every selector is tried on every element, and each match takes a hundred times as long again.
+#: A rule that adds much text counts as several.
 MOST_TRIES = 1_000_000_000
 MOST_MATCHES = 5_000_000
 
@@ -33,7 +34,8 @@ _GROUP = re.compile(r"@(?:layer[\w\s.-]*|media\s+(?:only\s+)?(?:screen|all)\s*)\
 _RANKS = [re.compile(each) for each in ("#", r"[.\[:]", r"(?:^|[\s>+~(])[A-Za-z]")]
 _PSEUDO_ELEMENT = re.compile(r"::?(before|after)\s*$")
 _TOP_LEVEL = re.compile(r"(?:[^,(\[]|\([^()]*\)|\[[^\]]*\]|[(\[])+")
-_CONTENT = re.compile(r""""((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|attr\(([\w-]+)\)|url\([^)]*\)""")
+_CONTENT = re.compile(r"""(?<!\\)(?:"((?:[^"\\]|\\.)*)"?|'((?:[^'\\]|\\.)*)'?)|attr\(([\w-]+)\)""")
+_URL = re.compile(r"url\([^)]*\)?")
 _ESCAPE = re.compile(r"\\(?:([\da-fA-F]{1,6})\s?|(.))", re.DOTALL)
 
 
@@ -50,7 +52,7 @@ class PageStyles:
             with suppress(SelectorSyntaxError):  # A browser skips such a rule too.
                 for element in (found := page.select(selector)):
                     self._ruled[element] |= settings
-                matches += len(found)
+                matches += len(found) * (1 + sum(map(len, settings.values())) // 40)
             if matches > MOST_MATCHES:
                 raise TooLarge(f"its style rules match over {MOST_MATCHES:,} times")
 
@@ -118,7 +120,7 @@ def _specificity(selector: str) -> list[int]:
 def _settings(selectors: str, style: StyleDeclaration) -> Iterator[tuple[str, dict[str, str]]]:
     # What a rule hides is often shown by another, for some state or screen that is not known here.
     settings = {k: v for k, v in _read(style).items() if v not in ("none", "hidden") or "text" in k}
-    content = style.get("content")
+    content = _URL.sub("", style.get("content") or "")
     for selector in _TOP_LEVEL.findall(selectors) if settings or content else ():
         if not (pseudo := _PSEUDO_ELEMENT.search(selector)):
             yield selector, settings

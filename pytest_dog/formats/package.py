@@ -141,11 +141,15 @@ def local(element: Element) -> str:
 
 def find(element: Element | None, path: str) -> Element | None:
     """The first element at `path`, such as `pPr/numPr`."""
-    return next(iter(find_all(element, path)), None)
+    return None if element is None else element.find(_in_any_namespace(path))
 
 
 def find_all(element: Element | None, path: str) -> list[Element]:
-    return [] if element is None else element.findall("{*}" + path.replace("/", "/{*}"))
+    return [] if element is None else element.findall(_in_any_namespace(path))
+
+
+def _in_any_namespace(path: str) -> str:
+    return "{*}" + path.replace("/", "/{*}")
 
 
 def index(part: Part | None, name: str, key: str) -> dict[str, Element]:

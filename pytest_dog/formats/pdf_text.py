@@ -27,6 +27,8 @@ _DOUBTFUL_WORDS = re.compile(r"(?:[?!] *){6,}")
 _THICKEST_LINE = 2.5
 #: How far outside the page a character can start, and still reach into it.
 _OVERHANG = 20
+# Each is compared with all the text at its height.
+_MOST_LINES = 5000
 _LONGEST_SCRIPT = 24
 _BULLETS = "-–•·▪■●○◦*"
 
@@ -53,7 +55,10 @@ def read(page: pdfium.PdfPage, strikes: list[Box], draft: Draft) -> str:
         elif doubts.strip(". "):
             draft.gaps.append(_GARBLED)
         _find_scripts(layer, characters)
-        _find_strikes(layer, characters, list(_lines(page)), strikes)
+        if len(lines := set(_lines(page))) + len(strikes) <= _MOST_LINES:
+            _find_strikes(layer, characters, lines, strikes)
+        elif characters:
+            draft.gaps.append("The page has so many lines that only its picture shows struck text.")
     _find_cropped(characters, page.get_bbox())
     runs = groupby(characters, attrgetter("position", "struck", "hidden"))
     return marks.styled(
@@ -173,7 +178,7 @@ def _lines(page: pdfium.PdfPage) -> Iterator[Box]:
 
 
 def _find_strikes(
-    layer: pdfium.PdfTextPage, characters: list[_Character], lines: list[Box], strikes: list[Box]
+    layer: pdfium.PdfTextPage, characters: list[_Character], lines: set[Box], strikes: list[Box]
 ) -> None:
     """Mark the text under an annotation, and that through which a line of its own length runs."""
     if not lines and not strikes:
@@ -186,7 +191,7 @@ def _find_strikes(
         return [character for character in level if left - 1 <= character.x < right - 1.5]
 
     struck = [character for area in strikes for character in within(*area)]
-    for left, bottom, right, top in set(lines):
+    for left, bottom, right, top in lines:
         middle = (bottom + top) / 2
         crossed = [
             character

@@ -9,7 +9,7 @@ from typing import Any
 
 from pytest_dog.config.project import Project
 from pytest_dog.core import limits
-from pytest_dog.core.errors import DogError
+from pytest_dog.core.errors import DogError, syntax_mend
 from pytest_dog.core.text import decode
 from pytest_dog.graph.problems import TOO_DEEP, Problems
 from pytest_dog.graph.prose import Scalar, YamlProse, unmeant_escape
@@ -23,12 +23,8 @@ _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}]|[^\s,:\[\]{}"]+')
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _JSON_LITERAL = re.compile(r"true|false|-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _NO_KEY = "A key must be text. Put quotes around it."
-_YAML_MENDS = {
-    "\t": "Indent with spaces, not tabs.",
-    "\xa0": "The line has a no-break space. Type a plain one.",
-    "```": "Remove the Markdown fence.",
-}
-_USUAL_MEND = (
+_JSON_MEND = "It takes straight double quotes, no comments, and no comma before } or ]."
+_YAML_MEND = (
     "Check the indentation, and quote text that holds ': ' or starts with one of * ! [ { @."
 )
 
@@ -91,7 +87,8 @@ def _read_json(text: str, builder: "_Builder") -> None:
     try:
         json.loads(text, parse_int=float)
     except json.JSONDecodeError as error:
-        raise builder.fatal(error.lineno, f"This is not JSON: {error.msg}.") from None
+        mend = syntax_mend(text, error.lineno, _JSON_MEND)
+        raise builder.fatal(error.lineno, f"This is not JSON: {error.msg}. {mend}") from None
     except RecursionError:
         raise builder.fatal(1, TOO_DEEP) from None
     for line, source in enumerate(text.split("\n"), 1):
@@ -167,9 +164,8 @@ def _yaml_problem(text: str, error: Exception) -> tuple[int, str]:
     cause = getattr(error, "problem", None) or getattr(error, "reason", error)
     if "nesting depth" in str(cause):  # libyaml reads ahead, and has a limit of its own
         return index + 1, TOO_DEEP
-    # A mistake is often noticed only on the line after it.
-    near = "".join(text.split("\n")[max(0, index - 1) : index + 1])
-    mend = next((mend for sign, mend in _YAML_MENDS.items() if sign in near), _USUAL_MEND)
+    has_tab = "\t" in "".join(text.split("\n")[max(0, index - 1) : index + 1])
+    mend = syntax_mend(text, index + 1, "Indent with spaces, not tabs." if has_tab else _YAML_MEND)
     return index + 1, f"This is not YAML: {cause}. {mend}"
 
 

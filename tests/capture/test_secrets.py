@@ -32,6 +32,7 @@ COPIES += ["{} - Copy", "Copy of {}", "{}.~1~", ".{}.swp", "{}.save.1", ".{}.un~
         *(".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".dev.vars"),
         *("secrets.toml", "secrets.prod.yaml", "credentials", "credentials.json", "id_rsa"),
         *("client_secret_12.apps.json", "service-account.json", "prod.tfvars", "a.p12"),
+        *("secret.yaml", "prod.secrets.yaml", "application_default_credentials.json", "token.json"),
     ],
 )
 def test_credential_files_and_their_copies(name):
@@ -46,6 +47,8 @@ def test_credential_files_and_their_copies(name):
         ".aws/config",
         "a/.docker/config.json",
         ".git/config",
+        "secrets/db_password.txt",
+        "config/credentials/production.key",
     ],
 )
 def test_other_places_of_credentials(path):
@@ -58,6 +61,7 @@ def test_other_places_of_credentials(path):
         *(".env-setup.md", ".env.rst", "process.env.html", "secrets.md", "credentials.adoc"),
         *(".env.example", ".env.local.sample", "secrets.example.toml", "id_rsa.pub"),
         *("secrets.py", "vite.env.d.ts", "environment.yml", ".environment", "env", "netrc.py"),
+        *("src/secrets/store.py", "tokens.json", "secret.example.yaml", "top-secret.txt"),
     ],
 )
 def test_pages_examples_and_code_are_no_secrets(name):

@@ -27,7 +27,8 @@ def test_precedence(project, judge, monkeypatch):
     [
         ("modle = 'm'", [], "dog.toml: unknown setting 'modle'. Did you mean 'model'?"),
         ("tool = 1", [], "unknown setting 'tool'"),
-        ("model = ", [], "Cannot read dog.toml"),
+        ("model = ", [], "dog.toml: Invalid value"),
+        ("model =\xa0'm'", [], "The line has a no-break space."),
         ("[judges.j]\nmodel = 'm'\napi_key = 'secret'", [], "Did you mean 'api_key_env'?"),
         ("", ["--dog-concurrency=0"], "--dog-concurrency: Expected `int` >= 1"),
         ("", ["--dog-judge=nobody"], "Unknown judge 'nobody'"),

@@ -133,6 +133,8 @@ def test_a_part_that_is_not_there(name, directive, problem):
         ("p.rst", ".. include:: r\n  :encoding: cp1252", {"r": "é Found".encode("cp1252")}),
         ("book/ch/p.tex", "\\input{tables/r}", {"book/tables/r.tex": "Found"}),
         ("p.tex", "\\subimport{b/}{q}", {"b/q.tex": "\\input{r}", "b/r.tex": "Found"}),
+        ("p.tex", "\\inputfrom{b/}{r}", {"b/r.tex": "Found"}),
+        ("p.tex", "\\includestandalone{r}", {"r.tex": "No\\begin{document} Found \\end{document}"}),
         ("p.tex", "\\subfile{r}", {"r.tex": "No\n\\begin{document}\nFound\n\\end{document}"}),
         ("d/p.mdx", "import A from '@site/r.md'\n\n<A/>", {"r.md": "---\na: No\n---\nFound"}),
         ("p.mdx", "import A from '!!raw-loader!./r.js'\n\n<B>{A}</B>", {"r.js": "Found"}),
@@ -153,6 +155,21 @@ def test_each_tool_has_its_own_rules_for_paths(name, text, files):
 )
 def test_text_that_a_directive_swallows_is_still_shown(name, text):
     assert words(name, text, FILES).endswith("Kept one")
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("<IMG SRC=a.png>", "a.png"),
+        ('<object data="a.pdf"></object>', "a.pdf"),
+        ("<embed src='a.pdf'>", "a.pdf"),
+        ("<<< @/a.js", "a.js"),
+        ("<!--@include: ./a.md-->", "a.md"),
+    ],
+)
+def test_what_markdown_embeds_in_other_ways_is_a_gap(text, named):
+    [gap] = expanded("p.md", text, {})[0].gaps
+    assert named in gap
 
 
 def test_included_code_cannot_close_its_fence():

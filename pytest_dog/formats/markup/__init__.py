@@ -25,7 +25,7 @@ _SUFFIXES = {
 }
 _KINDS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _MARKDOWN_SIGNS = {
-    "<": ("8<-", "<img", "Image", "<video", "<audio", "<iframe"),
+    "<": ("8<-", "<video", "<audio", "<<< ", "@include:", "src=", "SRC=", "img=", "<object"),
     "{": ("```{", "~~~{", "` {", "~ {", "{%", "{!", "{*", "{{"),
     ":": (":::",),
     "!": ("![",),

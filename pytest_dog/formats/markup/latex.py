@@ -38,10 +38,11 @@ END_OF_DOCUMENT = re.compile(r"\\end\s*\{document\}")
 DEFINED = re.compile(r"\s*\\[A-Za-z@]+[#\d]*")
 HEADINGS = ("chapter", "section", "subsection", "subsubsection")
 
-_SOURCES = ("input", "include", "subfile", "subfileinclude", "InputIfFileExists")
+_DOCUMENTS = ("subfile", "subfileinclude", "includestandalone")
+_SOURCES = ("input", "include", "InputIfFileExists", *_DOCUMENTS)
 _LISTINGS = ("lstinputlisting", "verbatiminput", "VerbatimInput")
 _PICTURES = ("includegraphics", "includepdf", "includesvg")
-_IMPORTS = ("import", "subimport")
+_IMPORTS = ("import", "subimport", "inputfrom", "subinputfrom", "includefrom", "subincludefrom")
 #: The commands that name a file or a folder, and how many arguments each has.
 FILE_COMMANDS = {
     **dict.fromkeys((*_SOURCES, *_LISTINGS, *_PICTURES, "graphicspath"), 1),
@@ -106,7 +107,7 @@ def _meaning(command: str, include: Include, options: str) -> Directive:
         return Variable(include.line, command, include.target)
     if command in _PICTURES:
         return Figure(include.line, include.target, "latex")
-    if command.startswith("subfile"):
+    if command in _DOCUMENTS:
         return replace(include, steps=(("document-body", ""),))
     return include if command in (*_SOURCES, *_IMPORTS) else _listing(include, options)
 

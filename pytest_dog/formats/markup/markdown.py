@@ -38,16 +38,17 @@ _NOT_MARKDOWN = re.compile(
     re.S | re.M,
 )
 _CODE_SPAN = re.compile(r"(?<!`)(`++)[^\n]{1,500}?(?<!`)\1(?!`)")
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)|\{/\*.*?(?:\*/\}|\Z)", re.S)
+_COMMENT = re.compile(r"<!--(?!\s*@include:).*?(?:-->|\Z)|\{/\*.*?(?:\*/\}|\Z)", re.S)
 _TAG = re.compile(
-    r"<(img|\w*Image|video|audio|iframe)\b[^<>]{0,2000}?\s(?:src|img)="
-    r"""(?:\{\s*(?:\w+\()?)?["']([^"'<>\n]+)|<(video|audio)\b"""
+    r"<((?i:img|video|audio|iframe|embed|object)|\w*Image)\b[^<>]{0,2000}?\s(?i:src|img|data)="
+    r"""(?:(?:\{\s*(?:\w+\()?)?["']([^"'<>\n]+)|([^\s"'<>{]+))|<(video|audio)\b"""
 )
 _NEEDS_BUILD = re.compile(
     r"^[ \t]*:::[ \t]+(?!(?:note|tip|info|warning|danger|caution|details|code-group|raw)\b)"
     r"[A-Za-z_][\w.:-]*[ \t]*$"  # mkdocstrings
     r"|\{%-?\s*(?:include|render)[^\n%]{0,200}%\}|\{![^\n!]{1,200}!\}|^\{\* [^\n]{1,200} \*\}"
-    r"|\{\{[<%#]\s*(?:include|readfile|rustdoc_include)[^\n}]{0,200}\}\}",
+    r"|\{\{[<%#]\s*(?:include|readfile|rustdoc_include)[^\n}]{0,200}\}\}"
+    r"|^<<< +[@.][^\n]{1,200}|<!--\s*@include:[^\n>]{1,200}>",  # VitePress
     re.M,
 )
 
@@ -69,11 +70,12 @@ def directives(text: str, *, mdx: bool = False) -> Iterator[Directive]:
     prose = page.prose()
     yield from partials.imported(page.lines, prose)
     for line, match in by_line(_TAG, prose):
-        if match[1] and match[1].endswith(("img", "Image")):
-            is_from_root = "useBaseUrl(" in match[0] and "://" not in match[2]
-            yield Figure(line, "/" + match[2].lstrip("/") if is_from_root else match[2], "web")
+        target = match[2] or match[3] or match[4]
+        if match[1] and match[1].lower().endswith(("img", "image")):
+            is_from_root = "useBaseUrl(" in match[0] and "://" not in target
+            yield Figure(line, "/" + target.lstrip("/") if is_from_root else target, "web")
         else:
-            yield Gap(line, match[2] or match[3], PLAYED)
+            yield Gap(line, target, PLAYED)
     for line, match in by_line(_NEEDS_BUILD, prose):
         yield Gap(line, match[0], BUILT)
     yield from page.figures(prose.split("\n"))

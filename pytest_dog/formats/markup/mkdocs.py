@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from pytest_dog.core.errors import DogError
+from pytest_dog.core.errors import DogError, syntax_mend
 from pytest_dog.core.text import one_line
 from pytest_dog.formats.markup.model import Include, Step
 
@@ -86,7 +86,8 @@ def read_config(text: str, name: str) -> Config:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         raise DogError(
             f"{name}{f':{mark.line + 1}' if mark else ''} is not valid YAML "
-            f"({one_line(str(problem), 200)}), so what it adds to a page is not known. Mend it."
+            f"({one_line(str(problem), 200)}), so what it adds to a page is not known. "
+            + syntax_mend(text, mark.line + 1 if mark else 0, "Mend it.")
         ) from None
     extensions = _mapping(top.get("markdown_extensions"))
     for item in _items(top.get("markdown_extensions")):
