@@ -4,8 +4,8 @@ import shutil
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import Self
 
 import click
 from msgspec import Struct
@@ -42,7 +42,7 @@ def status(run_id: str | None, verbose: bool, as_json: bool, store: str | None) 
     part, will do. The exit code does not tell whether the gate passed: use `dog wait` for that.
     """
     try:
-        with Watch(store, run_id) as watch:
+        with closing(Watch(store, run_id)) as watch:
             watch.show(watch.look(), as_json=as_json, verbose=verbose)
     except NoRuns as none:
         empty = {"version": VERSION, "passed": False, "graphs": [], "runId": None}
@@ -64,7 +64,7 @@ def wait(run_id: str | None, timeout: float | None, as_json: bool, store: str | 
 
     The default is the run that decides the latest session.
     """
-    with Watch(store, run_id) as watch:
+    with closing(Watch(store, run_id)) as watch:
         watch.wait(timeout)
         watch.show(now := watch.look(), as_json=as_json)
     sys.exit(STILL_RUNNING if now.exit_code is None else now.exit_code)
@@ -79,7 +79,7 @@ def cancel(run_id: str, as_json: bool, store: str | None) -> None:
 
     The other graphs of its pytest session stop too. A run that has ended is left as it is.
     """
-    with Watch(store, run_id) as watch:
+    with closing(Watch(store, run_id)) as watch:
         watch.wait(_CANCEL_SECONDS, cancelling=True)
         watch.show(now := watch.look(), as_json=as_json)
     if now.exit_code is None:
@@ -128,10 +128,7 @@ class Watch:
         self._detached = Detached(folder, run_id)
         self._candidates = [run_id, *(() if prefix else (run.run_id for run in self._others()))]
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._ledger.close()
 
     def wait(self, seconds: float | None, *, cancelling: bool = False) -> None:

@@ -12,10 +12,8 @@ import pytest
 from pytest_dog.core.record import GoalRecord
 from pytest_dog.core.text import one_line
 from pytest_dog.graph.model import Goal, Graph
-from pytest_dog.reports.phrases import excuse, provenance
+from pytest_dog.reports.phrases import excuse, provenance, source_word
 from pytest_dog.reports.terminal import Terminal
-
-_INHERITED = {"lock": "inherited, recorded", "review": "reviewed"}
 
 
 class GoalFailed(Exception):
@@ -101,7 +99,7 @@ def describe(report: pytest.TestReport, item: GoalItem, goal: GoalRecord, view: 
     elif report.when != "call":
         return
     if goal.passed:
-        remark = _INHERITED.get(goal.source or "", "inherited")
+        remark = "inherited, recorded" if goal.source == "lock" else source_word(goal)
         remarks = ["partial"] * (goal.state == "partial") + [remark] * goal.inherited
         word = "PASSED" + (f" ({', '.join(remarks)})" if remarks else "")
     elif goal.state == "cancelled":

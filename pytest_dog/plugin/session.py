@@ -158,9 +158,8 @@ class SessionPlugin:
     def _unrecorded(self, run: Run) -> int:
         """Nothing else tells whoever runs only what changed that the lock file falls behind."""
         setup = self._setup
-        if setup.settings.record or setup.project.checkout:
-            return 0
-        if run.submission.since and run.record.passed:
+        is_kept = setup.settings.record or setup.project.checkout
+        if run.submission.since and run.record.passed and not is_kept:
             with suppress(DogError):
                 if any(entry.kind == "model" for entry in setup.lock_entries(run.graph.path)):
                     judged = (goal for goal in run.record.goals.values() if goal.instruction)

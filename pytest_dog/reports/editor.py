@@ -1,6 +1,5 @@
 """Findings as `path:line:column: severity: message`, for editors' problem matchers."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from pytest_dog.changes.fixes import TextFiles, Unfit
 from pytest_dog.config.project import Project
 from pytest_dog.core.text import one_line, printable
 from pytest_dog.reports.findings import ReportedFinding, ranked_findings
+from pytest_dog.reports.phrases import path_from
 from pytest_dog.reports.session import PLACED_ERROR, SessionRecord
 
 _SEVERITIES = {"blocking": "error", "advisory": "warning"}
@@ -27,10 +27,10 @@ def editor_report(session: SessionRecord, project: Project, cwd: Path) -> bytes:
         if severity := _SEVERITIES.get(reported.weight):
             place = reported.file, reported.line or 1, _column(reported, files)
             placed.append((*place, f"{severity}: {_message(reported)}"))
-    lines = [
-        f"{_path(project.path_of(file), cwd)}:{line}:{column}: {one_line(message)}"
-        for file, line, column, message in sorted(placed)
-    ]
+    lines = []
+    for file, line, column, message in sorted(placed):
+        path = printable(path_from(cwd, project.path_of(file))).replace("\n", "\\n")
+        lines.append(f"{path}:{line}:{column}: {one_line(message)}")
     general += (f"note: {count}" for count in session.gaps_counted())
     return "".join(f"{line}\n" for line in (*lines, *general)).encode()
 
@@ -49,9 +49,3 @@ def _message(reported: ReportedFinding) -> str:
     fix = reported.finding.fix
     mend = f' Fix: "{one_line(fix, _LONGEST_FIX)}"' if fix else " Fix: delete it." * (fix == "")
     return f"{reported.goal.error or reported.note}{mend} [{reported.goal.id}]"
-
-
-def _path(path: Path, cwd: Path) -> str:
-    # On Windows no path leads from one drive to another.
-    name = os.path.relpath(path, cwd) if path.drive == cwd.drive else str(path)
-    return printable(name).replace("\n", "\\n")

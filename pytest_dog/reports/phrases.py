@@ -1,6 +1,8 @@
 """The phrases that every report uses, so that they all say the same. All are plain text."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import msgspec
 
@@ -49,6 +51,11 @@ def headline(path: str, goal: GoalRecord) -> str:
     effect = "" if goal.passed else ", blocking" if goal.blocking else f", {excuse(goal)}"
     title = f" ({goal.title})" if goal.title else ""
     return one_line(f"{path}::{goal.id}{title}: {state_word(goal)}{effect}")
+
+
+def path_from(cwd: Path, path: Path) -> str:
+    # On Windows no path leads from one drive to another.
+    return os.path.relpath(path, cwd) if path.drive == cwd.drive else str(path)
 
 
 def same_error(first: str) -> str:

@@ -1,6 +1,5 @@
 """Runs as text for a terminal."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -25,6 +24,7 @@ from pytest_dog.reports.phrases import (
     goal_facts,
     indented,
     lookup_words,
+    path_from,
     provenance,
     same_error,
     state_word,
@@ -54,7 +54,7 @@ class Terminal:
         self._paint = paint
         self._columns = columns
         self._path: Callable[[str], str] = (
-            str if root == cwd else cache(lambda name: os.path.relpath(root / name, cwd))
+            str if root == cwd else cache(lambda name: path_from(cwd, root / name))
         )
 
     def trees(
