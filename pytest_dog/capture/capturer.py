@@ -113,12 +113,12 @@ class Capturer:
         if reader == "script" or snapshot.kind != "folder":
             return snapshot
         if (paths, own) not in self._contexts:
-            html = {file.path for file in snapshot.files if formats.is_html(file.path)}
             naming = tuple(p for p in paths.patterns if p[0] == "!" or formats.is_html(p))
-            if html and any(pattern[0] != "!" for pattern in naming):
-                named = self._lister.find(replace(paths, patterns=naming), own).files
-                html -= set(map(self._originals.name, named))
-            self._contexts[paths, own] = _as_source(snapshot, html) if html else snapshot
+            has_names = any(pattern[0] != "!" for pattern in naming)
+            named = (
+                self._lister.find(replace(paths, patterns=naming), own).files if has_names else ()
+            )
+            self._contexts[paths, own] = _as_source(snapshot, set(map(self._originals.name, named)))
         return self._contexts[paths, own]
 
     def _capture(self, paths: Paths, reader: Reader, own: frozenset[Path]) -> Snapshot:
@@ -308,12 +308,19 @@ def snapshot_of(
     return Snapshot(kind, digest_of(kind, digests), ordered, name, tuple(sorted(converters)))
 
 
-def _as_source(snapshot: Snapshot, paths: set[str]) -> Snapshot:
-    files = (
-        replace(file, converter=AS_SOURCE, gaps=(), pictures=()) if file.path in paths else file
+def _as_source(snapshot: Snapshot, named: set[str]) -> Snapshot:
+    """With its HTML files as source, but for those that are `named`."""
+    html = {file.path for file in snapshot.files if formats.is_html(file.path)} - named
+    if not html:
+        return snapshot
+    files = tuple(
+        replace(file, converter=AS_SOURCE, gaps=(), pictures=()) if file.path in html else file
         for file in snapshot.files
     )
-    return replace(snapshot, files=tuple(files), converters=(*snapshot.converters, AS_SOURCE))
+    choice = digest_of([file.name for file in files if file.path in named])[-12:]
+    return replace(
+        snapshot, files=files, converters=(*snapshot.converters, f"{AS_SOURCE} {choice}")
+    )
 
 
 def snapshot_of_text(text: str, blobs: BlobSink) -> Snapshot:

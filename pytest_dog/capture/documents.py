@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pytest_dog import formats
 from pytest_dog.capture.quotes import Searchable
-from pytest_dog.capture.secrets import KEY_SIGN, masked_document
+from pytest_dog.capture.secrets import KEY_SIGN, MASK, holds_private_key, masked_document
 from pytest_dog.capture.snapshot import AS_SOURCE, Blobs, File, Snapshot
 from pytest_dog.core.cache import Cache
 from pytest_dog.core.errors import DogError
@@ -46,20 +46,28 @@ class DocumentCache:
         folder = self.write_files(snapshot, folder / "target")
         if snapshot.kind == "folder":
             return folder
-        return folder / (snapshot.name + (".txt" if snapshot.kind == "page" else ""))
+        return folder / next(map(self._name_of_copy, snapshot.files), snapshot.name)
 
     def write_files(self, snapshot: Snapshot, folder: Path) -> Path:
-        """Copy a snapshot's files into `folder`. A page or a slide is written as its text."""
+        """Copy a snapshot's files into `folder`."""
         folder.mkdir(parents=True)
         for file in snapshot.given():
-            path = folder / file.name
+            path = folder / (name := self._name_of_copy(file))
             path.parent.mkdir(parents=True, exist_ok=True)
-            if file.page is None:
-                path.write_bytes(self._blobs.read(file.blob))
-            else:
-                text = self.document(file).pages[0].text
-                path.with_name(f"{path.name}.txt").write_bytes(text.encode())
+            path.write_bytes(self._blobs.read(file.blob) if name == file.name else self._text(file))
         return folder
+
+    def _name_of_copy(self, file: File) -> str:
+        """A page or a slide is copied as its text. So is a document whose key must be masked."""
+        is_text = file.page is not None or (file.to_mask and self._holds_key(file))
+        return file.name + ".txt" * is_text
+
+    def _holds_key(self, file: File) -> bool:
+        text = self._text(file).decode()
+        return (KEY_SIGN in text and MASK in text) or holds_private_key(self._blobs.read(file.blob))
+
+    def _text(self, file: File) -> bytes:
+        return "\n\n".join(page.text for page in self.document(file).pages).encode()
 
     def _read(self, blob: str, path: str, to_mask: bool, as_source: bool) -> Document | DogError:
         """An error is returned, so that a conversion that fails is not tried for every page."""

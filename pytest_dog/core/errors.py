@@ -24,7 +24,7 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
 
 
 def no_such_goal(graph: str, id: str, known: Iterable[str]) -> DogError:
-    hint = did_you_mean(id, known) or " `pytest --collect-only` lists them."
+    hint = did_you_mean(id, known) or " `dog run --collect-only -q` lists them."
     return DogError(f"{graph} has no goal {id!r}.{hint}")
 
 

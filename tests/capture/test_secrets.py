@@ -9,10 +9,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pytest_dog.capture.capturer import Capturer
+from pytest_dog.capture.documents import DocumentCache
+from pytest_dog.capture.listing import Lister
 from pytest_dog.capture.secrets import is_secret_name, masked, masked_document
+from pytest_dog.config.project import Project
+from pytest_dog.core.cache import Cache
 from pytest_dog.formats.document import Document, Page, Picture
+from pytest_dog.graph.model import Paths
 
 HEADER, FOOTER = "-----BEGIN RSA PRIVATE KEY-----", "-----END RSA PRIVATE KEY-----"
+
+
+class InMemory(dict):
+    put, read = dict.__setitem__, dict.__getitem__
 
 
 def key_lines(size=200):
@@ -168,3 +178,24 @@ def test_a_secret_that_a_script_was_given_first_still_reaches_no_model(project, 
     """)
     assert project.run().code == 0
     assert "hunter2" not in judge.requests[0].material
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("p.html", "<pre>" + "\n".join(f"<span>{line}</span>" for line in KEY.split("\n"))),
+        ("p.html", f"<p>Text</p><script>key = `{KEY}`</script>"),
+        ("p.ipynb", json.dumps({"nbformat": 4, "cells": [{"cell_type": "raw", "source": KEY}]})),
+    ],
+)
+def test_the_copy_of_a_document_for_an_agent_has_no_key(tmp_path, name, content):
+    (source := tmp_path / "src").mkdir()
+    (source / name).write_text(content)
+    (source / "plain.html").write_text("<p>Plain</p>")
+    project, cache, blobs = Project(tmp_path), Cache(tmp_path / ".dog"), InMemory()
+    capturer = Capturer(project, Lister(project, (), tracked_only=False), cache, blobs)
+    context = capturer.context(Paths(".", ("src",)), "model", frozenset())
+    copy = DocumentCache(blobs, cache).write_files(context, tmp_path / "copy")
+    assert (copy / "plain.html").read_text() == "<p>Plain</p>"
+    assert sorted(path.name for path in copy.iterdir()) == [f"{name}.txt", "plain.html"]
+    assert not any(line in (copy / f"{name}.txt").read_text() for line in LINES)

@@ -137,3 +137,17 @@ def test_a_folder_of_briefs_holds_their_pictures(project):
     briefs = [path.read_text() for path in (project.path / "out").glob("root*.txt")]
     drawn = [path for path in (project.path / "out").glob("*.*") if path.suffix != ".txt"]
     assert [sum(path.name in brief for brief in briefs) for path in drawn] == [1, 1]
+
+
+def test_html_in_a_context_is_source_unless_it_is_named(project, judge):
+    def shown(context):
+        project.graph(f"{{target: a.md, context: {context}, instruction: pass}}")
+        assert project.run().goals["root"]["gaps"] == []
+        return judge.requests[-1].material
+
+    project.write("src/form.html", '<form hx-post="/save">Name</form>')
+    project.write("src/guide.html", "<h1>Guide</h1>")
+    assert '<form hx-post="/save">' in shown("src")
+    assert "hx-post" not in shown("src/*.html")
+    mixed = shown("[src, src/form.html]")
+    assert ("hx-post" in mixed, "<h1>Guide" in mixed) == (False, True)
