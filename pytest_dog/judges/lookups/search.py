@@ -127,18 +127,15 @@ def _narrowed(view: View, files: str, texts: list[str]) -> Iterable[ShownFile]:
 
 
 def _matches(files: Iterable[ShownFile], pattern: Pattern) -> Iterator[tuple[ShownFile, int]]:
-    deadline = time.monotonic() + _SECONDS
-
-    def is_in(text: str) -> bool:
-        if time.monotonic() > deadline:
-            raise InvalidAnswer("That search takes too long. Simplify it, or give 'files'.")
-        return pattern.is_in(text)
-
+    deadline, is_in = time.monotonic() + _SECONDS, pattern.is_in
     for file in files:
-        # Most blocks have no match, and trying one costs little more than trying a line.
         for numbers, block in file.blocks:
+            if time.monotonic() > deadline:
+                raise InvalidAnswer("That search takes too long. Simplify it, or give 'files'.")
+            # Most blocks have no match, and trying one costs little more than trying a line.
             if pattern.is_anchored or is_in(block):
-                yield from ((file, number) for number in numbers if is_in(file.lines[number]))
+                lines = file.lines
+                yield from ((file, number) for number in numbers if is_in(lines[number]))
 
 
 def shown_with(lines: list[str], line: int, nearby: int) -> list[int]:
