@@ -19,7 +19,7 @@ from pytest_dog.engine.reuse import changed_parts
 from pytest_dog.engine.run import Run
 from pytest_dog.engine.steps import dry_run, possible_blames
 from pytest_dog.graph.model import Agentic
-from pytest_dog.judges.prompt import Estimate, estimate_tokens
+from pytest_dog.judges.prompt import Brief, expected_brief
 from pytest_dog.planning.setup import Setup
 from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.store.ledger import Ledger
@@ -158,16 +158,16 @@ class Forecast:
     ) -> int:
         """For all of a question's votes. Few are escalated, so that is left out."""
         estimates = [self._estimate(question, each) for each in _members(question.judge)]
-        first = sum(each.first_request for each in estimates)
+        first = sum(each.tokens for each in estimates)
         if spending and (tokens := spending.exactly(id, question.anchor)):
             return tokens
-        if not (looking := [each for each in estimates if each.total > each.first_request]):
+        if not (looking := [each for each in estimates if each.looks_up]):
             return verifier.votes * first
         if spending and (usage := spending.likely(id, question.anchor)):
             return max(usage.input_tokens, first // len(estimates) * usage.requests)
         self.has_guessed = True
         size = self._size(question.context)
-        lookups = sum(_tokens_of_lookups(each.first_request, size) for each in looking)
+        lookups = sum(_tokens_of_lookups(each.tokens, size) for each in looking)
         return verifier.votes * (first + lookups)
 
     def _size(self, context: Snapshot | None) -> int:
@@ -175,14 +175,14 @@ class Forecast:
             self._sizes[context.digest] = sum(file.size for file in context.files)
         return self._sizes[context.digest] if context else 0
 
-    def _estimate(self, question: Question, settings: JudgeSettings) -> Estimate:
+    def _estimate(self, question: Question, settings: JudgeSettings) -> Brief:
         verifier, images = question.verifier, settings.images
         assert isinstance(verifier, Agentic)
         if (key := (question.anchor.object, question.object, images)) not in self._views:
             object, context = question.object, question.context
             view = View(self._documents, object, context, images=images, cache=self._contexts)
             self._views = {key: view}
-        return estimate_tokens(
+        return expected_brief(
             self._views[key],
             verifier.instruction,
             sample=verifier.sample,

@@ -18,7 +18,7 @@ from pytest_dog.core.verdict import Turn, Verdict
 from pytest_dog.graph.model import Agentic
 from pytest_dog.judges.backend import Backend, Resources
 from pytest_dog.judges.judging import Judgment
-from pytest_dog.judges.prompt import estimate_tokens
+from pytest_dog.judges.prompt import expected_brief
 from pytest_dog.judges.registry import Judges
 from pytest_dog.judges.voting import combined, majority
 from pytest_dog.verifiers.question import Meter, Question
@@ -75,7 +75,7 @@ class JudgePool:
         if judge.kind in ("model", "local"):
             settings = judge.settings
             view = await self._view(question, images=settings.images)
-            estimate_tokens(view, verifier.instruction, sample=verifier.sample, settings=settings)
+            expected_brief(view, verifier.instruction, sample=verifier.sample, settings=settings)
 
     async def _judgment(
         self, judge: Judge, *, question: Question, verifier: Agentic, meter: Meter

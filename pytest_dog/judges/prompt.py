@@ -23,8 +23,6 @@ _MOST_GAPS = 50
 # Tokenizers differ, so these are only typical.
 _BYTES_A_TOKEN = 4
 _TOKENS_A_PICTURE = 1000
-# Measured on a library's manual: one round of lookups, whose results grow with the page.
-_RESULTS_A_TOKEN, _MOST_RESULTS = 1.5, 8000
 
 RULES = """\
 You are an independent judge. Decide whether the OBJECT meets the INSTRUCTION, your only standard: \
@@ -77,18 +75,14 @@ class Brief(Struct, frozen=True):
         return "\n\n".join((self.rules, self.material, self.task))
 
     @property
+    def looks_up(self) -> bool:
+        return TOOLS["search"] in self.tools
+
+    @property
     def tokens(self) -> int:
         """About how many the first request has."""
         text = len(str(self).encode()) + sum(len(str(tool)) for tool in self.tools)
         return text // _BYTES_A_TOKEN + len(self.pictures) * _TOKENS_A_PICTURE
-
-
-class Estimate(Struct, frozen=True):
-    """The input tokens of a judgment."""
-
-    first_request: int
-    #: With the requests that its lookups are likely to take, each of which repeats the first.
-    total: int
 
 
 def write_brief(
@@ -138,16 +132,16 @@ def write_brief(
     return brief
 
 
-def estimate_tokens(
+def expected_brief(
     view: View,
     instruction: str,
     *,
     sample: bool,
     settings: JudgeSettings,
     supplement: Supplement | None = None,
-) -> Estimate:
-    """For one judgment by a judge with these settings. Raises DogError as its brief would."""
-    brief = write_brief(
+) -> Brief:
+    """About what a judge with these settings would be sent. Raises DogError if it cannot be."""
+    return write_brief(
         ReadTracker(view),
         instruction,
         sample=sample,
@@ -157,10 +151,6 @@ def estimate_tokens(
         tools="own" if settings.command else "ours" if settings.tools else "none",
         supplement=supplement,
     )
-    first = brief.tokens
-    if TOOLS["search"] not in brief.tools:
-        return Estimate(first, first)
-    return Estimate(first, 2 * first + min(int(first * _RESULTS_A_TOKEN), _MOST_RESULTS))
 
 
 class _Material:
