@@ -23,8 +23,7 @@ _LFS_POINTER = re.compile(rb"version https://git-lfs\S{0,40}\r?\n(ext-.*\n)*oid 
 class Originals:
     """Gives the same bytes for a file throughout a run, or raises DogError.
 
-    `load` gets the bytes of a file, and `check_size` raises if it has too many. These are the
-    `Files` that pages are expanded from.
+    `load` gets the bytes of a file, and `check_size` raises if it has too many.
     """
 
     def __init__(
@@ -86,6 +85,7 @@ class Originals:
         )
 
     def find(self, path: Path) -> Path | None:
+        """The file at `path`, as the file system spells it."""
         if path not in self._found:
             files = self._lister.find(Paths(".", (self.name(path),), exact=True)).files
             self._found[path] = files[0] if files else None
@@ -95,6 +95,7 @@ class Originals:
         return self._lister.is_ignored(path)
 
     def source(self, path: Path, *, for_model: bool) -> bytes:
+        """The bytes of a file that a page includes."""
         if any(".git" in name.lower().split("/") for name in self._names(path)):
             raise DogError(f"{self.name(path)} is one of git's own files. No page may include it.")
         if for_model and self.is_secret(path):

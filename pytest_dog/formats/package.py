@@ -15,6 +15,7 @@ from lxml import etree
 from msgspec import Struct
 
 from pytest_dog.core.errors import DogError
+from pytest_dog.formats.document import TooLarge
 
 Element: TypeAlias = etree._Element
 
@@ -46,7 +47,7 @@ class Package:
         self._archive = ZipFile(BytesIO(data))
         entries = self._archive.infolist()
         if sum(entry.file_size for entry in entries) > MAX_UNPACKED:
-            raise self._too_large(f"unpacks to more than {MAX_UNPACKED >> 20} MiB")
+            raise TooLarge(f"it unpacks to more than {MAX_UNPACKED >> 20} MiB")
         if any(entry.flag_bits & 1 for entry in entries):
             raise DogError(f"{name} is encrypted. Save a copy without a password.")
         if any(entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for entry in entries):
@@ -74,15 +75,12 @@ class Package:
     def parse(self, path: str) -> Element:
         self._parsed += self.entries[path].file_size
         if self._parsed > MAX_XML:
-            raise self._too_large(f"holds more than {MAX_XML >> 20} MiB of XML")
+            raise TooLarge(f"it holds more than {MAX_XML >> 20} MiB of XML")
         parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
         root = etree.fromstring(self.read(path), parser)
         if root.getroottree().docinfo.doctype:
             raise ValueError(f"{path} declares a document type, which Office forbids")
         return root
-
-    def _too_large(self, how: str) -> DogError:
-        return DogError(f"{self.name} {how}, the limit. Split it, or export it as PDF.")
 
 
 class Part:

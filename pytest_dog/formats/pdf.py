@@ -11,7 +11,7 @@ from pypdfium2 import raw
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.formats import image, marks, pdf_text
-from pytest_dog.formats.document import Document, Page, Picture
+from pytest_dog.formats.document import Document, Page, Picture, TooLarge
 from pytest_dog.formats.draft import Draft
 
 MAX_PAGES = 1000
@@ -39,7 +39,7 @@ _LOCK = threading.Lock()
 def convert(name: str, data: bytes) -> Document:
     with opened(name, data) as pdf:
         gaps = document_gaps(pdf)
-        pictures = render(name, pdf, "the page")
+        pictures = render(pdf, "the page")
         pages = tuple(_read(pdf, index, picture, gaps) for index, picture in enumerate(pictures))
     return Document(pages, "page")
 
@@ -54,17 +54,17 @@ def opened(name: str, data: bytes) -> Iterator[pdfium.PdfDocument]:
                 raise DogError(f"{name} is encrypted. Save a copy without a password.") from None
             raise
         with closing(pdf):
-            check_length(name, len(pdf))
+            check_length(len(pdf))
             pdf.init_forms()
             yield pdf
 
 
-def check_length(name: str, pages: int) -> None:
+def check_length(pages: int) -> None:
     if pages > MAX_PAGES:
-        raise DogError(f"{name} has {pages:,} pages, and the limit is {MAX_PAGES:,}. Split it.")
+        raise TooLarge(f"it has {pages:,} pages, and the limit is {MAX_PAGES:,}")
 
 
-def render(name: str, pdf: pdfium.PdfDocument, label: str) -> list[Picture]:
+def render(pdf: pdfium.PdfDocument, label: str) -> list[Picture]:
     pictures = []
     total = 0
     for index in range(len(pdf)):
@@ -75,8 +75,7 @@ def render(name: str, pdf: pdfium.PdfDocument, label: str) -> list[Picture]:
                 pictures.append(image.encode(label, bitmap.to_pil(), lossless=False))
         total += len(pictures[-1].data)
         if total > MAX_PICTURE_BYTES:
-            limit = f"{MAX_PICTURE_BYTES >> 20} MiB"
-            raise DogError(f"The pictures of the pages of {name} take over {limit}. Split it.")
+            raise TooLarge(f"the pictures of its pages take over {MAX_PICTURE_BYTES >> 20} MiB")
     return pictures
 
 

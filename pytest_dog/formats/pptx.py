@@ -37,7 +37,7 @@ _NO = ("0", "false")
 def convert(name: str, data: bytes) -> Document:
     package = Package(name, data)
     parts = slides(package)
-    pdf.check_length(name, len(parts))
+    pdf.check_length(len(parts))
     program = libreoffice.find()
     size = find(package.main("presentation").xml, "sldSz")
     drafts = [_Slide(slide, size, rendered=program is not None).read() for slide in parts]

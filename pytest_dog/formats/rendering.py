@@ -30,7 +30,7 @@ def render(program: Path, package: Package, suffix: str) -> tuple[list[Page], di
     wanted = _wanted_fonts(package)
     pages = []
     with pdf.opened(package.name, printed) as opened:
-        for index, picture in enumerate(pdf.render(package.name, opened, label)):
+        for index, picture in enumerate(pdf.render(opened, label)):
             is_true = all(_plain(font).startswith(wanted) for font in pdf.fonts(opened, index))
             pages.append(Page("", (picture,), () if is_true else (_REPLACED_FONT,)))
         return pages, pdf.destinations(opened)

@@ -87,7 +87,7 @@ def test_threads_get_their_own_results():
 
 @pytest.mark.parametrize("read", [convert, page_digests])
 def test_too_many_pages(read):
-    with pytest.raises(DogError, match=r"a\.pdf has 1,001 pages, and the limit is 1,000\. Split"):
+    with pytest.raises(DogError, match=r"a\.pdf is too large: it has 1,001 pages, .* 1,000\."):
         read("a.pdf", pdf(*[""] * 1001))
 
 

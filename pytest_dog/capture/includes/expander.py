@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pytest_dog import __version__
 from pytest_dog.capture.includes.expansion import Expansion, annotated
-from pytest_dog.capture.includes.files import Files
 from pytest_dog.capture.includes.sites import Site, Sites
+from pytest_dog.capture.originals import Originals
 from pytest_dog.capture.secrets import KEY_SIGN
 from pytest_dog.capture.snapshot import File
 from pytest_dog.config.project import Project
@@ -19,7 +19,7 @@ from pytest_dog.formats.markup.model import Directive, Figure
 class Expander:
     """Parses a text only if the cache does not know it."""
 
-    def __init__(self, project: Project, cache: Cache, files: Files) -> None:
+    def __init__(self, project: Project, cache: Cache, files: Originals) -> None:
         self._project = project
         self._cache = cache
         self._files = files

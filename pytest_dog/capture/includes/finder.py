@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from pytest_dog import formats
 from pytest_dog.capture.includes.expansion import Note
-from pytest_dog.capture.includes.files import Files
 from pytest_dog.capture.includes.sites import Site
+from pytest_dog.capture.originals import Originals
 from pytest_dog.config.project import Project
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line, printable
@@ -21,7 +21,7 @@ ABSENT = "it is not there"
 class Finder:
     """A file at any place where it looked could make the page another."""
 
-    def __init__(self, project: Project, files: Files, page: Path, site: Site) -> None:
+    def __init__(self, project: Project, files: Originals, page: Path, site: Site) -> None:
         self._project = project
         self._files = files
         self._page = page

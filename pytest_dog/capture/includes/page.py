@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog.capture.includes.expansion import Expansion, Line, Note
-from pytest_dog.capture.includes.files import Files
 from pytest_dog.capture.includes.finder import ABSENT, Finder
 from pytest_dog.capture.includes.sites import Site
+from pytest_dog.capture.originals import Originals
 from pytest_dog.capture.secrets import KEY_SIGN, masked
 from pytest_dog.config.project import Project
 from pytest_dog.core.digests import hex_digest
@@ -47,7 +47,7 @@ class ExpandingPage:
     def __init__(
         self,
         project: Project,
-        files: Files,
+        files: Originals,
         directives: Callable[[str, str, str], list[Directive]],
         path: Path,
         site: Site,

@@ -1,7 +1,7 @@
 """The site that a page belongs to, as far as `mkdocs.yml` says."""
 
+import functools
 import os
-from collections import defaultdict
 from itertools import takewhile
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from pytest_dog import __version__
 from pytest_dog.capture.includes.expansion import TITLE_LABEL, Line
-from pytest_dog.capture.includes.files import Files
+from pytest_dog.capture.originals import Originals
 from pytest_dog.config.project import Project
 from pytest_dog.core.cache import Cache
 from pytest_dog.core.digests import hex_digest
@@ -37,25 +37,16 @@ class Site(Struct, frozen=True):
     titles: dict[Path, Line] = {}
 
 
-class _Configured(Struct, frozen=True):
-    """One `mkdocs.yml`, with all that it inherits."""
-
-    config: mkdocs.Config
-    sources: tuple[str, ...]
-    #: The file that the titles are in.
-    navigation: str
-
-
 class Sites:
     """Finds each folder's site once, and parses a configuration only if it is new."""
 
-    def __init__(self, project: Project, cache: Cache, files: Files) -> None:
+    def __init__(self, project: Project, cache: Cache, files: Originals) -> None:
         self._project = project
         self._cache = cache
         self._files = files
         self._sites: dict[tuple[Path, bool], Site] = {}
-        self._configs: dict[Path, _Configured] = {}
-        self._titles: dict[Path, dict[Path, Line]] = defaultdict(dict)
+        self._config = functools.cache(self._read)
+        self._titles = functools.cache(self._read_titles)
 
     def of(self, page: Path, kind: str) -> Site:
         key = page.parent, kind == "markdown"
@@ -75,8 +66,7 @@ class Sites:
         return replace(site, absent=tuple(absent))
 
     def _configured_by(self, path: Path, site: Site) -> Site:
-        configured = self._read(path, ())
-        config, folder = configured.config, site.folders[0]
+        config, folder = self._config(path), site.folders[0]
         docs = _joined(path.parent, config.docs_dir or "docs")
         special = {mkdocs.PAGE_FOLDER: str(folder), mkdocs.DOCS_FOLDER: str(docs)}
         bases = []
@@ -85,48 +75,41 @@ class Sites:
             bases.append(_joined(path.parent, special.get(start, start) + slash + rest))
         if bases:
             site = replace(site, snippet_folders=(*bases, site.folders[-1]))
-        site = replace(site, sources=configured.sources)
+        site = replace(site, sources=config.sources)
         if not folder.is_relative_to(docs):
             return site
-        if path not in self._titles:
-            for page, (title, number) in (config.titles or {}).items():
-                text = TITLE_LABEL + one_line(title)
-                line = Line(text, configured.navigation, number, title, via="nav")
-                self._titles[path][_joined(docs, page)] = line
+        titles = self._titles(path, docs)
         return replace(
-            site,
-            has_snippets=bool(bases),
-            appended=config.appended or (),
-            titles=self._titles[path],
+            site, has_snippets=bool(bases), appended=config.appended or (), titles=titles
         )
 
-    def _read(self, path: Path, heirs: tuple[Path, ...]) -> _Configured:
-        if path not in self._configs:
-            name, data = self._project.name_of(path), self._files.source(path, for_model=True)
-            key = ("mkdocs", hex_digest(data), markup.VERSION, __version__)
-            config = self._cache.fetch(
-                key, mkdocs.Config, lambda: mkdocs.read_config(decode(data, name), name)
-            )
-            configured = _Configured(config, (name,), name)
-            self._configs[path] = self._inherited(path, configured, (*heirs, path))
-        return self._configs[path]
+    def _read_titles(self, path: Path, docs: Path) -> dict[Path, Line]:
+        return {
+            _joined(docs, page): Line(TITLE_LABEL + one_line(title), file, number, title, via="nav")
+            for page, (title, file, number) in (self._config(path).titles or {}).items()
+        }
 
-    def _inherited(self, path: Path, own: _Configured, heirs: tuple[Path, ...]) -> _Configured:
-        if own.config.inherit is None:
+    def _read(self, path: Path, *heirs: Path) -> mkdocs.Config:
+        """One `mkdocs.yml`, with all that it inherits."""
+        name, data = self._project.name_of(path), self._files.source(path, for_model=True)
+        key = ("mkdocs", name, hex_digest(data), markup.VERSION, __version__)
+        own = self._cache.fetch(
+            key, mkdocs.Config, lambda: mkdocs.read_config(decode(data, name), name)
+        )
+        if own.inherit is None:
             return own
-        wanted = _joined(path.parent, own.config.inherit)
+        wanted = _joined(path.parent, own.inherit)
         parent = self._files.find(wanted) if self._project.may_lead(path, wanted) else None
         if parent is None and self._files.is_ignored(wanted):
             return own
-        if parent is None or parent in heirs or len(heirs) > 32:
+        if parent is None or parent in (path, *heirs) or len(heirs) >= 32:
             raise DogError(
-                f"{own.navigation} inherits from {one_line(own.config.inherit, 200)}, which is not "
-                "in the project, or inherits from it in turn. Mend INHERIT."
+                f"{name} inherits from {one_line(own.inherit, 200)}, which is not in the project, "
+                "or inherits from it in turn. Mend INHERIT."
             )
-        base = self._read(parent, heirs)
-        changes = {key: value for key, value in asdict(own.config).items() if value is not None}
-        navigation = base.navigation if own.config.titles is None else own.navigation
-        return _Configured(replace(base.config, **changes), own.sources + base.sources, navigation)
+        base = self._read(parent, path, *heirs)
+        changes = {key: value for key, value in asdict(own).items() if value is not None}
+        return replace(base, **changes | {"sources": own.sources + base.sources})
 
 
 def _joined(folder: Path, name: str) -> Path:

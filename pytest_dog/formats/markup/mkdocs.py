@@ -23,10 +23,12 @@ PAGE_FOLDER, DOCS_FOLDER = "$page", "$docs_dir"
 class Config(Struct, frozen=True):
     """What one `mkdocs.yml` sets. What it leaves to the file that it inherits from is None."""
 
+    #: Its name, and those of the files that it has inherited from.
+    sources: tuple[str, ...]
     inherit: str | None = None
     docs_dir: str | None = None
-    #: For each page in the navigation that is given a title, that and its line, counted from 1.
-    titles: dict[str, tuple[str, int]] | None = None
+    #: For each page in the navigation that is given a title, that, its file and its line.
+    titles: dict[str, tuple[str, str, int]] | None = None
     #: Where snippets are, if the extension is on.
     snippet_folders: tuple[str, ...] | None = None
     #: The snippets that every page ends with.
@@ -82,7 +84,7 @@ def read_config(text: str, name: str) -> Config:
         top = _mapping(yaml.compose(text, yaml.SafeLoader))
     except (yaml.YAMLError, RecursionError) as error:
         if "{%" in text or "{{" in text:  # the template of a site, and no site
-            return Config()
+            return Config((name,))
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         raise DogError(
             f"{name}{f':{mark.line + 1}' if mark else ''} is not valid YAML "
@@ -98,16 +100,17 @@ def read_config(text: str, name: str) -> Config:
         folders = tuple(map(_folder, _items(options.get("base_path")))) or (".",)
         appended = _strings(options.get("auto_append"))
     return Config(
+        sources=(name,),
         inherit=next(iter(_strings(top.get("INHERIT"))), None),
         docs_dir=next(iter(_strings(top.get("docs_dir"))), None),
-        titles=_titles(top["nav"]) if "nav" in top else None,
+        titles=_titles(top["nav"], name) if "nav" in top else None,
         snippet_folders=folders,
         appended=appended,
     )
 
 
-def _titles(nav: Node) -> dict[str, tuple[str, int]]:
-    titles: dict[str, tuple[str, int]] = {}
+def _titles(nav: Node, name: str) -> dict[str, tuple[str, str, int]]:
+    titles: dict[str, tuple[str, str, int]] = {}
     seen, waiting = set(), [nav]
     while waiting:
         if id(node := waiting.pop()) in seen or node.id == "scalar":
@@ -116,7 +119,7 @@ def _titles(nav: Node) -> dict[str, tuple[str, int]]:
         for title, value in node.value if node.id == "mapping" else ():
             if title.id == value.id == "scalar":
                 page = posixpath.normpath(value.value).lstrip("/")
-                titles.setdefault(page, (title.value, title.start_mark.line + 1))
+                titles.setdefault(page, (title.value, name, title.start_mark.line + 1))
         waiting += reversed(node.value if node.id == "sequence" else [*_mapping(node).values()])
     return titles
 
