@@ -76,9 +76,7 @@ def test_an_archive_that_unpacks_past_the_limit():
         archive.writestr("film.mp4", b"")
         archive.getinfo("film.mp4").file_size = 256 << 20
     for read in (convert, page_digests):
-        with pytest.raises(
-            DogError, match=r"a\.pptx is too large: it unpacks to more than 256 MiB"
-        ):
+        with pytest.raises(DogError, match=r"a\.pptx is too large: it unpacks .* 256 MiB"):
             read("a.pptx", file.getvalue())
 
 

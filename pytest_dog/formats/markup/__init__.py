@@ -26,10 +26,11 @@ _SUFFIXES = {
 _KINDS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _MARKDOWN_SIGNS = {
     "<": ("8<-", "<video", "<audio", "<<< ", "@include:", "src=", "SRC=", "img=", "<object"),
+    "=": ("file=",),
     "{": ("```{", "~~~{", "` {", "~ {", "{%", "{!", "{*", "{{"),
     ":": (":::",),
-    "!": ("![",),
-    **dict.fromkeys("'\"", ("import ",)),
+    "!": ("![", "[!"),
+    **dict.fromkeys("'\"", ("import ", "export ")),
 }
 #: Text that holds none of these has no directive, and need not be parsed to find that out. They
 #: are filed under a character that such text has, since one character is far quicker to look for.

@@ -36,7 +36,7 @@ _LITERAL = re.compile(r"[ \t]++(?!(?:\*+|-|\.+|\d+\.)[ \t])")
 _ATTRIBUTE = re.compile(r":(!?\w[^:]*):(?:[ \t]+(.*))?")
 _CONDITION = re.compile(r"(ifdef|ifndef|ifeval|endif)::[^\s\[]*\[(.*)\]")
 _INCLUDE = re.compile(r"include::([^\s\[][^\[]*)\[(.*)\]")
-_MACRO = re.compile(r"(?<![\w\\])(image|video|audio)::?([^\s:\[][^\n\[]{0,500})\[")
+_MACRO = re.compile(r"(?<![\w\\])(image|video|audio|plantuml|mermaid)::?([^\s:\[][^\n\[]{0,500})\[")
 _BLOCK_MACRO = re.compile(r"\w+::[^\[]*\[.*\]|'{3,}|<{3,}")
 # The attributes of a block, and the plus that joins a block to a list item.
 _LIST_OR_JOIN = re.compile(r"\[.*\]|\+")
@@ -93,7 +93,9 @@ def roles(lines: list[str]) -> Iterator[Role]:
 def _in_text(line: str, number: int, condition: str | None) -> Iterator[Directive]:
     if attribute := _ATTRIBUTE.fullmatch(line):
         if condition in (None, "ifndef"):
-            yield Variable(number, attribute[1], attribute[2] or "", default=bool(condition))
+            yield Variable(
+                number, attribute[1].lower(), attribute[2] or "", default=bool(condition)
+            )
         return
     for macro, target in _MACRO.findall(re.sub(r"`[^`]*`", "", line)):
         yield (

@@ -46,9 +46,16 @@ _TAG = re.compile(
 _NEEDS_BUILD = re.compile(
     r"^[ \t]*:::[ \t]+(?!(?:note|tip|info|warning|danger|caution|details|code-group|raw)\b)"
     r"[A-Za-z_][\w.:-]*[ \t]*$"  # mkdocstrings
-    r"|\{%-?\s*(?:include|render)[^\n%]{0,200}%\}|\{![^\n!]{1,200}!\}|^\{\* [^\n]{1,200} \*\}"
+    r"|\{%-?\s*(?:include|render)[^%]{0,500}%\}|\{![^\n!]{1,200}!\}|^\{\* [^\n]{1,200} \*\}"
     r"|\{\{[<%#]\s*(?:include|readfile|rustdoc_include)[^\n}]{0,200}\}\}"
-    r"|^<<< +[@.][^\n]{1,200}|<!--\s*@include:[^\n>]{1,200}>",  # VitePress
+    r"|^<<< +[@.][^\n]{1,200}|<!--\s*@include:[^\n>]{1,200}>"  # VitePress
+    r"|\[!(?i:include|code-\w+) ?\[[^\n]{1,200}|^:::code [^\n]{1,200}|<Snippet file=[^\n>]{1,200}>",
+    re.M,
+)
+# These are mostly used to fill a code block, so they count there too.
+_FILLS_CODE = re.compile(
+    r"^[ \t]*(?:\{![^\n!]{1,200}!\}|\{\{#(?:rustdoc_)?include [^\n}]{1,200}\}\})[ \t]*$"
+    r"|^[ \t]*```(?:\w+ [^\n]{0,200}\bfile=[.<]|\{r[^\n]{0,200}\bchild ?=)[^\n]*",
     re.M,
 )
 
@@ -76,8 +83,8 @@ def directives(text: str, *, mdx: bool = False) -> Iterator[Directive]:
             yield Figure(line, "/" + target.lstrip("/") if is_from_root else target, "web")
         else:
             yield Gap(line, target, PLAYED)
-    for line, match in by_line(_NEEDS_BUILD, prose):
-        yield Gap(line, match[0], BUILT)
+    for line, match in (*by_line(_NEEDS_BUILD, prose), *by_line(_FILLS_CODE, text)):
+        yield Gap(line, match[0].strip(), BUILT)
     yield from page.figures(prose.split("\n"))
 
 

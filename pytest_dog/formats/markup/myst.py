@@ -28,7 +28,7 @@ def fence(info: str, lines: list[str]) -> Fence:
     """What a block means that has `info` after its opening mark, and holds `lines`."""
     if not (directive := _DIRECTIVE.match(info := info.strip())):
         return Fence("markup" if info == "mdx-code-block" else "code")
-    name = directive[1]
+    name = directive[1].lower()
     if name == "eval-rst":
         return Fence("rst", name)
     if lines[:1] == ["---"] and "---" in lines[1:]:

@@ -3,38 +3,46 @@
 import re
 from collections.abc import Iterator
 
-from pytest_dog.formats.markup.model import Include, by_line
+from pytest_dog.formats.markup.model import Figure, Include, by_line
 
 _IMPORT = re.compile(
-    r"""^import\s+(?:\{\s*(?:default|Content)\s+as\s+)?(\w+)(?:[\s,]*\{[^{}]{0,500})?\s*\}?\s*"""
-    r"""from\s*["'](?:([^"'\n]+\.mdx?)|!*raw-loader!([^"'\n]+)|([^"'\n]+)\?raw)["']""",
+    r"""(?:^|(?<=;) ?)(?:import|export)\s(?P<clause>[\w\s,*{}]{1,500}?)\bfrom\s*["']"""
+    r"""(?:(?P<partial>[^"'\n]+\.mdx?)|(?P<picture>[^"'\n!]+\.(?:png|jpe?g|gif|webp|avif|svg))"""
+    r"""|!*raw-loader!(?P<raw>[^"'\n]+)|(?P<raw2>[^"'\n]+)\?raw)["']""",
     re.M,
 )
-_USE = re.compile(r"<(\w+)(?=[\s/>])(?:[^<>]{0,2000}>)?|\{(\w+)\}")
+# The name that stands for the file's content. A name such as `toc` takes only data from it.
+_NAME = re.compile(r"(?:default|Content|\*)\s+as\s+(\w+)|^\s*(\w+)|\{\s*(default|[A-Z]\w*)\s*[,}]")
+_USE = re.compile(r"<(\w+)(?=[\s/>.])(?:[^<>]{0,2000}>)?|\{(\w+)\}")
 
 
-def imported(lines: list[str], prose: str) -> Iterator[Include]:
+def imported(lines: list[str], prose: str) -> Iterator[Include | Figure]:
     """Each partial comes after the tag that shows it, or else after its import.
 
     The tag stays, since it may pass text to the partial. `prose` has blanks for code.
     """
-    imports = {match[1]: (line, match) for line, match in by_line(_IMPORT, prose)}
+    imports = {}
+    for line, match in by_line(_IMPORT, prose):
+        if match["picture"]:
+            yield Figure(line, match["picture"], "web")
+        elif name := _NAME.search(match["clause"]):
+            imports[name[name.lastindex or 0]] = line, match
     if not imports:
         return
     uses = [(line, use, use[1] or use[2]) for line, use in by_line(_USE, prose)]
     used = {name for _, _, name in uses}
     uses += [(line, match, name) for name, (line, match) in imports.items() if name not in used]
-    for line, use, name in uses:
-        if name in imports:
-            _, partial, *raw = imports[name][1].groups()
-            line += use[0].count("\n")
-            end = line, len(lines[line])
-            indent = lines[line][: len(lines[line]) - len(lines[line].lstrip())]
-            if partial:
-                steps = (("without-front-matter", ""),)
-                yield Include(*end, end, partial, "import", "mdx", steps, ("",), ("",), indent)
-            else:
-                target, fence = raw[0] or raw[1], ("```", "")
-                yield Include(
-                    *end, end, target, "import", None, indent=indent, fence=fence, code=True
-                )
+    for line, use, bound in uses:
+        if bound in imports:
+            last = line + use[0].count("\n")
+            yield _include(imports[bound][1], last, lines[last])
+
+
+def _include(statement: re.Match[str], line: int, text: str) -> Include:
+    """The file that `statement` imports, to go after a line with this text."""
+    end, indent = (line, len(text)), text[: len(text) - len(text.lstrip())]
+    if partial := statement["partial"]:
+        steps = (("without-front-matter", ""),)
+        return Include(*end, end, partial, "import", "mdx", steps, ("",), ("",), indent)
+    target = statement["raw"] or statement["raw2"]
+    return Include(*end, end, target, "import", None, indent=indent, fence=("```", ""), code=True)

@@ -44,7 +44,8 @@ class Surroundings(Struct, frozen=True):
 
     def filled(self, text: str) -> str:
         """`text` with the values of the AsciiDoc attributes that are known."""
-        return _REFERENCE.sub(lambda name: self.variables.get(name[1], name[0]), text)[:4000]
+        values = self.variables
+        return _REFERENCE.sub(lambda name: values.get(name[1].lower(), name[0]), text)[:4000]
 
     def set(self, variable: Variable) -> None:
         if "!" in variable.name:
