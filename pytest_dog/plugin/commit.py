@@ -25,7 +25,7 @@ from pytest_dog.reports.phrases import exit_words, indented, state_word
 from pytest_dog.reports.terminal import Terminal
 
 _APART = (
-    *("--noconftest", "--assert=plain", "--capture=no", "--no-header", "--tb=short"),
+    *("--noconftest", "--assert=plain", "--capture=no", "--no-header"),
     *("-pno:cacheprovider", "--disable-plugin-autoload"),
     # A gate has no use for these, and they take a tenth of its time.
     *(f"-pno:{name}" for name in ("unraisableexception", "doctest", "junitxml", "pastebin")),

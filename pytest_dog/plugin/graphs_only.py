@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_dog import GRAPH_SUFFIXES
+from pytest_dog import ALL_SUFFIXES, GRAPH_SUFFIXES
 from pytest_dog.plugin import _compat
 from pytest_dog.plugin.conftests import may_hold_hooks
 
@@ -47,13 +47,15 @@ def pytest_ignore_collect(collection_path: Path) -> bool | None:
     return _is_for_other_tests(collection_path) or None
 
 
-def holds_a_graph(folder: Path) -> bool:
-    return any(name.endswith(GRAPH_SUFFIXES) for _, _, names in os.walk(folder) for name in names)
+def holds_a_graph(folder: Path, suffixes: tuple[str, ...] = GRAPH_SUFFIXES) -> bool:
+    walk = os.walk(folder, followlinks=True)  # As pytest does.
+    return any(name.endswith(suffixes) for _, _, names in walk for name in names)
 
 
 def _is_for_other_tests(folder: Path) -> bool:
     conftest = folder / "conftest.py"
-    return conftest.is_file() and not may_hold_hooks(conftest) and not holds_a_graph(folder)
+    is_plain = conftest.is_file() and not may_hold_hooks(conftest)
+    return is_plain and not holds_a_graph(folder, ALL_SUFFIXES)
 
 
 def _advice(failure: BaseException) -> str | None:

@@ -116,6 +116,15 @@ def test_a_plugin_that_is_there_and_cannot_be_imported_is_never_left_out(project
     assert done.returncode != 0 and "not_installed" in done.stderr
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+def test_a_graph_behind_a_link_among_other_tests_is_run(project, judge):
+    graph(project, good="Is good.")
+    graph(project, ".gates/bad.dog.yaml", "../a.md", bad="fail")
+    project.write("tests/conftest.py", "")
+    (project.path / "tests/gates").symlink_to("../.gates")
+    assert dog(project, "run").returncode == project.run().code != 0
+
+
 def test_what_may_bear_on_a_gate_is_still_loaded_and_required(project, judge):
     project.write(
         "tests/conftest.py", "def pytest_dog_finished(run): open('finished', 'w').close()"
