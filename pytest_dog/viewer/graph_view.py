@@ -1,7 +1,8 @@
 """A run or a revision as the page first shows it: a little about every goal, and the findings."""
 
+import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -161,11 +162,13 @@ def _notes(run: RunRecord) -> Iterator[str]:
 
 def _by_file(run: RunRecord) -> list[ListedFinding]:
     files: dict[str, list[ListedFinding]] = defaultdict(list)
-    for each in ranked_findings([run]):
+    found = ranked_findings([run])
+    named = {each.finding.file for each in found}
+    for each in found:
         goal = each.goal
         # A goal without findings is listed by its reason, which may hold what a script printed.
         finding = each.finding if goal.evidence.findings else Finding(reason_of(goal))
-        file = finding.file or goal.target or goal.file
+        file = finding.file or _file_of(goal, named)
         label = finding.label if finding.label == UNTOUCHED else None
         finding = redacted_finding(replace(finding, file=file, label=label))
         files[file].append(ListedFinding(goal.id, each.kind, finding))
@@ -173,6 +176,13 @@ def _by_file(run: RunRecord) -> list[ListedFinding]:
         rows.sort(key=lambda row: (KINDS.index(row.kind), row.finding.line or 0))
     ordered = sorted(files, key=lambda file: (KINDS.index(files[file][0].kind), file))
     return [row for file in ordered for row in files[file]]
+
+
+def _file_of(goal: GoalRecord, named: Container[str | None]) -> str:
+    """A target is written from its graph's folder. If findings name that file, it joins them."""
+    target = (goal.target or "").partition("#")[0]
+    path = posixpath.normpath(posixpath.join(posixpath.dirname(goal.file), target))
+    return path if path in named else goal.target or goal.file
 
 
 def _placed(place: GoalOutline | GoalRecord, state: str) -> Node:

@@ -79,7 +79,7 @@ def test_markup_stays_text(project, judge, page, show):
     box(page, f"constructor[pages/{name}]").click()
 
     expect(page.locator("#panel blockquote")).to_have_text(MARKUP)
-    expect(page.locator("#panel .prose")).to_have_text([MARKUP] * 3)
+    expect(page.locator("#panel p.prose")).to_have_text([MARKUP] * 3)
     expect(page.locator("h1:visible")).to_have_text(MARKUP)
     expect(page.locator("img")).to_have_count(0)
     assert page.title().startswith(MARKUP)

@@ -243,3 +243,10 @@ def test_a_killed_run_is_shown_as_cancelled(project, judge, view):
     shown = viewer.ask("run", id=run["id"])
     assert [shown["run"]["state"], shown["nodes"][0]["state"]] == ["cancelled", "cancelled"]
     assert "Its process ended" in shown["notes"][0]
+
+
+def test_a_file_has_one_heading_whichever_folder_its_graph_is_in(project, judge, view):
+    project.graph("target: ../a.md\nall: {quoted: avoid claim, bare: fail}", "gates/g.dog.yaml")
+    run = project.run().graph["runId"]
+    rows = view().ask("run", id=run)["findings"]
+    assert [row["finding"]["file"] for row in rows] == ["a.md", "a.md"]
