@@ -26,15 +26,20 @@ def set_limits(goal: AgentGoal, *limits: float | None) -> None:
 def keep_time(goal: AgentGoal) -> None:
     """Note a sign of work. The clock stands if the goal is finished or it is the user's move."""
     if goal.finished or goal.state == "paused" or isinstance(goal.wait, UserWait):
-        stop_clock(goal)
+        _stop_clock(goal)
     elif not 0 < _silence(goal) < _TICK:
-        stop_clock(goal)
+        _stop_clock(goal)
         goal.budget.running_since = time.time()
 
 
-def stop_clock(goal: AgentGoal) -> None:
+def _stop_clock(goal: AgentGoal) -> None:
     goal.budget.uncounted += max(_silence(goal) - LONGEST_SILENCE, 0)
     goal.budget.minutes.spent, goal.budget.running_since = spent(goal, "minutes"), None
+
+
+def count_at_least(goal: AgentGoal, minutes: float) -> None:
+    _stop_clock(goal)
+    goal.budget.minutes.spent = max(goal.budget.minutes.spent, minutes)
 
 
 def end_turn(goal: AgentGoal, *, unbroken: bool) -> None:

@@ -2,22 +2,21 @@
 
 import asyncio
 import os
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+import time
+from collections.abc import Callable, Sequence
 
 from pytest_dog.core import acp
 from pytest_dog.core.errors import DogError
 from pytest_dog.goal import budget
 from pytest_dog.goal.commands import DOG, DRIVEN
 from pytest_dog.goal.hook import POLL_SECONDS
-from pytest_dog.goal.inbox import Prompt
+from pytest_dog.goal.inbox import Inbox, Prompt
 from pytest_dog.goal.needs import needs_of
 from pytest_dog.goal.records import AgentGoal
 from pytest_dog.goal.service import Goals
 from pytest_dog.goal.storage import GoalFolder
 
 _CLOCK_SECONDS = 1
-_TICK_SECONDS = 60
 
 
 async def drive(
@@ -41,10 +40,9 @@ async def drive(
         folder = GoalFolder(goals.folder())
         servers = [_mcp_server(goals, pass_env)]
         env = {**os.environ, "DOG_OWNER": goals.owner, DRIVEN: "1"}
-        opened = acp.open_session(
+        async with acp.open_session(
             command, goals.project, listener, servers, env, show_stderr=show_stderr
-        )
-        async with _keeping_time(goals), opened as session:
+        ) as session:
             prompted, announced = False, None
             while (goal := folder.read_goal()) and not _is_over(goal):
                 # Here the agent is between turns, so an active goal always needs a reminder.
@@ -52,47 +50,36 @@ async def drive(
                 if prompt is not None:
                     prompted, announced = True, None
                     on_prompt(prompt)
-                    if await _deliver(session, prompt, folder):
-                        goals.inbox.acknowledge(prompt.id)
+                    if not await _deliver(session, prompt, goals.inbox, goal):
+                        break
+                    goals.inbox.acknowledge(prompt.id)
                     continue
                 if goal.state != "active" and announced != (goal.state, goal.wait):
                     announced = (goal.state, goal.wait)
                     on_idle(goal)
                 session.check_alive()
                 await asyncio.sleep(POLL_SECONDS)
-    if goal is None:
+    if (goal := folder.read_goal()) is None:
         raise DogError(f"{folder.path} was removed while the agent worked. Create the goal again.")
     return goal
-
-
-@asynccontextmanager
-async def _keeping_time(goals: Goals) -> AsyncIterator[None]:
-    """All of a drive counts as work, however silent the agent is, and nothing after it."""
-
-    async def tick() -> None:
-        while True:
-            goals.inbox.keep_time()
-            await asyncio.sleep(_TICK_SECONDS)
-
-    ticking = asyncio.ensure_future(tick())
-    try:
-        yield
-    finally:
-        ticking.cancel()
-        goals.inbox.keep_time(working=False)
 
 
 def _is_over(goal: AgentGoal) -> bool:
     return goal.finished or any(need.why == "budget" for need in needs_of(goal))
 
 
-async def _deliver(session: acp.AgentSession, prompt: Prompt, folder: GoalFolder) -> bool:
-    """False if the goal's minutes ran out during the turn, which is then given up."""
+async def _deliver(
+    session: acp.AgentSession, prompt: Prompt, inbox: Inbox, goal: AgentGoal
+) -> bool:
+    """False if the goal's minutes ran out during the turn, which is then given up.
+
+    All of a turn counts, or the agent could stop the clock with a question and work on.
+    """
+    start = time.monotonic() - 60 * budget.spent(goal, "minutes")
     working = asyncio.ensure_future(session.prompt(prompt.text))
     try:
         while not (await asyncio.wait([working], timeout=_CLOCK_SECONDS))[0]:
-            goal = folder.read_goal()
-            if goal and not goal.finished and not budget.left(goal, "minutes"):
+            if not inbox.count_minutes(goal.id, (time.monotonic() - start) / 60):
                 return False
     finally:
         working.cancel()

@@ -1,6 +1,7 @@
 """Signals in and reminders out, durably. A hook, a driver or a host of your own delivers them."""
 
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
+from math import inf
 from typing import Any, Literal
 
 from pytest_dog.core.errors import DogError
@@ -52,11 +53,16 @@ class Inbox:
             reminders.user_acted(change.goal, "started")
         return change.goal
 
-    def keep_time(self, *, working: bool = True) -> None:
-        """Note that the agent is still there, or has gone, for the goal's minutes."""
-        with suppress(DogError), self._owner.change() as change:
-            change.is_work = working
-            budget.stop_clock(change.goal)
+    def count_minutes(self, goal_id: str, total: float) -> bool:
+        """Note that the work has taken at least `total` by now. False once that spends the goal."""
+        if (goal := self._owner.storage.folder(goal_id).read_goal()) is None:
+            return False
+        has_time = total < (goal.budget.minutes.limit or inf)
+        if not goal.finished and (not has_time or total > budget.spent(goal, "minutes") + 1):
+            with self._owner.change(goal_id, finished=True) as change:
+                budget.count_at_least(change.goal, total)
+                lifecycle.pause_if_spent(change.goal)
+        return has_time
 
     def claim(self, conversation: str, previous: str | None) -> bool:
         """Give the reminders to a client's conversation, unless they have left `previous`."""
@@ -118,7 +124,9 @@ class Inbox:
         """Note that the agent got this reminder, which makes room for the next."""
         if self._owner.current() is not None:
             with self._owner.change(finished=True) as change:
-                reminders.acknowledge(change.goal, reminder_id)
+                state = change.goal.reminders
+                if state.outstanding is not None and state.outstanding.id == reminder_id:
+                    state.outstanding = None
 
     def scan(self, task_ids: set[str] | None = None) -> list[str]:
         """Signal the task files, among these or all, that another program changed."""

@@ -58,9 +58,3 @@ def issue(goal: AgentGoal) -> None:
     state.outstanding = Reminder(f"{goal.id}/{state.issued}", state.pending)
     state.pending, state.stalled = [], False
     goal.budget.turns.spent += 1
-
-
-def acknowledge(goal: AgentGoal, reminder_id: str) -> None:
-    outstanding = goal.reminders.outstanding
-    if outstanding is not None and outstanding.id == reminder_id:
-        goal.reminders.outstanding = None

@@ -33,12 +33,12 @@ def turn(step):
         log(permission=json.loads(sys.stdin.readline())["result"]["outcome"]["optionId"])
     if "python" in step:
         log(printed=subprocess.check_output([sys.executable, "-c", step["python"]], text=True))
-    if "sleep" in step:
-        log(pid=os.getpid())
-        time.sleep(step["sleep"])
     if "goal" in step:
         command = [sys.executable, "-m", "pytest_dog", "goal", *step["goal"]]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    if "sleep" in step:
+        log(pid=os.getpid())
+        time.sleep(step["sleep"])
     if "exit" in step:
         print("Out of luck", file=sys.stderr)
         sys.exit(step["exit"])

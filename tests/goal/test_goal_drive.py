@@ -53,12 +53,6 @@ def test_prompting_stops_without_new_reports(goals, drive):
     assert (driver.returncode, len(logged("prompt")), goals.current().state) == (1, 4, "active")
 
 
-def test_the_clock_stops_with_the_driver(goals, drive):
-    drive([{"exit": 7}]).communicate(timeout=60)
-    budget = goals.current().budget
-    assert (budget.running_since, budget.minutes.spent > 0) == (None, True)
-
-
 def test_a_crashed_agent_is_sent_the_same_reminder_again(drive):
     _, errors = drive([{"exit": 7}]).communicate(timeout=60)
     assert "exited with code 7" in errors
@@ -89,8 +83,11 @@ def test_a_spent_budget_ends_the_session_and_says_why(goals, drive):
     assert (driver.returncode, len(logged("prompt")), goals.current().state) == (1, 2, "paused")
 
 
-def test_a_turn_that_outlasts_the_minutes_is_ended(goals, drive):
-    goals.revise(max_minutes=0.05)
-    driver = drive([{"sleep": 600}])
-    assert "of 0.05 minutes" in driver.communicate(timeout=60)[0]
-    assert (driver.returncode, goals.current().state) == (1, "paused")
+@pytest.mark.parametrize("first", [["status"], ["wait", "--question=Which?"], ["pause"]])
+def test_a_turn_that_outlasts_the_minutes_is_ended_whatever_the_agent_did(goals, drive, first):
+    goals.revise(max_minutes=0.1)
+    driver = drive([{"goal": first, "sleep": 600}])
+    said, _ = driver.communicate(timeout=120)
+    assert first == ["pause"] or "of 0.1 minutes" in said
+    goal = goals.current()
+    assert (driver.returncode, goal.state, goal.budget.minutes.spent >= 0.1) == (1, "paused", True)

@@ -37,23 +37,14 @@ def _state(goal: AgentGoal) -> Printed:
     return goal, show.state(goal)
 
 
-class _Limit(click.ParamType[float]):
-    """A number above 0, or `none`."""
-
-    name = "n"
-
-    def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        if value == "none":
-            return inf
-        return float(Amount(min=0, min_open=True).convert(value, param, ctx))
+def _limit(value: str) -> float:
+    return inf if value == "none" else float(Amount(min=0, min_open=True)(value))
 
 
 def _terms(function: F) -> F:
     """The options that `create` and `revise` share."""
     repeated = partial(click.option, multiple=True)
-    limit = partial(click.option, type=_Limit())
+    limit = partial(click.option, type=_limit, metavar="N")
     options = [
         repeated("--criterion", "criteria", help="What must hold at the end. Repeat."),
         click.option("--gate", metavar="GRAPH", help="A graph that must pass at the end."),
@@ -61,8 +52,8 @@ def _terms(function: F) -> F:
         limit("--max-turns", help=f"Pause after N reminders, or 'none'. At first {DEFAULT_TURNS}."),
         limit(
             "--max-minutes",
-            help="Pause after N minutes of work: while `drive` runs, in a turn that the hook "
-            f"began, and else for up to {LONGEST_SILENCE} after each write to the goal.",
+            help="Pause after N minutes of work: each turn that `drive` or the hook began, and "
+            f"else up to {LONGEST_SILENCE} minutes after each write to the goal.",
         ),
         limit("--max-tokens", help="Pause once the gate's judges have used N tokens."),
         click.option(
