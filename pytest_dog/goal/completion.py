@@ -1,6 +1,7 @@
 """Completing a goal: its checks, its gate, and the user's consent to how the gate passed."""
 
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,10 +13,17 @@ from pytest_dog.goal.account import RunLog
 from pytest_dog.goal.checks import run_check
 from pytest_dog.goal.consent import GateComparison, edits_so_far, look
 from pytest_dog.goal.errors import ChecksFailed, GateRefused, NeedsConsent
-from pytest_dog.goal.files import other_changes, project_files
+from pytest_dog.goal.files import change_lines, project_files
 from pytest_dog.goal.inspection import Inspection
 from pytest_dog.goal.owner import Owner, Transaction
-from pytest_dog.goal.records import AgentGoal, Moved, ProjectFiles
+from pytest_dog.goal.records import (
+    AgentGoal,
+    CheckCommand,
+    FirstTexts,
+    GateResult,
+    Moved,
+    ProjectFiles,
+)
 
 _MOST_RUNS = 3
 
@@ -32,12 +40,10 @@ def complete(owner: Owner, summary: str) -> AgentGoal:
     goal_id = owner.required().id
     try:
         return _complete(owner, summary)
-    except (GateRefused, ChecksFailed, NeedsConsent):
-        raise  # These were noted together with what they rest on.
     except DogError as error:
         # Trouble with the records must not hide the refusal.
         with suppress(DogError), owner.change(goal_id) as change:
-            lifecycle.note(change.goal, "refused", one_line(str(error), 400))
+            lifecycle.note(change.goal, "refused", _in_short(error, change.goal))
         raise
 
 
@@ -45,10 +51,8 @@ def _complete(owner: Owner, summary: str) -> AgentGoal:
     goal, inspection = gate.refresh(owner)
     lifecycle.check_agent_may_act(goal)
     # A gate that the agent may have rewritten is not worth running.
-    if goal.gate and (moved := goal.gate.moved) and {*moved.changed} - {"vanished", "flipped"}:
-        with owner.change(goal.id) as change:
-            needed = _needs_consent(change.goal, moved)
-        raise needed
+    if goal.moved and {*goal.moved.changed} - {"vanished", "flipped"}:
+        raise _needs_consent(goal, goal.moved)
 
     files = project_files(owner.project)  # As the checks find them.
     # Before the gate, because a check may build or format what the gate judges.
@@ -56,30 +60,30 @@ def _complete(owner: Owner, summary: str) -> AgentGoal:
         run_check(owner.project, check.command, 60 * budget.left(goal, "minutes"))
         for check in goal.checks
     ]
-    answer = _ask_gate(owner, goal, inspection) if inspection else None
+    answer = None
+    if inspection:
+        run = _confirmed_run(owner, goal, gate.token_options(goal, inspection))
+        answer = _GateAnswer(run, look(owner.project, goal, owner.folder(), texts=run.passed))
 
     with owner.change(goal.id) as change:
         lifecycle.check_agent_may_act(change.goal)
         if wording.terms(change.goal) != wording.terms(goal):
             raise DogError("The user revised the goal meanwhile. Read its status, and try again.")
-        change.goal.checks = checks
+        goal = change.goal
+        goal.checks = checks
         if answer:
-            GateComparison(change.goal, change.folder, answer.inspection).save()
-            gate.record(change.goal, gate.result_of(answer.run))
-        if (refusal := _refusal(change.goal)) is None:
-            _give_account(change, owner, answer, files)
-            lifecycle.complete(change.goal, summary)
-        else:
-            lifecycle.pause_if_spent(change.goal)
-            refusal.args = ("\n".join([str(refusal), *wording.pause_lines(change.goal)]),)
-    if refusal is not None:
-        raise refusal
-    return change.goal
-
-
-def _ask_gate(owner: Owner, goal: AgentGoal, before: Inspection) -> _GateAnswer:
-    run = _confirmed_run(owner, goal, gate.token_options(goal, before))
-    return _GateAnswer(run, look(owner.project, goal, owner.folder(), texts=run.passed))
+            GateComparison(goal, change.folder, answer.inspection).save()
+            gate.record(goal, gate.result_of(answer.run))
+        if _failed_run(goal) or _failed_checks(goal) or goal.moved:
+            lifecycle.pause_if_spent(goal)
+            change.save()
+            raise _refusal(goal)
+        if answer:
+            sync.update_tasks(change, answer.run)
+            _account_for_pass(change, answer)
+        _account_for_files(change, owner, files, answer.inspection.texts if answer else ())
+        lifecycle.complete(goal, summary)
+    return goal
 
 
 def _confirmed_run(owner: Owner, goal: AgentGoal, options: list[str]) -> RunRecord:
@@ -98,51 +102,61 @@ def _confirmed_run(owner: Owner, goal: AgentGoal, options: list[str]) -> RunReco
     )
 
 
-def _refusal(goal: AgentGoal) -> DogError | None:
-    """Why the goal cannot complete, if so. That is noted in its history."""
-    failed = [check for check in goal.checks if check.outcome != "passed"]
-    reasons = [f"the check `{check.command}` {check.outcome}" for check in failed]
+def _failed_run(goal: AgentGoal) -> GateResult | None:
+    last = goal.gate.last if goal.gate else None
+    return last if last and not last.passed else None
+
+
+def _failed_checks(goal: AgentGoal) -> list[CheckCommand]:
+    return [check for check in goal.checks if check.outcome != "passed"]
+
+
+def _refusal(goal: AgentGoal) -> DogError:
+    failed, paused = _failed_checks(goal), wording.pause_lines(goal)
     lines = [line for check in failed for line in wording.check_lines(check)]
-    moved = goal.gate and goal.gate.moved
-    if goal.gate and (result := goal.gate.last) and not result.passed:
-        blockers = wording.names([blocker.goal for blocker in result.blockers])
-        lifecycle.note(goal, "refused", "; ".join([f"the gate did not pass: {blockers}", *reasons]))
+    if result := _failed_run(goal):
         lines = [
-            f"The goal is not complete: its gate {goal.gate.graph} did not pass.",
+            f"The goal is not complete: its gate {lifecycle.gate_of(goal).graph} did not pass.",
             *wording.blocker_lines(result),
             *lines,
             "Mend these, then complete it again. `dog goal sync` turns the gate's into tasks.",
             *wording.consent_lines(goal),
         ]
-        return GateRefused("\n".join(lines), result)
-    if failed:
-        lifecycle.note(goal, "refused", "; ".join(reasons))
-        lines = ["The goal is not complete.", *lines, "Mend the work, then complete it again."]
-        return ChecksFailed("\n".join(lines), failed)
-    return _needs_consent(goal, moved) if moved else None
+        return GateRefused("\n".join(lines + paused), result)
+    if goal.moved and not failed:
+        return _needs_consent(goal, goal.moved)
+    lines = ["The goal is not complete.", *lines, "Mend the work, then complete it again."]
+    return ChecksFailed("\n".join(lines + paused), failed)
 
 
 def _needs_consent(goal: AgentGoal, moved: Moved) -> NeedsConsent:
-    lifecycle.note(goal, "refused", "it needs consent: " + "; ".join(wording.moved_lines(moved)))
     lines = [
         f"The goal is not complete: {lifecycle.gate_of(goal).graph} needs the user's consent.",
         *(f"  {line}" for line in wording.moved_lines(moved)),
         "Put back what you can. For the rest, ask the user to run `dog goal consent`.",
+        *wording.pause_lines(goal),
     ]
     return NeedsConsent("\n".join(lines), moved.changed, moved.missing)
 
 
-def _give_account(
-    change: Transaction, owner: Owner, answer: _GateAnswer | None, files: ProjectFiles
+def _in_short(error: DogError, goal: AgentGoal) -> str:
+    reasons = [f"the check `{check.command}` {check.outcome}" for check in _failed_checks(goal)]
+    if isinstance(error, GateRefused):
+        blockers = wording.names([blocker.goal for blocker in error.result.blockers])
+        return "; ".join([f"the gate did not pass: {blockers}", *reasons])
+    if isinstance(error, NeedsConsent) and goal.moved:
+        return "it needs consent: " + "; ".join(wording.moved_lines(goal.moved))
+    return "; ".join(reasons) if isinstance(error, ChecksFailed) else one_line(str(error), 400)
+
+
+def _account_for_files(
+    change: Transaction, owner: Owner, files: ProjectFiles, judged: Iterable[str]
 ) -> None:
-    account = change.goal.account
-    if answer:
-        sync.update_tasks(change, answer.run)
-        _account_for_pass(change, answer)
-    judged = {edit.file for edit in account.edits}.union(answer.inspection.texts if answer else ())
-    before = change.folder.read(ProjectFiles) or files
-    account.other_files = [*other_changes(change.goal, before, files, judged)]
-    account.first_commit = before.commit
+    account, before = change.goal.account, change.folder.read(ProjectFiles) or files
+    first = change.folder.read(FirstTexts) or FirstTexts({})
+    account.edits[:0] = change_lines(change.goal, before, files, {*first.files, *judged})
+    if account.edits and before.commit:
+        account.edits.append(f"See the changes with: git diff {before.commit}")
     if owner.project != owner.storage.path.parent:
         account.worktree = str(owner.project)
 

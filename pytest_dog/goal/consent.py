@@ -11,11 +11,10 @@ from pytest_dog.core import verdict
 from pytest_dog.core.errors import DogError
 from pytest_dog.goal import account, lifecycle, wording
 from pytest_dog.goal.account import Failure, RunLog
-from pytest_dog.goal.edits import edits
+from pytest_dog.goal.edits import edit_lines
 from pytest_dog.goal.inspection import Inspection, InspectionRequest, inspect
 from pytest_dog.goal.records import (
     AgentGoal,
-    FileEdit,
     FirstTexts,
     Gate,
     Moved,
@@ -61,11 +60,11 @@ def look(project: Path, goal: AgentGoal, folder: GoalFolder, *, texts: bool = Fa
 
 def edits_so_far(
     folder: GoalFolder, inspection: Inspection, failures: Iterable[Failure]
-) -> list[FileEdit]:
+) -> list[str]:
     """The inspection must have the texts."""
     first = folder.read(FirstTexts) or FirstTexts({})
     quotes = (quote for failure in failures for quote in failure.goal.quotes)
-    return edits(first.files, inspection.texts, quotes)
+    return edit_lines(first.files, inspection.texts, quotes)
 
 
 class GateComparison:
@@ -132,7 +131,7 @@ class GateComparison:
         yield from (wording.flip_line(it) for it in self._log.flips.values() if it.needs_consent)
         if self.moved.missing or self.moved.emptied or reasons:
             failures = self._log.failures.values()
-            yield from wording.edit_lines(edits_so_far(self._folder, self.inspection, failures))
+            yield from edits_so_far(self._folder, self.inspection, failures)
 
     def _changed_parts(self) -> list[str]:
         gate, standard = self._gate, self.inspection.standard

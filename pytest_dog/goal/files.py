@@ -3,15 +3,18 @@
 import os
 import re
 import subprocess
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
 
 from pytest_dog.core.digests import hex_digest
-from pytest_dog.goal.records import AgentGoal, FileChange, OtherFile, ProjectFiles
+from pytest_dog.goal.records import AgentGoal, ProjectFiles
+from pytest_dog.goal.wording import list_lines
 
 #: A larger file is known by its start and its size.
 _MOST_BYTES = 1_000_000
+_NAMED = "Files that a check or a criterion names"
+_OTHER = "Other files that the gate does not judge"
 
 
 def project_files(project: Path) -> ProjectFiles:
@@ -34,15 +37,16 @@ def _git(project: Path, *arguments: str) -> bytes:
     return b""
 
 
-def other_changes(
+def change_lines(
     goal: AgentGoal, before: ProjectFiles, after: ProjectFiles, judged: Container[str]
-) -> Iterator[OtherFile]:
+) -> list[str]:
     terms = " ".join([*goal.criteria, *(check.command for check in goal.checks)])
-    words = {Path(word.rstrip(".")) for word in re.findall(r"[\w./@+-]+", terms)}
+    words = {Path(word.rstrip(".")) for word in re.findall(r"[\w./@+-]+", terms)} - {Path()}
+    lists: dict[str, list[str]] = {_NAMED: [], _OTHER: []}
     old, new = before.digests, after.digests
     for name in sorted(old.keys() | new.keys()):
         if old.get(name) != new.get(name) and name not in judged:
-            how: FileChange = (
-                "added" if name not in old else "changed" if name in new else "removed"
-            )
-            yield OtherFile(name, how, not words.isdisjoint([Path(name), *Path(name).parents[:-1]]))
+            how = "added" if name not in old else "changed" if name in new else "removed"
+            label = _OTHER if words.isdisjoint([Path(name), *Path(name).parents]) else _NAMED
+            lists[label].append(f"{name} ({how})")
+    return list_lines(lists)

@@ -23,7 +23,7 @@ from pytest_dog.goal.records import AgentGoal, Blocker, GateResult, Signal, now
 _MOST_CHARACTERS = 1_000
 
 
-def name_in(project: Path, graph: Path) -> str:
+def name_in(project: Path, graph: str | os.PathLike[str]) -> str:
     # The file itself may be a link: its paths start from where it is named.
     path = located(project / graph)
     if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for too long a name)

@@ -8,7 +8,6 @@ from msgspec import Meta, Struct, field
 AgentState = Literal["active", "waiting", "paused", "completed", "cleared"]
 TaskStatus = Literal["pending", "in_progress", "blocked", "completed", "cancelled"]
 Trend = Literal["baseline", "advanced", "unchanged", "regressed"]
-FileChange = Literal["changed", "added", "removed"]
 #: `user` stands for the user's answer, consent, revision or resume, and for starting a driver.
 SignalKind = Literal["turn", "task", "gate", "user"]
 
@@ -201,15 +200,6 @@ class ProjectFiles(Record):
     commit: str
 
 
-class OtherFile(Record):
-    """A file that the gate does not judge, and that differs from when the goal was created."""
-
-    file: str
-    how: FileChange
-    #: Whether a check or a criterion names it, or a folder that holds it.
-    is_named: bool
-
-
 class Vanished(Record):
     """A goal of the gate that failed, and then was no longer there to fail."""
 
@@ -236,32 +226,6 @@ class Flip(Record):
     accepted: bool = False
 
 
-class Rewrite(Record):
-    """Sentences that a file lost, and those that took their place. Either may be empty."""
-
-    before: str
-    after: str
-    #: Whether a finding quoted any of it.
-    at_fault: bool
-
-
-class FileEdit(Record):
-    """How a judged file differs from what it was when the goal got its gate."""
-
-    file: str
-    #: In the sentences that were cut or changed, and in those that are new or changed.
-    words_lost: int = 0
-    words_gained: int = 0
-    #: Those at fault come first, and then those that lost most.
-    rewrites: list[Rewrite] = []
-    #: Findings' quotes that it still holds.
-    faults_kept: list[str] = []
-    #: Findings' quotes that were written, and taken out again, in the meantime.
-    faults_gone: list[str] = []
-    #: False if either version is binary, secret or too large.
-    compared: bool = True
-
-
 class Account(Record):
     """How the gate came to pass. Refusals and consents are among the goal's events."""
 
@@ -273,10 +237,8 @@ class Account(Record):
     flipped: list[Flip] = []
     #: The goals that had failed, and passed in that run.
     turned: list[str] = []
-    edits: list[FileEdit] = []
-    other_files: list[OtherFile] = []
-    #: The commit that was checked out when the goal was created.
-    first_commit: str = ""
+    #: Lines that tell how the project's files had changed by then.
+    edits: list[str] = []
     #: The git worktree whose files passed, if they are not the project's own.
     worktree: str | None = None
 
@@ -369,6 +331,10 @@ class AgentGoal(Record):
     def was_completed(self) -> bool:
         """True also once it has been cleared."""
         return self.summary is not None
+
+    @property
+    def moved(self) -> Moved | None:
+        return self.gate.moved if self.gate else None
 
     @property
     def pause_reason(self) -> str:

@@ -140,9 +140,7 @@ class Goals:
             )
 
     def _new_gate(self, path: str | os.PathLike[str] | None) -> NewGate | None:
-        if path is None:
-            return None
-        return NewGate.read(self.project, name_in(self.project, Path(path)))
+        return None if path is None else NewGate.read(self.project, name_in(self.project, path))
 
     def current(self) -> AgentGoal | None:
         return self._owner.current()

@@ -1,24 +1,21 @@
 """Records as text, for the agent's reminders and for people."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
 
 from pytest_dog.core.record import GoalRecord
-from pytest_dog.core.text import INVISIBLE, counted, listed, one_line, printable
+from pytest_dog.core.text import counted, listed, one_line, printable
 from pytest_dog.goal import budget
 from pytest_dog.goal.records import (
     AgentGoal,
     CheckCommand,
-    FileEdit,
     Flip,
     GateResult,
     Moved,
     Reminder,
     Report,
-    Rewrite,
     Signal,
     Task,
     Vanished,
@@ -27,9 +24,6 @@ from pytest_dog.goal.records import (
 _MOST_BLOCKERS = 10
 _MOST_EVIDENCE = 11
 _MOST_NAMES = 20
-_MOST_REWRITES = 12
-#: After other characters they are usual, as in emoji or Persian.
-_UNSEEN = re.compile(f"(?<=[ -~])[\u200b{INVISIBLE}]+")
 PARTS = {
     "graph": "graph or used files",
     "scripts": "scripts or plugins",
@@ -83,6 +77,10 @@ def names(items: list[str]) -> str:
     return one_line(listed(items, _MOST_NAMES))
 
 
+def list_lines(lists: dict[str, list[str]]) -> list[str]:
+    return [f"{label}: {names(items)}." for label, items in lists.items() if items]
+
+
 def moved_lines(moved: Moved) -> list[str]:
     parts = names([PARTS[part] for part in moved.changed if part in PARTS])
     lists = {
@@ -96,8 +94,7 @@ def moved_lines(moved: Moved) -> list[str]:
 
 
 def consent_lines(goal: AgentGoal) -> list[str]:
-    moved = goal.gate and goal.gate.moved
-    return labelled("Needs the user's consent", moved_lines(moved) if moved else [])
+    return labelled("Needs the user's consent", moved_lines(goal.moved) if goal.moved else [])
 
 
 def vanished_line(it: Vanished) -> str:
@@ -132,8 +129,7 @@ def account_lines(goal: AgentGoal) -> list[str]:
         lines += [f"The check `{check.command}` passed." for check in goal.checks]
     if account.worktree:
         lines.append(f"The files that passed are those in {account.worktree}.")
-    if account.excused:
-        lines.append(f"Excused by a baseline or a waiver: {names(account.excused)}.")
+    lines += list_lines({"Excused by a baseline or a waiver": account.excused})
     times = defaultdict(list)
     for event in goal.events:
         if what := _OF_THE_ACCOUNT.get(event.what):
@@ -145,53 +141,8 @@ def account_lines(goal: AgentGoal) -> list[str]:
     for it in changes:
         line = flip_line(it) if isinstance(it, Flip) else vanished_line(it)
         lines.append(line + " Consented to." * it.accepted + " Needs consent." * it.needs_consent)
-    others = defaultdict(list)
-    for file in account.other_files:
-        others[file.is_named].append(f"{file.file} ({file.how})")
-    lists = {
-        "Files that a check or a criterion names": others[True],
-        "Other files that the gate does not judge": others[False],
-        "Failed, and later passed": account.turned,
-    }
-    lines += [f"{label}: {names(items)}." for label, items in lists.items() if items]
-    lines = [*(one_line(line, 600) for line in lines), *edit_lines(account.edits)]
-    if account.first_commit and (account.edits or account.other_files):
-        lines.append(f"See the changes with: git diff {account.first_commit}")
-    return lines
-
-
-def edit_lines(edits: list[FileEdit]) -> list[str]:
-    compared = [edit for edit in edits if edit.compared]
-    lines = [line for edit in compared[:_MOST_NAMES] for line in _file_edit_lines(edit)]
-    if others := [edit.file for edit in compared[_MOST_NAMES:]]:
-        lines.append(f"Also edited: {names(others)}.")
-    if unknown := [edit.file for edit in edits if not edit.compared]:
-        lines.append(f"Changed, with no text to compare: {names(unknown)}.")
-    return lines
-
-
-def _file_edit_lines(edit: FileEdit) -> list[str]:
-    lines = [f"At fault, and still there: {_quoted(quote)}" for quote in edit.faults_kept]
-    lines += [_rewrite_line(it) for it in edit.rewrites if it.at_fault]
-    lines += [f"At fault, and gone: {_quoted(quote)}" for quote in edit.faults_gone]
-    lines += [_rewrite_line(it) for it in edit.rewrites if not it.at_fault]
-    if len(lines) > _MOST_REWRITES:
-        lines[_MOST_REWRITES:] = ["and more: see `dog goal status --json`"]
-    totals = f"{counted(edit.words_lost, 'word')} out, {edit.words_gained:,} in"
-    return [f"In {one_line(edit.file)}, {totals}:", *(f"  {line}" for line in lines)]
-
-
-def _rewrite_line(it: Rewrite) -> str:
-    if not it.before:
-        return f"Added: {_quoted(it.after)}"
-    if not it.after:
-        return f"{'At fault, and cut' if it.at_fault else 'Cut'}: {_quoted(it.before)}"
-    label = "At fault, and changed" if it.at_fault else "Changed"
-    return f"{label}: {_quoted(it.before)} to {_quoted(it.after)}"
-
-
-def _quoted(text: str) -> str:
-    return f'"{_UNSEEN.sub(lambda it: ascii(it[0])[1:-1], one_line(text, 200))}"'
+    lines += list_lines({"Failed, and later passed": account.turned})
+    return [*(one_line(line, 600) for line in lines), *account.edits]
 
 
 def check_lines(check: CheckCommand) -> list[str]:

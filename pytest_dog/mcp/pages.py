@@ -18,7 +18,7 @@ MOST_DATA = 4_000
 _GROWING = {
     *("blockers", "openTasks", "added", "updated", "closed", "missing", "damaged"),
     *("children", "findings", "targets", "warnings", "problems", "goalIds", "account"),
-    *("turned", "edits", "otherFiles", "briefFiles", "settled"),
+    *("turned", "edits", "briefFiles", "settled"),
 }
 
 T = TypeVar("T")

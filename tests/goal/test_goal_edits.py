@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from judge_server import verdict
 
+from pytest_dog.core.text import counted
 from pytest_dog.goal import Goals, wording
-from pytest_dog.goal.edits import edits
-from pytest_dog.goal.records import FileEdit, SourceText
+from pytest_dog.goal.edits import edit_lines
+from pytest_dog.goal.records import SourceText
 
 START = "# Design\n\nWe use a token bucket.\n\n## Rollout\n\nIt goes region by region.\n"
 FAULT = "The first starts on TBD.\n"
@@ -147,13 +148,10 @@ def test_files_that_no_gate_judges_are_named_also_after_the_goal_is_cleared(cli,
 SENTENCES = st.lists(st.from_regex(r"[a-c]{1,2}( [a-c]{1,2}){0,2}\.", fullmatch=True), max_size=8)
 
 
-def compared(before, after):
-    return edits({"a": SourceText("1", before)}, {"a": SourceText("2", after)}, [])
-
-
 @settings(derandomize=True, deadline=None)
 @given(SENTENCES, SENTENCES, st.randoms(use_true_random=False))
 def test_only_the_words_that_are_cut_count_however_the_rest_is_moved(kept, cut, random):
-    before = random.sample(kept + cut, len(kept + cut))
-    (edit,) = compared(" ".join(before), " ".join(kept).replace(" ", "\n")) or [FileEdit("a")]
-    assert (edit.words_lost, edit.words_gained) == (len(" ".join(cut).split()), 0)
+    before = SourceText("1", " ".join(random.sample(kept + cut, len(kept + cut))))
+    after = SourceText("2", " ".join(kept).replace(" ", "\n"))
+    totals = f"In a, {counted(len(' '.join(cut).split()), 'word')} out, 0 in:"
+    assert edit_lines({"a": before}, {"a": after}, [])[:1] == [totals] * bool(cut)
