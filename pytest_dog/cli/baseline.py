@@ -2,7 +2,6 @@
 
 import io
 import os
-import shlex
 import sys
 from collections.abc import Callable
 from contextlib import closing, redirect_stdout
@@ -27,11 +26,12 @@ from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import counted, listed, one_line
-from pytest_dog.engine.accepting import known_findings, known_goals, rewritten
+from pytest_dog.engine.accepting import known_findings, known_goals, may_have_mends, rewritten
 from pytest_dog.engine.review import git_name
 from pytest_dog.engine.run import Run
 from pytest_dog.planning.setup import Setup
 from pytest_dog.plugin.embedded import Graphs, GraphSession
+from pytest_dog.reports.next_steps import dog_command
 from pytest_dog.reports.phrases import usage_words
 from pytest_dog.store.database import Database
 from pytest_dog.store.lock import Entry, LockFile
@@ -74,7 +74,9 @@ def baseline(graph: Path | None, add: bool, record: bool, as_json: bool, **optio
         click.echo(one_line(f"{total} ({len(added):,} added, {len(removed):,} removed)."))
         click.echo(_findings_line(before, lock.read()))
         _list_blocking(left)
-        _advise(run, graph, add=add, is_recorded=record or setup.settings.record)
+        _advise(
+            run, graph, for_pytest(options), add=add, is_recorded=record or setup.settings.record
+        )
     sys.exit(gate_answer([run]))
 
 
@@ -84,13 +86,15 @@ def _findings_line(before: list[Entry], after: list[Entry]) -> str:
     return f"It holds {counted(now.total(), 'finding')} ({changes})."
 
 
-def _advise(run: RunRecord, graph: Path, *, add: bool, is_recorded: bool) -> None:
+def _advise(
+    run: RunRecord, graph: Path, options: list[str], *, add: bool, is_recorded: bool
+) -> None:
     if _failures(run) and not add:
         click.echo("Mend them, or accept them too with --add.")
     if run.usage.requests:
         click.echo(f"It took {usage_words(run.usage)}.")
     if run.usage.requests and run.passed and not is_recorded:
-        record = f"dog run {shlex.quote(str(graph))} --dog-record"
+        record = dog_command("run", [os.path.relpath(graph)], [*options, "--dog-record"])
         click.echo(one_line(f"To share the verdicts too, at no cost: {record}"))
 
 
@@ -102,7 +106,7 @@ def _only(graphs: Graphs) -> Path:
     return Path(names[0])
 
 
-def _accept(lock: LockFile, run_gate: Callable[[], Run], setup: Setup, *, add: bool) -> RunRecord:
+def _accept(lock: LockFile, run_gate: Callable[..., Run], setup: Setup, *, add: bool) -> RunRecord:
     """Rewrite the baseline, and run the gate again to see what still blocks.
 
     A composite's own verifier is asked only once its children's faults are known, so each such
@@ -110,6 +114,10 @@ def _accept(lock: LockFile, run_gate: Callable[[], Run], setup: Setup, *, add: b
     """
     by, gate = git_name(setup), run_gate()
     spent, written = gate.record.usage, gate.submission.definition or gate.graph
+    if may_have_mends(gate):
+        # Only a run in which known findings block asks whether they have been mended.
+        spent += run_gate("--dog-strict").record.usage
+        gate = run_gate()
     rounds = 1 + sum(bool(goal.verifier and goal.completion) for goal in written.goals.values())
     with closing(Database(setup.store)) as database:
         for _ in range(rounds):
@@ -143,10 +151,10 @@ def _failures(run: RunRecord) -> list[str]:
     return [goal.id for goal in failed if not (goal.error or goal.known)]
 
 
-def _gate(graph: Path, options: list[str]) -> Run:
+def _gate(graph: Path, options: list[str], *more: str) -> Run:
     session = GraphSession()
     with redirect_stdout(output := io.StringIO()):
-        arguments = ["-qq", "--tb=no", *options, str(graph.absolute())]
+        arguments = ["-qq", "--tb=no", *options, *more, str(graph.absolute())]
         code = session.run(arguments, ignoring=["--dog-changed"])
     has_answer = code in (ExitCode.PASSED, ExitCode.FAILED, ExitCode.NEEDS_PERSON)
     if not (has_answer and session.result.runs):

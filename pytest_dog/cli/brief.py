@@ -22,6 +22,7 @@ from pytest_dog.core.text import one_line, printable
 from pytest_dog.engine.briefing import Briefing, OutsideQuestion
 from pytest_dog.judges.prompt import Brief
 from pytest_dog.plugin.embedded import Graphs
+from pytest_dog.reports.next_steps import dog_command
 from pytest_dog.store.ledger import Ledger
 
 #: In a folder of briefs, the file that holds the path of their graph.
@@ -71,9 +72,12 @@ def brief(graph: Path, goal: str | None, out: Path | None, as_json: bool, **opti
                 text = printable(file.brief) if sys.stdout.isatty() else file.brief
                 click.echo(f"{heading}{text}\n".encode())
         if out and files:
+            then = dog_command(
+                "settle", [], ["--from", str(out), *for_pytest(options), "--by", "MODEL"]
+            )
             click.echo(
                 "Give each brief to a fresh judge, and save its answer beside it as NAME.json. "
-                f"Then run: dog settle --from {one_line(str(out))} --by MODEL"
+                f"Then run: {one_line(then)}"
             )
         elif found is None:
             click.echo("--dog-changed finds that no goal has changed.", err=True)

@@ -6,7 +6,6 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
-from pathlib import Path
 
 import click
 
@@ -141,8 +140,7 @@ class FixSession:
         return self._path(reported.file) + (f":{reported.line}" if reported.line else "")
 
     def _path(self, name: str) -> str:
-        path = self._offers.project.path_of(name)
-        return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else name
+        return os.path.relpath(self._offers.project.path_of(name)) if name else name
 
 
 def _choice() -> str:

@@ -1,14 +1,11 @@
 """`dog settle`."""
 
 import os
-import shlex
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import click
-from msgspec import Struct
 
 from pytest_dog.cli.brief import POINTER, end_with
 from pytest_dog.cli.common import (
@@ -20,49 +17,17 @@ from pytest_dog.cli.common import (
     json_option,
 )
 from pytest_dog.core.errors import DogError, no_such_goal
-from pytest_dog.core.record import Outcome
 from pytest_dog.core.text import counted, decode, one_line
 from pytest_dog.engine.briefing import Briefing
-from pytest_dog.engine.recording import record_amended
-from pytest_dog.engine.run import Run
-from pytest_dog.engine.steps import dry_run
-from pytest_dog.judges.answers import parse_reply
+from pytest_dog.engine.settling import Settlement
 from pytest_dog.plugin.embedded import Graphs
+from pytest_dog.reports.next_steps import dog_command
 from pytest_dog.store.ledger import Ledger
-from pytest_dog.store.lock import Entry, LockFile
-from pytest_dog.verifiers.answers import InvalidAnswer
+from pytest_dog.store.lock import LockFile
 
-
-class _Settled(Struct):
-    """The answers that were recorded, and what was wrong with the others."""
-
-    lock: LockFile
-    entries: list[Entry] = []
-    problems: list[str] = []
-    notes: list[str] = []
-    #: The store's verdicts that the answers contradict.
-    disputed: list[Entry] = []
-
-    def take(
-        self, briefing: Briefing, goal: str | None, source: str, answer: dict[str, Any], by: str
-    ) -> None:
-        meant = briefing.at(str(answer.get("anchor")))
-        if goal:
-            meant = [each for each in meant if each.goal == goal] or [briefing.question(goal)]
-        if not meant:
-            raise DogError(
-                f"{source} has the anchor of no goal as it is now. If its target or instruction "
-                "has changed, run `dog brief` again."
-            )
-        entries = [briefing.entry(asked, answer, by) for asked in meant]
-        self.entries += entries
-        for asked, entry in zip(meant, entries, strict=True):
-            self.disputed += briefing.contradicted(asked, entry)
-            if judge := briefing.judge_instead_of(by, asked):
-                self.notes.append(
-                    f"The judge here is {judge}, so this verdict counts only once {by!r} is in the "
-                    "'accept' setting."
-                )
+_NOT_ACCEPTED = (
+    "The judge here is {judge}, so this verdict counts only once {by!r} is in the 'accept' setting."
+)
 
 
 @click.command()
@@ -101,55 +66,38 @@ def settle(
         raise click.UsageError("Give GRAPH and GOAL with an answer on standard input, or --from.")
     with exiting_if_invalid(as_json):
         graphs = Graphs([graph], for_pytest(options), whole=True)
-    done = _settle(graphs, graph, goal, answers, by)
-    if as_json:
-        settled = [{"goal": entry.goal, "verdict": entry.answer.verdict} for entry in done.entries]
-        echo_json({"settled": settled, "lock": str(done.lock.path), "problems": done.problems})
-    elif done.entries:
-        for entry in done.entries:
-            findings = counted(len(entry.answer.evidence.findings), "finding")
-            click.echo(one_line(f"{entry.goal}: {entry.answer.verdict}, {findings}"))
-        click.echo(one_line(f"Recorded in {done.lock.path.name}, by {by}."))
-    for note in dict.fromkeys(done.notes):
-        click.echo(one_line(note), err=True)
-    end_with(done.problems)
-
-
-def _settle(
-    graphs: Graphs, graph: Path, goal: str | None, answers: dict[str, bytes], by: str
-) -> _Settled:
-    """Record the answers that hold, and say what is wrong with the others."""
     goals = graphs.loaded[0].graph.goals
     if goal is not None and goal not in goals:
         raise no_such_goal(graphs.loaded[0].graph.path, goal, goals)
-    settled = _Settled(LockFile(graph))
+    lock = LockFile(graph)
     with Ledger(graphs.setup.store) as ledger:
-        briefing = Briefing(graphs.planned(ledger)[0], graphs.setup)
+        settlement = Settlement(Briefing(graphs.planned(ledger)[0], graphs.setup), lock, by)
         for source, data in answers.items():
-            try:
-                settled.take(briefing, goal, source, parse_reply(decode(data, source)), by)
-            except InvalidAnswer as problem:
-                settled.problems.append(f"The answer in {source} was not accepted. {problem}")
-            except DogError as error:
-                settled.problems.append(str(error))
-        if settled.entries:
-            settled.lock.add_answers(ledger.database, [*settled.entries, *settled.disputed])
-            # Those who have only the lock file need what the answers come to beside earlier ones.
-            run = graphs.planned(ledger)[0]
-            dry_run(run, Outcome(error="It has no verdict."))
-            record_amended(run, settled.lock, ledger.database)
-            settled.notes += _what_is_left(run, settled.entries, graph)
-    return settled
+            settlement.take(source, data, goal)
+        settlement.record(ledger.database, lambda: graphs.planned(ledger)[0])
+    _report(settlement, as_json, [os.path.relpath(graph)], for_pytest(options))
 
 
-def _what_is_left(run: Run, entries: list[Entry], graph: Path) -> Iterator[str]:
-    path = shlex.quote(os.path.relpath(graph))
-    for id in (entry.goal for entry in entries):
-        outcome = run.outcomes.get(id, Outcome())
-        if outcome.verdict and outcome.verdict.by == "dispute":
-            yield f"{id}: this disputes an earlier answer. Decide: dog review {path}"
-        elif any(blame.verdict is None for blame in outcome.blames):
-            yield f"{id}: one more judgment is needed: dog brief {path}"
+def _report(settlement: Settlement, as_json: bool, graph: list[str], options: list[str]) -> None:
+    entries, lock, by = settlement.entries, settlement.lock.path, settlement.by
+    if as_json:
+        settled = [{"goal": entry.goal, "verdict": entry.answer.verdict} for entry in entries]
+        echo_json({"settled": settled, "lock": str(lock), "problems": settlement.problems})
+    elif entries:
+        for entry in entries:
+            findings = counted(len(entry.answer.evidence.findings), "finding")
+            click.echo(one_line(f"{entry.goal}: {entry.answer.verdict}, {findings}"))
+        click.echo(one_line(f"Recorded in {lock.name}, by {by}."))
+    elif not settlement.problems:
+        click.echo(one_line(f"{lock.name} has every answer already."))
+    review, brief = (dog_command(command, graph, options) for command in ("review", "brief"))
+    for note in (
+        *(_NOT_ACCEPTED.format(judge=judge, by=by) for judge in sorted(settlement.other_judges)),
+        *(f"{id}: this disputes an earlier answer. Decide: {review}" for id in settlement.disputed),
+        *(f"{id}: one more judgment is needed: {brief}" for id in settlement.unfinished),
+    ):
+        click.echo(one_line(note), err=True)
+    end_with(settlement.problems)
 
 
 def _graph_of(folder: Path) -> Path:

@@ -10,7 +10,7 @@ from pytest_dog.capture.quotes import squeeze
 from pytest_dog.capture.snapshot import File
 from pytest_dog.changes.accepted import AcceptedFiles
 from pytest_dog.core.record import Outcome
-from pytest_dog.core.verdict import WAIVED, Evidence, Finding, Verdict, now
+from pytest_dog.core.verdict import KNOWN, WAIVED, Evidence, Finding, Verdict, now
 from pytest_dog.engine.findings.baseline import CoveredFile, digest_beneath
 from pytest_dog.engine.findings.coverage import picture_digests
 from pytest_dog.engine.findings.excusing import can_be_excused
@@ -63,6 +63,12 @@ def known_findings(entries: Sequence[Entry]) -> Counter[tuple[str, str]]:
         for part in parts
         for finding in part.findings
     )
+
+
+def may_have_mends(run: Run) -> bool:
+    """Whether it has known findings that its readings missed."""
+    verdicts = (outcome.verdict for outcome in run.outcomes.values() if outcome.verdict)
+    return any(each.label == KNOWN for verdict in verdicts for each in findings_of(verdict))
 
 
 def rewritten(run: Run, setup: Setup, entries: list[Entry], *, by: str, add: bool) -> list[Entry]:

@@ -13,6 +13,8 @@ from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.view import View
 from pytest_dog.core.digests import digest_of
 from pytest_dog.core.errors import DogError
+from pytest_dog.core.record import Outcome
+from pytest_dog.core.verdict import Anchor
 from pytest_dog.engine.reuse import is_accepted
 from pytest_dog.engine.run import Run
 from pytest_dog.engine.steps import dry_run
@@ -36,8 +38,12 @@ class OutsideQuestion(Struct, frozen=True):
 
     @property
     def anchor(self) -> str:
-        """Its object and judgment, short enough for a judge to copy."""
-        return digest_of(self.question.anchor.object, self.question.anchor.judgment)[-32:]
+        return short_anchor(self.question.anchor)
+
+
+def short_anchor(about: Anchor | Entry) -> str:
+    """Its object and judgment, short enough for a judge to copy."""
+    return digest_of(about.object, about.judgment)[-32:]
 
 
 class Briefing:
@@ -89,14 +95,9 @@ class Briefing:
             if task.error or (asked and isinstance(asked[-1].verifier, Agentic)):
                 yield id
 
-    def contradicted(self, asked: OutsideQuestion, entry: Entry) -> list[Entry]:
-        """The store's verdict on the same question, if it disagrees, so that both are recorded."""
-        earlier = self._run.plan.earlier
-        found = earlier.find(asked.question) if earlier else None
-        stored = found.verdict if found and found.source == "store" and found.reusable else None
-        if stored and stored.verdict != entry.answer.verdict:
-            return [entry_for(asked.goal, "model", asked.question.anchor, stored)]
-        return []
+    def earlier(self, asked: OutsideQuestion) -> Outcome:
+        found = self._run.plan.earlier and self._run.plan.earlier.find(asked.question)
+        return found or Outcome()
 
     def judge_instead_of(self, model: str, asked: OutsideQuestion) -> str | None:
         """The goal's judge, unless the gate counts this model's answer in its place."""

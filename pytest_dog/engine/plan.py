@@ -73,6 +73,7 @@ class Planner:
             earlier,
             None if setup.settings.rejudge else history,
             partial(self._compared, submission, entries, freshness, texts),
+            strict=setup.settings.strict,
         )
         anchors = ledger.last_anchors(graph.path) if unanswered and submission.is_gate else {}
         notices = (

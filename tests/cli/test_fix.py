@@ -331,3 +331,8 @@ def test_it_says_what_is_left_to_do(project, judge):
     result = fix("--diff")
     assert (result.stdout, "1 finding without a fix" in result.stderr) == ("", True)
     assert "Give one of them" in fix("--diff", "--yes", code=2).stderr
+
+
+def test_a_fix_on_a_very_long_line_is_shown_with_only_the_text_near_it(project, judge):
+    judged(project, "word " * 5000 + " ".join(PAGE.split()) + " word" * 5000)
+    assert len(fix("--yes").stdout) < 20_000

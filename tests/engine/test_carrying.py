@@ -318,3 +318,55 @@ def test_a_fault_in_a_picture_is_mended_by_a_new_picture(project, reader, judge)
 def test_an_invalid_graph_is_neither_briefed_nor_settled(project, command):
     project.graph("nonsense: 1")
     assert "nonsense" in json.dumps(answer(project, command[0], "g.dog.yaml", *command[1:], code=2))
+
+
+def test_a_folder_of_briefs_serves_for_every_round(project):
+    def settle():
+        for brief in answer(project, "brief", "g.dog.yaml", "--out=my briefs")["briefs"]:
+            given = json.dumps({"anchor": brief["anchor"], **reader.answer(brief["brief"])})
+            (project.path / brief["file"]).with_suffix(".json").write_text(given)
+        done = dog(project, "settle", "--from=my briefs", "--by=some", "--dog-store=.dog")
+        assert done.returncode == 0, done.stderr
+        return done.stderr
+
+    reader = Reader()
+    repository(project, {"a.md": PAGE})
+    assert "--from 'my briefs'" in dog(project, "brief", "g.dog.yaml", "--out=my briefs").stdout
+    settle()
+    append(project, "docs/a.md", "\nMore.\n")
+    reader.overlooks, reader.upholds = {"BAD1"}, ["BAD1"]
+    assert settle().endswith("needed: dog brief g.dog.yaml --dog-store=.dog\n")
+    for _ in range(3):
+        assert (settle(), labels(project.run())) == ("", [("a.md:1", "BAD1", "new")])
+
+
+@pytest.mark.parametrize("others", ["", "And BAD2 as well.\n"])
+@pytest.mark.parametrize("is_mended", [False, True])
+def test_only_a_baseline_asks_whether_other_text_has_mended_a_known_fault(
+    project, reader, others, is_mended
+):
+    accepted(project, {"a.md": PAGE + others})
+    append(project, "docs/a.md", "\nThat word is explained here.\n")
+    reader.overlooks, reader.upholds = {"BAD1"}, () if is_mended else ["BAD1"]
+    result = project.run("--dog-record")
+    assert (result.code, labels(result)[0], reader.blames) == (0, ("a.md:1", "BAD1", "known"), [])
+
+    baseline(project, "--dog-record")
+    commit(project)
+    ((_, change, _),) = reader.blames
+    assert "+That word is explained here." in change
+    for options in (), ("--dog-offline", "--dog-store=empty"):
+        assert ("BAD1" in str(labels(project.run(*options)))) != is_mended
+
+    edit(project, "a.md", "That word is explained here.", "More.")
+    reader.overlooks, reader.upholds = (), ["BAD1"]
+    assert project.run().code == is_mended
+
+
+@pytest.mark.parametrize(("upholds", "code"), [((), 0), (["BAD1"], 1), (failure(400), 1)])
+def test_a_strict_run_asks_about_known_faults_since_they_block(project, reader, upholds, code):
+    accepted(project, {"a.md": PAGE})
+    append(project, "docs/a.md", "\nMore.\n")
+    reader.overlooks, reader.upholds = {"BAD1"}, upholds
+    assert project.run("--dog-strict").code == project.run("--dog-strict").code == code
+    assert (project.run().code, len(reader.blames)) == (0, not hasattr(upholds, "body"))

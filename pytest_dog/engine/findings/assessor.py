@@ -46,7 +46,10 @@ class Assessor:
         earlier: VerdictLookup,
         history: History | None,
         revision: Callable[[], ComparedRevision | None],
+        *,
+        strict: bool,
     ) -> None:
+        self._strict = strict
         self._graph, self._unsure = submission.graph, submission.unsure
         self._look_back = revision
         definition = submission.definition or self._graph
@@ -69,6 +72,8 @@ class Assessor:
     def assess(self, id: str, question: Question, outcome: Outcome) -> Steps:
         if self._carrier and self._can_blame(id, question) and _is_decided(outcome):
             outcome = yield from self._carrier.with_old_faults(id, question, outcome)
+            if self._strict:
+                outcome = yield from self._carrier.without_mended(id, question, outcome)
         if _is_decided(outcome):
             outcome = yield from self._excuser.excused(id, question, outcome)
         if None in outcome.excuses.labels:
@@ -81,7 +86,8 @@ class Assessor:
             return 0
         coverage = self._excuser.coverage(id, question)
         may_carry = self._carrier and self._carrier.may_carry(id, question)
-        return bool(may_carry) + bool(coverage and not coverage.is_unchanged)
+        has_changed = bool(coverage and not coverage.is_unchanged)
+        return bool(may_carry) + has_changed * (1 + self._strict)
 
     def _can_blame(self, id: str, question: Question) -> bool:
         return is_judged(question) and id not in self.baseline.negated

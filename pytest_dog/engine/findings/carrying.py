@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import Outcome
-from pytest_dog.core.verdict import KNOWN, Finding, Verdict, now
+from pytest_dog.core.verdict import KNOWN, Evidence, Finding, Verdict, now
 from pytest_dog.engine.findings.blame import UNMENDED, Asking, Blamer
 from pytest_dog.engine.findings.comparing import Comparison, Fails
 from pytest_dog.engine.findings.contexts import ContextChanges, FileChange
@@ -19,6 +19,7 @@ from pytest_dog.engine.findings.texts import Numbered, Texts, findings_of
 from pytest_dog.verifiers.question import Question
 
 _STAYS = "What an earlier verdict found has not been mended."
+_MENDED = "What an earlier verdict found has been mended."
 
 
 class _Missed(Struct, frozen=True):
@@ -73,6 +74,26 @@ class Carrier:
         outcome = replace(outcome, verdict=_merged(verdict, old), reusable=False)
         is_harmless = self._excuser.are_known(id, question, list(doubts.values()))
         return outcome if is_harmless else blamed.undecided(outcome)
+
+    def without_mended(self, id: str, question: Question, outcome: Outcome) -> Asking[Outcome]:
+        """Asks about the known findings that were only carried, for a run in which they block."""
+        verdict, coverage = outcome.verdict, self._excuser.coverage(id, question)
+        findings = dict(enumerate(findings_of(verdict) if verdict else ()))
+        doubts = {n: each for n, each in findings.items() if each.label == KNOWN and each.quote}
+        changes: list[FileChange] = []
+        with suppress(DogError):
+            changes = coverage.changes(verdict) if verdict and coverage and doubts else []
+        if not (verdict and changes):
+            return outcome
+        blamed = yield from self._blamer.ask(question, verdict, UNMENDED, doubts, changes)
+        outcome = replace(outcome, blames=(*outcome.blames, blamed.outcome))
+        if not (mended := doubts.keys() - blamed.standing):
+            return outcome
+        left = tuple(each for number, each in findings.items() if number not in mended)
+        evidence = replace(verdict.evidence, findings=left) if left else Evidence(_MENDED)
+        at = max(now(), verdict.at)
+        verdict = replace(verdict, verdict="fail" if left else "pass", evidence=evidence, at=at)
+        return replace(outcome, verdict=verdict, amended=True)
 
     def may_carry(self, id: str, question: Question) -> bool:
         """Whether there is an earlier fail, whatever the next verdict will be."""
@@ -145,6 +166,16 @@ def _applies(earlier: Verdict, question: Question, verdict: Verdict) -> bool:
     """A new judge starts afresh. A return to text with an older verdict has that verdict."""
     judges = {verdict.by, *(question.judge.models if question.judge else ())}
     return earlier.verdict == "fail" and earlier.by in judges and earlier.at < verdict.at
+
+
+def was_merged_from(merged: Verdict, fresh: Verdict) -> bool:
+    """Whether it is what became of `fresh`, once that was set against the last verdict."""
+    if not merged.merged or merged.by != fresh.by:
+        return False
+    if fresh.verdict == "pass":
+        return merged.verdict == "pass" or merged.evidence.summary == _STAYS
+    own = findings_of(fresh)
+    return bool(own) and findings_of(merged)[: len(own)] == own
 
 
 def _amended(outcome: Outcome, old: Numbered) -> Outcome:

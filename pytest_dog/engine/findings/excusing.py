@@ -100,8 +100,6 @@ class Excuser:
         ages = self._ages(id, question, [*fresh, *old.values()])
         if any(ages[number] == "new" for number in range(len(fresh)) if number not in waived):
             return {}
-        if not fresh:
-            return old  # Known ones too, or they could never count as mended.
         aged = zip(old.items(), ages[len(fresh) :], strict=True)
         # No edit to a passage can show that one without a quote has been mended.
         return {n: finding for (n, finding), age in aged if age != "known" or not finding.quote}
