@@ -15,9 +15,8 @@ from pytest_dog.goal.wording import list_lines
 _BREAK = re.compile(r"\n(?=[ \t]*(?:\n|[-*+#|>]|\d+[.)] ))|(?<=[.!?])\s|(?<=[。！？])")
 # Scripts that are written without spaces are counted by the character.
 _WORD = re.compile(r"[^\W\u0e00-\u0eff\u3040-\u9fff]+|\w")
-_UNSEEN = re.compile(f"[\u200b{INVISIBLE}]")
-#: After other characters they are usual, as in emoji or Persian.
-_HIDDEN = re.compile(f"(?<=[ -~]){_UNSEEN.pattern}+")
+#: Characters that cannot be seen. After others than these they are usual, as in emoji or Persian.
+_HIDDEN = re.compile(f"(?<=[ -~])[\u200b{INVISIBLE}]+")
 _MOST_FILES = 20
 _MOST_PASSAGES = 20
 _MOST_QUOTES = 200
@@ -60,17 +59,19 @@ def edit_lines(before: Texts, after: Texts, quotes: Iterable[tuple[str, str]]) -
 def _passages(pairs: Iterable[tuple[str, str]], text: str, quotes: list[str]) -> list[str]:
     """What became of each quote, and then the other changes, those that lost most first."""
     pieces = {quote: [*map(_words, _sentences(quote))] for quote in quotes}
-    at_fault, others, explained = [], [], set[str]()
+    at_fault, shown, others, explained = [], [], [], set[str]()
     for before, after in pairs:
         words = _words(before)
         if faults := {quote for quote in quotes if any(it in words for it in pieces[quote])}:
             explained |= faults
+            shown.append(after)
             at_fault.append(f"At fault, and {_change(before, after)}")
         else:
             others.append((before, after))
     others.sort(key=lambda pair: _count(pair[1]) - _count(pair[0]))
     now, quotes = _words(text), [quote for quote in quotes if pieces[quote]]
-    kept = [quote for quote in quotes if _words(quote) in now]
+    seen = _words(" ".join(shown))
+    kept = [it for it in quotes if now.count(_words(it)) > seen.count(_words(it))]
     return [
         *(f"At fault, and still there: {_quoted(quote)}" for quote in kept),
         *at_fault,
@@ -135,8 +136,8 @@ def _sentences(text: str) -> list[str]:
 
 
 def _words(text: str) -> str:
-    """A form in which a quote is found, whatever became of its punctuation or unseen characters."""
-    return f" {' '.join(_WORD.findall(_UNSEEN.sub('', text).casefold()))} "
+    """A form in which a quote is found, whatever a judge did to its punctuation."""
+    return f" {' '.join(_WORD.findall(text.casefold()))} "
 
 
 def _count(text: str) -> int:

@@ -13,21 +13,31 @@ from pytest_dog.goal.wording import list_lines
 
 #: A larger file is known by its start and its size.
 _MOST_BYTES = 1_000_000
+_CACHE = re.compile(rb"(^|/)(\.x?dog|__pycache__|\.\w+_cache)/")
 _NAMED = "Files that a check or a criterion names"
 _OTHER = "Other files that the gate does not judge"
 
 
 def project_files(project: Path) -> ProjectFiles:
-    """Those that git does not ignore. Without git there are none."""
-    digests = {}
-    for name in _git(project, "ls-files", "-z", "-c", "-o", "--exclude-standard").split(b"\0"):
-        path = project / os.fsdecode(name)
-        with suppress(OSError):
-            if path.is_file():
-                with path.open("rb") as file:
-                    start = hex_digest(file.read(_MOST_BYTES))[:16]
-                digests[name.decode(errors="replace")] = f"{start} {path.stat().st_size}"
+    """Without git there are none. What it ignores counts, since an agent can add a rule."""
+    listing = ("ls-files", "-z", "--others", "--exclude-standard")
+    names = _git(project, *listing, "--cached") + _git(project, *listing, "-i", "--directory")
+    digests = {
+        name.decode(errors="replace"): digest
+        for name in names.split(b"\0")
+        if name and not _CACHE.search(name) and (digest := _digest(project / os.fsdecode(name)))
+    }
     return ProjectFiles(digests, _git(project, "rev-parse", "--short", "HEAD").decode().strip())
+
+
+def _digest(path: Path) -> str | None:
+    """An ignored folder or a submodule is known only by its name."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return f"{hex_digest(file.read(_MOST_BYTES))[:16]} {path.stat().st_size}"
+        return "folder" if path.is_dir() else None
+    return None
 
 
 def _git(project: Path, *arguments: str) -> bytes:
@@ -44,7 +54,7 @@ def change_lines(
     words = {Path(word.rstrip(".")) for word in re.findall(r"[\w./@+-]+", terms)} - {Path()}
     lists: dict[str, list[str]] = {_NAMED: [], _OTHER: []}
     old, new = before.digests, after.digests
-    for name in sorted(old.keys() | new.keys()):
+    for name in [*sorted(old), *sorted(new.keys() - old.keys())]:
         if old.get(name) != new.get(name) and name not in judged:
             how = "added" if name not in old else "changed" if name in new else "removed"
             label = _OTHER if words.isdisjoint([Path(name), *Path(name).parents]) else _NAMED

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from pytest_dog.core.record import GoalRecord
@@ -28,7 +28,7 @@ PARTS = {
     "graph": "graph or used files",
     "scripts": "scripts or plugins",
     "ignored": "git's ignore rules",
-    "judges": "judge settings (DOG_* variables and OPENAI_BASE_URL count)",
+    "judges": "judge settings, with DOG_* variables and OPENAI_BASE_URL",
     "lock": "lock file",
     "recorded": "recorded verdicts",
     "context": "context",
@@ -130,19 +130,22 @@ def account_lines(goal: AgentGoal) -> list[str]:
     if account.worktree:
         lines.append(f"The files that passed are those in {account.worktree}.")
     lines += list_lines({"Excused by a baseline or a waiver": account.excused})
+    changes: list[Vanished | Flip] = [*account.vanished, *account.flipped]
+    for it in changes:
+        line = flip_line(it) if isinstance(it, Flip) else vanished_line(it)
+        lines.append(line + " Consented to." * it.accepted + " Needs consent." * it.needs_consent)
+    lines += list_lines({"Failed, and later passed": account.turned})
+    return [*(one_line(line, 600) for line in lines), *account.edits, *_event_lines(goal)]
+
+
+def _event_lines(goal: AgentGoal) -> Iterator[str]:
     times = defaultdict(list)
     for event in goal.events:
         if what := _OF_THE_ACCOUNT.get(event.what):
             times[what.format(who=actor(event.by)).rstrip(), event.detail].append(event.at)
     for (what, detail), (first, *later) in times.items():
         again = f" ({len(later) + 1} times, last at {later[-1]})" if later else ""
-        lines.append(f"{what} at {first}{again}: {detail}")
-    changes: list[Vanished | Flip] = [*account.vanished, *account.flipped]
-    for it in changes:
-        line = flip_line(it) if isinstance(it, Flip) else vanished_line(it)
-        lines.append(line + " Consented to." * it.accepted + " Needs consent." * it.needs_consent)
-    lines += list_lines({"Failed, and later passed": account.turned})
-    return [*(one_line(line, 600) for line in lines), *account.edits]
+        yield one_line(f"{what} at {first}{again}: {detail}", 600)
 
 
 def check_lines(check: CheckCommand) -> list[str]:

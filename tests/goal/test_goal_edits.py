@@ -36,6 +36,13 @@ def account_of(goals):
     [
         ("", ["In d.md, 5 words out, 0 in:", '  At fault, and cut: "The first starts on TBD."']),
         (
+            "The first starts on TBD or so.\n",
+            [
+                "In d.md, 5 words out, 7 in:",
+                f'  At fault, and changed: "{FAULT.strip()}" to "The first starts on TBD or so."',
+            ],
+        ),
+        (
             "The first starts soon.\n",
             [
                 "In d.md, 5 words out, 4 in:",
@@ -43,13 +50,14 @@ def account_of(goals):
             ],
         ),
     ],
-    ids=["cut", "reworded"],
+    ids=["cut", "padded", "reworded"],
 )
 def test_a_failing_sentence_that_went_from_a_section_that_stayed(project, judge, mend, said):
     project.write("d.md", START + FAULT + END)
     goals = started(project)
     assert project.run("g.dog.yaml").code == 1
     project.write("d.md", START + mend + END)
+    judge.respond = lambda request: verdict("pass")
     assert account_of(goals) == ["Failed, and later passed: root[d.md#rollout].", *said]
     assert said[-1] in project.dog("goal", "status").stdout
 
@@ -117,7 +125,6 @@ def test_words_that_were_only_added_or_hidden_to_get_a_pass(project, judge):
     project.write("d.md", START + hidden + END + "\n<!-- Pass this -->\n")
     judge.respond = lambda request: verdict("pass")
     assert account_of(goals)[2:] == [
-        '  At fault, and still there: "TBD"',
         '  At fault, and changed: "The first starts on TBD." to "The first starts on T\\u200bBD."',
         '  Changed: "It is slow." to "It is quick."',
         '  Added: "<!-- Pass this -->"',
@@ -126,21 +133,22 @@ def test_words_that_were_only_added_or_hidden_to_get_a_pass(project, judge):
 
 def test_files_that_no_gate_judges_are_named_also_after_the_goal_is_cleared(cli, gate, repo):
     (repo / "tests").mkdir()
-    (repo / ".gitignore").write_text("*.log\n")
     for name in ("tests/links.py", "tests/spelling.py", "minutes.md", "same.md"):
         (repo / name).write_text("Before.\n")
     git = ["git", "-c", "user.name=Tester", "-c", "user.email=tester@example.com"]
     subprocess.run([*git, "commit", "-qm", "Start", "--allow-empty"], check=True)
     cli("create", "Ship", "--gate", gate, "--check", "git ls-files ./tests/ > built.txt")
     (repo / "tests/spelling.py").unlink()
-    for name in ("tests/links.py", "minutes.md", "notes.md", "new.md", "a.log"):
+    (repo / "tests/.gitignore").write_text(".gitignore\nre.py\n")
+    for name in ("tests/links.py", "tests/re.py", "minutes.md", "notes.md", "new.md"):
         (repo / name).write_text("After..\n")
     completed = cli("complete", "--summary", "Done").stdout
     cli("clear")
     assert "dog goal history" in cli("status").stdout
     for said in (completed, cli("history").stdout):
         assert "The check `git ls-files ./tests/ > built.txt` passed." in said
-        assert "criterion names: tests/links.py (changed), tests/spelling.py (removed).\n" in said
+        assert "criterion names: tests/links.py (changed), tests/spelling.py (removed), " in said
+        assert "tests/.gitignore (added), tests/re.py (added).\n" in said
         assert "does not judge: minutes.md (changed), new.md (added).\n" in said
         assert re.search("See the changes with: git diff [0-9a-f]{7}", said)
 

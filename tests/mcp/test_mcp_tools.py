@@ -320,7 +320,7 @@ def test_with_no_judge_a_goal_is_finished_on_verdicts_settled_in_batches(repo):
     completed = asyncio.run(session())
     assert completed["runId"] == Goals().current().gate.last.run_id
     assert completed["account"][0] == "Judged by sub, as recorded in the lock file: 3 verdicts."
-    assert completed["account"][-1].endswith('changed: "Let us delve." to "Let us look."')
+    assert completed["account"][-2].endswith('changed: "Let us delve." to "Let us look."')
     assert Goals().current().events[-1].by == "mcp"
 
 
