@@ -52,7 +52,7 @@ class PageStyles:
             with suppress(SelectorSyntaxError):  # A browser skips such a rule too.
                 for element in (found := page.select(selector)):
                     self._ruled[element] |= settings
-                matches += len(found) * (1 + sum(map(len, settings.values())) // 40)
+                matches += len(found) * (1 + sum(map(len, settings.values())) // 10)
             if matches > MOST_MATCHES:
                 raise TooLarge(f"its style rules match over {MOST_MATCHES:,} times")
 

@@ -72,20 +72,8 @@ class _Slide:
             draft.write(marks.label("hidden slide", "the slide show skips it"))
         for text in self._shapes(slide, _tree(slide)):
             draft.write(text)
-        template: Part | None = slide
-        for kind in ("slideLayout", "slideMaster"):
-            shows_it = template and template.xml.get("showMasterSp") not in _NO
-            if template := template.first(kind) if template and shows_it else None:
-                fixed = [shape for shape in _tree(template) if _placeholder(shape) is None]
-                text = marks.lines(self._shapes(template, fixed))
-                draft.write(marks.mark("aside", text), "from the template")
-        for notes in slide.all("notesSlide"):
-            shapes = [shape for shape in _tree(notes) if _placeholder(shape) not in _ROLES]
-            draft.write(marks.lines(self._shapes(notes, shapes)), "speaker notes")
-        for comments in slide.all("comments"):
-            for comment in comments.xml.iter("{*}text", "{*}txBody"):
-                text = drawing.paragraphs(draft, comments, comment) or comment.text or ""
-                draft.write(marks.mark("label", text), "comment")
+        self._read_template()
+        self._read_notes()
         if self._is_animated:
             draft.gaps.append("Animations are not played: what appears in turn is shown at once.")
         if find(slide.xml, "cSld/controls/*") is not None:
@@ -95,6 +83,25 @@ class _Slide:
             for fill in find_all(slide.xml, "cSld/bg/bgPr/blipFill/blip"):
                 draft.write(self._picture(slide, fill, "the background"))
         return draft
+
+    def _read_template(self) -> None:
+        """The fixed shapes of its layout and its master, as far as each lets the next show."""
+        part = self._slide
+        for kind in ("slideLayout", "slideMaster"):
+            if part.xml.get("showMasterSp") in _NO or not (template := part.first(kind)):
+                return
+            fixed = [shape for shape in _tree(template) if _placeholder(shape) is None]
+            text = marks.lines(self._shapes(part := template, fixed))
+            self._draft.write(marks.mark("aside", text), "from the template")
+
+    def _read_notes(self) -> None:
+        for notes in self._slide.all("notesSlide"):
+            shapes = [shape for shape in _tree(notes) if _placeholder(shape) not in _ROLES]
+            self._draft.write(marks.lines(self._shapes(notes, shapes)), "speaker notes")
+        for comments in self._slide.all("comments"):
+            for comment in comments.xml.iter("{*}text", "{*}txBody"):
+                text = drawing.paragraphs(self._draft, comments, comment) or comment.text or ""
+                self._draft.write(marks.mark("label", text), "comment")
 
     def _shapes(self, part: Part, shapes: list[Element]) -> list[str]:
         texts = (self._shape(part, shape) for shape in shapes)

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
@@ -36,12 +37,12 @@ def split_sections(name: str, text: str) -> list[Section]:
     before the first heading is the section `_top`.
     """
     lines = text.split("\n")
-    slugs = _Slugs()
-    headings = [(0, 0, TOP)]
-    for heading in markup.headings(splitter(name), text, name):
-        slug = slugs.add(heading.title)
-        if heading.splits:
-            headings.append((heading.start, heading.body, slug))
+    found = markup.headings(splitter(name), text, name)
+    named = zip(found, _slugs(heading.title for heading in found), strict=True)
+    headings = [
+        (0, 0, TOP),
+        *((each.start, each.body, slug) for each, slug in named if each.splits),
+    ]
 
     sections = []
     start = 0
@@ -55,21 +56,16 @@ def split_sections(name: str, text: str) -> list[Section]:
     return sections
 
 
-class _Slugs:
+def _slugs(titles: Iterable[str]) -> Iterator[str]:
     """GitHub's anchors for the headings of one file."""
-
-    def __init__(self) -> None:
-        self._taken = {TOP}
-        self._repeats: Counter[str] = Counter()
-
-    def add(self, title: str) -> str:
-        stem = "".join(filter(_is_kept, title.lower().replace(" ", "-"))) or "section"
-        slug = stem
-        while slug in self._taken:
-            self._repeats[stem] += 1
-            slug = f"{stem}-{self._repeats[stem]}"
-        self._taken.add(slug)
-        return slug
+    taken, repeats = {TOP}, Counter[str]()
+    for title in titles:
+        slug = stem = "".join(filter(_is_kept, title.lower().replace(" ", "-"))) or "section"
+        while slug in taken:
+            repeats[stem] += 1
+            slug = f"{stem}-{repeats[stem]}"
+        taken.add(slug)
+        yield slug
 
 
 def _is_kept(character: str) -> bool:

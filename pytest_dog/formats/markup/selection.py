@@ -48,10 +48,6 @@ def _slice(lines: Lines, bounds: str) -> Lines:
     return lines[slice(*(int(bound) if bound else None for bound in bounds.split(":")))]
 
 
-def _in_order(lines: Lines, _: str) -> Lines:
-    return sorted(set(lines))
-
-
 def _index(lines: Lines, text: str, start: int = 0) -> int:
     for index in range(start, len(lines)):
         if text in lines[index][1]:
@@ -168,7 +164,7 @@ def _document_body(lines: Lines, _: str) -> Lines:
 _STEPS: dict[str, Callable[[Lines, str], Lines]] = {
     "ranges": _ranges,
     "slice": _slice,
-    "in-order": _in_order,
+    "in-order": lambda lines, _: sorted(set(lines)),
     "start-at": lambda lines, text: lines[_index(lines, text) :],
     "start-after": lambda lines, text: lines[_index(lines, text) + 1 :],
     "end-at": lambda lines, text: lines[: _index(lines, text) + 1],
