@@ -106,41 +106,42 @@ def _take_verdict(log: RunLog, goal: SeenGoal, verdict: str) -> None:
 
 def vanished(log: RunLog, inspection: Inspection) -> list[tuple[Failure, Vanished]]:
     """The failures whose goal, or whose text, is no longer there."""
-    families = _families(inspection.goals)
-    successors: dict[tuple[str, str], dict[int, int]] = {}
-    places: dict[str, dict[str | int | None, int]] = {}
-    was_empty, earlier, found = set(log.empty), set(log.sections), []
+    families, was_empty, earlier = _families(inspection.goals), {*log.empty}, {*log.sections}
+    layouts = {(it.goal.family, it.layout) for it in log.failures.values()}
+    successors = {it: _successors(log.layouts[it[1]], families.get(it[0], [])) for it in layouts}
+    parts = {key: {part for part, _ in layout} for key, layout in log.layouts.items()}
+    found = []
     for failure in log.failures.values():
-        old, now = failure.goal, families.get(failure.goal.family, [])
-        new = now[0] if now and old.part is None else None
-        if old.part is not None:
-            layout = log.layouts[failure.layout]
-            if (key := (old.family, failure.layout)) not in successors:
-                successors[key] = _aligned(layout, [(it.part, it.object) for it in now])
-                places[failure.layout] = {part: at for at, (part, _) in enumerate(layout)}
-            if (at := places[failure.layout].get(old.part)) is None:
-                new = next((it for it in now if it.part == old.part), None)
-            elif at in successors[key]:
-                new = now[successors[key][at]]
-        renamed = new is not None and isinstance(old.part, str) and new.part != old.part
+        old = failure.goal
+        new = successors[old.family, failure.layout].get(old.part)
         is_newcomer = old.place not in earlier
         earlier.add(old.place)
-        is_back = (
-            new and renamed and new.place in earlier and new.part not in places[failure.layout]
-        )
-        if is_newcomer and is_back:
+        is_back = new and new.place in earlier and new.part not in parts[failure.layout]
+        if new and is_newcomer and is_back and _is_renamed(old, new):
             continue  # The section had another heading for a while, and has its own again.
-        if new is None or (renamed and not _resembles(old, new, log)):
-            it = Vanished(old.id, "gone" if old.part is None else "cut")
-        elif new.empty and new.object != old.object and old.place not in was_empty:
-            it = Vanished(old.id, "emptied")
-        elif renamed:
-            it = Vanished(old.id, "renamed", new.id)
-        else:
-            continue
-        it.accepted = failure.accepted
-        found.append((failure, it))
+        if it := _fate(old, new, log, was_empty=old.place in was_empty):
+            it.accepted = failure.accepted
+            found.append((failure, it))
     return found
+
+
+def _successors(layout: Layout, now: list[SeenGoal]) -> dict[str | int | None, SeenGoal | None]:
+    """What each part has become. One that the layout lacks goes by its name."""
+    pairs = _aligned(layout, [(it.part, it.object) for it in now])
+    became = {part: now[pairs[at]] if at in pairs else None for at, (part, _) in enumerate(layout)}
+    return {it.part: it for it in now} | became
+
+
+def _fate(old: SeenGoal, new: SeenGoal | None, log: RunLog, *, was_empty: bool) -> Vanished | None:
+    if new is None or (_is_renamed(old, new) and not _resembles(old, new, log)):
+        return Vanished(old.id, "gone" if old.part is None else "cut")
+    if new.empty and new.object != old.object and not was_empty:
+        return Vanished(old.id, "emptied")
+    return Vanished(old.id, "renamed", new.id) if _is_renamed(old, new) else None
+
+
+def _is_renamed(old: SeenGoal, new: SeenGoal) -> bool:
+    return isinstance(old.part, str) and new.part != old.part
 
 
 def accept(log: RunLog, inspection: Inspection) -> None:

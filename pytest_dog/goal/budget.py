@@ -64,14 +64,6 @@ def left(goal: AgentGoal, unit: str) -> float:
     return inf if limit is None else max(limit - spent(goal, unit), 0)
 
 
-def why_spent(goal: AgentGoal, *units: str) -> str | None:
-    """A sentence about the first of these limits that is reached."""
-    for unit in units:
-        if not left(goal, unit):
-            return f"Its budget is spent: {amount(goal, unit)} (--max-{unit})."
-    return None
-
-
 def renew(goal: AgentGoal) -> None:
     """Allow as much again of whatever is used up."""
     for unit in UNITS:

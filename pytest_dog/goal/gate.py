@@ -70,7 +70,7 @@ def run(
     # Recording would change the lock file, which is part of the standard.
     env = {"DOG_RECORD": "0", **({"DOG_REJUDGE": "0", "DOG_AUDIT": "0"} if confirming else {})}
     code, report, _ = dog(project, "run", "--", graph, "--dog-whole", *options, env=env)
-    graphs = _runs_in(report)
+    graphs = runs_in(report)
     if len(graphs) != 1:
         raise DogError(f"The run of {graph} settled no graph. See what `dog run` prints.")
     if graphs[0].error:
@@ -78,7 +78,7 @@ def run(
     return msgspec.structs.replace(graphs[0], passed=graphs[0].passed and code == 0)
 
 
-def _runs_in(report: dict[str, Any]) -> list[RunRecord]:
+def runs_in(report: dict[str, Any]) -> list[RunRecord]:
     try:
         return msgspec.convert(report.get("graphs"), list[RunRecord])
     except msgspec.ValidationError as error:
@@ -118,16 +118,3 @@ def _finding(finding: Finding) -> str:
 def record(goal: AgentGoal, result: GateResult) -> None:
     lifecycle.gate_of(goal).last = result
     reminders.add(goal, Signal("gate"))
-
-
-def record_report(owner: Owner, report: dict[str, Any]) -> None:
-    """Note a run that someone else started, if it is a finished run of the current goal's gate."""
-    goal = owner.current()
-    if goal is None or goal.finished or goal.gate is None:
-        return
-    seen = goal.gate.last and goal.gate.last.run_id
-    for graph in _runs_in(report):
-        if graph.path == goal.gate.graph and graph.complete and graph.run_id != seen:
-            with owner.change(goal.id) as change:
-                record(change.goal, result_of(graph))
-            refresh(owner)

@@ -45,7 +45,15 @@ class Inbox:
 
     def gate_settled(self, report: dict[str, Any]) -> None:
         """Take in a run's JSON report. If it is the gate's, its evidence goes into reminders."""
-        gate.record_report(self._owner, report)
+        goal = self._owner.current()
+        if goal is None or goal.finished or goal.gate is None:
+            return
+        seen = goal.gate.last and goal.gate.last.run_id
+        for run in gate.runs_in(report):
+            if run.path == goal.gate.graph and run.complete and run.run_id != seen:
+                with self._owner.change(goal.id) as change:
+                    gate.record(change.goal, gate.result_of(run))
+                gate.refresh(self._owner)
 
     def start(self) -> AgentGoal:
         """Note that the user started an agent, whose count of reminders begins at zero."""

@@ -120,8 +120,10 @@ def pause(goal: AgentGoal, reason: str, by: str = "") -> None:
 
 def pause_if_spent(goal: AgentGoal, units: Sequence[str] = ("minutes", "tokens")) -> None:
     """Turns are not among the usual `units`, because the last one may be used to its end."""
-    if not goal.finished and (reason := budget.why_spent(goal, *units)):
-        pause(goal, reason, by="budget")
+    for unit in units:
+        if not (goal.finished or budget.left(goal, unit)):
+            reason = f"Its budget is spent: {budget.amount(goal, unit)} (--max-{unit})."
+            pause(goal, reason, by="budget")
 
 
 def resume(goal: AgentGoal) -> None:

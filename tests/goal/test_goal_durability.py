@@ -1,5 +1,7 @@
+import os
 import random
 import time
+from math import inf
 
 from pytest_dog.goal import Goals
 
@@ -47,11 +49,12 @@ def test_16_processes_making_200_updates_each_lose_none(goals, spawn):
 
 
 def test_a_kill_at_any_moment_leaves_every_file_whole(goals, spawn):
+    goals.revise(max_turns=inf)
     goals.tasks.add("t", "Task", summary="1" * 5000)
     goals.report(0, "baseline", "Start")
     goals.write_plan("step\n" * 5000)
     moments, delivered = random.Random(8), set()
-    for _ in range(20):
+    for _ in range(int(os.environ.get("SOAK_KILLS", "20"))):
         process = spawn("-c", BUSY)
         lines = [process.stdout.readline() for _ in range(4)]
         time.sleep(moments.uniform(0, 0.03))
