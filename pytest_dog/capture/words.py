@@ -16,20 +16,22 @@ class WordIndex(Generic[K]):
 
     def __init__(self) -> None:
         self._keys: list[K] = []
-        self._texts_of_word: dict[bytes, list[int]] = defaultdict(list)
-        self._words_of_gram: dict[bytes, list[bytes]] = defaultdict(list)
-        self._texts_of_fragment: dict[bytes, set[int]] = {}
+        # Most words are in one text, and a list for each would keep the collector busy.
+        self._first_text: dict[str, int] = {}
+        self._later_texts: dict[str, list[int]] = defaultdict(list)
+        self._words_of_gram: dict[str, list[str]] = defaultdict(list)
+        self._texts_of_fragment: dict[str, set[int]] = {}
 
     def add(self, key: K, text: str) -> None:
         number = len(self._keys)
         self._keys.append(key)
         self._texts_of_fragment.clear()
         for word in _words(text):
-            texts = self._texts_of_word[word]
-            if not texts:
-                for gram in _grams(word):
-                    self._words_of_gram[gram].append(word)
-            texts.append(number)
+            if self._first_text.setdefault(word, number) != number:
+                self._later_texts[word].append(number)
+                continue
+            for gram in _grams(word):
+                self._words_of_gram[gram].append(word)
 
     def candidates(self, alternatives: Iterable[str], most: int) -> list[K] | None:
         """The texts that may hold one of `alternatives`, or None if more than `most` may."""
@@ -45,17 +47,18 @@ class WordIndex(Generic[K]):
             found |= common
         return [self._keys[number] for number in found] if len(found) <= most else None
 
-    def _holding(self, fragment: bytes) -> set[int]:
+    def _holding(self, fragment: str) -> set[int]:
         if fragment not in self._texts_of_fragment:
-            words = min((self._words_of_gram.get(gram, []) for gram in _grams(fragment)), key=len)
-            texts = (self._texts_of_word[word] for word in words if fragment in word)
-            self._texts_of_fragment[fragment] = set().union(*texts)
+            near = min((self._words_of_gram.get(gram, []) for gram in _grams(fragment)), key=len)
+            words = [word for word in near if fragment in word]
+            later = (self._later_texts.get(word, ()) for word in words)
+            self._texts_of_fragment[fragment] = {self._first_text[w] for w in words}.union(*later)
         return self._texts_of_fragment[fragment]
 
 
-def _words(text: str) -> set[bytes]:
-    return set(text.casefold().encode(errors="replace").translate(_BREAKS).split())
+def _words(text: str) -> set[str]:
+    return set(text.casefold().encode(errors="replace").translate(_BREAKS).decode().split())
 
 
-def _grams(word: bytes) -> set[bytes]:
-    return {word[at : at + _GRAM] for at in range(len(word) - _GRAM + 1)}
+def _grams(word: str) -> list[str]:
+    return [word[at : at + _GRAM] for at in range(len(word) - _GRAM + 1)]

@@ -12,7 +12,9 @@ _LONGEST = 500
 _ESCAPE = r"\\[^0-9A-Za-z]|\\[bBdDsSwWnt](?!\{[a-z])"
 _CLASS = rf"\[\^?(?:{_ESCAPE}|[^\\\[\]^])(?:{_ESCAPE}|[^\\\[\]])*\]"
 _COUNT = r"[?*+]|\{[0-9,]*\}"
-_TOKEN = re.compile(rf"{_ESCAPE}|{_CLASS}|{_COUNT}|\(\?:|\((?!\?)|[^\\\[{{(]")
+# The last letter before a count is a token of its own, since only it is counted.
+_WORD = r"\w+(?![?*+{])"
+_TOKEN = re.compile(rf"{_ESCAPE}|{_CLASS}|{_COUNT}|{_WORD}|\(\?:|\((?!\?)|[^\\\[{{(]")
 _MOST_ALTERNATIVES = 64
 _TEXT_ANCHOR = re.compile(r"\\[Az]|\(\?[a-zA-Z]*-[a-zA-Z]*m")
 
@@ -59,9 +61,9 @@ def _branches(stack: list[str]) -> list[str]:
         if token == "|":
             done, clues = done + clues, [""]
             continue
-        is_literal = len(token) == 1 and (token.isalnum() or token == "_")
+        is_literal = token[0].isalnum() or token[0] == "_"
         options = _branches(stack) if token[0] == "(" else [token if is_literal else " "]
-        while stack and re.fullmatch(_COUNT, stack[-1]):
+        while stack and stack[-1][0] in "?*+{":
             stack.pop()
             options = [" "]
         if len(clues) * len(options) > _MOST_ALTERNATIVES:

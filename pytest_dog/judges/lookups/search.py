@@ -5,7 +5,7 @@ import time
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -134,8 +134,8 @@ def _matches(files: Iterable[ShownFile], pattern: Pattern) -> Iterator[tuple[Sho
                 raise InvalidAnswer("That search takes too long. Simplify it, or give 'files'.")
             # Most blocks have no match, and trying one costs little more than trying a line.
             if pattern.is_anchored or is_in(block):
-                lines = file.lines
-                yield from ((file, number) for number in numbers if is_in(lines[number]))
+                matching = map(is_in, file.lines[numbers.start : numbers.stop])
+                yield from ((file, number) for number in compress(numbers, matching))
 
 
 def shown_with(lines: list[str], line: int, nearby: int) -> list[int]:
@@ -146,7 +146,7 @@ def shown_with(lines: list[str], line: int, nearby: int) -> list[int]:
 
 def _hit(file: ShownFile, line: int, pattern: Pattern, nearby: int) -> Hit:
     lines = file.lines
-    shown = {at: _clipped(lines[at], 0) for at in shown_with(lines, line, nearby)}
+    shown = {at: _clipped(lines[at]) for at in shown_with(lines, line, nearby)}
     if len(text := lines[line]) > _WIDTH:
         end = bisect_left(range(len(text)), True, key=lambda at: pattern.is_in(text[:at]))
         shown[line] = _clipped(text, max(0, end - _WIDTH // 2))
@@ -167,6 +167,8 @@ def _outer(lines: list[str], line: int) -> list[int]:
     return outer[-_OUTER_LINES:]
 
 
-def _clipped(line: str, start: int) -> str:
+def _clipped(line: str, start: int = 0) -> str:
+    if len(line) <= _WIDTH:
+        return line
     end = start + _WIDTH
     return ("…" if start else "") + line[start:end] + ("…" if len(line) > end else "")
