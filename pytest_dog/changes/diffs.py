@@ -79,8 +79,8 @@ def _unique_in_order(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, 
 
 
 def _kept_between(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
-    start = _same_start(old, new)
-    end = _same_start(old[start:][::-1], new[start:][::-1])
+    start = same_start(old, new)
+    end = same_start(old[start:][::-1], new[start:][::-1])
     was, now = old[start : len(old) - end], new[start : len(new) - end]
     yield from ((at, at) for at in range(start))
     if was and now and max(len(was), len(now)) <= _LONGEST_SEARCHED:
@@ -91,5 +91,6 @@ def _kept_between(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int,
     yield from ((len(old) - at, len(new) - at) for at in range(end, 0, -1))
 
 
-def _same_start(old: Sequence[str], new: Sequence[str]) -> int:
+def same_start(old: Sequence[str], new: Sequence[str]) -> int:
+    """How many of their first items are equal."""
     return sum(takewhile(bool, map(eq, old, new)))

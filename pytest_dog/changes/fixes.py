@@ -6,8 +6,6 @@ import os
 import re
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
-from itertools import takewhile
-from operator import eq
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,7 +14,7 @@ from pytest_dog import formats
 from pytest_dog.capture.includes.expansion import TITLE_LABEL
 from pytest_dog.capture.quotes import Searchable, squeeze
 from pytest_dog.capture.snapshot import Blobs, Snapshot
-from pytest_dog.changes.diffs import hunks
+from pytest_dog.changes.diffs import hunks, same_start
 from pytest_dog.changes.lines import LINE_END, SIGHT, Lines, Span
 from pytest_dog.config.project import Project
 from pytest_dog.core import limits
@@ -223,8 +221,7 @@ class Fixer:
         was, is_now = _surroundings(self._judged, then), _surroundings(self._file, now)
         if was == is_now or len(squeeze(quote)) >= _DISTINCTIVE:
             return True
-        outwards = ((was[0][::-1], is_now[0][::-1]), (was[1], is_now[1]))
-        kept = sum(sum(takewhile(bool, map(eq, *side))) for side in outwards)
+        kept = same_start(was[0][::-1], is_now[0][::-1]) + same_start(was[1], is_now[1])
         return 2 * kept > min(len("".join(was)), _DISTINCTIVE)
 
     def _index(self, text: Lines, quote: str, line: int | None) -> dict[_Trait, list[Span]]:

@@ -1,3 +1,5 @@
+"""`dog explain`."""
+
 from pathlib import Path
 from typing import Any
 

@@ -69,10 +69,8 @@ class Offers:
 
     def _with_fixes(self, every: list[ReportedFinding]) -> Iterator[ReportedFinding]:
         for reported in every:
-            finding, is_wanted = (
-                reported.finding,
-                self._wants_known or reported.weight != "accepted",
-            )
+            finding = reported.finding
+            is_wanted = self._wants_known or reported.weight != "accepted"
             # A composite's record repeats findings of its children.
             if reported.kind == "waived" or reported.goal.verdict is None:
                 continue

@@ -11,6 +11,7 @@ import click
 
 from pytest_dog.changes.fixes import TextFile
 from pytest_dog.changes.lines import SIGHT
+from pytest_dog.cli.choosing import choose
 from pytest_dog.cli.common import paint
 from pytest_dog.cli.fix_offers import Offer, Offers
 from pytest_dog.core.errors import DogError
@@ -18,7 +19,6 @@ from pytest_dog.core.files import write_atomically
 from pytest_dog.core.text import counted, one_line, printable
 from pytest_dog.reports.findings import ReportedFinding
 
-_CHOICES = ("yes", "no", "all", "quit")
 _NEARBY_LINES = 2
 
 
@@ -144,12 +144,9 @@ class FixSession:
 
 
 def _choice() -> str:
-    while True:
-        try:
-            typed = click.prompt("Make this fix? [y]es, [n]o, [a]ll or [q]uit").strip().lower()
-        except click.Abort:
-            if sys.stdin.isatty():
-                raise
-            raise DogError("No answer came. To make every fix unasked, give --yes.") from None
-        if typed and (meant := [choice for choice in _CHOICES if choice.startswith(typed)]):
-            return meant[0]
+    try:
+        return choose("Make this fix?", ("yes", "no", "all", "quit"))
+    except click.Abort:
+        if sys.stdin.isatty():
+            raise
+        raise DogError("No answer came. To make every fix unasked, give --yes.") from None

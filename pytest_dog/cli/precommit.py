@@ -59,7 +59,6 @@ def pre_commit(
     The names of files, which pre-commit adds, only tell a commit from `pre-commit run --all-files`.
     That runs every goal.
     """
-
     if (root := work_tree(Path.cwd())) is None:
         raise DogError("dog pre-commit judges a commit, and this is no git work tree. Use dog run.")
     words = joined(arguments)
@@ -92,7 +91,6 @@ def pre_commit(
 
 
 def _tracked_graphs(root: Path, patterns: Sequence[str]) -> list[str]:
-
     wanted = patterns or [f"*{suffix}" for suffix in GRAPH_SUFFIXES]
     listed = git_fields(root, "ls-files", "-z", "--", *wanted)
     graphs = [name for name in listed if name.endswith(ALL_SUFFIXES)]
@@ -109,7 +107,6 @@ def _tracked_graphs(root: Path, patterns: Sequence[str]) -> list[str]:
 
 def _revision(root: Path, files: Sequence[str]) -> str | None:
     """What to compare with, or None if files that are not staged were asked for."""
-
     ends = [os.environ.get(f"PRE_COMMIT_{end}_REF", "") for end in ("FROM", "TO")]
     if all(ends):
         return git(root, "merge-base", "--end-of-options", *ends).decode().strip()
@@ -122,7 +119,6 @@ def _revision(root: Path, files: Sequence[str]) -> str | None:
 
 def _would_decide(root: Path, strays: Strays, arguments: Sequence[str]) -> bool:
     """Whether a run in place could take scripts, settings or verdicts from an untracked file."""
-
     loose = strays.untracked + strays.ignored
     if any(name.endswith((*_DECIDING, *CONFIG_FILES)) for name in loose):
         return True

@@ -1,3 +1,5 @@
+"""`dog prune`."""
+
 from pathlib import Path
 from typing import Any
 

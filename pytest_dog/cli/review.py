@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import click
 import msgspec
 
+from pytest_dog.cli.choosing import choose
 from pytest_dog.cli.common import (
     echo_json,
     exiting_if_invalid,
@@ -26,8 +27,7 @@ from pytest_dog.reports.phrases import headline
 from pytest_dog.reports.terminal import Terminal
 from pytest_dog.store.ledger import Ledger
 
-_Choice = Literal["pass", "fail", "skip", "quit"]
-_CHOICES: tuple[_Choice, ...] = get_args(_Choice)
+_CHOICES: list[Literal["pass", "fail", "skip", "quit"]] = ["pass", "fail", "skip", "quit"]
 
 
 @click.command()
@@ -132,7 +132,8 @@ class ReviewState:
                 if (subject := (queue, anchor.object, anchor.judgment)) in decided:
                     continue
                 self.show(queue, case, f"[{number}/{len(cases)}] ")
-                if (choice := _choice()) == "quit":
+                click.echo()
+                if (choice := choose("", _CHOICES)) == "quit":
                     break
                 if choice != "skip":
                     queue.rule(id, choice, _reason(), by, shown=True)
@@ -198,14 +199,6 @@ def as_record(queue: ReviewQueue, case: Case) -> dict[str, Any]:
 
 def _commit(queues: list[ReviewQueue]) -> str:
     return f"Commit {', '.join(queue.lock.path.name for queue in queues)} to share it."
-
-
-def _choice() -> _Choice:
-    click.echo()
-    while True:
-        typed = click.prompt("[p]ass, [f]ail, [s]kip or [q]uit").strip().lower()
-        if typed and (meant := [choice for choice in _CHOICES if choice.startswith(typed)]):
-            return meant[0]
 
 
 def _reason() -> str:

@@ -48,12 +48,8 @@ class Describer:
             seconds=outcome.seconds,
             usage=outcome.usage,
         )
-        question = self._question(settled.id)
+        question = self._plan.question(settled.id)
         return self._with_answer(record, question, outcome) if question else record
-
-    def _question(self, id: str) -> Question | None:
-        task = self._plan.tasks.get(id)
-        return task.question if task else None
 
     def _with_answer(self, record: GoalRecord, question: Question, outcome: Outcome) -> GoalRecord:
         verdict = outcome.verdict
@@ -86,7 +82,7 @@ class Describer:
         """Its verifier's; or, if it failed because a child passed, that child's."""
         for id in (settled.id, *self._passed_causes(settled)):
             outcome = self._outcomes.get(id, _NOT_ASKED)
-            if outcome.verdict and (question := self._question(id)):
+            if outcome.verdict and (question := self._plan.question(id)):
                 evidence, excuses = outcome.verdict.evidence, outcome.excuses
                 if excuses.moved:
                     findings = (excuses.moved.get(n, f) for n, f in enumerate(evidence.findings))
@@ -159,12 +155,11 @@ def labelled(evidence: Evidence, labels: Sequence[str | None]) -> Evidence:
     return replace(evidence, findings=tuple(replace(f, label=label) for f, label in findings))
 
 
-def _gaps(question: Question | None, verdict: Verdict | None) -> tuple[str, ...]:
+def _gaps(question: Question, verdict: Verdict | None) -> tuple[str, ...]:
     """Those that its verifier was told of, and those of the object that any verifier has."""
     gaps = list(verdict.gaps if verdict else ())
-    if question:
-        gaps += (f"{file.name}: {gap}" for file in question.object.files for gap in file.gaps)
-        gaps += (f"{name} holds secrets, so it was left out." for name in question.object.withheld)
+    gaps += (f"{file.name}: {gap}" for file in question.object.files for gap in file.gaps)
+    gaps += (f"{name} holds secrets, so it was left out." for name in question.object.withheld)
     return tuple(dict.fromkeys(gaps))
 
 

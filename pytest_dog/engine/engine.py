@@ -16,7 +16,7 @@ from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.verdict import Anchor, Verdict
 from pytest_dog.engine import messages as say
 from pytest_dog.engine.describing import outline_of
-from pytest_dog.engine.peers import Peer, Peers
+from pytest_dog.engine.peers import Peer
 from pytest_dog.engine.plan import Plan, Planner, failed_plan
 from pytest_dog.engine.resolver import Resolver
 from pytest_dog.engine.run import Run, new_record, new_run_id
@@ -80,7 +80,7 @@ class Engine:
             self.problem = str(error)
         self.resolver = Resolver(setup.settings, self._scheduler, self._ledger, self._guarded)
         self._active: list[Run] = []
-        self._peers = Peers()
+        self._peers: set[Peer] = set()
         self._polled = 0.0
         self._cancel_posted: say.Cancel | None = None
         self._inbox: SimpleQueue[tuple[Peer | None, say.ToEngine] | None] = SimpleQueue()
@@ -111,7 +111,7 @@ class Engine:
                 self._advance()
         except BaseException:
             self.problem = f"pytest-dog crashed. Please report this:\n{traceback.format_exc()}"
-            self._peers.broadcast(say.Lost())
+            self._broadcast(say.Lost())
         finally:
             if self._ledger:
                 self._ledger.close()
@@ -140,8 +140,15 @@ class Engine:
                 self._scheduler.offer(peer, only)
             case say.Withdraw():
                 self._scheduler.withdraw(peer)
-                self._peers.drain(peer)
-            case say.AskPermit(id, usage, pause) if job := self._scheduler.jobs.get(id):
+                peer.is_draining = True
+            case say.Lost():
+                self._lose(peer)
+            case _ if job := self._scheduler.jobs.get(message.job):
+                self._hear_from(job, message)
+
+    def _hear_from(self, job: Job, message: say.FromJob) -> None:
+        match message:
+            case say.AskPermit(_, usage, pause):
                 self._scheduler.ask_permit(job, usage, pause, time.monotonic())
                 if pause is not None:
                     self.resolver.note(job, "throttled")
@@ -149,10 +156,12 @@ class Engine:
                 self._scheduler.idle.add(id)
             case say.Trouble(id, words) if id in self._scheduler.running:
                 self._scheduler.note_trouble(id, words)
-            case say.Done(id, outcome, transcript) if job := self._scheduler.jobs.get(id):
+            case say.Done(_, outcome, transcript):
                 self.resolver.finish(job, outcome, transcript)
-            case say.Lost():
-                self._lose(peer)
+
+    def _broadcast(self, message: say.ToClient) -> None:
+        for peer in self._peers:
+            peer.send(message)
 
     def _submit(self, peer: Peer, submissions: tuple[say.Submission, ...]) -> None:
         new: list[tuple[say.Submission, RunRecord]] = []
@@ -198,7 +207,7 @@ class Engine:
         return None if self._cancel_posted else self._observer.lookup(anchor)
 
     def _lose(self, peer: Peer) -> None:
-        self._peers.remove(peer)
+        self._peers.discard(peer)
         for job in self._scheduler.lose(peer):
             self.resolver.note(job, "requeued")
             if job.executors_lost >= _MOST_EXECUTORS_LOST:
@@ -211,7 +220,7 @@ class Engine:
     def _cancel(self, cancel: say.Cancel) -> None:
         if self.cancellation is None:
             self.cancellation = cancel
-            self._peers.broadcast(cancel)
+            self._broadcast(cancel)
             for run in self._active:
                 run.cancel(cancel)
             self.resolver.halt(cancel.reason)
@@ -226,7 +235,10 @@ class Engine:
                 self._start_jobs()
             if not self._report() and not any(run.state.ready for run in self._active):
                 break
-        self._peers.release_drained(self._scheduler.is_idle)
+        for peer in self._peers:
+            if peer.is_draining and self._scheduler.is_idle(peer):
+                peer.is_draining = False
+                peer.send(say.Drained())
         self.progress = Progress(
             sum(len(run.state.goals) for run in self.runs.values()),
             sum(len(run.state.states) for run in self.runs.values()),
@@ -275,23 +287,21 @@ class Engine:
                     self._observer.settled(goal, run.record, verdict)
             if len(run.goals) == len(run.state.goals):
                 self._finish(run)
-            self._peers.announce(run.submission.key, [goal for goal, _ in goals])
+            for peer in (each for each in self._peers if run.submission.key in each.runs):
+                peer.send(say.Settled(run.submission.key, [goal for goal, _ in goals]))
         return bool(news)
 
     def _finish(self, run: Run) -> None:
         self._active.remove(run)
         record = run.finish(self.problem)
         if run.is_gate:
-            if ledger := self._ledger:
-                ledger.finish_run(record)
-                if (
-                    record.complete
-                    and run.plan.history
-                    and not any(g.error for g in run.goals.values())
-                ):
-                    run.plan.history.keep_only(run.goals)
+            is_whole = record.complete and not any(goal.error for goal in run.goals.values())
+            if is_whole and run.plan.history:
+                run.plan.history.keep_only(run.goals)
+            if self._ledger:
+                self._ledger.finish_run(record)
                 with self._guarded():
-                    ledger.commit()
+                    self._ledger.commit()
             with self._guarded():
                 self._observer.finished(run.finish(self.problem) if self.problem else record)
 
@@ -311,5 +321,5 @@ class Engine:
                 trace = "".join(traceback.format_exception(error, limit=-3)).strip()
                 crash = f"A hook, or pytest-dog itself, crashed:\n{trace}"
                 self.problem = str(error) if isinstance(error, DogError) else crash
-                self._peers.broadcast(say.Abort())
+                self._broadcast(say.Abort())
                 self.resolver.halt(self.problem)

@@ -133,5 +133,6 @@ class Abort(Message, frozen=True):
     """Drop every job."""
 
 
-ToEngine = Blob | Submit | AcceptJobs | Withdraw | AskPermit | Idle | Trouble | Done | Cancel | Lost
+FromJob = AskPermit | Idle | Trouble | Done
+ToEngine = Blob | Submit | AcceptJobs | Withdraw | FromJob | Cancel | Lost
 ToClient = Blob | Start | Permit | Settled | Drained | Abort | Cancel | Lost

@@ -24,6 +24,7 @@ from pytest_dog.planning.tasks import VerifierTask, plan
 from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.lock import Entry, LockFile
+from pytest_dog.verifiers.question import Question
 
 
 class Plan(Struct, frozen=True):
@@ -37,6 +38,10 @@ class Plan(Struct, frozen=True):
     #: Each goal's anchor when it last ran, if any goal is to be judged.
     last_anchors: dict[str, Anchor] = {}
     notices: tuple[str, ...] = ()
+
+    def question(self, id: str) -> Question | None:
+        """None for a goal that has an error, or no verifier."""
+        return self.tasks[id].question if id in self.tasks else None
 
 
 class Planner:

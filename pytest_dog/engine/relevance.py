@@ -10,7 +10,7 @@ from pytest_dog.capture.snapshot import Snapshot
 from pytest_dog.config.project import Project
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import decode
-from pytest_dog.core.verdict import Anchor, Verdict, base_judgment
+from pytest_dog.core.verdict import Anchor, Verdict
 from pytest_dog.formats import is_converted
 from pytest_dog.graph.model import Graph, written_id
 from pytest_dog.planning.applicability import Applicability
@@ -25,9 +25,8 @@ from pytest_dog.store.lock import (
     LockFile,
     Scope,
     line_of,
+    scopes_served,
     still_started,
-    traced_scope,
-    verdict_scope,
 )
 
 
@@ -131,15 +130,11 @@ class Relevance:
         # Copies share their context's files, which are gone through only once.
         shown: dict[int, Snapshot] = {}
         for task in tasks:
-            controls = (each.question for each in task.controls)
-            for question in filter(None, (task.question, *controls)):
-                self._scopes.add(verdict_scope(question.anchor))
-                self._scopes.add(traced_scope(question.object.digest, question.anchor.judgment))
+            self._scopes.update(task.scopes())
+            for question in task.questions():
                 shown |= {id(s.files): s for s in (question.object, question.context) if s}
         self.blobs.update(blob for snapshot in shown.values() for blob in snapshot.blobs())
 
     def wants(self, anchor: Anchor, verdict: Verdict) -> bool:
         """Whether it is on a question of today's, whoever would judge that."""
-        objects = (anchor.object, *([verdict.trace.object] if verdict.trace else []))
-        judgment = base_judgment(anchor.judgment)
-        return any(traced_scope(each, judgment) in self._scopes for each in objects)
+        return not self._scopes.isdisjoint(scopes_served(anchor, verdict))

@@ -64,12 +64,8 @@ class Resolver:
 
     def expect(self, runs: Sequence[Run]) -> Counter[str]:
         """Choose these runs' audits. Gives the most judgments that the gates ask of each judge."""
-        goals = (
-            (t, run.plan.earlier)
-            for run in runs
-            if run.plan.earlier
-            for t in run.plan.tasks.values()
-        )
+        plans = (run.plan for run in runs)
+        goals = ((task, p.earlier) for p in plans if p.earlier for task in p.tasks.values())
         self._audits |= choose_audits(goals, self._settings)
         questions: list[Question] = []
         blames = Counter[str]()

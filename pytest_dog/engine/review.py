@@ -136,8 +136,7 @@ class ReviewQueue:
         return question.object if question else None
 
     def _last_fail(self, id: str) -> tuple[Question | None, Verdict | None]:
-        task, history = self.run.plan.tasks.get(id), self.run.plan.history
-        question = task.question if task else None
+        question, history = self.run.plan.question(id), self.run.plan.history
         if verdict := self.run.outcomes.get(id, _NO_VERDICT).verdict:
             return question, verdict
         last = history.last(id) if history else None

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from pytest_dog.capture.snapshot import Snapshot
 from pytest_dog.config.project import Project
-from pytest_dog.core.verdict import base_judgment
 from pytest_dog.graph.model import Goal, Graph, Programmatic, written_id
 from pytest_dog.planning.lock_keys import standard_of_goal
 from pytest_dog.planning.tasks import VerifierTask
@@ -14,8 +13,7 @@ from pytest_dog.store.lock import (
     Entry,
     Scope,
     baseline_scope,
-    traced_scope,
-    verdict_scope,
+    scopes_served,
     waiver_scope,
 )
 
@@ -47,8 +45,7 @@ class Applicability:
                 waiver_scope(file, entry.judgment) for file in (_ANY_FILE, self._own(entry.object))
             ]
         elif entry.kind != "baseline":
-            objects = [entry.object, *([entry.answer.trace.object] if entry.answer.trace else [])]
-            scopes = [traced_scope(each, base_judgment(entry.judgment)) for each in objects]
+            scopes = scopes_served(entry, entry.answer)
         shared = (goals for scope in scopes for goals in self._shared.get(scope, ()))
         return {id for scope in scopes for id in self._goals.get(scope, ())}.union(*shared)
 
@@ -72,11 +69,7 @@ class Applicability:
         if task.question is None or _may_name_any_file(goal):
             yield waiver_scope(_ANY_FILE, standard)
         if question := task.question:
-            yield verdict_scope(question.anchor)
-            if question.context:
-                yield traced_scope(question.object.digest, question.anchor.judgment)
-            for control in task.controls:
-                yield verdict_scope(control.question.anchor)
+            yield from task.scopes()
             for path in map(self._own, question.object.paths()):
                 yield waiver_scope(path, standard)
                 yield baseline_scope(path, standard)

@@ -1,6 +1,6 @@
 """Captures a graph's targets, and turns its goals into questions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,6 +13,7 @@ from pytest_dog.core.verdict import Ruling
 from pytest_dog.graph.model import Agentic, Control, Goal, Graph, copy_id
 from pytest_dog.judges.registry import Judges
 from pytest_dog.store.blobs import StoreError
+from pytest_dog.store.lock import Scope, traced_scope, verdict_scope
 from pytest_dog.verifiers.question import Question, pose
 
 
@@ -30,6 +31,16 @@ class VerifierTask(Struct, frozen=True, gc=False):
     question: Question | None = None
     controls: tuple[KnownAnswer, ...] = ()
     error: str | None = None
+
+    def questions(self) -> Iterator[Question]:
+        return filter(None, (self.question, *(control.question for control in self.controls)))
+
+    def scopes(self) -> Iterator[Scope]:
+        """All under which its verdicts may be kept."""
+        for question in self.questions():
+            yield verdict_scope(question.anchor)
+            if question.context:
+                yield traced_scope(question.object.digest, question.anchor.judgment)
 
 
 def plan(

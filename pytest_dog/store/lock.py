@@ -14,7 +14,7 @@ from pytest_dog import ALL_SUFFIXES
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import write_atomically
 from pytest_dog.core.text import decode
-from pytest_dog.core.verdict import Anchor, Evidence, Finding, Verdict
+from pytest_dog.core.verdict import Anchor, Evidence, Finding, Verdict, base_judgment
 from pytest_dog.store.database import Database
 
 FORMAT_VERSION = 2
@@ -106,6 +106,12 @@ def verdict_scope(about: Anchor | Entry) -> Scope:
 def traced_scope(object: str, judgment: str) -> Scope:
     """A verdict with a trace may also hold for its object in another context."""
     return "verdict", object, judgment
+
+
+def scopes_served(about: Anchor | Entry, verdict: Verdict) -> list[Scope]:
+    """Those of the goals that a verdict, or a blame judgment, may be of use to."""
+    objects = (about.object, *([verdict.trace.object] if verdict.trace else ()))
+    return [traced_scope(each, base_judgment(about.judgment)) for each in objects]
 
 
 def baseline_scope(name: str, standard: str) -> Scope:

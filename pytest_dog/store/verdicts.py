@@ -5,11 +5,13 @@ from typing import Any
 from zlib import crc32
 
 import msgspec
+from msgspec.structs import astuple
 
 from pytest_dog.core.verdict import Anchor, Turn, Verdict
 from pytest_dog.store.blobs import StoreError
 from pytest_dog.store.database import Database
 
+_AT_ANCHOR = "(object, judgment, judge) = (?, ?, ?)"
 _decode = msgspec.json.Decoder(Verdict).decode
 
 
@@ -20,14 +22,12 @@ class Verdicts:
         self._database = database
 
     def get(self, anchor: Anchor) -> Verdict | None:
-        rows = self._database.read(
-            "SELECT verdict, checksum FROM verdicts "
-            "WHERE object = ? AND judgment = ? AND judge = ?",
-            anchor.object,
-            anchor.judgment,
-            anchor.judge,
-        )
+        rows = self._rows(anchor)
         return self._checked(anchor, *rows[0]) if rows else None
+
+    def _rows(self, anchor: Anchor) -> list[Any]:
+        query = f"SELECT verdict, checksum FROM verdicts WHERE {_AT_ANCHOR}"
+        return self._database.read(query, *astuple(anchor))
 
     def traced(self, object: str, anchor: Anchor) -> list[tuple[Anchor, Verdict]]:
         """The verdicts with a trace on this object alone, whatever their context was."""
@@ -39,12 +39,8 @@ class Verdicts:
         return list(self._decoded(rows))
 
     def by_any_judge(self, anchor: Anchor) -> list[tuple[Anchor, Verdict]]:
-        rows = self._database.read(
-            "SELECT * FROM verdicts WHERE (object, judgment) = (?, ?)",
-            anchor.object,
-            anchor.judgment,
-        )
-        return list(self._decoded(rows))
+        query = "SELECT * FROM verdicts WHERE (object, judgment) = (?, ?)"
+        return list(self._decoded(self._database.read(query, anchor.object, anchor.judgment)))
 
     def __iter__(self) -> Iterator[tuple[Anchor, Verdict]]:
         return self._decoded(self._database.read("SELECT * FROM verdicts"))
@@ -54,32 +50,19 @@ class Verdicts:
             yield Anchor(*parts), self._checked(Anchor(*parts), data, checksum)
 
     def put(self, anchor: Anchor, verdict: Verdict) -> None:
-        data = msgspec.json.encode(verdict)
-        self._database.write(
-            "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?)",
-            anchor.object,
-            anchor.judgment,
-            anchor.judge,
-            data,
-            _checksum(anchor, data),
-            durable=True,
-        )
+        statement = "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?)"
+        self._database.write(statement, *_row(anchor, verdict), durable=True)
         self._index(anchor, verdict)
 
     def offer(self, anchor: Anchor, verdict: Verdict, replaces: Callable[[Verdict], bool]) -> bool:
         """Put a verdict, unless there is one that it does not replace, or one comes meanwhile."""
-        key = anchor.object, anchor.judgment, anchor.judge
-        rows = self._database.read(
-            "SELECT verdict, checksum FROM verdicts WHERE (object, judgment, judge) = (?, ?, ?)",
-            *key,
-        )
+        rows = self._rows(anchor)
         if rows and not replaces(self._checked(anchor, *rows[0])):
             return False
-        data = msgspec.json.encode(verdict)
         self._database.write(
             "INSERT INTO verdicts VALUES (?, ?, ?, ?, ?) ON CONFLICT (object, judgment, judge) DO "
             "UPDATE SET verdict = excluded.verdict, checksum = excluded.checksum WHERE verdict = ?",
-            *(*key, data, _checksum(anchor, data), rows[0][0] if rows else None),
+            *(*_row(anchor, verdict), rows[0][0] if rows else None),
         )
         self._index(anchor, verdict)
         return True
@@ -94,9 +77,9 @@ class Verdicts:
     def discard(self, anchor: Anchor, verdict: Verdict) -> None:
         """Remove a verdict, unless another has taken its place meanwhile."""
         self._database.write(
-            "DELETE FROM verdicts WHERE (object, judgment, judge) = (?, ?, ?) "
+            f"DELETE FROM verdicts WHERE {_AT_ANCHOR} "
             "AND json_extract(CAST(verdict AS TEXT), '$.at') = ?",
-            *(anchor.object, anchor.judgment, anchor.judge, verdict.at),
+            *(*astuple(anchor), verdict.at),
         )
 
     def put_transcript(self, anchor: Anchor, run_id: str, turns: Sequence[Turn]) -> None:
@@ -122,6 +105,11 @@ class Verdicts:
         if not isinstance(data, bytes) or _checksum(anchor, data) != checksum:
             raise StoreError(self._database.folder, "a verdict in it is damaged")
         return _decode(data)
+
+
+def _row(anchor: Anchor, verdict: Verdict) -> tuple[object, ...]:
+    data = msgspec.json.encode(verdict)
+    return *astuple(anchor), data, _checksum(anchor, data)
 
 
 def _checksum(anchor: Anchor, data: bytes) -> int:

@@ -370,3 +370,30 @@ def test_a_strict_run_asks_about_known_faults_since_they_block(project, reader, 
     reader.overlooks, reader.upholds = {"BAD1"}, upholds
     assert project.run("--dog-strict").code == project.run("--dog-strict").code == code
     assert (project.run().code, len(reader.blames)) == (0, not hasattr(upholds, "body"))
+
+
+def test_strict_briefs_ask_whether_a_known_fault_has_been_mended(project, monkeypatch):
+    reader = Reader()
+    repository(project, {"a.md": PAGE})
+    settle_all(project, reader)
+    baseline(project)
+    append(project, "docs/a.md", "\nThat word is explained here.\n")
+    reader.overlooks = {"BAD1"}
+    assert settle_all(project, reader) == ""
+    assert baseline(project)["removed"] == []
+    with monkeypatch.context() as strictly:
+        strictly.setenv("DOG_STRICT", "1")
+        settle_all(project, reader)
+    assert baseline(project)["removed"] == ["root[docs/a.md]"]
+
+
+def test_a_fault_that_the_code_mended_blocks_when_the_code_goes_back(project, reader):
+    project.write("src/tool.py", "LIMIT = 1\n")
+    accepted(project, {"a.md": PAGE}, "{each: docs/*.md, context: src, instruction: It is so.}")
+    project.write("src/tool.py", "LIMIT = 2\n")
+    reader.overlooks = {"BAD1"}
+    assert baseline(project)["removed"] == ["root[docs/a.md]"]
+    commit(project)
+    project.write("src/tool.py", "LIMIT = 1\n")
+    reader.overlooks, reader.upholds = (), ["BAD1"]
+    assert project.run("--dog-changed=HEAD").code == project.run().code == 1

@@ -110,10 +110,8 @@ class Blamer:
             task, context = task + _SET_ASIDE, self._folder_of(diff.set_aside)
             shown.append(context.digest)
         judgment = f"{blame.anchor.judgment} blame:{digest_of(*shown)[-32:]}"
-        anchor, supplement = (
-            replace(blame.anchor, judgment=judgment),
-            Supplement(task, blocks, pictures),
-        )
+        anchor = replace(blame.anchor, judgment=judgment)
+        supplement = Supplement(task, blocks, pictures)
         return replace(blame, anchor=anchor, context=context, supplement=supplement)
 
     def _folder_of(self, texts: dict[str, str]) -> Snapshot:

@@ -30,29 +30,19 @@ class _Missed(Struct, frozen=True):
     changes: Callable[[], list[FileChange] | None] = lambda: None
 
 
-class Carrier:
+class Carrier(Struct, frozen=True):
     """Sets a judge's verdict against the goal's last one.
 
     That is the previous run's, or else the compared revision's, the lock file's or the baseline's.
     """
 
-    def __init__(
-        self,
-        history: History,
-        of_revision: Callable[[str, Question], Fails | None],
-        recorded: RecordedVerdicts,
-        excuser: Excuser,
-        blamer: Blamer,
-        contexts: ContextChanges,
-        texts: Texts,
-    ) -> None:
-        self._history = history
-        self._of_revision = of_revision
-        self._recorded = recorded
-        self._excuser = excuser
-        self._blamer = blamer
-        self._contexts = contexts
-        self._texts = texts
+    history: History
+    of_revision: Callable[[str, Question], Fails | None]
+    recorded: RecordedVerdicts
+    excuser: Excuser
+    blamer: Blamer
+    contexts: ContextChanges
+    texts: Texts
 
     def with_old_faults(self, id: str, question: Question, outcome: Outcome) -> Asking[Outcome]:
         verdict = outcome.verdict
@@ -60,24 +50,24 @@ class Carrier:
             return outcome
         if (missed := self._missed(id, question, verdict)) is None:
             return outcome
-        old = self._excuser.without_waived(id, question, verdict, missed.findings)
-        doubts = self._excuser.deciding(id, question, verdict, old)
+        old = self.excuser.without_waived(id, question, verdict, missed.findings)
+        doubts = self.excuser.deciding(id, question, verdict, old)
         changes = missed.changes() if doubts else []
         if changes == []:
             return _amended(outcome, old)
-        blamed = yield from self._blamer.ask(question, verdict, UNMENDED, doubts, changes)
+        blamed = yield from self.blamer.ask(question, verdict, UNMENDED, doubts, changes)
         outcome = replace(outcome, blames=(blamed.outcome,))
         old = {n: each for n, each in old.items() if n in blamed.standing or n not in doubts}
         if blamed.is_decided:
             return _amended(outcome, old)
         # It is not kept, so that the next run sets the fresh verdict against the same last one.
         outcome = replace(outcome, verdict=_merged(verdict, old), reusable=False)
-        is_harmless = self._excuser.are_known(id, question, list(doubts.values()))
+        is_harmless = self.excuser.are_known(id, question, list(doubts.values()))
         return outcome if is_harmless else blamed.undecided(outcome)
 
     def without_mended(self, id: str, question: Question, outcome: Outcome) -> Asking[Outcome]:
         """Asks about the known findings that were only carried, for a run in which they block."""
-        verdict, coverage = outcome.verdict, self._excuser.coverage(id, question)
+        verdict, coverage = outcome.verdict, self.excuser.coverage(id, question)
         findings = dict(enumerate(findings_of(verdict) if verdict else ()))
         doubts = {n: each for n, each in findings.items() if each.label == KNOWN and each.quote}
         changes: list[FileChange] = []
@@ -85,7 +75,7 @@ class Carrier:
             changes = coverage.changes(verdict) if verdict and coverage and doubts else []
         if not (verdict and changes):
             return outcome
-        blamed = yield from self._blamer.ask(question, verdict, UNMENDED, doubts, changes)
+        blamed = yield from self.blamer.ask(question, verdict, UNMENDED, doubts, changes)
         outcome = replace(outcome, blames=(*outcome.blames, blamed.outcome))
         if not (mended := doubts.keys() - blamed.standing):
             return outcome
@@ -97,7 +87,7 @@ class Carrier:
 
     def may_carry(self, id: str, question: Question) -> bool:
         """Whether there is an earlier fail, whatever the next verdict will be."""
-        coverage, recorded = self._excuser.coverage(id, question), self._recorded.last(id, question)
+        coverage, recorded = self.excuser.coverage(id, question), self.recorded.last(id, question)
         if (fails := self._last_fails(id, question)) is not None:
             return bool(fails)
         if recorded:
@@ -105,13 +95,13 @@ class Carrier:
         return bool(coverage and coverage.has_findings_before(now()))
 
     def _last_fails(self, id: str, question: Question) -> Fails | None:
-        fails = self._history.fails(id, question)
-        return self._of_revision(id, question) if fails is None else fails
+        fails = self.history.fails(id, question)
+        return self.of_revision(id, question) if fails is None else fails
 
     def _is_final(self, id: str, question: Question, outcome: Outcome) -> bool:
         """Whether it is a person's, or has been set against its last verdict before."""
         assert outcome.verdict is not None
-        last = self._history.last(id)
+        last = self.history.last(id)
         is_repeat = last and last.anchor == question.anchor and outcome.source != "judged"
         return bool(is_repeat or outcome.verdict.merged or outcome.source == "review")
 
@@ -120,10 +110,10 @@ class Carrier:
 
         Otherwise the verdict is marked as merged, so that it gets the same answer everywhere.
         """
-        coverage, fails = self._excuser.coverage(id, question), self._last_fails(id, question)
+        coverage, fails = self.excuser.coverage(id, question), self._last_fails(id, question)
         if fails and (missed := self._missed_of_fails(question, verdict, fails, coverage)):
             return missed
-        recorded = self._recorded.last(id, question)
+        recorded = self.recorded.last(id, question)
         recorded_fail = recorded if recorded and _applies(recorded, question, verdict) else None
         accepted = coverage if coverage and coverage.has_findings_before(verdict.at) else None
         if fails is None and recorded_fail:
@@ -135,24 +125,24 @@ class Carrier:
     def _missed_of_fails(
         self, question: Question, verdict: Verdict, fails: Fails, coverage: Coverage | None
     ) -> _Missed | None:
-        comparison = Comparison(question, verdict, self._texts, has_baseline=bool(coverage))
+        comparison = Comparison(question, verdict, self.texts, has_baseline=bool(coverage))
         fails.add_to(comparison, lambda earlier: _applies(earlier, question, verdict))
 
         def changes() -> list[FileChange]:
             found = list(fails.changes(question))
             if fail := fails.forebear(question):
-                found += self._contexts.since(fail.context, question, [verdict, fail.verdict])
+                found += self.contexts.since(fail.context, question, [verdict, fail.verdict])
             return found
 
         return _Missed(comparison.missing, changes) if comparison.missing else None
 
     def _missed_of_lock(self, question: Question, verdict: Verdict, earlier: Verdict) -> _Missed:
-        comparison = Comparison(question, verdict, self._texts)
+        comparison = Comparison(question, verdict, self.texts)
         comparison.add_by_quotes(earlier)
         return _Missed(comparison.missing)
 
     def _missed_of_baseline(self, verdict: Verdict, coverage: Coverage) -> _Missed:
-        comparison = Comparison(coverage.question, verdict, self._texts)
+        comparison = Comparison(coverage.question, verdict, self.texts)
         with suppress(DogError):
             for file, descent in coverage.descents_with_findings():
                 comparison.add_trails(file, descent, descent.kept)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog.core.errors import DogError
@@ -37,27 +38,19 @@ def can_be_excused(question: Question, verdict: Verdict) -> bool:
     )
 
 
-class Excuser:
+class Excuser(Struct, frozen=True):
     """Applies one lock file's waivers and baseline."""
 
-    def __init__(
-        self,
-        baseline: Baseline,
-        waivers: Waivers,
-        contexts: ContextChanges,
-        blamer: Blamer,
-        earlier: VerdictLookup,
-    ) -> None:
-        self._baseline = baseline
-        self._waivers = waivers
-        self._contexts = contexts
-        self._blamer = blamer
-        self._earlier = earlier
-        self._coverages: dict[str, Coverage | None] = {}
+    baseline: Baseline
+    waivers: Waivers
+    contexts: ContextChanges
+    blamer: Blamer
+    earlier: VerdictLookup
+    _coverages: dict[str, Coverage | None] = {}
 
     def coverage(self, id: str, question: Question) -> Coverage | None:
-        if id not in self._coverages and self._baseline.may_cover(id):
-            self._coverages[id] = Coverage(id, question, self._baseline, self._contexts) or None
+        if id not in self._coverages and self.baseline.may_cover(id):
+            self._coverages[id] = Coverage(id, question, self.baseline, self.contexts) or None
         return self._coverages.get(id)
 
     def excused(self, id: str, question: Question, outcome: Outcome) -> Asking[Outcome]:
@@ -65,13 +58,13 @@ class Excuser:
         verdict = outcome.verdict
         assert verdict is not None
         findings, coverage = findings_of(verdict), self.coverage(id, question)
-        waived = self._waivers.of(id, question, findings)
+        waived = self.waivers.of(id, question, findings)
         if not can_be_excused(question, verdict):
             return _hindered(outcome, _PARTLY_READ) if waived or coverage else outcome
         known: set[int] = set()
         if coverage and len(waived) < len(findings):
             try:
-                outcome, known = yield from self._known(outcome, coverage, set(waived))
+                outcome, known = yield from self._known(outcome, verdict, coverage, set(waived))
             except DogError as error:
                 outcome = _hindered(outcome, f"{error} {_LOST}")
         labels = dict.fromkeys(known, KNOWN) | dict.fromkeys(waived, WAIVED)
@@ -88,7 +81,7 @@ class Excuser:
     ) -> Numbered:
         """Earlier findings that no waiver dismisses, numbered on from the verdict's own."""
         fresh = findings_of(verdict)
-        waived = self._waivers.of(id, question, [*fresh, *old]) if old else {}
+        waived = self.waivers.of(id, question, [*fresh, *old]) if old else {}
         return {number: each for number, each in enumerate(old, len(fresh)) if number not in waived}
 
     def deciding(self, id: str, question: Question, verdict: Verdict, old: Numbered) -> Numbered:
@@ -96,7 +89,7 @@ class Excuser:
         if not old:
             return {}
         fresh = findings_of(verdict)
-        waived = self._waivers.of(id, question, fresh)
+        waived = self.waivers.of(id, question, fresh)
         ages = self._ages(id, question, [*fresh, *old.values()])
         if any(ages[number] == "new" for number in range(len(fresh)) if number not in waived):
             return {}
@@ -115,39 +108,31 @@ class Excuser:
         return ["new"] * len(findings)
 
     def _known(
-        self, outcome: Outcome, coverage: Coverage, waived: set[int]
+        self, outcome: Outcome, verdict: Verdict, coverage: Coverage, waived: set[int]
     ) -> Asking[tuple[Outcome, set[int]]]:
-        verdict = outcome.verdict
-        assert verdict is not None
         every = set(range(len(findings_of(verdict))))
         if outcome.source == "review":
             return outcome, every if coverage.is_unchanged else set()
         if is_judged(coverage.question):
-            return (yield from self._known_of_judge(outcome, coverage, waived))
-        if not scripted.has_changed_script(coverage):
-            return outcome, scripted.made_before(verdict, coverage, None)
-        if coverage.is_unchanged:
-            return outcome, every
-        again = yield from self._verdict_on_accepted(coverage)
+            return (yield from self._known_of_judge(outcome, verdict, coverage, waived))
+        again = None
+        if scripted.has_changed_script(coverage):
+            if coverage.is_unchanged:
+                return outcome, every
+            if before := scripted.question_as_accepted(coverage):
+                again = (self.earlier.find(before) or (yield [before])[0]).verdict
         return outcome, scripted.made_before(verdict, coverage, again)
 
-    def _verdict_on_accepted(self, coverage: Coverage) -> Asking[Verdict | None]:
-        if (before := scripted.question_as_accepted(coverage)) is None:
-            return None
-        return (self._earlier.find(before) or (yield [before])[0]).verdict
-
     def _known_of_judge(
-        self, outcome: Outcome, coverage: Coverage, waived: set[int]
+        self, outcome: Outcome, verdict: Verdict, coverage: Coverage, waived: set[int]
     ) -> Asking[tuple[Outcome, set[int]]]:
-        verdict = outcome.verdict
-        assert verdict is not None
         findings = findings_of(verdict)
         ages = {n: age for n, age in enumerate(ages_of(findings, coverage)) if n not in waived}
         doubts = {number: findings[number] for number, age in ages.items() if age == "in doubt"}
         known = {number for number, age in ages.items() if age != "new"}
         if not (doubts and (changes := coverage.changes(verdict))):
             return outcome, known
-        blamed = yield from self._blamer.ask(coverage.question, verdict, CAUSED, doubts, changes)
+        blamed = yield from self.blamer.ask(coverage.question, verdict, CAUSED, doubts, changes)
         outcome = replace(outcome, blames=(*outcome.blames, blamed.outcome))
         if not blamed.is_decided and "new" not in ages.values():
             outcome = blamed.undecided(outcome)

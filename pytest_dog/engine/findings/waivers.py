@@ -4,12 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import cache
-from itertools import filterfalse, takewhile
-from operator import eq
+from itertools import filterfalse
 from posixpath import basename
 
 from pytest_dog.capture.quotes import squeeze
 from pytest_dog.changes.alignment import WORD
+from pytest_dog.changes.diffs import same_start
 from pytest_dog.changes.lines import Span
 from pytest_dog.changes.passages import Text, overlap
 from pytest_dog.core.verdict import Evidence, Finding, Verdict, now
@@ -221,11 +221,7 @@ def _agreement(occurrence: Occurrence, text: Text, span: Span) -> tuple[int, int
     """How many words before and after `span` are those of the occurrence."""
     before, after = _around(text, span)
     was_before, was_after = occurrence.before.split()[::-1], occurrence.after.split()
-    return _same_start(was_before, before), _same_start(was_after, after)
-
-
-def _same_start(one: list[str], other: list[str]) -> int:
-    return sum(takewhile(bool, map(eq, one, other)))
+    return same_start(was_before, before), same_start(was_after, after)
 
 
 def _around(text: Text, span: Span) -> tuple[list[str], list[str]]:
