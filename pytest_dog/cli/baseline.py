@@ -32,7 +32,7 @@ from pytest_dog.engine.run import Run
 from pytest_dog.planning.setup import Setup
 from pytest_dog.plugin.embedded import Graphs, GraphSession
 from pytest_dog.reports.next_steps import dog_command
-from pytest_dog.reports.phrases import usage_words
+from pytest_dog.reports.phrases import path_from, usage_words
 from pytest_dog.store.database import Database
 from pytest_dog.store.lock import Entry, LockFile
 
@@ -94,7 +94,8 @@ def _advise(
     if run.usage.requests:
         click.echo(f"It took {usage_words(run.usage)}.")
     if run.usage.requests and run.passed and not is_recorded:
-        record = dog_command("run", [os.path.relpath(graph)], [*options, "--dog-record"])
+        path = path_from(graph.absolute(), Path.cwd())
+        record = dog_command("run", [path], [*options, "--dog-record"])
         click.echo(one_line(f"To share the verdicts too, at no cost: {record}"))
 
 

@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
+from pathlib import Path
 
 import click
 
@@ -18,6 +19,7 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import write_atomically
 from pytest_dog.core.text import counted, one_line, printable
 from pytest_dog.reports.findings import ReportedFinding
+from pytest_dog.reports.phrases import path_from
 
 _NEARBY_LINES = 2
 
@@ -140,7 +142,7 @@ class FixSession:
         return self._path(reported.file) + (f":{reported.line}" if reported.line else "")
 
     def _path(self, name: str) -> str:
-        return os.path.relpath(self._offers.project.path_of(name)) if name else name
+        return path_from(self._offers.project.path_of(name), Path.cwd()) if name else name
 
 
 def _choice() -> str:

@@ -1,6 +1,5 @@
 """`dog settle`."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -22,6 +21,7 @@ from pytest_dog.engine.briefing import Briefing
 from pytest_dog.engine.settling import Settlement
 from pytest_dog.plugin.embedded import Graphs
 from pytest_dog.reports.next_steps import dog_command
+from pytest_dog.reports.phrases import path_from
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.lock import LockFile
 
@@ -75,7 +75,7 @@ def settle(
         for source, data in answers.items():
             settlement.take(source, data, goal)
         settlement.record(ledger.database, lambda: graphs.planned(ledger)[0])
-    _report(settlement, as_json, [os.path.relpath(graph)], for_pytest(options))
+    _report(settlement, as_json, [path_from(graph.absolute(), Path.cwd())], for_pytest(options))
 
 
 def _report(settlement: Settlement, as_json: bool, graph: list[str], options: list[str]) -> None:

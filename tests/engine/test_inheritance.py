@@ -120,7 +120,8 @@ def test_without_a_model_nothing_is_sent_and_nothing_passes(project, judge, monk
     project.graph(GRAPH)
     result = project.run()
     assert (result.code, judge.requests) == (1, [])
-    assert result.output.count("Name a model with DOG_MODEL, or run `dog brief g.dog.yaml`") <= 2
+    assert "Name a model with DOG_MODEL, or run `dog brief g.dog.yaml`" in result.output
+    assert "g.dog.yaml::b - The same error as g.dog.yaml::a." in result.output
     assert "DOG_MODEL" in result.goals["a"]["error"]
 
 
