@@ -94,7 +94,7 @@ def _advise(
     if run.usage.requests:
         click.echo(f"It took {usage_words(run.usage)}.")
     if run.usage.requests and run.passed and not is_recorded:
-        path = path_from(graph.absolute(), Path.cwd())
+        path = path_from(Path.cwd(), graph.absolute())
         record = dog_command("run", [path], [*options, "--dog-record"])
         click.echo(one_line(f"To share the verdicts too, at no cost: {record}"))
 

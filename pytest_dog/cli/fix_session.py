@@ -142,7 +142,7 @@ class FixSession:
         return self._path(reported.file) + (f":{reported.line}" if reported.line else "")
 
     def _path(self, name: str) -> str:
-        return path_from(self._offers.project.path_of(name), Path.cwd()) if name else name
+        return path_from(Path.cwd(), self._offers.project.path_of(name)) if name else name
 
 
 def _choice() -> str:

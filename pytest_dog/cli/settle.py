@@ -75,7 +75,7 @@ def settle(
         for source, data in answers.items():
             settlement.take(source, data, goal)
         settlement.record(ledger.database, lambda: graphs.planned(ledger)[0])
-    _report(settlement, as_json, [path_from(graph.absolute(), Path.cwd())], for_pytest(options))
+    _report(settlement, as_json, [path_from(Path.cwd(), graph.absolute())], for_pytest(options))
 
 
 def _report(settlement: Settlement, as_json: bool, graph: list[str], options: list[str]) -> None:

@@ -5,7 +5,7 @@ import re
 import subprocess
 
 import pytest
-from command_help import answer, lock_entries, refusal
+from command_help import answer, dog, lock_entries, refusal
 from document_files import GREEN, RED, deck, needs_libreoffice, paint, png, saved
 from judge_server import failure, reply, verdict
 from reading_judge import FILLER, PAGES, accepted, baseline, edit, labels, reader, repository
@@ -641,3 +641,9 @@ def test_it_ends_when_a_failure_cannot_be_accepted(project):
     )
     repository(project, {"a.md": FILLER}, "{target: docs/a.md, script: clock}")
     assert list(baseline(project, code=1)["blocking"]) == ["root"]
+
+
+def test_the_next_step_names_the_graph_from_here_and_keeps_the_options(project, reader):
+    repository(project, {"a.md": PAGE})
+    said = dog(project, "baseline", project.path / "g.dog.yaml", "--dog-store=own").stdout
+    assert said.endswith(": dog run g.dog.yaml --dog-store=own --dog-record\n")
