@@ -154,7 +154,7 @@ def _account_for_files(
 ) -> None:
     account, before = change.goal.account, change.folder.read(ProjectFiles) or files
     first = change.folder.read(FirstTexts) or FirstTexts({})
-    account.edits[:0] = change_lines(change.goal, before, files, {*first.files, *judged})
+    account.edits += change_lines(change.goal, before, files, {*first.files, *judged})
     if account.edits and before.commit:
         account.edits.append(f"See the changes with: git diff {before.commit}")
     if owner.project != owner.storage.path.parent:

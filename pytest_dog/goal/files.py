@@ -8,11 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from pytest_dog.core.digests import hex_digest
+from pytest_dog.core.text import one_line
 from pytest_dog.goal.records import AgentGoal, ProjectFiles
-from pytest_dog.goal.wording import list_lines
 
 #: A larger file is known by its start and its size.
 _MOST_BYTES = 1_000_000
+_A_LINE = 20
 _CACHE = re.compile(rb"(^|/)(\.x?dog|__pycache__|\.\w+_cache)/")
 _NAMED = "Files that a check or a criterion names"
 _OTHER = "Other files that the gate does not judge"
@@ -57,6 +58,12 @@ def change_lines(
     for name in [*sorted(old), *sorted(new.keys() - old.keys())]:
         if old.get(name) != new.get(name) and name not in judged:
             how = "added" if name not in old else "changed" if name in new else "removed"
-            label = _OTHER if words.isdisjoint([Path(name), *Path(name).parents]) else _NAMED
-            lists[label].append(f"{name} ({how})")
-    return list_lines(lists)
+            path = Path(name)
+            is_named = words.intersection([path, *path.parents]) or (" " in name and name in terms)
+            lists[_NAMED if is_named else _OTHER].append(f"{name} ({how})")
+    # None is left out, or a heap of new files would hide the one that matters.
+    return [
+        one_line(f"{label}: {', '.join(items[at : at + _A_LINE])}.")
+        for label, items in lists.items()
+        for at in range(0, len(items), _A_LINE)
+    ]

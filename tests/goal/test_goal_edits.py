@@ -153,6 +153,15 @@ def test_files_that_no_gate_judges_are_named_also_after_the_goal_is_cleared(cli,
         assert re.search("See the changes with: git diff [0-9a-f]{7}", said)
 
 
+def test_many_new_files_hide_none(cli, repo):
+    cli("create", "Ship", "--criterion", "As in my notes.md")
+    for name in ("my notes.md", *(f"{number}.md" for number in range(50))):
+        (repo / name).touch()
+    said = cli("complete", "--summary", "Done").stdout
+    assert said.count("(added)") == 51
+    assert "criterion names: my notes.md (added).\n" in said
+
+
 SENTENCES = st.lists(st.from_regex(r"[a-c]{1,2}( [a-c]{1,2}){0,2}\.", fullmatch=True), max_size=8)
 
 

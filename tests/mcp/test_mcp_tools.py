@@ -320,7 +320,7 @@ def test_with_no_judge_a_goal_is_finished_on_verdicts_settled_in_batches(repo):
     completed = asyncio.run(session())
     assert completed["runId"] == Goals().current().gate.last.run_id
     assert completed["account"][0] == "Judged by sub, as recorded in the lock file: 3 verdicts."
-    assert completed["account"][-2].endswith('changed: "Let us delve." to "Let us look."')
+    assert '  At fault, and changed: "Let us delve." to "Let us look."' in completed["account"]
     assert Goals().current().events[-1].by == "mcp"
 
 
@@ -349,8 +349,8 @@ def test_with_no_judge_a_second_brief_asks_whether_a_finding_was_mended(repo):
             assert "warning" not in await judged(tools, "pass")
             return await tools.goal("complete", summary="Done")
 
-    judges, *_, kept, _ = asyncio.run(session())["account"]
-    assert kept == '  At fault, and still there: "a bucket"'
+    judges, *lines = asyncio.run(session())["account"]
+    assert '  At fault, and still there: "a bucket"' in lines
     assert judges == "Judged by sub, as recorded in the lock file: 1 verdict."
 
 
