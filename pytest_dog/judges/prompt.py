@@ -107,7 +107,7 @@ def write_brief(
     else:
         material.add_object(limit if sample else None)
     material.add_linked_pictures()
-    material.add_context(limit, is_optional=supplement is not None)
+    material.add_context(limit, is_optional=bool(supplement and not supplement.must_consult))
     material.add_gaps()
     task = [f"INSTRUCTION:\n{instruction}"]
     if sample and tracker.share < 1:

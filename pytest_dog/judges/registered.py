@@ -10,10 +10,8 @@ from pytest_dog.core.digests import digest_of
 from pytest_dog.core.errors import DogError
 from pytest_dog.scripts.reads import Reads, declared, digests_of, is_touched
 from pytest_dog.verifiers.answers import InvalidAnswer
-from pytest_dog.verifiers.question import READS_UNKNOWN
+from pytest_dog.verifiers.question import FUNCTION_FORM, READS_UNKNOWN
 from pytest_dog.verifiers.sources import imports_digest, is_self_contained
-
-_FORM = '{"function": FUNCTION, "reads": [PATH, ...]}'
 
 
 def is_function(registered: object) -> bool:
@@ -30,7 +28,7 @@ class RegisteredFunction:
         self._since = time.time()
         self.call: Callable[..., Any] = self._table["function"]
         if not callable(self.call) or self._table.keys() - {"function", "reads"}:
-            raise DogError(f"{self._where}: write a function's table as {_FORM}.")
+            raise DogError(f"{self._where}: write a function's table as {FUNCTION_FORM}.")
 
     @cached_property
     def reads(self) -> dict[str, str] | None:
@@ -38,7 +36,7 @@ class RegisteredFunction:
         try:
             names = declared(self._table, self._root)
         except InvalidAnswer as problem:
-            raise DogError(f"{self._where}: {problem} Write it as {_FORM}.") from None
+            raise DogError(f"{self._where}: {problem} Write it as {FUNCTION_FORM}.") from None
         if names is None:
             return {} if is_self_contained(self.call, "pytest_dog_judges") else None
         return digests_of(self._root, names)

@@ -1,7 +1,7 @@
 """One question for one verifier, and the anchor of its answer."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import lru_cache
 from typing import Protocol
@@ -20,6 +20,7 @@ from pytest_dog.graph.model import Agentic, Programmatic
 NO_JUDGE = "none"
 #: In place of the digest of a judge's code, if that may read any file.
 READS_UNKNOWN = "unknown"
+FUNCTION_FORM = '{"function": FUNCTION, "reads": [PATH, ...]}'
 #: Raised with any change to what a model is told, or to its tools.
 PROMPT_VERSION = 2
 
@@ -27,7 +28,7 @@ PROMPT_VERSION = 2
 class Supplement(Struct, frozen=True):
     """Makes a judgment one about something besides the object, such as a change to it.
 
-    The judge need not consult a context that it is not shown, and may quote any of it.
+    The judge may quote any of a context that it is not shown.
     """
 
     #: What the judge is asked to decide. It comes after the instruction.
@@ -35,6 +36,8 @@ class Supplement(Struct, frozen=True):
     #: The title and the text of each fenced block.
     blocks: tuple[tuple[str, str], ...] = ()
     pictures: tuple[Picture, ...] = ()
+    #: Whether a pass needs a lookup in such a context, as other passes do.
+    must_consult: bool = False
 
 
 class Question(Struct, frozen=True):
@@ -58,6 +61,15 @@ class Question(Struct, frozen=True):
         """The versions of our converters that it needs. Those of libraries differ by machine."""
         used = {*self.object.converters, *(self.context.converters if self.context else ())}
         return ", ".join(sorted(set(map(formats.without_libraries, used))))
+
+    @property
+    def on_every_run(self) -> str:
+        """If its judge's verdicts are never reused, a phrase that says so and gives the mend."""
+        names = " and ".join(dict.fromkeys(_reading_anything(self.judge)))
+        return names and (
+            f"on every run, until pytest_dog_judges gives {names} as {FUNCTION_FORM}, with the "
+            "files that it reads, if any, and no secret"
+        )
 
     def distrusts(self, earlier: Verdict) -> bool:
         """Whether it is by this question's judge, which may have read what has since changed."""
@@ -118,10 +130,18 @@ def most_judgments(questions: Iterable[Question]) -> Counter[str]:
     judgments = Counter[str]()
     for question in {question.key: question for question in questions}.values():
         if (judge := question.judge) and isinstance(question.verifier, Agentic):
-            why = " (on every run, as its 'reads' are not known)" * (judge.code == READS_UNKNOWN)
+            why = question.on_every_run and f" ({question.on_every_run})"
             for name, count in judge.judgments(question.verifier.votes).items():
                 judgments[name + why] += count
     return judgments
+
+
+def _reading_anything(judge: Judge | None) -> Iterator[str]:
+    if judge and judge.code == READS_UNKNOWN:
+        if judge.kind == "python":
+            yield judge.name
+        for other in (*judge.panel, judge.escalate):
+            yield from _reading_anything(other)
 
 
 @lru_cache(maxsize=256)  # All the copies of a goal have the same.
