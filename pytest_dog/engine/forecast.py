@@ -146,6 +146,8 @@ class Forecast:
     def _why(self, run: Run, id: str, question: Question) -> str:
         if self._settings.rejudge:
             return "--dog-rejudge"
+        if question.on_every_run:
+            return question.on_every_run
         if lookup := run.plan.earlier and run.plan.earlier.changed_lookup(question):
             return f"{one_line(lookup.subject, 200)} changed"
         before = run.plan.last_anchors.get(id)

@@ -173,6 +173,11 @@ class Resolver:
                 "There is no verdict for these bytes, and no judge to give one. Name a model with "
                 f"DOG_MODEL, or {brief} and give its output to a judge of your own."
             )
+        if self._settings.offline and question.on_every_run:
+            return (
+                f"--dog-offline asks no judge, and this one must be asked {question.on_every_run}. "
+                "Then run once with --dog-record, and commit the lock file."
+            )
         if self._settings.offline:
             return (
                 "There is no verdict for these bytes, and --dog-offline asks for none. Run once "

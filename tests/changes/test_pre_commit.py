@@ -323,7 +323,8 @@ def test_the_projects_test_settings_do_not_reach_it_but_its_checks_do(repo, monk
             return {"mine": lambda subject: {"verdict": "pass", "evidence": "near"}}
 
         def pytest_dog_judges():
-            return {"own": lambda brief: {"verdict": "pass", "summary": "Fine."}}
+            fine = {"verdict": "pass", "summary": "Fine."}
+            return {"own": {"function": lambda brief: fine, "reads": []}}
         """,
     )
     repo.code(

@@ -329,6 +329,24 @@ def test_the_blame_judgment_can_look_up_the_edits_that_it_is_not_shown(either, r
     assert max(len(request.prompt) for request in judge.requests) < 5000
 
 
+def test_no_finding_is_cleared_without_a_look_at_the_edits_set_aside(project, reader, judge):
+    def respond(request):
+        is_first = len(request.messages) == 2 and "IN DOUBT" not in request.prompt
+        search = ("search", {"text": "name_100 "})
+        return reply(calls=[search]) if is_first else reader.respond(request)
+
+    filler = "# Filler, to make the file large.\n" * 19
+    code = "".join(f"name_{n} = 1\n{filler}" for n in range(500))
+    project.write("src/large.py", code)
+    judge.respond = respond
+    accepted(project, {"a.md": FILLER}, "{each: docs/*.md, context: src, instruction: It is so.}")
+    project.write("src/large.py", code.replace("= 1", "= 2"))
+    reader.also_finds = [STALE]
+    result = project.run()
+    assert result.code == 1
+    assert "A pass needs the context to be searched" in result.goals["root[docs/a.md]"]["reason"]
+
+
 def test_a_context_that_has_not_changed_is_not_sent_again_for_the_blame_judgment(project, reader):
     project.write("src/tool.py", "LIMIT = 1\n")
     accepted(project, {"a.md": FILLER}, "{each: docs/*.md, context: src, instruction: It is so.}")

@@ -111,7 +111,7 @@ class Blamer:
             shown.append(context.digest)
         judgment = f"{blame.anchor.judgment} blame:{digest_of(*shown)[-32:]}"
         anchor = replace(blame.anchor, judgment=judgment)
-        supplement = Supplement(task, blocks, pictures)
+        supplement = Supplement(task, blocks, pictures, must_consult=bool(diff.set_aside))
         return replace(blame, anchor=anchor, context=context, supplement=supplement)
 
     def _folder_of(self, texts: dict[str, str]) -> Snapshot:
