@@ -24,7 +24,8 @@ _FENCED = re.compile(r"```[a-zA-Z]*\s(.*)```", re.DOTALL)
 _OPENING = re.compile(r"\s*<(think|thought|reasoning)>")
 # When it streams, Bedrock puts tags around each piece.
 _REASONING = re.compile(rf"(?:(?>{_OPENING.pattern}.*?</\1>))+", re.DOTALL)
-_NO_PASS = re.compile(r"\bverdict\W{1,8}(fail|inconclusive)", re.IGNORECASE)
+_NO_PASS = re.compile(r"\bverdict(?: is)?[^\w.,;!?)]{1,8}(fail(ed|s)?|inconclusive)\b", re.I)
+_QUOTED = re.compile(r"""`[^`]+`|(?<!\w)(?:"[^"]+"|'[^']+'|“[^“”]+”)""")
 
 
 class _Claim(Struct):
@@ -42,7 +43,7 @@ class _Submission(Struct, forbid_unknown_fields=True):
     findings: list[_Claim] | None = None
 
 
-def answer_in(reply: Reply) -> dict[str, Any]:
+def answer_in(reply: Reply, tracker: ReadTracker) -> dict[str, Any]:
     """The one final answer in a reply that looks nothing up."""
     if not reply.calls:
         return parse_reply(reply.text)
@@ -50,12 +51,22 @@ def answer_in(reply: Reply) -> dict[str, Any]:
         raise InvalidAnswer(f"It calls an unknown tool. The tools are: {', '.join(TOOLS)}.")
     beside = _after_reasoning(reply.text).strip()
     answer, *others = (parse_object(call.arguments) for call in reply.calls)
-    is_pass = answer.get("verdict") == "pass"
-    if any(other != answer for other in others) or (is_pass and _NO_PASS.search(beside)):
+    if any(other != answer for other in others):
         raise InvalidAnswer("It holds more than one verdict.")
-    if is_pass and beside and reply.may_call_in_reasoning:
+    is_doubtful = beside and (reply.may_call_in_reasoning or _denies_a_pass(beside, tracker))
+    if is_doubtful and answer.get("verdict") == "pass":
         raise InvalidAnswer("It may be a draft. End any reasoning, then call with no other text.")
     return answer
+
+
+def _denies_a_pass(text: str, tracker: ReadTracker) -> bool:
+    """Whether it gives another verdict, other than in a quote from what the judge was shown."""
+
+    def own_words(quoted: re.Match[str]) -> str:
+        quote = quoted[0][1:-1]
+        return "." if _NO_PASS.search(quote) and tracker.locate(quote, None, 0) else quoted[0]
+
+    return bool(_NO_PASS.search(_QUOTED.sub(own_words, text)))
 
 
 def parse_reply(content: str) -> dict[str, Any]:

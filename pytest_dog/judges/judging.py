@@ -88,7 +88,7 @@ class Judgment:
                 has_looked = True
                 continue
             try:
-                verdict = self.accept(answer_in(reply))
+                verdict = self.accept(answer_in(reply, self.tracker))
                 # Even a fail would be a guess, as when a server ignores the tools.
                 if verdict.read == 0 and not has_looked:
                     raise Unread(_NONE_READ, _USE_EACH)

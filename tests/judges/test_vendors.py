@@ -178,8 +178,8 @@ def test_a_draft_that_vllm_took_for_a_call_is_no_verdict(project, judge):
     assert project.run().goals["root"]["verdict"] == "fail"
 
 
-def submitting(ruling, text, **choice):
-    response = reply(text, calls=[("submit_verdict", ruling)])
+def submitting(ruling, text, reasoning=None, **choice):
+    response = reply(text, calls=[("submit_verdict", ruling)], reasoning=reasoning)
     response.body["choices"][0] |= choice
     return response
 
@@ -203,12 +203,33 @@ def test_a_pass_that_may_be_a_draft_is_sent_back(project, judge, replies):
     assert project.run().goals["root"]["verdict"] == "fail"
 
 
+ABOUT_VERDICTS = f"It prints verdict: fail, or with --json {FAIL}.\n"
+
+
+@pytest.mark.parametrize(
+    "text", ["Verdict: fail", FAIL, "My verdict is 'fail'.", 'So, "verdict: inconclusive".']
+)
+def test_another_verdict_is_not_excused_by_a_page_about_verdicts(project, judge, text):
+    project.write("a.md", ABOUT_VERDICTS)
+    goal(project)
+    judge.script(submitting(PASS, text), submitting(FAIL, None))
+    assert project.run().goals["root"]["verdict"] == "fail"
+
+
 @pytest.mark.parametrize(
     "final",
-    [submitting(PASS, f"{FAIL}? No.</think>\n", stop_reason=None), submitting(PASS, "It is fine.")],
-    ids=["after reasoning", "after prose elsewhere"],
+    [
+        submitting(PASS, f"{FAIL}? No.</think>\n", stop_reason=None),
+        submitting(PASS, "It is fine.", reasoning="Let me see.", stop_reason=None),
+        submitting(PASS, "It is fine."),
+        submitting(PASS, "Here is my verdict. Failures and inconclusive runs are explained."),
+        submitting(PASS, "Verdict: failure modes are all covered."),
+        submitting(PASS, 'The page\'s "prints verdict: fail" is right.'),
+        submitting(PASS, f"It shows `{FAIL}` and “verdict: fail”."),
+    ],
 )
 def test_a_final_pass_takes_one_request(project, judge, final):
+    project.write("a.md", ABOUT_VERDICTS)
     goal(project)
     judge.script(final)
     assert (project.run().code, len(judge.requests)) == (0, 1)

@@ -98,8 +98,10 @@ class Chat(Dialogue):
         text, quirks = _text(message.content), self._endpoint.quirks
         if _is_from_vllm(data["choices"][0]) or text.count("</think>") > text.count("<think>"):
             quirks.add("calls in reasoning")
+        # With a reasoning parser, calls are sought only in what follows the reasoning.
+        is_parted = given.get("reasoning_content") or given.get("reasoning")
         calls = tuple(map(_call, message.tool_calls or ()))
-        return Reply(text, calls, may_call_in_reasoning="calls in reasoning" in quirks)
+        return Reply(text, calls, "calls in reasoning" in quirks and not is_parted)
 
 
 def _is_from_vllm(choice: Item) -> bool:
