@@ -16,26 +16,37 @@ KEY_SIGN = "PRIVATE KEY"
 _SETTINGS = r"toml|ya?ml|json|ini|cfg|conf|properties|xml|csv|txt"
 # What editors and file managers put before and after a name, or before its suffix.
 _BEFORE = r"(?:copy of |[#.~_])*"
-_COPY = r"(?:[ ._-]*(?:copy|bak|backup|old|orig|save|tmp|sw[a-p]|un(?=~)|\(\w*\)|\d)|[~#.])*+"
+_COPY = (
+    r"(?:[ ._-]*(?:[ck]op(?:y|i[ae])|bak|backup|old|new|orig|rej|local|remote|base|save|tmp|jb|kate"
+    r"|sw[a-p]|un(?=~)|sync-conflict[\w-]*|\([^()]*\)|\d)|[~#._])*+"
+)
 _DOT = rf"{_COPY}(?:(?<=\.)|\.)"
 _NAME = re.compile(
     rf"{_BEFORE}(?:"
     r"(?:(?<=\.)(?:env|envrc|flaskenv|dev\.vars|renviron|secrets?|npmrc|pypirc|pgpass|my\.cnf|boto"
     r"|s3cfg|git-credentials|dockercfg|vault[_-](?:token|pass\w*)|terraformrc|authinfo|htpasswd"
-    r"|sentryclirc)"
+    r"|sentryclirc|databrickscfg|pg_service\.conf|mylogin\.cnf|msmtprc|htdigest)"
     r"|(?<=[._])netrc)(?:[^a-z].*)?"
     r"|.*\.env(?:[^a-z](?!.*\b(?:[cm]?[jt]sx?|py|rb|go|rs|java)$).*)?"
-    rf"|(?:(?:.*[._-])?secret|.*[._-](?:secrets|credentials)){_DOT}(?:toml|ya?ml|json){_COPY}"
-    rf"|(?:token|kaggle|local\.settings){_DOT}json{_COPY}"
+    rf"|(?:kaggle|local\.settings|credentials\.tfrc){_DOT}json{_COPY}"
+    rf"|(?:.*_)?(?:accesskeys|credentials){_DOT}csv{_COPY}"
     rf"|(?:secrets|credentials|client_secret.*?|service[_-]?account(?=.*\.json).*?|kubeconfig)"
-    rf"(?:[._-](?:local|dev\w*|prod\w*|staging|test))?(?:{_DOT}(?:{_SETTINGS}))?{_COPY}"
+    rf"(?:[._-](?:dev\w*|prod\w*|stag\w*|test|qa|uat|ci))?(?:{_DOT}(?:{_SETTINGS}))?{_COPY}"
     rf"|(?:id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|master\.key|(?:pgpass|rclone)\.conf"
     rf"|.*\.(?:p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfvars(?:\.json)?|kubeconfig)){_COPY})"
 )
 _PATH = re.compile(
-    r"(?:^|/)(?:\.(?:git|ssh|aws|azure|gnupg)/|\.kube/config|\.docker/config\.json"
-    r"|\.config/(?:gh/hosts\.yml|gcloud/)|credentials/\w+\.key$|\.?secrets/[\w-]+(?:\.txt)?$)",
-    re.IGNORECASE,
+    r"(?:^|/)(?:\.(?:git|ssh|aws|gnupg|kube|snowflake)/|\.azure/(?!.*\.ya?ml$)|\.m2/settings"
+    r"|\.docker/config\.json|\.config/(?:gh/hosts\.yml|hub$|gcloud/)|credentials/\w+\.key$)"
+)
+# These paths are also those of files that are only about secrets, which the next one tells.
+_LIKELY = re.compile(
+    rf"(?:^|/)(?:{_BEFORE}token{_DOT}json{_COPY}|\.?secrets/[\w-]+(?:\.txt)?)$"
+    rf"|(?:^|[/#._ -])(?:secrets?|credentials){_DOT}(?:toml|ya?ml|json){_COPY}$"
+)
+_ABOUT_SECRETS = re.compile(
+    r"(?:^|/)(?:\.github/workflows|templates|schemas?|locales?|i18n)/|(?:external|sealed).secret"
+    r"|/(?:readme|license|index|requirements|cmakelists|(?:make|docker)file|build)(?:\.txt)?$"
 )
 _EXAMPLE = re.compile(rf"[._-](?:example|sample|template|dist)(?:\.(?:{_SETTINGS}))?$")
 
@@ -60,8 +71,9 @@ def is_page(path: str) -> bool:
 
 def is_secret_name(path: str) -> bool:
     """Whether this is what a file of credentials is called, or an editor's copy of one."""
-    name = path.rpartition("/")[2].lower()
-    found = _PATH.search(path) or (_NAME.fullmatch(name) and not _EXAMPLE.search(name))
+    name = (path := path.lower()).rpartition("/")[2]
+    is_named = _NAME.fullmatch(name) or (_LIKELY.search(path) and not _ABOUT_SECRETS.search(path))
+    found = _PATH.search(path) or (is_named and not _EXAMPLE.search(name))
     return bool(found) and not is_page(path)
 
 

@@ -33,6 +33,7 @@ LINES = key_lines()
 KEY = "\n".join([HEADER, *LINES, FOOTER])
 COPIES = ["{}", "{}~", "#{}#", ".#{}", "{}.bak", "{}.orig", "{} copy", "{} copy 2", "{} (1)"]
 COPIES += ["{} - Copy", "Copy of {}", "{}.~1~", ".{}.swp", "{}.save.1", ".{}.un~"]
+COPIES += ["{}.rej", "{}___jb_old___", ".{}.kate-swp", "{} (another copy)", "{} - Kopie"]
 
 
 @pytest.mark.parametrize(
@@ -54,6 +55,15 @@ def test_credential_files_and_their_copies(name):
     [
         "secrets copy.toml",
         "secrets (1).toml",
+        "secrets (conflicted copy 2024-01-02).toml",
+        "secrets.sync-conflict-20240102-1-A.toml",
+        "secrets_LOCAL_123.toml",
+        "secrets.local.toml",
+        "secrets.qa.yaml",
+        "ci_accessKeys.csv",
+        "templates/secrets.toml",
+        ".azure/msal_token_cache.json",
+        ".kube/prod",
         ".aws/config",
         "a/.docker/config.json",
         ".git/config",
@@ -72,6 +82,9 @@ def test_other_places_of_credentials(path):
         *(".env.example", ".env.local.sample", "secrets.example.toml", "id_rsa.pub"),
         *("secrets.py", "vite.env.d.ts", "environment.yml", ".environment", "env", "netrc.py"),
         *("src/secrets/store.py", "tokens.json", "secret.example.yaml", "top-secret.txt"),
+        *("chart/templates/secret.yaml", ".github/workflows/scan-secrets.yml", ".azure/tests.yml"),
+        *("k8s/external-secret.yaml", "schemas/token.json", "locales/de/git-credentials.json"),
+        *("pkg/secrets/Makefile", "docs/secrets/index.txt", "secrets/README"),
     ],
 )
 def test_pages_examples_and_code_are_no_secrets(name):
