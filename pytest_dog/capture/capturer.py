@@ -1,5 +1,6 @@
 """Takes immutable copies of targets, and finds the files and parts that `each` means."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -30,6 +31,10 @@ from pytest_dog.graph.model import Agentic, Graph, Paths
 
 #: Who an object is for. A model is shown no secrets, and cannot judge what is not there.
 Reader = Literal["model", "script"]
+
+# What a program has and a built site has not, in a file's path.
+_CODE = re.compile(r"(?:^|/)(?:src|templates)/|\.(?:py|rb|go|rs|java|kt|cs|php|tsx?|jsx|vue)$")
+_NAMES_HTML = re.compile(r"[.{,]x?htm[^/]*$", re.IGNORECASE)
 
 #: A file's pages or sections, each with the bytes that are to be stored for it.
 _Parts = dict[str | int, tuple[File, bytes | None]]
@@ -108,18 +113,20 @@ class Capturer:
         return snapshot
 
     def context(self, paths: Paths, reader: Reader, own: frozenset[Path]) -> Snapshot:
-        """As `capture`. HTML that only comes with its folder is code, such as a template."""
+        """As `capture`. HTML that only comes with a folder of code is code, as a template is."""
         snapshot = self.capture(paths, reader, own)
         if reader == "script" or snapshot.kind != "folder":
             return snapshot
         if (paths, own) not in self._contexts:
-            naming = tuple(p for p in paths.patterns if p[0] == "!" or formats.is_html(p))
-            has_names = any(pattern[0] != "!" for pattern in naming)
-            named = (
-                self._lister.find(replace(paths, patterns=naming), own).files if has_names else ()
-            )
-            self._contexts[paths, own] = _as_source(snapshot, set(map(self._originals.name, named)))
+            self._contexts[paths, own] = _as_source(snapshot, self._named_html(paths, own))
         return self._contexts[paths, own]
+
+    def _named_html(self, paths: Paths, own: frozenset[Path]) -> set[str]:
+        naming = tuple(p for p in paths.patterns if p[0] == "!" or _NAMES_HTML.search(p))
+        if all(pattern[0] == "!" for pattern in naming):
+            return set()
+        files = self._lister.find(replace(paths, patterns=naming), own).files
+        return set(map(self._originals.name, files))
 
     def _capture(self, paths: Paths, reader: Reader, own: frozenset[Path]) -> Snapshot:
         listing = self._lister.find(paths, own)
@@ -309,9 +316,9 @@ def snapshot_of(
 
 
 def _as_source(snapshot: Snapshot, named: set[str]) -> Snapshot:
-    """With its HTML files as source, but for those that are `named`."""
+    """If it is code, with its HTML files as source, but for those that are `named`."""
     html = {file.path for file in snapshot.files if formats.is_html(file.path)} - named
-    if not html:
+    if not html or not any(_CODE.search(file.path) for file in snapshot.files):
         return snapshot
     files = tuple(
         replace(file, converter=AS_SOURCE, gaps=(), pictures=()) if file.path in html else file

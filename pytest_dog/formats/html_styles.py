@@ -23,7 +23,8 @@ _PROPERTIES = {
     **dict.fromkeys(("text-decoration", "text-decoration-line"), "text-decoration"),
     **dict.fromkeys(("list-style", "list-style-type"), "list-style"),
 }
-_DEFAULTS = {
+# No rule undoes these, as one that resets them mostly shows the same in another way.
+_MEANINGS = {
     **{tag: {"text-decoration": "line-through"} for tag in ("del", "s", "strike")},
     "sup": {"vertical-align": "super"},
     "sub": {"vertical-align": "sub"},
@@ -58,7 +59,7 @@ class PageStyles:
 
     def of(self, element: Element) -> dict[str, str]:
         """The properties that are set on it, and the `content` of `before` and `after` it."""
-        settings = _DEFAULTS.get(element.tag, {}) | self._ruled.get(element, {})
+        settings = self._ruled.get(element, {}) | _MEANINGS.get(element.tag, {})
         if inline := element.attr("style"):
             settings |= _read(StyleDeclaration.parse(inline))
         return settings

@@ -36,6 +36,7 @@ _MEDIA = {
     ),
     "canvas": "What scripts draw is not shown.",
 }
+_DRAWING = "Of inline SVG drawings, only the text is shown."
 _SHORTEST_PAGE = 200
 
 
@@ -55,6 +56,7 @@ _WRAPS = {
     **dict.fromkeys(("code", "kbd", "samp"), _Wrap("`", "`", "markup", "code")),
     **dict.fromkeys(("td", "th"), _Wrap("| ", even_empty=True)),
     "title": _Wrap("[title: ", "]", inside="aside"),
+    "noscript": _Wrap("", inside="aside"),
     "blockquote": _Wrap("> "),
     "q": _Wrap("“", "”", "markup"),
     "ins": _Wrap("[inserted: ", "]", "markup"),
@@ -273,8 +275,11 @@ def _gap(element: Element) -> str | None:
     match element.tag:
         case "link" if "stylesheet" in (element.attr("rel") or "").lower():
             return "Style sheets that the page links to are not read."
-        case "svg" if not element.closest("[aria-hidden=true]"):
-            return "Of inline SVG drawings, only the text is shown."
+        # An icon is no loss.
+        case "svg" if not element.closest("[aria-hidden=true], a, button, label"):
+            return _DRAWING
+        case "text" if element.namespace is Namespace.SVG:
+            return _DRAWING
     return _MEDIA.get(element.tag)
 
 

@@ -139,7 +139,7 @@ def test_a_folder_of_briefs_holds_their_pictures(project):
     assert [sum(path.name in brief for brief in briefs) for path in drawn] == [1, 1]
 
 
-def test_html_in_a_context_is_source_unless_it_is_named(project, judge):
+def test_html_in_a_context_of_code_is_source_unless_it_is_named(project, judge):
     def shown(context):
         project.graph(f"{{target: a.md, context: {context}, instruction: pass}}")
         assert project.run().goals["root"]["gaps"] == []
@@ -149,5 +149,11 @@ def test_html_in_a_context_is_source_unless_it_is_named(project, judge):
     project.write("src/guide.html", "<h1>Guide</h1>")
     assert '<form hx-post="/save">' in shown("src")
     assert "hx-post" not in shown("src/*.html")
+    assert "hx-post" not in shown("'src/*.{css,html}'")
+    project.write("site/index.html", "<p>Up to 2&nbsp;<b>GB</b></p>")
+    project.write("site/menu.js", "open()")
+    assert "<b>" not in shown("site")
+    project.write("site/serve.py", "serve()")
+    assert "<b>" in shown("site")
     mixed = shown("[src, src/form.html]")
     assert ("hx-post" in mixed, "<h1>Guide" in mixed) == (False, True)

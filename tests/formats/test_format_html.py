@@ -62,12 +62,24 @@ def page(source):
             "<style>@layer x{@media screen{i{vertical-align:sub}}}</style><i>2",
             "_2",
         ),
+        ("<style>@layer base{sup{vertical-align:baseline;top:-.5em}}</style>10<sup>6", "10^6"),
+        ("<style>del{text-decoration:none;background:red}</style><del>9</del> 6", "~~9~~ 6"),
         ("<style>@media print{i{vertical-align:sub}}</style><i>2", "2"),
         ("<table>Above<tr><td>a|b<td></table>", r"Above ¶ | a\|b |  |"),
     ],
 )
 def test_what_a_reader_sees(source, text):
     assert page(source).text == text
+
+
+def test_a_drawing_is_a_gap_and_an_icon_is_not():
+    assert page("<p>Plan<svg><path/></svg>").gaps
+    assert page("<a href=big.svg><svg><text>Plan</text></svg></a>").gaps
+    assert not page("<a href=/><svg><path/></svg>Home</a><button><svg/>Copy</button>").gaps
+
+
+def test_a_request_to_turn_on_scripts_is_not_the_pages_text():
+    assert page("<body><noscript>Enable scripts.</noscript><script src=app.js></script>").unread
 
 
 @pytest.mark.parametrize(
