@@ -11,6 +11,7 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import INVISIBLE, counted
 from pytest_dog.formats import is_converted, is_foreign, is_image
 from pytest_dog.formats.document import Page
+from pytest_dog.formats.markup import kind_of
 from pytest_dog.verifiers.subject import Check, Subject
 
 SLOP_PHRASES = (
@@ -120,7 +121,7 @@ def file_non_empty(subject: Subject) -> _Answer:
         try:
             pages = list(subject.pages(name))
         except DogError:
-            if is_converted(name) or is_foreign(name):
+            if is_converted(name) or is_foreign(name) or kind_of(name) or name.endswith(".txt"):
                 raise
             is_filled, pages = True, []  # It is neither text nor a document, as an archive is.
         for place, page in pages:

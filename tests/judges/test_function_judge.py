@@ -75,6 +75,8 @@ def test_one_that_may_read_anything_or_a_secret_is_always_asked(
     path = register(judge, file, GRAPH.replace("own", name))
     mend = 'on every run, until pytest_dog_judges gives own as {"function": FUNCTION, "reads": ['
     assert f"asking own ({mend}" in project.run("--dog-record").output
+    assert mend in project.dog("plan").stdout
+    assert mend in settled(project, "--dog-offline")[0]
     assert "code:unknown" in (project.path / "g.dog.lock").read_text()
     path.write_text("fail")
     assert project.run("--dog-changed=HEAD").code == 1

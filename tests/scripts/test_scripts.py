@@ -222,7 +222,8 @@ def test_python_checks(either):
     ("text", "keys", "verdict"),
     [
         ("x", "script: file-non-empty", "pass"),
-        (b"\x89\x00\xff", "script: file-non-empty", "pass"),
+        (b"\0" * 64, "script: file-non-empty", None),
+        (b"\xa0", "script: file-non-empty", None),
         ("\ufeff \r\n", "script: file-non-empty", "fail"),
         ("\n" * 5000, "script: file-non-empty", "fail"),
         ("# One two - three", "script: word-count, args: {min: 3, max: 3}", "pass"),
