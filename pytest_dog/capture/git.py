@@ -12,7 +12,10 @@ LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 #: Modes in git's listings.
 LINK, SUBMODULE = "120000", "160000"
 
-_SPECIAL = re.compile(rf"\0(?=S|. {SUBMODULE}). (\d+) (\w+) \d\t([^\0]*)")
+_SPECIAL = re.compile(rf"\0(?=S|. {SUBMODULE}|. {LINK})(.) (\d+) (\w+) \d\t([^\0]*)")
+
+# What other programs put in a folder that git has left empty.
+_LEFT_BEHIND = (".DS_Store", "Thumbs.db", "desktop.ini", "__pycache__", "node_modules")
 
 
 def git(
@@ -65,24 +68,32 @@ def is_ignored(tree: Path, path: Path) -> bool:
 
 def submodules_of(tree: Path) -> dict[str, str]:
     """The commit that is staged for each submodule, by its name."""
-    return {name: id for mode, id, name in _special_rows(tree) if mode == SUBMODULE}
+    return {name: id for _, mode, id, name in _special_rows(tree) if mode == SUBMODULE}
 
 
 class Omissions:
-    """What git tracks but has not checked out: submodules, and files outside a sparse checkout."""
+    """What git tracks but has not checked out: submodules, links, and what is sparse."""
 
     def __init__(self, tree: Path | None) -> None:
         #: Their absolute paths.
         self.submodules: set[str] = set()
+        #: Links that git wrote as files which hold only the target's name, as it does on Windows.
+        self.flat_links: set[str] = set()
         self._names: dict[str, dict[str, bool]] = {}
-        for mode, _, name in _special_rows(tree) if tree else ():
+        for state, mode, _, name in _special_rows(tree) if tree else ():
             path = os.path.normpath(f"{tree}/{name}")
-            if mode != SUBMODULE:
-                if not os.path.lexists(path):
+            if mode == SUBMODULE:
+                if all(each.name in _LEFT_BEHIND for each in Path(path).glob("*")):
+                    self.submodules.add(path)
+                    self._add(path, is_folder=True)
+            elif not os.path.lexists(path):
+                if state == "S":
                     self._add(path, is_folder=False)
-            elif not any(Path(path).glob("*")):
-                self.submodules.add(path)
-                self._add(path, is_folder=True)
+            elif mode == LINK and not Path(path).is_symlink():
+                self.flat_links.add(path)
+        # Where git can make links, it was the user who put a file in the place of one.
+        if tree and self.flat_links and _makes_links(tree):
+            self.flat_links.clear()
 
     def names_in(self, folder: str) -> Mapping[str, bool]:
         """The names in a folder that are omitted or hold what is, and whether each is a folder."""
@@ -100,6 +111,10 @@ class Omissions:
             self._names.setdefault(folder, {})[name] = is_folder
 
 
-def _special_rows(tree: Path) -> list[tuple[str, str, str]]:
-    """The mode, id and name of each submodule and skip-worktree file in the index."""
+def _makes_links(tree: Path) -> bool:
+    return git(tree, "config", "--bool", "core.symlinks", allowed=(0, 1)).strip() != b"false"
+
+
+def _special_rows(tree: Path) -> list[tuple[str, str, str, str]]:
+    """The state, mode, id and name of each submodule, link and skip-worktree file in the index."""
     return _SPECIAL.findall("\0" + os.fsdecode(git(tree, "ls-files", "-zt", "--stage")))

@@ -26,6 +26,7 @@ _OWN_SUFFIXES = (*ALL_SUFFIXES, ".dog.lock", ".dog-tmp")
 _GLOB = re.compile(r"[*?\[{\\]")
 # Links to folders that hold links would otherwise multiply a walk without end.
 _MOST_VISITS = 100
+_LONGEST_LINK = 260
 
 _TOO_MANY_LINKS = f"is reached through more than {_MOST_VISITS} links. Remove some"
 _LEADS_OUT = "is a link that leads out of the project. Copy it in"
@@ -34,6 +35,7 @@ _LEADS_TO_UNTRACKED = "is a link to something that git does not track. Add that"
 _SUBMODULE = (
     "belongs to a submodule that is not checked out. Run `git submodule update --init --recursive`"
 )
+_FLAT_LINK = "is a link that git wrote as a plain file. Clone with `-c core.symlinks=true`"
 _SPARSE = "is outside this sparse checkout. Get it with `git sparse-checkout add`"
 
 
@@ -129,7 +131,9 @@ class Lister:
         return self._is_file(path)
 
     def _look_at_folder(self, folder: Path) -> bool:
-        return folder == folder.resolve() and self._project.may_lead(folder, folder)
+        if folder != folder.resolve() or not self._project.may_lead(folder, folder):
+            return False
+        return not self._omissions(self._work_tree(folder)).flat_links
 
     def _split(self, base: Path, pattern: str, *, exact: bool = False) -> Glob:
         """The path that a pattern starts with, and the glob after it. What exists is no glob."""
@@ -216,7 +220,7 @@ class Lister:
             with os.scandir(folder) as scan:
                 for each in scan:
                     located = inside + each.name
-                    if each.is_symlink():
+                    if each.is_symlink() or located in omissions.flat_links:
                         entries[each.name] = self._link(Path(each.path), located)
                     elif located not in omissions.submodules:
                         entry = _Entry(each.path, located, each.is_file(), each.is_dir())
@@ -230,7 +234,7 @@ class Lister:
         # Emacs marks a file that is being edited with a link to nowhere.
         if is_own or is_loop or (link.name.startswith(".#") and not link.exists()):
             return _Entry(str(link), located, is_file=False, is_folder=False)
-        if link.exists():
+        if link.is_symlink() and link.exists():
             return _Entry(str(link), located, link.is_file(), link.is_dir(), self._problem(link))
 
         from mimetypes import types_map
@@ -249,9 +253,11 @@ class Lister:
             return _LEADS_OUT
         if real != path and self._is_untracked(real) and not self._is_untracked(path):
             return _LEADS_TO_UNTRACKED
-        if real.is_file():
+        if real.is_file() and real.stat().st_size > _LONGEST_LINK:  # This spares running git.
             return ""
         omissions = self._omissions(work_tree(real))
+        if not omissions.flat_links.isdisjoint(map(str, (real, *real.parents))):
+            return _FLAT_LINK
         if not omissions.submodules.isdisjoint(map(str, (real, *real.parents))):
             return _SUBMODULE
         if omissions.lacks_file(real):

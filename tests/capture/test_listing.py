@@ -38,7 +38,10 @@ def test_an_ignored_folder_counts_where_braces_name_it(project, judge):
     assert "root[site/index.md]" in gate(project, f"each: '{{a.md,site}}', {CLEAN}").blocking
 
 
-@pytest.fixture(params=["dangling", "leads out", "submodule", "submodule deleted", "sparse"])
+SUBMODULES = ["submodule", "submodule deleted", "submodule opened in Finder"]
+
+
+@pytest.fixture(params=["dangling", "leads out", "link as a file", "sparse", *SUBMODULES])
 def hole(request, project, tmp_path):
     """`docs/api` cannot be read. Gives the words that name the cause."""
     api = project.path / "docs/api"
@@ -52,6 +55,14 @@ def hole(request, project, tmp_path):
         project.write(tmp_path / "api/deep/x.md", "SLOP")
         api.symlink_to(tmp_path / "api")
         return "leads out of the project"
+    if request.param == "link as a file":
+        project.write("api/deep/x.md", "SLOP")
+        api.symlink_to("../api")
+        project.git("add", ".")
+        project.git("config", "core.symlinks", "false")
+        api.unlink()
+        project.git("checkout", "docs/api")
+        return "core.symlinks=true"
     if request.param == "sparse":
         project.git("sparse-checkout", "set", "docs/other")
         return "git sparse-checkout add"
@@ -59,6 +70,8 @@ def hole(request, project, tmp_path):
     project.git("submodule", "deinit", "-f", "docs/api")
     if request.param == "submodule deleted":
         shutil.rmtree(api)
+    if request.param == "submodule opened in Finder":
+        project.write("docs/api/.DS_Store", "")
     return "git submodule update --init"
 
 
@@ -76,6 +89,14 @@ def test_what_cannot_be_read_is_an_error_unless_it_is_not_meant(project, judge, 
     assert errors[-len(spared) :] == [None] * len(spared)
     for error in errors[: -len(spared)]:
         assert error.startswith("docs/api") and hole in error
+
+
+def test_a_file_may_take_the_place_of_a_link(project, judge):
+    (link := committed(project).path / "docs/d.md").symlink_to("a.md")
+    project.git("add", ".")
+    link.unlink()
+    link.write_text("SLOP")
+    assert gate(project, KEYS[0] % "docs").goals["root"]["verdict"] == "fail"
 
 
 def test_a_link_to_a_file_matters_only_to_globs_that_match_it(project, judge, tmp_path):
