@@ -11,7 +11,7 @@ from pytest_dog.formats.document import Document
 #: In place of each line of a key.
 MASK = "[masked]"
 #: Text without this holds no key.
-KEY_SIGN = "PRIVATE KEY"
+KEY_SIGN = "PRIVATE"
 
 _SETTINGS = r"toml|ya?ml|json|ini|cfg|conf|properties|xml|csv|txt"
 # What editors and file managers put before and after a name, or before its suffix.
@@ -52,9 +52,14 @@ _EXAMPLE = re.compile(rf"[._-](?:example|sample|template|dist)(?:\.(?:{_SETTINGS
 
 # What stands between the lines of a key, also in a string, a comment or a quote.
 _BETWEEN = r"""(?:[\s>#"'`+,/*;|]|\\[nr]?|<br ?/?>|[\w-]{1,20}: [^\n\\]{0,99}+){0,199}+"""
-# A header with a real key after it. A manual's placeholder is no key.
-_KEY = re.compile(rf"{KEY_SIGN}(?: BLOCK)?-----(?={_BETWEEN}[A-Za-z0-9+/]{{40}})")
-_UP_TO_FOOTER = re.compile(rf"(?:(?!-----BEGIN|{KEY_SIGN}).){{0,20000}}?-----END", re.S)
+_UP_TO_FOOTER = re.compile(rf"(?:(?!-----BEGIN|{KEY_SIGN}.{{1,6}}KEY).){{0,20000}}?-----END", re.S)
+# A header with a real key after it. A manual's placeholder is no key. If a footer follows, anything
+# may stand between full lines, as it does in a diff, a log or a program.
+_KEY = re.compile(
+    rf"{KEY_SIGN}(?:\s|\xc2\xa0|&nbsp;)KEY(?:.BLOCK)?[- ]----(?={_BETWEEN}[A-Za-z0-9+/]{{40}}"
+    rf"|(?>(?:(?!-----).){{0,200}}?[A-Za-z0-9+/]{{60}}){_UP_TO_FOOTER.pattern})",
+    re.S,
+)
 _LONG_LINES = re.compile(rf"(?:{_BETWEEN}[A-Za-z0-9+/=]{{20,}}+)*+")
 _KEY_LINE = re.compile(
     r"(?<!\\)[A-Za-z0-9+/=]{20,}+"

@@ -56,7 +56,6 @@ _WRAPS = {
     **dict.fromkeys(("code", "kbd", "samp"), _Wrap("`", "`", "markup", "code")),
     **dict.fromkeys(("td", "th"), _Wrap("| ", even_empty=True)),
     "title": _Wrap("[title: ", "]", inside="aside"),
-    "noscript": _Wrap("", inside="aside"),
     "blockquote": _Wrap("> "),
     "q": _Wrap("“", "”", "markup"),
     "ins": _Wrap("[inserted: ", "]", "markup"),

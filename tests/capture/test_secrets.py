@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from pytest_dog.capture.capturer import Capturer
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.listing import Lister
-from pytest_dog.capture.secrets import is_secret_name, masked, masked_document
+from pytest_dog.capture.secrets import holds_private_key, is_secret_name, masked, masked_document
 from pytest_dog.config.project import Project
 from pytest_dog.core.cache import Cache
 from pytest_dog.formats.document import Document, Page, Picture
@@ -116,6 +116,22 @@ def test_all_of_a_key_is_masked_and_nothing_else(form, size, count):
         == f"Before it.\n{FORMS[form]([HEADER, *['[masked]'] * len(lines), FOOTER])}\nAfter\n"
         * count
     )
+
+
+@pytest.mark.parametrize(
+    "form", ["-{}", "% {}", 'b"{}\\n"', 'key.append("{}");', 'echo "{}" >> key', "10:00 INFO {}"]
+)
+@pytest.mark.parametrize("space", [" ", "\xa0", "&nbsp;"])
+def test_a_key_is_found_whatever_is_around_its_lines(form, space):
+    lines = [HEADER.replace(" ", space), *LINES[:-1], FOOTER.replace(" ", space)]
+    text = "\n".join(map(form.format, lines))
+    assert holds_private_key(text.encode())
+    assert masked(text).count("[masked]") >= len(LINES) - 1
+    assert not any(line in masked(text) for line in LINES)
+
+
+def test_a_program_that_only_names_the_header_holds_no_key():
+    assert not holds_private_key(f"A = {HEADER!r}\nSUM = {'ab' * 32!r}\nB = 1".encode())
 
 
 def test_a_key_that_is_cut_short_hides_no_prose():

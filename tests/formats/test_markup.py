@@ -143,6 +143,8 @@ def test_a_part_that_is_not_there(name, directive, problem):
             {"r.md": "Found"},
         ),
         ("p.mdx", "export {default} from './r.md'", {"r.md": "Found"}),
+        ("p.mdx", "import{default as A}from'./r.md'\n\n<A/>", {"r.md": "Found"}),
+        ("p.tex", "\\ifx\\a\\b\n\\endinput\n\\fi\n\\input{r}", {"r.tex": "Found"}),
         ("p.mdx", "import {A} from './r.md'\nimport {toc} from './s.md'", {"r.md": "Found"}),
         ("p.md", "```{Include} r\n```", {"r": "Found"}),
         ("p.adoc", ":D: b\ninclude::{d}/r[]", {"b/r": "Found"}),

@@ -30,7 +30,7 @@ _MARKDOWN_SIGNS = {
     "{": ("```{", "~~~{", "` {", "~ {", "{%", "{!", "{*", "{{"),
     ":": (":::",),
     "!": ("![", "[!"),
-    **dict.fromkeys("'\"", ("import ", "export ")),
+    **dict.fromkeys("'\"", ("import ", "export ", "import{", "export{")),
 }
 #: Text that holds none of these has no directive, and need not be parsed to find that out. They
 #: are filed under a character that such text has, since one character is far quicker to look for.

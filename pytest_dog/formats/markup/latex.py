@@ -55,7 +55,7 @@ _COMMAND = re.compile(
     rf"\\(?:(?P<file>{'|'.join(FILE_COMMANDS)})|(?P<built>(?:print)?bibliography)"
     r"|(?P<guard>(?:(?:re)?new|provide|DeclareRobust|NewDocument)(?:[cC]ommand|[eE]nvironment)"
     r"|[gex]?def|IfFileExists|if(?:thenelse|toggle|bool)))(?![A-Za-z@])\*?"
-    rf"|(?P<end>{END_OF_DOCUMENT.pattern}|^[ \t]*\\endinput\b)",
+    rf"|(?P<end>{END_OF_DOCUMENT.pattern}|^[ \t]*\\endinput\b(?!\s*\\(?:fi|else)\b))",
     re.M,
 )
 _OPTIONS = re.compile(r"\s*(?:<[^<>\n]*>\s*)?(?:\[([^\]]{0,999})\]\s*)*")

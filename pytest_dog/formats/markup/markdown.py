@@ -123,7 +123,7 @@ class _Page:
         self._references: dict[str, Any] = {}
         self._paragraphs: list[range] = []
         front, body = split_front_matter(text)
-        self._front = range(len(front.splitlines()))
+        self._front = range(front.count("\n") + bool(front))
         body = without_tags(body)
         self._walk(containers_as_lists(body), 0, 0)
         self._colon_fences(body.split("\n"))

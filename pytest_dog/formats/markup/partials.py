@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pytest_dog.formats.markup.model import Figure, Include, by_line
 
 _IMPORT = re.compile(
-    r"""(?:^|(?<=;) ?)(?:import|export)\s(?P<clause>[\w\s,*{}]{1,500}?)\bfrom\s*["']"""
+    r"""(?:^|(?<=;) ?)(?:import|export)\b(?P<clause>[\w\s,*{}]{1,500}?)\bfrom\s*["']"""
     r"""(?:(?P<partial>[^"'\n]+\.mdx?)|(?P<picture>[^"'\n!]+\.(?:png|jpe?g|gif|webp|avif|svg))"""
     r"""|!*raw-loader!(?P<raw>[^"'\n]+)|(?P<raw2>[^"'\n]+)\?raw)["']""",
     re.M,
