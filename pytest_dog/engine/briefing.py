@@ -133,11 +133,4 @@ class Briefing:
     def _brief(self, asked: OutsideQuestion, tracker: ReadTracker) -> Brief:
         shape = f'{{"anchor": "{asked.anchor}", {ANSWER_SHAPE}}}'
         ending = f"Reply with this JSON object and nothing else, with the anchor as it is:\n{shape}"
-        return write_brief(
-            tracker,
-            asked.verifier.instruction,
-            sample=False,
-            limit=None,
-            ending=ending,
-            supplement=asked.question.supplement,
-        )
+        return write_brief(tracker, asked.verifier, asked.question.supplement, ending)

@@ -178,19 +178,12 @@ class Forecast:
         return self._sizes[context.digest] if context else 0
 
     def _estimate(self, question: Question, settings: JudgeSettings) -> Brief:
-        verifier, images = question.verifier, settings.images
-        assert isinstance(verifier, Agentic)
+        images = settings.images
         if (key := (question.anchor.object, question.object, images)) not in self._views:
             object, context = question.object, question.context
             view = View(self._documents, object, context, images=images, cache=self._contexts)
             self._views = {key: view}
-        return expected_brief(
-            self._views[key],
-            verifier.instruction,
-            sample=verifier.sample,
-            settings=settings,
-            supplement=question.supplement,
-        )
+        return expected_brief(self._views[key], question, settings)
 
 
 def _tokens_of_lookups(first_request: int, context_bytes: int) -> int:

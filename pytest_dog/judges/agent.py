@@ -1,7 +1,6 @@
 """A coding agent as a judge: a fresh session for each judgment, in a private copy of the object."""
 
 import os
-from collections.abc import Sequence
 from contextlib import AsyncExitStack, closing
 from pathlib import Path
 
@@ -10,12 +9,11 @@ from pytest_dog.core import acp
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import Turn, Usage, Verdict
-from pytest_dog.formats.document import Picture
 from pytest_dog.judges.api.keys import read_key, redacted
 from pytest_dog.judges.backend import Resources
-from pytest_dog.judges.conversation import Call, Reply, cut_off
+from pytest_dog.judges.conversation import Message, Reply, cut_off
 from pytest_dog.judges.judging import Judgment
-from pytest_dog.judges.prompt import REPLY_IN_JSON
+from pytest_dog.judges.prompt import REPLY_IN_JSON, Brief
 from pytest_dog.verifiers.processes import reaper
 from pytest_dog.verifiers.subject import Subject
 from pytest_dog.verifiers.threads import in_thread
@@ -59,7 +57,7 @@ class AgentJudge:
         settings, folder = self._judge.settings, subject.scratch
         places = await in_thread(lambda: _places(subject))
         brief = judgment.begin(f"{places}\n\n{REPLY_IN_JSON}", settings, "own")
-        agent = _Agent(self._judge, judgment, folder, self._key)
+        agent = _Agent(self._judge, judgment, brief, folder, self._key)
         # It starts above the copy, so that it takes no judged file for settings of its own.
         environ = {**self._environ, "PWD": str(folder)}
         opening = acp.open_session(
@@ -71,8 +69,7 @@ class AgentJudge:
             except DogError as error:
                 self._stopped = self._stopped or redacted(str(error), [self._key])
                 raise DogError(self._stopped) from None
-            agent.say(str(brief), brief.pictures)
-            return await judgment.converse(agent)
+            return await judgment.converse(agent.reply)
 
 
 def _places(subject: Subject) -> str:
@@ -87,33 +84,31 @@ def _places(subject: Subject) -> str:
 
 
 class _Agent(acp.Listener):
-    """A Conversation. The agent uses its own tools within a turn, so no call ever comes out."""
+    """The agent uses its own tools within a turn, so no call ever comes out."""
 
     session: acp.AgentSession
 
-    def __init__(self, judge: Judge, judgment: Judgment, folder: Path, key: str) -> None:
+    def __init__(
+        self, judge: Judge, judgment: Judgment, brief: Brief, folder: Path, key: str
+    ) -> None:
+        self._opening = Message((), str(brief), brief.pictures)
         self._who = f"The judge {judge.label}"
         self._allow = judge.settings.allow
         self._tracker, self._meter = judgment.tracker, judgment.meter
         self._folder = folder
         self._key = key
 
-    async def reply(self) -> Reply:
-        if self._pictures and not self.session.takes_pictures:
+    async def reply(self, message: Message) -> Reply:
+        message = message if message.text else self._opening
+        pictures = [(each.label, each.media_type, each.data) for each in message.pictures]
+        if pictures and not self.session.takes_pictures:
             raise DogError(f"{self._who} takes no pictures. Set its images = false.")
         await self._meter.permit()
         self._meter.usage += Usage(requests=1)
-        turn = await self.session.prompt(self._text, self._pictures)
+        turn = await self.session.prompt(message.text, pictures)
         if turn.stop_reason != "end_turn":
             raise cut_off(self._who, turn.stop_reason)
         return Reply(redacted(turn.reply, [self._key]), ())
-
-    def answer(self, call: Call, result: str) -> None:
-        self.say(result)
-
-    def say(self, text: str, pictures: Sequence[Picture] = ()) -> None:
-        self._text = text
-        self._pictures = [(each.label, each.media_type, each.data) for each in pictures]
 
     def called(self, title: str) -> None:
         # What its tools read cannot be seen from here, so any call counts as a look at the context.

@@ -1,7 +1,6 @@
 """What the judge's loop needs of an API."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Awaitable, Callable, Sequence
 
 from msgspec import Struct
 
@@ -28,15 +27,16 @@ class Reply(Struct, frozen=True):
     may_call_in_reasoning: bool = False
 
 
-class Conversation(Protocol):
-    """One judgment's messages, starting with its brief."""
+class Message(Struct, frozen=True):
+    """What a judge is told next: a result for each of its calls, then any text and pictures."""
 
-    async def reply(self) -> Reply:
-        """Send the messages so far, and add the reply to them."""
+    results: Sequence[tuple[Call, str]] = ()
+    text: str = ""
+    pictures: Sequence[Picture] = ()
 
-    def answer(self, call: Call, result: str) -> None: ...
 
-    def say(self, text: str, pictures: Sequence[Picture] = ()) -> None: ...
+#: Adds a message to those of one judgment, and gives the reply. The first may be empty.
+Conversation = Callable[[Message], Awaitable[Reply]]
 
 
 def cut_off(who: str, ending: str) -> DogError:

@@ -12,7 +12,7 @@ from pytest_dog.core.verdict import Turn, Verdict, now
 from pytest_dog.formats.document import Picture
 from pytest_dog.graph.model import Agentic
 from pytest_dog.judges.answers import answer_in, judges_answer
-from pytest_dog.judges.conversation import Call, Conversation
+from pytest_dog.judges.conversation import Call, Conversation, Message
 from pytest_dog.judges.prompt import Brief, Tools, write_brief
 from pytest_dog.judges.tools import ReadTracker
 from pytest_dog.judges.tools_schema import SUBMIT, TOOLS
@@ -61,31 +61,22 @@ class Judgment:
     def begin(self, ending: str, settings: JudgeSettings | None, tools: Tools) -> Brief:
         """Its first request, for a judge that has seen nothing. Without settings all is shown."""
         self.tracker = ReadTracker(self.tracker.view)
-        return write_brief(
-            self.tracker,
-            self._verifier.instruction,
-            sample=self._verifier.sample,
-            limit=settings.inline_limit if settings else None,
-            ending=ending,
-            window=settings.context_window if settings else None,
-            tools=tools,
-            supplement=self.question.supplement,
-        )
+        supplement = self.question.supplement
+        return write_brief(self.tracker, self._verifier, supplement, ending, settings, tools)
 
     def accept(self, answer: Mapping[str, Any]) -> Verdict:
         return accept(answer, self.tracker, sample=self._verifier.sample, by=self._by)
 
     async def converse(self, conversation: Conversation) -> Verdict:
         """Answer the judge's tool calls, and send back bad answers, until it gives a verdict."""
-        invalid, has_looked, transcript = 0, False, self.meter.transcript
+        invalid, has_looked, transcript, message = 0, False, self.meter.transcript, Message()
         for _ in range(_MOST_ROUNDS):
-            reply = await conversation.reply()
+            reply = await conversation(message)
             if reply.text.strip():
                 transcript.append(Turn("judge", reply.text))
             transcript += (Turn("judge", f"{call.tool}({call.arguments})") for call in reply.calls)
             if any(call.tool in TOOLS.keys() - {SUBMIT} for call in reply.calls):
-                await self._use_tools(reply.calls, conversation)
-                has_looked = True
+                message, has_looked = await self._use_tools(reply.calls), True
                 continue
             try:
                 verdict = self.accept(answer_in(reply, self.tracker))
@@ -97,21 +88,19 @@ class Judgment:
                 invalid += 1
                 if invalid > REPAIRS:
                     raise _gave_up(problem, self._by, reply.text) from None
-                self._send_back(problem, reply.calls, conversation)
+                message = self._repair(problem, reply.calls)
         raise DogError(
             f"The judge {self._by} gave no verdict in {_MOST_ROUNDS} rounds. Judge smaller parts "
             "with 'each'."
         )
 
-    def _send_back(self, why: InvalidAnswer, calls: Sequence[Call], to: Conversation) -> None:
+    def _repair(self, why: InvalidAnswer, calls: Sequence[Call]) -> Message:
         repair = f"That answer was not accepted. {why} Give your whole verdict again."
         self.meter.transcript.append(Turn("dog", repair))
-        for call in calls:
-            to.answer(call, repair)
-        if not calls:
-            to.say(repair)
+        return Message([(call, repair) for call in calls], "" if calls else repair)
 
-    async def _use_tools(self, calls: Sequence[Call], conversation: Conversation) -> None:
+    async def _use_tools(self, calls: Sequence[Call]) -> Message:
+        results: list[tuple[Call, str]] = []
         pictures: list[Picture] = []
         for call in calls:
             try:
@@ -125,9 +114,8 @@ class Judgment:
             except InvalidAnswer as problem:
                 result = told = str(problem)
             self.meter.transcript.append(Turn("dog", told))
-            conversation.answer(call, result)
-        if pictures:
-            conversation.say("The pictures that you asked for:", pictures)
+            results.append((call, result))
+        return Message(results, "The pictures that you asked for:" if pictures else "", pictures)
 
 
 def _gave_up(problem: InvalidAnswer, by: str, text: str) -> DogError:

@@ -50,7 +50,7 @@ class JudgePool:
 
     async def verify(self, question: Question, verifier: Agentic, meter: Meter) -> Verdict:
         assert question.judge is not None
-        ask = partial(self._judgment, question=question, verifier=verifier, meter=meter)
+        ask = partial(self._judgment, question, verifier, meter)
 
         async def decide(judge: Judge, votes: int) -> Verdict:
             members = [partial(decide, member, 1) for member in judge.panel]
@@ -62,23 +62,22 @@ class JudgePool:
             return combined(second, [], by=second.by, votes=[verdict, second])
 
         for member in question.judge.panel:
-            await self._check_window(member, question, verifier)
+            await self._check_window(member, question)
         return await decide(question.judge, verifier.votes)
 
     async def close(self) -> None:
         await asyncio.gather(*(backend.close() for backend in self._backends.values()))
 
-    async def _check_window(self, judge: Judge, question: Question, verifier: Agentic) -> None:
+    async def _check_window(self, judge: Judge, question: Question) -> None:
         """No member of a panel is paid for an object that another could not be shown."""
         for member in judge.panel:
-            await self._check_window(member, question, verifier)
+            await self._check_window(member, question)
         if judge.kind in ("model", "local"):
-            settings = judge.settings
-            view = await self._view(question, images=settings.images)
-            expected_brief(view, verifier.instruction, sample=verifier.sample, settings=settings)
+            view = await self._view(question, images=judge.settings.images)
+            expected_brief(view, question, judge.settings)
 
     async def _judgment(
-        self, judge: Judge, *, question: Question, verifier: Agentic, meter: Meter
+        self, question: Question, verifier: Agentic, meter: Meter, judge: Judge
     ) -> Verdict:
         view = await self._view(question, images=judge.settings.images)
         shown = counted(len(view.object) + len(view.context), "file")

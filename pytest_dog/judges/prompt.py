@@ -10,10 +10,11 @@ from pytest_dog.config.judges import JudgeSettings
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import counted
 from pytest_dog.formats.document import Picture
+from pytest_dog.graph.model import Agentic
 from pytest_dog.judges.lookups.search import FILES_A_PAGE
 from pytest_dog.judges.tools import ReadTracker, fenced
 from pytest_dog.judges.tools_schema import SUBMIT, TOOLS, Tool
-from pytest_dog.verifiers.question import Supplement
+from pytest_dog.verifiers.question import Question, Supplement
 
 #: Whose tools a judge can read with: ours, an agent's own, or none.
 Tools = Literal["ours", "own", "none"]
@@ -87,21 +88,19 @@ class Brief(Struct, frozen=True):
 
 def write_brief(
     tracker: ReadTracker,
-    instruction: str,
-    *,
-    sample: bool,
-    limit: int | None,
+    verifier: Agentic,
+    supplement: Supplement | None,
     ending: str,
-    window: int | None = None,
-    tools: Tools = "ours",
-    supplement: Supplement | None = None,
+    settings: JudgeSettings | None = None,
+    tools: Tools = "none",
 ) -> Brief:
     """The first request of a judgment. Raises DogError if the judge could not be shown enough.
 
-    A context over `limit` bytes is left for the judge's tools, and so is such an object with
-    `sample`. Without a limit all is shown. The brief must fit in `window` tokens.
+    A context over the judge's `inline_limit` is left for its tools, and so is such an object with
+    `sample`. The brief must fit in its `context_window`. Without settings all is shown.
     """
-    material = _Material(tracker, "none" if limit is None else tools)
+    limit, window = (settings.inline_limit, settings.context_window) if settings else (None, None)
+    material, sample = _Material(tracker, tools), verifier.sample
     if limit and window and sample:
         material.add_object(min(limit, window * _BYTES_A_TOKEN // 2))
     else:
@@ -109,7 +108,7 @@ def write_brief(
     material.add_linked_pictures()
     material.add_context(limit, is_optional=bool(supplement and not supplement.must_consult))
     material.add_gaps()
-    task = [f"INSTRUCTION:\n{instruction}"]
+    task = [f"INSTRUCTION:\n{verifier.instruction}"]
     if sample and tracker.share < 1:
         task.append("For this instruction you may pass the object on a fair sample of it.")
     if supplement:
@@ -132,25 +131,12 @@ def write_brief(
     return brief
 
 
-def expected_brief(
-    view: View,
-    instruction: str,
-    *,
-    sample: bool,
-    settings: JudgeSettings,
-    supplement: Supplement | None = None,
-) -> Brief:
+def expected_brief(view: View, question: Question, settings: JudgeSettings) -> Brief:
     """About what a judge with these settings would be sent. Raises DogError if it cannot be."""
-    return write_brief(
-        ReadTracker(view),
-        instruction,
-        sample=sample,
-        limit=settings.inline_limit,
-        ending=CALL_A_TOOL,
-        window=settings.context_window,
-        tools="own" if settings.command else "ours" if settings.tools else "none",
-        supplement=supplement,
-    )
+    verifier, tracker = question.verifier, ReadTracker(view)
+    assert isinstance(verifier, Agentic)
+    tools: Tools = "own" if settings.command else "ours" if settings.tools else "none"
+    return write_brief(tracker, verifier, question.supplement, CALL_A_TOOL, settings, tools)
 
 
 class _Material:

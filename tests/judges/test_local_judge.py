@@ -176,7 +176,7 @@ def test_a_model_that_fails_its_test_is_not_believed(project, server, finds, mis
     server.script(finds=finds)
     result = project.run("-rN")
     assert f"{mistake}. Choose a stronger model." in error_of(result, "g2")
-    assert result.output.count(mistake) == 1
+    assert result.output.count(mistake) == 2  # Once in full, and once in the last lines.
     tested = len(server.events("tested"))
     assert mistake in error_of(project.run(), "g0")
     assert (len(server.events("tested")), server.events("asked")) == (tested, [])

@@ -14,9 +14,11 @@ from pytest_dog.capture.capturer import snapshot_of
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.originals import file_of
 from pytest_dog.capture.view import View
+from pytest_dog.config.judges import JudgeSettings
 from pytest_dog.core.cache import Cache
 from pytest_dog.core.digests import hex_digest
 from pytest_dog.core.verdict import Anchor, Lookup, Verdict
+from pytest_dog.graph.model import Agentic
 from pytest_dog.judges.judging import accept
 from pytest_dog.judges.lookups import TraceChecker
 from pytest_dog.judges.lookups.patterns import compile_pattern
@@ -70,13 +72,13 @@ class Bench:
     def question(self, code, page="The port is 8080.\n", left_out=""):
         context = replace(self.snapshot("folder", code), left_out=left_out) if code else None
         object = self.snapshot("file", {"a.md": page})
-        return Question(Anchor("", "", ""), object, context, None, None)
+        return Question(Anchor("", "", ""), object, context, Agentic("It is so."), None)
 
     def look(self, code, *calls, **options):
         """The tracker, and the result of each call."""
         question = self.question(code, **options)
         tracker = ReadTracker(View(self.documents, question.object, question.context, images=True))
-        write_brief(tracker, "It is so.", sample=False, limit=LIMIT, ending="")
+        write_brief(tracker, question.verifier, None, "", JudgeSettings(inline_limit=LIMIT), "ours")
         results = []
         for tool, arguments in calls:
             try:

@@ -3,6 +3,7 @@
 from test_lookups import CODE, LIMIT, Bench
 
 from pytest_dog.capture.view import View
+from pytest_dog.config.judges import JudgeSettings
 from pytest_dog.formats.document import Picture
 from pytest_dog.judges.judging import accept
 from pytest_dog.judges.prompt import Supplement, write_brief
@@ -11,8 +12,8 @@ from pytest_dog.judges.tools import ReadTracker
 
 def briefed(bench, question, supplement=None):
     tracker = ReadTracker(View(bench.documents, question.object, question.context, images=True))
-    options = {"sample": False, "limit": LIMIT, "ending": "", "supplement": supplement}
-    return tracker, write_brief(tracker, "It is so.", **options)
+    settings = JudgeSettings(inline_limit=LIMIT)
+    return tracker, write_brief(tracker, question.verifier, supplement, "", settings, "ours")
 
 
 def test_a_supplement_follows_the_shared_prefix_and_needs_no_lookup(tmp_path):

@@ -11,7 +11,7 @@ from pytest_dog.core.text import one_line
 from pytest_dog.formats.document import Picture
 from pytest_dog.judges.api.dialogue import CACHE_MARK, Dialogue, Item, data_url
 from pytest_dog.judges.api.endpoint import MalformedCall
-from pytest_dog.judges.conversation import Call, Reply
+from pytest_dog.judges.conversation import Call, Reply, cut_off
 from pytest_dog.judges.prompt import Brief
 
 _WHOLE_ENDINGS = {"", "stop", "tool_calls", "end_turn", "tool_use", "eos", "eos_token"}
@@ -91,7 +91,7 @@ class Chat(Dialogue):
         if message.refusal:
             raise self._refused(message.refusal)
         if ending not in _WHOLE_ENDINGS:
-            raise self._cut_off(ending)
+            raise cut_off(self._endpoint.who, ending)
         # Servers refuse a message that has neither content nor calls, even their own.
         blank = {} if message.content or message.tool_calls else {"content": "(Nothing.)"}
         self._items.append({"role": "assistant", **given, **blank})

@@ -15,7 +15,7 @@ from pytest_dog.formats.document import Picture
 from pytest_dog.judges.api.endpoint import Endpoint, MalformedCall
 from pytest_dog.judges.api.tokens import AnthropicCounts, OpenAICounts, Tokens
 from pytest_dog.judges.api.truncation import PADDING, Doubt, TruncationCheck, grew_by_padding
-from pytest_dog.judges.conversation import Call, Reply, cut_off
+from pytest_dog.judges.conversation import Call, Message, Reply
 from pytest_dog.judges.judging import REPAIRS
 from pytest_dog.judges.prompt import Brief
 from pytest_dog.judges.tools_schema import SUBMIT
@@ -31,7 +31,7 @@ _CALL_AGAIN = "Your tool call could not be read. Call the tool again, with its a
 
 
 class Dialogue(ABC):
-    """A Conversation with a model's server, which is sent every message each time.
+    """A conversation with a model's server, which is sent every message each time.
 
     `fields` go into the body of each request, unless the judge's own `body` has them.
     """
@@ -53,28 +53,20 @@ class Dialogue(ABC):
         self._first_result: tuple[int, Call, str] | None = None
         self._check = TruncationCheck(brief.rules, [brief.material, brief.task])
 
-    async def reply(self) -> Reply:
+    async def reply(self, message: Message) -> Reply:
         for _ in range(REPAIRS + 1):
+            self._add(message)
             try:
                 return await self._checked_reply()
             except MalformedCall as error:
                 problem = str(error)
             self._meter.transcript.append(Turn("dog", _CALL_AGAIN))
             self._items.append({"role": "assistant", "content": "(A tool call.)"})
-            self.say(_CALL_AGAIN)
+            message = Message(text=_CALL_AGAIN)
         raise DogError(
             f"{problem} It wrote no usable tool call in {REPAIRS + 1} tries. Run again, or choose "
             "a stronger judge."
         )
-
-    def answer(self, call: Call, result: str) -> None:
-        self._first_result = self._first_result or (len(self._items), call, result)
-        self._items.append(self._result(call, result))
-        self._check.add(result)
-
-    def say(self, text: str, pictures: Sequence[Picture] = ()) -> None:
-        self._items.append(self._message(text, pictures))
-        self._check.add(text, pictures=len(pictures))
 
     @abstractmethod
     def _opening(self, brief: Brief) -> Item: ...
@@ -101,27 +93,40 @@ class Dialogue(ABC):
             parts += [*self._parts(picture.label), self._picture(picture)]
         return parts
 
+    def _add(self, message: Message) -> None:
+        for call, result in message.results:
+            self._first_result = self._first_result or (len(self._items), call, result)
+            self._items.append(self._result(call, result))
+            self._check.add(result)
+        if message.text:
+            self._items.append(self._message(message.text, message.pictures))
+            self._check.add(message.text, pictures=len(message.pictures))
+
     async def _checked_reply(self) -> Reply:
-        data, tokens = await self._exchange(self._items)
-        settings = self._endpoint.settings
-        if not settings.check_truncation or settings.is_at("api.anthropic.com"):
-            return self._take(data)  # Anthropic refuses a prompt that is too long.
-        server, sent = data.get("system_fingerprint") or "", list(self._items)
-        is_ollama, is_lm_studio = server == "fp_ollama", server == (data.get("model") or None)
-        doubt = self._check.doubt(tokens.sent, tokens.cached, tokens.received, is_ollama=is_ollama)
-        if is_lm_studio and tokens.sent:
-            own = await self._doubt_of_lm_studio(str(server), tokens)
-            doubt = doubt or own
-        if doubt == "certain" or (doubt == "likely" and await self._fails_probe(sent, tokens)):
-            raise self._truncated(tokens.sent)
+        data, tokens = await self._exchange(sent := list(self._items))
+        doubt = await self._doubt(data, tokens)
+        if doubt == "likely":
+            await self._probe(sent, tokens)
         reply = self._take(data)
-        # A slight doubt is worth one probe, of the verdict, where a request costs no money.
-        is_self_hosted = is_ollama or is_lm_studio or str(settings.base_url).startswith("http:")
-        is_verdict = all(call.tool == SUBMIT for call in reply.calls)
-        is_worth_it = doubt == "possible" and is_self_hosted and is_verdict
-        if is_worth_it and await self._fails_probe(sent, tokens):
-            raise self._truncated(tokens.sent)
+        if doubt == "possible" and all(call.tool == SUBMIT for call in reply.calls):
+            await self._probe(sent, tokens)
         return reply
+
+    async def _doubt(self, data: Item, tokens: Tokens) -> Doubt:
+        """Whether the prompt is worth a probe. Raises DogError if it was surely truncated."""
+        settings, server = self._endpoint.settings, data.get("system_fingerprint")
+        if not settings.check_truncation or settings.is_at("api.anthropic.com"):
+            return None  # Anthropic refuses a prompt that is too long.
+        is_ollama = server == "fp_ollama"
+        doubt = self._check.doubt(tokens.sent, tokens.cached, tokens.received, is_ollama=is_ollama)
+        if doubt == "certain":
+            raise self._truncated(tokens.sent)
+        if server and server == data.get("model") and tokens.sent:
+            own = await self._doubt_of_lm_studio(str(server), tokens)
+            return doubt or own
+        # A slight doubt is worth one probe, of the verdict, where a request costs no money.
+        is_self_hosted = is_ollama or str(settings.base_url).startswith("http:")
+        return doubt if is_self_hosted or doubt == "likely" else None
 
     async def _doubt_of_lm_studio(self, model: str, tokens: Tokens) -> Doubt:
         """It cuts to no round size, and does not promise to count only what it kept."""
@@ -131,16 +136,16 @@ class Dialogue(ABC):
         surely_fits = context and len(msgspec.json.encode(self._body(self._items))) < context
         return None if surely_fits else "possible"
 
-    async def _fails_probe(self, items: list[Item], before: Tokens) -> bool:
+    async def _probe(self, items: list[Item], before: Tokens) -> None:
         """Pads what servers drop first. If the count does not grow to match, it was dropped."""
         self._meter.transcript.append(Turn("dog", "Checking that the server kept all the prompt."))
-        padded = list(items)
-        padded[1] = self._opening(replace(self._brief, task=self._brief.task + PADDING))
+        items[1] = self._opening(replace(self._brief, task=self._brief.task + PADDING))
         if self._first_result:
             place, call, result = self._first_result
-            padded[place] = self._result(call, result + PADDING)
-        _, after = await self._exchange(padded)
-        return not grew_by_padding(after.sent - before.sent, 2 if self._first_result else 1)
+            items[place] = self._result(call, result + PADDING)
+        _, after = await self._exchange(items)
+        if not grew_by_padding(after.sent - before.sent, 2 if self._first_result else 1):
+            raise self._truncated(before.sent)
 
     async def _exchange(self, items: list[Item]) -> tuple[Item, Tokens]:
         settings, quirks = self._endpoint.settings, self._endpoint.quirks
@@ -172,9 +177,6 @@ class Dialogue(ABC):
         return DogError(
             f"{self._endpoint.who} refused: {one_line(refusal, 300)} Try another judge."
         )
-
-    def _cut_off(self, ending: str) -> DogError:
-        return cut_off(self._endpoint.who, ending)
 
 
 def data_url(picture: Picture) -> str:

@@ -3,7 +3,7 @@
 from pytest_dog.config.judges import Judge
 from pytest_dog.core.verdict import Turn, Verdict
 from pytest_dog.judges.api.chat import Chat
-from pytest_dog.judges.api.dialogue import Dialogue, Item
+from pytest_dog.judges.api.dialogue import Dialogue
 from pytest_dog.judges.api.endpoint import Endpoint, NeedsResponses, ToolsRefused
 from pytest_dog.judges.api.messages import Messages
 from pytest_dog.judges.api.responses import Responses
@@ -45,10 +45,7 @@ class ApiJudge:
     async def close(self) -> None:
         await self._endpoint.close()
 
-    def conversation(self, brief: Brief, meter: Meter) -> Conversation:
+    def conversation(self, brief: Brief, meter: Meter, **fields: object) -> Conversation:
         """A subclass that knows its server may ask in another way."""
-        return self.dialogue(brief, {}, meter)
-
-    def dialogue(self, brief: Brief, fields: Item, meter: Meter) -> Dialogue:
         api = "responses" if "responses" in self._endpoint.quirks else self.settings.api
-        return _DIALOGUES[api](self._endpoint, brief, fields, meter)
+        return _DIALOGUES[api](self._endpoint, brief, fields, meter).reply

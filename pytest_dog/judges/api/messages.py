@@ -10,7 +10,7 @@ from msgspec import Struct
 from pytest_dog.formats.document import Picture
 from pytest_dog.judges.api.dialogue import CACHE_MARK, Dialogue, Item
 from pytest_dog.judges.api.tokens import AnthropicCounts
-from pytest_dog.judges.conversation import Call, Reply
+from pytest_dog.judges.conversation import Call, Reply, cut_off
 from pytest_dog.judges.prompt import Brief
 
 # The API requires a limit. Thinking counts towards it.
@@ -83,7 +83,7 @@ class Messages(Dialogue):
             details = message.stop_details or _StopDetails()
             raise self._refused(details.explanation or "It gave no reason.")
         if message.stop_reason not in ("end_turn", "tool_use"):
-            raise self._cut_off(message.stop_reason)
+            raise cut_off(self._endpoint.who, message.stop_reason)
         text, calls, blocks = "", [], []
         for block in message.content:
             if block.get("type") == "tool_use":

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from pytest_dog.formats.document import Picture
 from pytest_dog.judges.api.dialogue import Dialogue, Item, data_url
-from pytest_dog.judges.conversation import Call, Reply
+from pytest_dog.judges.conversation import Call, Reply, cut_off
 from pytest_dog.judges.prompt import Brief
 
 
@@ -69,10 +69,10 @@ class Responses(Dialogue):
     def _take(self, data: Item) -> Reply:
         response = self._read(data, _Response)
         if response.incomplete_details and response.incomplete_details.reason:
-            raise self._cut_off(response.incomplete_details.reason)
+            raise cut_off(self._endpoint.who, response.incomplete_details.reason)
         for status in (response.status, *(item.get("status") for item in response.output)):
             if status not in (None, "completed"):
-                raise self._cut_off(str(status))
+                raise cut_off(self._endpoint.who, str(status))
         text, calls = "", []
         for item in response.output:
             if item.get("type") == "function_call":
