@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from pytest_dog import __version__
-from pytest_dog.core.errors import DogError
+from pytest_dog.core.errors import DogError, did_you_mean
 from pytest_dog.core.text import one_line, printable
 
 # Under each heading of the help: a command's name, the module here that defines it under that
@@ -93,6 +93,11 @@ class _Commands(click.Group):
         command: click.Command = getattr(module, name + "_" * iskeyword(name))
         return command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if args[0] not in COMMANDS and not (ctx.resilient_parsing or args[0].startswith("-")):
+            ctx.fail(f"No such command {args[0]!r}.{did_you_mean(args[0], COMMANDS)}")
+        return super().resolve_command(ctx, args)
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         for argument in args:
             try:
@@ -114,7 +119,7 @@ class _Commands(click.Group):
                 raise
             name = one_line(str(error.filename), 200)
             raise click.ClickException(
-                f"Cannot use {name}: {error.strerror}. Check the path."
+                f"Cannot use {name}: {error.strerror}. Check the path, and its permissions."
             ) from None
 
 

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from difflib import get_close_matches
 from pathlib import Path
 
 import click
@@ -14,11 +15,13 @@ from msgspec.structs import replace
 
 from pytest_dog import ALL_SUFFIXES
 from pytest_dog.cli.common import PASSING_THROUGH, echo_json, find_store, json_option, no_such_file
+from pytest_dog.config.options import FLAGS
 from pytest_dog.config.project import Project
 from pytest_dog.config.pytest_config import configuration, named_paths, options_in, project_of
-from pytest_dog.core.text import printable
+from pytest_dog.core.errors import no_such_goal
+from pytest_dog.core.text import one_line, printable
 from pytest_dog.engine.run import new_run_id
-from pytest_dog.plugin.embedded import GraphSession
+from pytest_dog.plugin.embedded import GraphSession, no_graph
 from pytest_dog.plugin.graphs_only import holds_a_graph
 from pytest_dog.reports.json import json_report
 from pytest_dog.store.detached import Detached, Ending
@@ -26,12 +29,21 @@ from pytest_dog.store.ledger import Ledger
 from pytest_dog.store.prefixes import existing_ledger, find_revision
 
 _REVISION = re.compile(r"(sha256:)?[0-9a-f]{4,64}")
-_NO_TESTS = 5
+_BAD_USAGE, _NO_TESTS = 4, 5
 _POLL_SECONDS = 0.02
 _FROZEN = ("-p", "pytest_dog.plugin.frozen")
 
 
-@click.command(context_settings=PASSING_THROUGH)
+class _WithPluginHelp(click.Command):
+    """Its help also lists the plugin's options, which it hands on to pytest."""
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        rows = [(f"{flag} {each.metavar or ''}", each.help or "") for flag, each in FLAGS.items()]
+        with formatter.section("Options of the gate"):
+            formatter.write_dl(rows)
+
+
+@click.command(cls=_WithPluginHelp, context_settings=PASSING_THROUGH)
 @click.argument(
     "arguments",
     metavar="[GRAPH | FILE | REVISION] [PYTEST OPTIONS]",
@@ -48,7 +60,7 @@ def run(arguments: tuple[str, ...], detach: bool, detached_as: str | None, as_js
     the goals that judge it are run. A folder counts as its documents if it holds no graph and
     none is named. REVISION is a digest from `dog create`, or its start.
 
-    Other options go to pytest, such as -k, -n 4 or --dog-record. Of the project's addopts, only the
+    Other options go to pytest, such as -k, -v or -n 4. Of the project's addopts, only the
     --dog-* settings, -p, -o, -W and --max-warnings apply.
 
     With --json, the report alone is on standard output, and pytest's text on standard error.
@@ -113,8 +125,33 @@ def _gate(arguments: Sequence[str], *, as_json: bool = False) -> int:
     if as_json:
         echo_json(_report(session, code))
     elif code == _NO_TESTS:
-        click.echo("No goal was run. If there is no graph yet, `dog init` writes one.", err=True)
+        click.echo(one_line(f"No goal was run. {_why_none_ran(arguments)}"), err=True)
+    elif code == _BAD_USAGE:
+        for slip in _slips(arguments, session):
+            click.echo(one_line(slip), err=True)
     return code
+
+
+def _why_none_ran(arguments: Sequence[str]) -> str:
+    paths = [Path(os.path.relpath(path)) for path in named_paths(arguments)] or [Path()]
+    if any(path.is_file() or holds_a_graph(path) for path in paths):
+        return "None was selected. `dog run --collect-only -q` lists them."
+    return no_graph(paths)
+
+
+def _slips(arguments: Sequence[str], session: GraphSession) -> Iterator[str]:
+    """What may have been meant by an option or a goal that pytest does not know."""
+    flags = {option.name.replace("_", "-"): flag for flag, option in FLAGS.items()}
+    for word in arguments:
+        option, (file, _, id) = word.partition("=")[0], word.partition("::")
+        if option.startswith("--") and option not in FLAGS and not session.graphs:
+            for name in get_close_matches(option[2:].removeprefix("dog-"), flags, 1, 0.8):
+                yield f"For {option}, did you mean {flags[name]}?"
+        for graph in session.graphs if id else ():
+            # To pytest, a goal's name stands for all of its copies.
+            ids = {*graph.goals, *(each.partition("[")[0] for each in graph.goals)}
+            if Path(graph.path).name == Path(file).name and id not in ids:
+                yield str(no_such_goal(file, id, sorted(ids)))
 
 
 def _detach(arguments: Sequence[str]) -> str:

@@ -173,7 +173,7 @@ class Watch:
         if now.run and now.run.goals:
             # While it runs, the last line says how far it is.
             run = replace(now.run, complete=now.run.complete or now.exit_code is None)
-            yield from terminal.tree(run, verbose=verbose, notes=True)
+            yield from terminal.tree(run, "within", verbose=verbose)
             yield ""
         if error := now.run.error if now.run else "\n".join(session.problems):
             yield f"error: {indented(error)}"

@@ -20,8 +20,7 @@ from pytest_dog.plugin.conftests import Conftests, installed_extensions
 from pytest_dog.plugin.embedded import GraphSession
 from pytest_dog.plugin.options import environ_key
 from pytest_dog.plugin.wiring import activate
-from pytest_dog.reports.findings import ranked_findings
-from pytest_dog.reports.phrases import exit_words, indented, state_word
+from pytest_dog.reports.phrases import exit_words, indented
 from pytest_dog.reports.terminal import Terminal
 
 _APART = (
@@ -112,7 +111,7 @@ class CommitGate(GraphSession):
         result, terminal = self.result, Terminal(self._root, self._root)
         problems = [*self.complaints, *result.problems]
         yield from (one_line(line) for problem in problems for line in problem.splitlines())
-        yield from self._failures(terminal)
+        yield from terminal.failures(result.runs, _MOST_GOALS)
         if code and not (problems or gate_answer(self.result.runs)):
             yield indented(self.output)
         options = [option for option in result.options if option in given]
@@ -122,12 +121,3 @@ class CommitGate(GraphSession):
             yield f"dog: {answer}: {result.account()}"
         else:
             yield f"dog: {answer if code else 'no goal has changed'}"
-
-    def _failures(self, terminal: Terminal) -> Iterator[str]:
-        blocking = (each for each in ranked_findings(self.result.runs) if each.weight == "blocking")
-        origins = {(each.run.path, each.goal.id): each.goal for each in blocking}
-        for (path, id), goal in list(origins.items())[:_MOST_GOALS]:
-            yield one_line(f"{state_word(goal).upper()} {path}::{id}")
-            yield terminal.failure(goal) + "\n"
-        if len(origins) > _MOST_GOALS:
-            yield f"{len(origins) - _MOST_GOALS:,} more goals block. `dog status` lists them."

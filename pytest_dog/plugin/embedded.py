@@ -10,15 +10,16 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from pytest_dog import ALL_SUFFIXES
+from pytest_dog import ALL_SUFFIXES, GRAPH_SUFFIXES
 from pytest_dog.config.pytest_config import Configuration, configuration, joined
 from pytest_dog.core.errors import DogError, no_such_goal
 from pytest_dog.engine.plan import Planner
 from pytest_dog.engine.run import Run, new_record, new_run_id
+from pytest_dog.graph.model import Graph
 from pytest_dog.planning.setup import Loaded
 from pytest_dog.plugin.conftests import is_installed
 from pytest_dog.plugin.items import selection
-from pytest_dog.plugin.reporting import record_key
+from pytest_dog.plugin.reporting import by_command_key, record_key, setup_key
 from pytest_dog.plugin.sources import plugin_sources
 from pytest_dog.plugin.wiring import Plugins, activate, start_reporting
 from pytest_dog.reports.session import SessionRecord
@@ -82,6 +83,13 @@ class GraphSession:
         return session.gates if session else []
 
     @property
+    def graphs(self) -> list[Graph]:
+        """Those that were collected in this process."""
+        is_active = self._config and setup_key in self._config.stash
+        collected = activate(self._config).collector.graphs if self._config and is_active else {}
+        return [each.loaded.graph for each in collected.values()]
+
+    @property
     def result(self) -> SessionRecord:
         return (self._config and self._config.stash.get(record_key, None)) or SessionRecord()
 
@@ -99,6 +107,8 @@ class GraphSession:
 
     def pytest_configure(self, config: pytest.Config) -> None:
         self._config = config
+        config.stash[by_command_key] = True
+        config.option.no_header |= config.get_verbosity() <= 0
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed and report.longreprtext not in self.complaints:
@@ -152,9 +162,7 @@ class Graphs(Collection):
         self._active = self.collect(arguments, ignoring=["--dog-changed"] * whole)
         self._collected = self._active.collector.graphs
         if required and not self._collected:
-            places = [str(path) for path in paths if path.parts]
-            where = ", ".join(places) or ("this folder" if paths else "this project")
-            raise DogError(f"There is no *.dog.yaml in {where}. `dog init` writes one.")
+            raise DogError(no_graph(paths))
         self.setup = self._active.setup
         self.loaded: list[Loaded] = [each.loaded for each in self._collected.values()]
 
@@ -185,6 +193,17 @@ class Graphs(Collection):
         return runs
 
 
+def no_graph(paths: Sequence[Path]) -> str:
+    """What to say when there is none at these paths. One above them may be what was meant."""
+    places = ", ".join(str(path) for path in paths if path.parts)
+    none = f"There is no *.dog.yaml {f'in {places}' if places else 'here'}."
+    for folder in Path(*paths[:1]).resolve().parents:
+        above = (file for suffix in GRAPH_SUFFIXES for file in sorted(folder.glob(f"*{suffix}")))
+        if graph := next(above, None):
+            return f"{none} Did you mean {os.path.relpath(graph)}?"
+    return f"{none} `dog init` writes one."
+
+
 def _without_test_packages(found: Configuration) -> list[str]:
     """Options under which the project's settings hold without the packages of its other tests."""
     written = found.listed("filterwarnings", "\n")
@@ -202,7 +221,9 @@ def _refuse_non_graph(path: Path) -> None:
         raise DogError(f"{path} does not exist. Name a graph, or a folder of graphs.")
     if path.is_file() and not path.name.endswith(ALL_SUFFIXES):
         endings = ", ".join(ALL_SUFFIXES)
-        raise DogError(f"{path} is no graph: a graph's name ends in {endings}.")
+        raise DogError(
+            f"{path} is no graph: a graph's name ends in {endings}. Name the graph that judges it."
+        )
 
 
 @contextmanager

@@ -81,7 +81,8 @@ def composite(request: pytest.FixtureRequest) -> Settlement:
         meanings = " or ".join(item.nodeid for item in nearby)
         raise DogError(f"The fixture {name} could be {meanings}. Give each graph its own 'id'.")
     graph, id = nearby[0].graph, nearby[0].goal.id
-    if id not in items.submit(request.session).get(graph.path, ()):
+    selected = items.submit(request.session).get(graph.path, ())
+    if id not in selected or plugins.collector.graphs[graph.path].narrowed:
         return _settle(items.client(), plugins.setup, graph, id)
     return _wait(items.client(), graph.path, graph, id)
 

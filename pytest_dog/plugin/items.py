@@ -1,7 +1,7 @@
 """Goals as pytest items, and what pytest is told of each."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,6 @@ from pytest_dog.core.record import GoalRecord
 from pytest_dog.core.text import one_line
 from pytest_dog.graph.model import Goal, Graph
 from pytest_dog.reports.phrases import excuse, provenance, source_word
-from pytest_dog.reports.terminal import Terminal
 
 
 class GoalFailed(Exception):
@@ -91,8 +90,23 @@ def fixture_name(graph: Graph, goal: Goal) -> str:
     return "_".join(spelled.split())
 
 
-def describe(report: pytest.TestReport, item: GoalItem, goal: GoalRecord, view: Terminal) -> None:
-    """Make `report` say how the goal settled."""
+def unselected_origins(
+    goal: GoalRecord, goals: Mapping[str, GoalRecord], selected: Container[str]
+) -> list[GoalRecord]:
+    """Where its reasons to block start, among the goals under it that have no item to say so."""
+    found, seen = [goal], set()
+    for parent in found:
+        for child in filter(None, map(goals.get, parent.children)):
+            if child.blocking and child.id not in selected and child.id not in seen:
+                seen.add(child.id)
+                found.append(child)
+    return [*{each.error or each.id: each for each in found[1:] if each.origin}.values()]
+
+
+def describe(
+    report: pytest.TestReport, item: GoalItem, goal: GoalRecord, why: Callable[[GoalItem], str]
+) -> None:
+    """Make `report` say how the goal settled. `why` explains a goal that blocks."""
     if report.when == "setup" and report.passed and goal.error:
         # JUnit has <error> only for what goes wrong outside the call.
         report.outcome = "failed"
@@ -114,7 +128,7 @@ def describe(report: pytest.TestReport, item: GoalItem, goal: GoalRecord, view: 
         report.wasxfail = one_line(f"{goal.state}, {excuse(goal)}: {reason}", 300)
     else:
         word = "ERROR" if goal.error else "NEEDS_HUMAN" if goal.state == "needs_human" else "FAILED"
-        report.longrepr = view.failure(goal)
+        report.longrepr = why(item)
     report.duration = goal.seconds
     # An attribute of a report travels to xdist's controller.
     report.dog = {"word": word, "origin": goal.origin, "error": goal.error}  # type: ignore[attr-defined]

@@ -40,9 +40,10 @@ class NamedFiles:
         for real, path in self._named.items():
             if real not in self._judged:
                 name = one_line(self._project.name_of(path))
-                return (
-                    f"No goal judges {name}. Add it to a target, or write a graph with `dog init`."
-                )
+                mend = "Add it to a target, or write a graph with `dog init`."
+                if path.suffix in (".yaml", ".yml"):
+                    mend = "If it is a graph, end its name in .dog.yaml."
+                return f"No goal judges {name}. {mend}"
         return None
 
     def _holds_one(self, target: Paths, own: frozenset[Path]) -> bool:

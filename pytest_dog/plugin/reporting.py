@@ -19,7 +19,7 @@ from pytest_dog.plugin import options
 from pytest_dog.plugin.items import spends_nothing
 from pytest_dog.reports.json import json_file, json_report
 from pytest_dog.reports.session import SessionRecord
-from pytest_dog.reports.terminal import Terminal
+from pytest_dog.reports.terminal import Layout, Terminal
 from pytest_dog.store.prefixes import existing_ledger
 
 #: What the session came to, from its end on.
@@ -28,9 +28,11 @@ record_key = pytest.StashKey[SessionRecord]()
 setup_key = pytest.StashKey[Setup]()
 #: The graphs of which `--dog-changed` runs nothing.
 unchanged_key = pytest.StashKey[set[str]]()
+#: Set under the `dog` command, whose reader wants findings and not tests.
+by_command_key = pytest.StashKey[bool]()
 
 _OFF = ("", "false", "0")
-# Nobody reads more failures than this in full, so they are then shown in the tree alone.
+# pytest's time to print its sections of failures grows with the square of their number.
 _MOST_FAILURES = 500
 
 
@@ -48,6 +50,7 @@ class ReportPlugin:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._cwd = config.invocation_params.dir.resolve()
+        self._maxfail: int | None = config.option.maxfail or None
         self._invalid: dict[str, str] = {}
         self._environ = dict(os.environ)
 
@@ -86,10 +89,7 @@ class ReportPlugin:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> Generator[None]:
         config, record, write = self._config, self._record, terminalreporter.write_line
-        failed = [report.nodeid for report in terminalreporter.stats.get("failed", ())]
-        is_flood = len(failed) > _MOST_FAILURES and all(map(options.is_of_a_graph, failed))
-        if is_flood and config.option.tbstyle == "auto":
-            config.option.tbstyle = "no"
+        layout = self._arrange(terminalreporter)
         yield
         if self._has_news() or record.usage.requests:
             writer = config.get_terminal_writer()
@@ -98,11 +98,9 @@ class ReportPlugin:
                 return writer.markup(text, **{style: True}) if text else text
 
             terminal = Terminal(self._project.root, self._cwd, paint, writer.fullwidth)
-            verbose, notes = config.get_verbosity() > 0, config.option.tbstyle in ("no", "line")
             terminalreporter.write_sep("=", "dog")
-            for line in terminal.trees(record, verbose=verbose, notes=notes):
-                write(line)
-            for line in terminal.conclusion(record):
+            verbose = config.get_verbosity() > 0
+            for line in terminal.summary(record, layout, verbose=verbose, most=self._maxfail):
                 write(line)
         if config.getoption("dog_editor") == "-":
             for line in self._report("editor").decode().splitlines():
@@ -112,6 +110,20 @@ class ReportPlugin:
 
             for command in workflow_commands(record):
                 write(command)
+
+    def _arrange(self, reporter: pytest.TerminalReporter) -> Layout:
+        """Choose where evidence is shown, and turn off the sections that would repeat it."""
+        option, by_command = self._config.option, by_command_key in self._config.stash
+        if option.tbstyle != "auto":
+            return "within" if option.tbstyle in ("no", "line") else "above"
+        if by_command and option.reportchars == "fE":
+            reporter.reportchars = ""
+        failed = [*reporter.stats.get("failed", ()), *reporter.stats.get("error", ())]
+        only_goals = self._record.runs and all(hasattr(report, "dog") for report in failed)
+        if only_goals and (by_command or len(failed) > _MOST_FAILURES):
+            option.tbstyle = "no"
+            return "below"
+        return "above"
 
     def _report(self, kind: str) -> bytes:
         record = self._record

@@ -1,16 +1,24 @@
 """Runs goals' items, in each process that runs tests."""
 
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Container, Generator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 
 import pytest
 
 from pytest_dog.core.errors import DogError
+from pytest_dog.core.text import one_line
 from pytest_dog.engine.client import Client
 from pytest_dog.engine.messages import Cancel
 from pytest_dog.planning.setup import Setup
 from pytest_dog.plugin.collect import CollectPlugin
-from pytest_dog.plugin.items import GoalItem, describe, properties, selection, spends_nothing
+from pytest_dog.plugin.items import (
+    GoalItem,
+    describe,
+    properties,
+    selection,
+    spends_nothing,
+    unselected_origins,
+)
 from pytest_dog.plugin.options import is_worker
 from pytest_dog.reports.terminal import Terminal
 from pytest_dog.verifiers.subject import Check
@@ -41,7 +49,7 @@ class ItemPlugin:
         self._on_start = on_start
         self._terminal = Terminal(setup.project.root, config.invocation_params.dir.resolve())
         self._spends_nothing = spends_nothing(config)
-        self._submitted: dict[str, set[str]] | None = None
+        self._selected: dict[str, dict[str, None]] | None = None
         self._client: Client | None = None
 
     def client(self) -> Client:
@@ -51,14 +59,12 @@ class ItemPlugin:
             self._client = self._connect(self._collector.checks.__getitem__)
         return self._client
 
-    def submit(self, session: pytest.Session) -> dict[str, set[str]]:
-        """Start every selected goal of the session, and give by graph those that run in full."""
-        if self._submitted is None:
-            graphs, selected = self._collector.graphs, selection(session.items)
-            whole = (path for path in selected if not graphs[path].narrowed)
-            self._submitted = {path: set(selected[path]) for path in whole}
-            self.client().submit(graphs[path].submission(ids) for path, ids in selected.items())
-        return self._submitted
+    def submit(self, session: pytest.Session) -> Mapping[str, Container[str]]:
+        """Start every selected goal of the session, once, and give their ids by graph."""
+        if self._selected is None:
+            graphs, self._selected = self._collector.graphs, selection(session.items)
+            self.client().submit(graphs[at].submission(ids) for at, ids in self._selected.items())
+        return self._selected
 
     # Outermost, so that pytest-timeout does not count the time that a goal spends in the queue.
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -91,8 +97,16 @@ class ItemPlugin:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if isinstance(item, GoalItem) and item.record and item.decided_outcome(call):
-            describe(report, item, item.record, self._terminal)
+            describe(report, item, item.record, self._why)
         return report
+
+    def _why(self, item: GoalItem) -> str:
+        assert item.record is not None
+        path, failure = item.graph.path, self._terminal.failure
+        selected = self.submit(item.session)[path]
+        below = unselected_origins(item.record, self.client().goals[path], selected)
+        others = (f"{one_line(f'{goal.id}:')} {failure(goal)}" for goal in below)
+        return "\n\n".join([failure(item.record), *others])
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, exitstatus: int) -> Generator[None]:

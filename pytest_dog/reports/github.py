@@ -124,7 +124,7 @@ class StepSummary:
         for each in ranked_findings(runs):
             by_goal[each.weight, each.run.path, each.goal.id].append(each)
         for run in runs:
-            tree = "\n".join(map(_escaped, Terminal(Path(), Path()).tree(run)))
+            tree = "\n".join(map(_escaped, Terminal(Path(), Path()).tree(run, "above")))
             yield f"<pre>{tree}</pre>"
         for weight, goals in groupby(by_goal.values(), lambda found: found[0].weight):
             yield f"<h3>{_HEADINGS[weight]}</h3>"

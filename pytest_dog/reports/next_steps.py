@@ -86,10 +86,9 @@ def _aids(run: RunRecord, committing: bool) -> Iterator[tuple[str, str]]:
     unasked = (goal for goal in run.origins() if goal.error or goal.provisional)
     if any("`dog brief" in (goal.error or goal.reason) for goal in unasked):
         yield "To put the open questions to a judge of your own", "brief"
-    found = ranked_findings([run])
-    # Pages that include one file have the same findings there.
-    offered = {(each.kind, each.finding) for each in found if each.finding.fix is not None}
-    fixes = Counter(kind for kind, _ in offered)
+    # Goals that share a finding, as pages that include one file do, share its fix.
+    offered = [each for each in ranked_findings([run]) if each.finding.fix is not None]
+    fixes = Counter(each.kind for each in {e.finding: e for e in reversed(offered)}.values())
     if new := fixes.total() - fixes["known"] - fixes["waived"]:
         yield f"To see and apply a fix for {counted(new, 'finding')}", "fix"
     elif fixes["known"] and not committing:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from pytest_dog.core.answer import ExitCode
 from pytest_dog.core.record import GoalRecord, RunRecord
 from pytest_dog.core.text import counted, one_line
 from pytest_dog.core.verdict import Finding
-from pytest_dog.reports.findings import is_excused, unexcused_first
+from pytest_dog.reports.findings import is_excused, ranked_findings, unexcused_first
 from pytest_dog.reports.next_steps import next_steps
 from pytest_dog.reports.phrases import (
     INCOMPLETE,
@@ -33,11 +34,15 @@ from pytest_dog.reports.session import SessionRecord, waivers
 
 #: Gives text in one of these styles: red, green, yellow, purple, bold, light.
 Paint = Callable[[str, str], str]
+#: Where the evidence of blocking goals is: in pytest's sections above, in the tree, or below it.
+Layout = Literal["above", "within", "below"]
 
 _SMALL_GRAPH = 24
 _MOST_ROWS = 100
 _MOST_PLACES = 5
 _WIDEST_LABEL = 80
+# The facts that a writer does not need in order to mend a finding.
+_FOR_EXPLAIN = ("context", "verdict", "looked up", "path")
 _COLOURS = {"success": "green", "partial": "yellow", "needs_human": "purple", "cancelled": "yellow"}
 _ANSWER_COLOURS = {ExitCode.PASSED: "green", ExitCode.NEEDS_PERSON: "purple"}
 
@@ -57,16 +62,28 @@ class Terminal:
             str if root == cwd else cache(lambda name: path_from(cwd, root / name))
         )
 
-    def trees(
-        self, session: SessionRecord, *, verbose: bool = False, notes: bool = False
+    def summary(
+        self, session: SessionRecord, layout: Layout, *, verbose: bool, most: int | None
     ) -> Iterator[str]:
-        """Each run's tree, and then the session's problems and the graphs that it left out."""
+        """The end of pytest's output: trees, errors, advice, and a last line with the answer."""
         for run in session.runs:
-            yield from self.tree(run, verbose=verbose, notes=notes)
+            yield from self.tree(run, layout, verbose=verbose)
             yield ""
-        for problem in session.problems:
-            yield self._paint(f"error: {indented(problem)}", "red")
+        if layout == "below":
+            yield from self.failures(session.runs, most)
+        of_goals = {goal.error for run in session.runs for goal in run.origins()}
+        for problem in session.errors() if layout == "within" else session.problems:
+            if problem not in of_goals:
+                yield self._paint(f"error: {indented(problem)}", "red")
         yield from (self._paint(one_line(line), "yellow") for line in session.nothing_changed())
+        if layout != "below":
+            yield from (self._paint(one_line(error), "red") for error in session.goal_errors())
+        yield from self.advice(session)
+        if session.runs or session.invalid:
+            colour = _ANSWER_COLOURS.get(session.answer, "red")
+            yield f"{self._paint(session.heading, colour)}: {session.account()}"
+        elif session.problems or session.usage.requests:
+            yield session.account()
 
     def advice(self, session: SessionRecord, *, committing: bool = False) -> Iterator[str]:
         """What goes before a last line: notices, findings counted, and the next commands."""
@@ -76,15 +93,25 @@ class Terminal:
         for step in next_steps(session, self._path, committing=committing):
             yield self._paint(str(step), "bold")
 
-    def conclusion(self, session: SessionRecord) -> Iterator[str]:
-        """The end of pytest's output: the advice, and a last line with the gate's answer."""
-        yield from (self._paint(one_line(error), "red") for error in session.goal_errors())
-        yield from self.advice(session)
-        if session.runs or session.invalid:
-            colour = _ANSWER_COLOURS.get(session.answer, "red")
-            yield f"{self._paint(session.heading, colour)}: {session.account()}"
-        elif session.problems or session.usage.requests:
-            yield session.account()
+    def failures(self, runs: Sequence[RunRecord], most: int | None = None) -> Iterator[str]:
+        """What a writer has to mend, goal by goal. Each error is given once, and last."""
+        blocking = (each for each in ranked_findings(runs) if each.weight == "blocking")
+        origins = list({(each.run.path, each.goal.id): each.goal for each in blocking}.items())
+        errors = Counter(goal.error for run in runs for goal in run.origins() if goal.error)
+        for (path, id), goal in sorted(origins[:most], key=lambda each: bool(each[1].error)):
+            heading = one_line(f"{state_word(goal).upper()} {self._path(path)}::{id}")
+            if goal.error and (others := errors[goal.error] - 1):
+                heading += f" and {counted(others, 'more goal')}"
+            is_placed = any(each.file for each in goal.evidence.findings)
+            left_out = {*_FOR_EXPLAIN, *["target"] * is_placed}
+            facts = [fact for fact in self._facts(goal, _MOST_PLACES) if fact[0] not in left_out]
+            yield self._paint(heading, _COLOURS.get(state_word(goal), "red"))
+            yield from (*self._reason(goal), *self._found(goal))
+            yield from (self._paint(_fact_line(*fact), "light") for fact in facts)
+            yield ""
+        if most and len(origins) > most:
+            more = len(origins) - most
+            yield f"{counted(more, 'more goal')} block{'s' * (more == 1)}. `dog status` lists them."
 
     def failure(self, goal: GoalRecord) -> str:
         """Why a goal blocks: in full where the reason starts, and in one line above that."""
@@ -92,24 +119,12 @@ class Terminal:
 
     def evidence(self, goal: GoalRecord, *, brief: bool = False) -> str:
         """A goal's reason, findings and facts, whatever its state. `brief` cuts long lists."""
-        lines = [indented(goal.reason or "The goals under it passed."), ""]
-        if goal.evidence.summary not in goal.reason:
-            lines[1:1] = [one_line(goal.evidence.summary)]
-        lines += self._findings(unexcused_first(goal.evidence))
-        if goal.evidence.data is not None and not (goal.evidence.summary or goal.evidence.findings):
-            lines.append(one_line(msgspec.json.encode(goal.evidence.data).decode(), 2000))
-        if lines[-1]:
-            lines.append("")
-        facts = [
-            *goal_facts(goal, _MOST_PLACES if brief else None),
-            ("goal", f"{self._path(goal.file)}:{goal.line}"),
-            ("path", " > ".join((*reversed(goal.trail), goal.id)) if goal.trail else None),
-        ]
-        lines += [f"{name + ':':13}{one_line(value)}" for name, value in facts if value]
-        return "\n".join(lines)
+        facts = [_fact_line(*fact) for fact in self._facts(goal, _MOST_PLACES if brief else None)]
+        parts = (self._reason(goal), self._found(goal), facts)
+        return "\n\n".join("\n".join(lines) for lines in parts if lines)
 
-    def tree(self, run: RunRecord, *, verbose: bool = False, notes: bool = False) -> Iterator[str]:
-        """A run's goals. Pass `notes` if blocking goals' findings have not been printed yet."""
+    def tree(self, run: RunRecord, layout: Layout, *, verbose: bool = False) -> Iterator[str]:
+        """A run's goals, with the findings that are shown nowhere else."""
         title = f"  {one_line(run.title)}" if run.title else ""
         yield self._paint(one_line(self._path(run.path)), "bold") + title
         everything = verbose or len(run.goals) <= _SMALL_GRAPH
@@ -123,7 +138,9 @@ class Terminal:
         first_with_error: dict[str, str] = {}
         for branch, stem, goal in shown:
             yield self._row(f"{branch}{_label(goal)}".ljust(width), goal, verbose)
-            if goal.origin and not notes:
+            if goal.origin and layout == "below":
+                details = []
+            elif goal.origin and layout == "above":
                 new = [each for each in goal.evidence.findings if not is_excused(each)]
                 details = self._places(new, self._columns - len(stem) - 2)
             elif goal.origin and goal.error:
@@ -143,6 +160,20 @@ class Terminal:
             yield from _credits(run)
         if not run.complete:
             yield self._paint(INCOMPLETE, "yellow")
+
+    def _reason(self, goal: GoalRecord) -> list[str]:
+        reason, summary = goal.reason or "The goals under it passed.", goal.evidence.summary
+        return [indented(reason), *[one_line(summary)] * (summary not in goal.reason)]
+
+    def _found(self, goal: GoalRecord) -> list[str]:
+        evidence = goal.evidence
+        if evidence.data is not None and not (evidence.summary or evidence.findings):
+            return [one_line(msgspec.json.encode(evidence.data).decode(), 2000)]
+        return self._findings(unexcused_first(evidence))
+
+    def _facts(self, goal: GoalRecord, most: int | None) -> list[tuple[str, str]]:
+        facts = [*goal_facts(goal, most), ("goal", f"{self._path(goal.file)}:{goal.line}")]
+        return facts + [("path", " > ".join((*reversed(goal.trail), goal.id)))] * bool(goal.trail)
 
     def _row(self, label: str, goal: GoalRecord, verbose: bool) -> str:
         word = state_word(goal)
@@ -179,6 +210,10 @@ class Terminal:
 
     def _place(self, finding: Finding) -> str:
         return replace(finding, file=finding.file and self._path(finding.file)).place
+
+
+def _fact_line(name: str, value: str) -> str:
+    return f"{name + ':':13}{one_line(value)}"
 
 
 def _rows(run: RunRecord, everything: bool) -> Iterator[tuple[str, str, GoalRecord]]:

@@ -40,3 +40,24 @@ def test_there_is_nothing_to_brief_if_nothing_changed(project, judge):
         project.git(*command)
     assert answer(project, "brief", "g.dog.yaml") == {"briefs": [], "problems": []}
     assert len(answer(project, "brief", "g.dog.yaml", "good")["briefs"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "advice"),
+    [
+        (["rnu"], 2, "Did you mean 'run'?"),
+        (["run", "--record"], 4, "did you mean --dog-record?"),
+        (["run", "--dog-chnged=main"], 4, "did you mean --dog-changed?"),
+        (["run", "g.dog.yaml::plian"], 4, "Did you mean 'plain'?"),
+        (["run", "-k", "absent"], 5, "None was selected."),
+        (["run", "goals.yaml"], 2, "end its name in .dog.yaml"),
+        (["validate", "docs"], 2, "Did you mean g.dog.yaml?"),
+        (["run", "--help"], 0, "--dog-changed REF"),
+    ],
+)
+def test_a_slip_is_answered_with_what_was_meant(project, arguments, code, advice):
+    project.write("docs/a.md", "Text.")
+    project.write("goals.yaml", "target: a.md")
+    project.graph("all: {plain: {each: docs/*.md, instruction: It is plain.}}")
+    done = project.dog(*arguments)
+    assert done.returncode == code and advice in done.stdout + done.stderr

@@ -30,6 +30,13 @@ def test_looking_spends_nothing(either, judge, option):
     assert (either.run(option).code, judge.requests) == (0, [])
 
 
+@pytest.mark.parametrize("selected", [["root"], ["root", "group"], ["root", "bad"]])
+def test_a_failure_is_shown_once_though_its_goal_is_not_selected(either, judge, selected):
+    either.graph(GRAPH)
+    names = [f"g.dog.yaml::{id}" for id in selected]
+    assert either.run(*names).output.count("a.md:4: Banned.") == 1
+
+
 def test_a_failure_is_shown_once_with_its_evidence_and_path(either, judge):
     either.graph(GRAPH)
     result = either.run()

@@ -30,12 +30,36 @@ def test_a_tree_that_is_cut_says_how_much_of_the_rest_blocks(project, judge):
     assert "Banned." in project.run("-v").output
 
 
-def test_hundreds_of_failures_are_shown_in_the_tree_alone(project, judge):
+def test_hundreds_of_failures_follow_the_tree_and_hide_no_other_error(project, judge):
     project.write("a.md", "".join(f"# Part {number}\n\nA claim.\n" for number in range(500)))
     project.graph("each: a.md\nper: section\ninstruction: avoid claim")
     output = project.run().output
-    assert "= FAILURES =" not in output and "a.md:3: Banned." in output
-    assert "= FAILURES =" in project.run("--tb=short").output
+    assert "= FAILURES =" not in output and output.count(": Banned.\n") == 500
+    project.write("test_other.py", "def test_other(absent): pass")
+    assert "fixture 'absent' not found" in project.run().output
+
+
+def test_the_command_prints_each_finding_and_error_once(project, judge):
+    project.graph("target: a.md\nall: {inner: {all: {bad: avoid longer}}, b: error 1, c: error 1}")
+    shown = project.dog("run").stdout
+    assert shown.count("a.md:") == shown.count("Bad request 1") == 1
+    assert "FAILURE g.dog.yaml::bad\n" in shown and "::b and 1 more goal\n" in shown
+    assert not any(noise in shown for noise in ("FAILURES", "short test summary", "rootdir:"))
+    shown = project.dog("run", "--tb=short").stdout
+    assert "root > inner > bad" in shown and "FAILED g.dog.yaml::inner" in shown
+
+
+def test_the_command_shows_a_failure_that_is_no_goals(project, judge):
+    fixture = "@pytest.fixture(autouse=True)\ndef broken(): 1 / 0"
+    project.write("conftest.py", f"import pytest\n{fixture}")
+    project.graph("target: a.md\nall: {bad: avoid longer}")
+    shown = project.dog("run").stdout
+    assert "ZeroDivisionError" in shown and "Banned." in shown
+
+
+def test_an_invalid_graph_is_explained_without_tracebacks(project):
+    project.graph("target: a.md\ninstuction: It is plain.")
+    assert "g.dog.yaml:2: Unknown key 'instuction'" in project.run("--tb=no").output
 
 
 def test_lookups_are_listed_and_the_one_that_changed_is_named(project, judge):
