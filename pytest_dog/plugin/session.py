@@ -162,7 +162,10 @@ class SessionPlugin:
         if run.submission.since and run.record.passed and not is_kept:
             with suppress(DogError):
                 if any(entry.kind == "model" for entry in setup.lock_entries(run.graph.path)):
-                    judged = (goal for goal in run.record.goals.values() if goal.instruction)
+                    asked = ((id, task.question) for id, task in run.plan.tasks.items())
+                    in_vain = {id for id, question in asked if question and question.on_every_run}
+                    goals = run.record.goals.items()
+                    judged = (goal for id, goal in goals if goal.instruction and id not in in_vain)
                     return sum(goal.source in ("judged", "store") for goal in judged)
         return 0
 

@@ -77,6 +77,7 @@ def test_one_that_may_read_anything_or_a_secret_is_always_asked(
     assert f"asking own ({mend}" in project.run("--dog-record").output
     assert mend in project.dog("plan").stdout
     assert mend in settled(project, "--dog-offline")[0]
+    assert "To record" not in project.run("--dog-changed=HEAD").output
     assert "code:unknown" in (project.path / "g.dog.lock").read_text()
     path.write_text("fail")
     assert project.run("--dog-changed=HEAD").code == 1

@@ -59,7 +59,7 @@ def test_a_lasting_fault_stops_the_judge_at_once_with_one_message(project, judge
     judge.script(response)
     result = project.run("--dog-concurrency=2", "-rN")
     assert len({error_of(result, f"g{number}") for number in range(30)}) == 1
-    assert result.output.count(mend) == 1
+    assert result.output.count(mend) == 2  # Once in full, and once in the last lines.
     assert len(judge.requests) <= 2
 
 
@@ -70,7 +70,7 @@ def test_a_stopped_judge_leaves_the_others_at_work(either, judge, make_server):
     goal(either, name="other.dog.yaml", judge="other")
     result = either.run("--dog-concurrency=2", "-rN")
     assert [graph["passed"] for graph in result.report["graphs"]] == [False, True]
-    assert result.output.count("Check the key") == 1
+    assert result.output.count("Check the key") == 2
     assert len(judge.requests) <= 4
 
 
