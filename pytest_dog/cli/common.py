@@ -26,7 +26,7 @@ GRAPH = click.Path(exists=True, dir_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 store_option = click.option("--dog-store", "store", metavar="DIR", help=OPTIONS["store"].help)
 #: For commands that hand the options that they do not know to pytest.
-PASSING_THROUGH = {"ignore_unknown_options": True, "help_option_names": ["--help", "-h"]}
+PASSING_THROUGH = {"ignore_unknown_options": True}
 
 
 class Amount(click.FloatRange):

@@ -68,7 +68,7 @@ def init(target: Path | None, rubric: str | None, code: tuple[Path, ...], as_jso
         *(_account_of_code(code, pages) if code else ()),
         "Edit its goals to say what you mean by good. `dog plan` shows what a run would cost, and",
         "`dog baseline` accepts the faults that the first run finds.",
-        "Then name a judge in DOG_MODEL (or see `dog brief --help`), and run:",
+        "Then, with a judge named in DOG_MODEL (or see `dog brief --help`), run:",
         f"\n  {command}",
     ]
     click.echo(printable("\n".join(lines)))

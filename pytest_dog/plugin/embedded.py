@@ -19,9 +19,9 @@ from pytest_dog.graph.model import Graph
 from pytest_dog.planning.setup import Loaded
 from pytest_dog.plugin.conftests import is_installed
 from pytest_dog.plugin.items import selection
-from pytest_dog.plugin.reporting import by_command_key, record_key, setup_key
+from pytest_dog.plugin.reporting import by_command_key, record_key
 from pytest_dog.plugin.sources import plugin_sources
-from pytest_dog.plugin.wiring import Plugins, activate, start_reporting
+from pytest_dog.plugin.wiring import Plugins, activate, active, start_reporting
 from pytest_dog.reports.session import SessionRecord
 from pytest_dog.store.ledger import Ledger
 from pytest_dog.verifiers.subject import Check
@@ -79,15 +79,14 @@ class GraphSession:
     @property
     def gates(self) -> list[Run]:
         """The runs that have ended, with their plans and outcomes."""
-        session = activate(self._config).session if self._config and self.result.runs else None
-        return session.gates if session else []
+        plugins = active(self._config)
+        return plugins.session.gates if plugins and plugins.session and self.result.runs else []
 
     @property
     def graphs(self) -> list[Graph]:
         """Those that were collected in this process."""
-        is_active = self._config and setup_key in self._config.stash
-        collected = activate(self._config).collector.graphs if self._config and is_active else {}
-        return [each.loaded.graph for each in collected.values()]
+        plugins = active(self._config)
+        return [each.loaded.graph for each in plugins.collector.graphs.values()] if plugins else []
 
     @property
     def result(self) -> SessionRecord:

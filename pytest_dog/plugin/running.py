@@ -21,10 +21,6 @@ from pytest_dog.plugin.items import (
 )
 from pytest_dog.plugin.options import is_worker
 from pytest_dog.reports.terminal import Terminal
-from pytest_dog.verifiers.subject import Check
-
-#: Gives this process's client of the engine, from a way to find a graph's Python checks.
-Connect = Callable[[Callable[[str], Mapping[str, Check]]], Client]
 
 
 class ItemPlugin:
@@ -38,15 +34,13 @@ class ItemPlugin:
         config: pytest.Config,
         setup: Setup,
         collector: CollectPlugin,
-        connect: Connect,
+        connect: Callable[[], Client],
         waiting: AbstractContextManager[object],
-        on_start: Callable[[], None],
     ) -> None:
         self._config = config
         self._collector = collector
         self._connect = connect
         self._waiting = waiting
-        self._on_start = on_start
         self._terminal = Terminal(setup.project.root, config.invocation_params.dir.resolve())
         self._spends_nothing = spends_nothing(config)
         self._selected: dict[str, dict[str, None]] | None = None
@@ -55,8 +49,7 @@ class ItemPlugin:
     def client(self) -> Client:
         """The first call starts the engine, and so creates the store."""
         if self._client is None:
-            self._on_start()
-            self._client = self._connect(self._collector.checks.__getitem__)
+            self._client = self._connect()
         return self._client
 
     def submit(self, session: pytest.Session) -> Mapping[str, Container[str]]:
@@ -86,6 +79,9 @@ class ItemPlugin:
         except DogError as error:
             item.session.shouldfail = str(error)
             return
+        except KeyboardInterrupt as interrupt:
+            # Otherwise pytest points at the line of `threading` that was waiting.
+            raise item.session.Interrupted("the verdicts so far are kept") from interrupt
         if self._config.getoption("xmlpath", None):
             item.user_properties += properties(item.record)
         if client.cancellation and client.cancellation.interrupt:

@@ -3,11 +3,11 @@
 import signal
 import threading
 from contextlib import nullcontext
-from functools import partial
 
 import pytest
 from msgspec import Struct
 
+from pytest_dog.engine.client import Client
 from pytest_dog.planning.setup import Setup
 from pytest_dog.plugin.collect import CollectPlugin
 from pytest_dog.plugin.configuration import make_setup
@@ -16,7 +16,7 @@ from pytest_dog.plugin.options import is_worker
 from pytest_dog.plugin.outcomes import OutcomePlugin
 from pytest_dog.plugin.progress import ProgressLine
 from pytest_dog.plugin.reporting import ReportPlugin, setup_key
-from pytest_dog.plugin.running import Connect, ItemPlugin
+from pytest_dog.plugin.running import ItemPlugin
 from pytest_dog.plugin.session import SessionPlugin
 
 
@@ -56,19 +56,23 @@ def activate(config: pytest.Config) -> Plugins:
         return config.stash[_plugins_key]
 
 
+def active(config: pytest.Config | None) -> Plugins | None:
+    """None if no graph has been used, or a setting is wrong."""
+    return config and config.stash.get(_plugins_key, None)
+
+
 def _build(config: pytest.Config, setup: Setup) -> Plugins:
     outcomes = OutcomePlugin(config)
     collector = CollectPlugin(config, setup)
-    progress = session = None
-    connect: Connect
-    if is_worker(config):
-        connect = partial(connect_to_controller, config, setup)
-    else:
-        progress = ProgressLine(config)
-        session = SessionPlugin(config, setup, outcomes, progress)
-        connect = session.connect
-    on_start = partial(interrupt_on_sigterm, config)
-    items = ItemPlugin(config, setup, collector, connect, progress or nullcontext(), on_start)
+    progress = None if is_worker(config) else ProgressLine(config)
+    session = SessionPlugin(config, setup, outcomes, progress) if progress else None
+
+    def connect() -> Client:
+        interrupt_on_sigterm(config)
+        checks = collector.checks.__getitem__
+        return session.connect(checks) if session else connect_to_controller(config, setup, checks)
+
+    items = ItemPlugin(config, setup, collector, connect, progress or nullcontext())
     for plugin in filter(None, (outcomes, collector, progress, session, items)):
         config.pluginmanager.register(plugin, f"dog-{type(plugin).__name__}")
     return Plugins(setup, collector, items, session)

@@ -12,6 +12,8 @@ from msgspec import Struct
 from pytest_dog.core.answer import ExitCode, gate_answer
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import counted, printable
+from pytest_dog.core.verdict import Finding
+from pytest_dog.formats import is_converted
 from pytest_dog.reports.findings import ranked_findings
 from pytest_dog.reports.session import SessionRecord
 
@@ -87,7 +89,7 @@ def _aids(run: RunRecord, committing: bool) -> Iterator[tuple[str, str]]:
     if any("`dog brief" in (goal.error or goal.reason) for goal in unasked):
         yield "To put the open questions to a judge of your own", "brief"
     # Goals that share a finding, as pages that include one file do, share its fix.
-    offered = [each for each in ranked_findings([run]) if each.finding.fix is not None]
+    offered = [each for each in ranked_findings([run]) if _can_be_made(each.finding)]
     fixes = Counter(each.kind for each in {e.finding: e for e in reversed(offered)}.values())
     if new := fixes.total() - fixes["known"] - fixes["waived"]:
         yield f"To see and apply a fix for {counted(new, 'finding')}", "fix"
@@ -100,6 +102,11 @@ def _aids(run: RunRecord, committing: bool) -> Iterator[tuple[str, str]]:
         yield f"To decide {counted(doubts, 'goal')} that no verifier could", "review"
     if mended := sum(len(goal.mended) for goal in run.goals.values()):
         yield f"To take {counted(mended, 'mended finding')} out of the baseline", "baseline"
+
+
+def _can_be_made(finding: Finding) -> bool:
+    """A fix for a deck or a PDF is only advice. Of the converted kinds, HTML alone has lines."""
+    return finding.fix is not None and bool(finding.line or not is_converted(finding.file or ""))
 
 
 def _faults(runs: Sequence[RunRecord], problems: Sequence[str]) -> str:

@@ -111,7 +111,8 @@ class Terminal:
             yield ""
         if most and len(origins) > most:
             more = len(origins) - most
-            yield f"{counted(more, 'more goal')} block{'s' * (more == 1)}. `dog status` lists them."
+            rest = f"{counted(more, 'more goal')} {'blocks' if more == 1 else 'block'}"
+            yield f"{rest}. `dog status -v` lists them."
 
     def failure(self, goal: GoalRecord) -> str:
         """Why a goal blocks: in full where the reason starts, and in one line above that."""
@@ -138,7 +139,7 @@ class Terminal:
         first_with_error: dict[str, str] = {}
         for branch, stem, goal in shown:
             yield self._row(f"{branch}{_label(goal)}".ljust(width), goal, verbose)
-            if goal.origin and layout == "below":
+            if layout == "below" and (goal.origin or (goal.known and not verbose)):
                 details = []
             elif goal.origin and layout == "above":
                 new = [each for each in goal.evidence.findings if not is_excused(each)]

@@ -5,6 +5,7 @@ import re
 import shlex
 
 import pytest
+from document_files import deck
 from judge_server import failure, verdict
 from repositories import append, commit, committed
 
@@ -98,6 +99,16 @@ def test_a_command_works_as_printed_from_where_the_gate_was_run(project, judge, 
     assert arguments[:2] == ["review", "it's.dog.yaml"]
     project.path /= "my docs"
     assert "The judge says inconclusive." in project.dog(*arguments, "--json").stdout
+
+
+@pytest.mark.parametrize(("target", "is_offered"), [("a.html", True), ("a.pptx", False)])
+def test_dog_fix_is_offered_only_for_a_file_that_it_can_edit(project, judge, target, is_offered):
+    project.write("a.html", "<p>Teh plan</p>")
+    deck("Teh plan").save(project.path / "a.pptx")
+    project.graph(f"target: {target}\nall: {{one: It is spelled well., two: It is plain.}}")
+    judge.script(verdict("fail", "No.", [{"note": "A typo.", "quote": "Teh", "fix": "The"}]))
+    output = project.run().output
+    assert 'fix: "The"' in output and ("a fix for 1 finding: dog fix" in output) == is_offered
 
 
 def test_a_fix_is_shown_under_its_quote(project, judge):

@@ -1,5 +1,6 @@
 """The end of pytest's output, on narrow terminals and for many failures."""
 
+from command_help import as_reviewer
 from judge_server import reply, verdict
 
 
@@ -47,6 +48,22 @@ def test_the_command_prints_each_finding_and_error_once(project, judge):
     assert not any(noise in shown for noise in ("FAILURES", "short test summary", "rootdir:"))
     shown = project.dog("run", "--tb=short").stdout
     assert "root > inner > bad" in shown and "FAILED g.dog.yaml::inner" in shown
+
+
+def test_the_command_counts_known_findings_and_lists_them_on_request(project, judge):
+    project.graph("target: a.md\ninstruction: avoid longer")
+    as_reviewer(project)
+    assert project.dog("baseline").returncode == 0
+    shown = project.dog("run").stdout
+    assert "Findings: 1 known" in shown and "Banned." not in shown
+    assert "[known] Banned." in project.dog("run", "-v").stdout
+
+
+def test_the_command_shows_no_more_failures_than_maxfail(project, judge):
+    project.graph("target: a.md\nall: {one: fail 1, two: fail 2, three: fail 3}")
+    project.run()
+    shown = project.dog("run", "-x").stdout
+    assert shown.count("FAILURE ") == 1 and "2 more goals block. `dog status -v`" in shown
 
 
 def test_the_command_shows_a_failure_that_is_no_goals(project, judge):
