@@ -14,7 +14,7 @@ from pytest_dog.core.text import decode, one_line
 from pytest_dog.formats import html_text, marks, markup
 from pytest_dog.formats.document import Document, Page
 from pytest_dog.formats.draft import Draft
-from pytest_dog.formats.markup.model import Figure, Gap
+from pytest_dog.formats.markup.model import BUILT, Figure, Gap, Include
 
 _PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp")
 _RICH_TEXTS = ("text/html", "text/markdown", "text/latex", "image/svg+xml", "application/json")
@@ -80,6 +80,8 @@ def _markdown(draft: Draft, source: str) -> str:
     for found in markup.directives("markdown", source, "a notebook's cell"):
         if isinstance(found, Figure) and not found.target.startswith(("attachment:", "data:")):
             draft.linked.append(found.target)
+        elif isinstance(found, Include) and not (found.code and found.search == "snippet"):
+            draft.gaps.append(f"Not shown, as {BUILT}: {one_line(found.target, 80)}.")
         elif isinstance(found, Gap):
             draft.gaps.append(f"Not shown, as {found.reason}: {one_line(found.what, 80)}.")
     text = _INLINE_PICTURE.sub(lambda match: _show(draft, match[1]), source)

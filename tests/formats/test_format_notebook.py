@@ -80,3 +80,9 @@ def test_an_old_format_names_the_command_that_updates_it():
 def test_a_video_in_a_markdown_cell_is_a_gap():
     [page] = read({"cell_type": "markdown", "source": '<video src="a.mp4"></video>'}).pages
     assert page.gaps == ("Not shown, as it is played or embedded: a.mp4.",)
+
+
+def test_an_include_in_a_markdown_cell_is_a_gap():
+    sources = ("```{include} a.md\n```", '```\n--8<-- "a.md"\n```')
+    included, shown = read(*({"cell_type": "markdown", "source": each} for each in sources)).pages
+    assert (included.gaps, shown.gaps) == (("Not shown, as the site's build makes it: a.md.",), ())
