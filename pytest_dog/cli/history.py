@@ -60,7 +60,8 @@ def history(
     if as_json:
         echo_json({kind: table[0]})
     else:
-        click.echo(aligned(table[1]) or f"There are no such {kind} in {folder}.")
+        mend = "Check the names, or leave them out." if graph else "`dog run` makes one."
+        click.echo(aligned(table[1]) or f"There are no such {kind} in {folder}. {mend}")
 
 
 def _runs(ledger: Ledger, path: str | None, limit: int) -> _Table:

@@ -65,8 +65,8 @@ def run(arguments: tuple[str, ...], detach: bool, detached_as: str | None, as_js
 
     With --json, the report alone is on standard output, and pytest's text on standard error.
 
-    \b
-    Exit codes: 0 passed, 1 did not pass, 2 invalid or interrupted, 10 needs a person.
+    Exit codes: 0 passed, 1 did not pass, 2 invalid or interrupted, 4 an unknown option or goal, 5
+    nothing to run, 10 needs a person.
     """
     if detached_as:
         sys.exit(_serve(detached_as, arguments))

@@ -26,6 +26,7 @@ from pytest_dog.plugin.options import as_typed
 from pytest_dog.plugin.outcomes import OutcomePlugin
 from pytest_dog.plugin.progress import ProgressLine
 from pytest_dog.plugin.reporting import record_key, unchanged_key, with_problems
+from pytest_dog.reports.phrases import path_from
 from pytest_dog.reports.session import SessionRecord
 from pytest_dog.store.blobs import BlobFolder
 from pytest_dog.store.database import Database
@@ -129,6 +130,7 @@ class SessionPlugin:
             self.gates = [run for run in engine.runs.values() if run.is_gate]
             problems, usage = [*filter(None, [engine.problem])], engine.resolver.usage
         problems += self._record_verdicts() if self._setup.settings.record else []
+        cwd = self._config.invocation_params.dir
         record = SessionRecord(
             runs=sorted(
                 (run.record for run in self.gates if run.record.finished), key=lambda r: r.path
@@ -139,6 +141,7 @@ class SessionPlugin:
             usage=usage,
             options=as_typed(self._config, GRAPH_OPTIONS),
             run_options=as_typed(self._config, ("changed", "strict")),
+            documents=[path_from(cwd, file) for file in self._config.getoption("dog_file")],
         )
         self._config.stash[record_key] = record = with_problems(record, problems)
         session.exitstatus = self._exit_code(session, record)

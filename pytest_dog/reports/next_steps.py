@@ -52,9 +52,6 @@ def next_steps(
     reader has to stage each change and commit again.
     """
 
-    def dog(command: str, runs: Sequence[RunRecord], more: Sequence[str] = ()) -> str:
-        return dog_command(command, [path(run.path) for run in runs], [*session.options, *more])
-
     to_repeat = list(session.invalid)
     for run in session.runs:
         if run.state == "running":
@@ -68,7 +65,7 @@ def next_steps(
         for why, command in aids:
             if committing and command in ("review", "baseline", _RECORD):
                 why += " (then stage the lock file)"
-            yield NextStep(why, dog(command, [run]))
+            yield NextStep(why, dog_command(command, [path(run.path)], session.options))
         if session.problems or gate_answer([run]) in (ExitCode.FAILED, ExitCode.STOPPED):
             to_repeat.append(run)
     if to_repeat or session.problems:
@@ -78,7 +75,9 @@ def next_steps(
             yield NextStep(why if faults else "To try again", "git commit")
         else:
             why = f"Mend the {faults}, then run the gate again"
-            again = dog("run", to_repeat, session.run_options)
+            # Without its documents, a run would pay for every other page too.
+            named = session.documents or [path(run.path) for run in to_repeat]
+            again = dog_command("run", named, [*session.options, *session.run_options])
             yield NextStep(why if faults else "To finish the run", again)
 
 

@@ -40,6 +40,8 @@ class SessionRecord(Struct, frozen=True, kw_only=True):
     options: Sequence[str] = ()
     #: Those that another run needs besides, to give the same answer for the same cost.
     run_options: Sequence[str] = ()
+    #: The files and folders that `dog run` was narrowed to, as its reader would type them.
+    documents: Sequence[str] = ()
 
     @classmethod
     def of_run(cls, run: RunRecord, options: Sequence[str] = ()) -> Self:

@@ -44,6 +44,13 @@ def test_a_graph_that_passed_does_not_hide_the_others_of_its_session(project, ju
     assert re.search(r"g\.dog\.yaml +needs a person", project.dog("history").stdout)
 
 
+@pytest.mark.parametrize("named", ["docs/a.md", "docs"])
+def test_a_run_of_some_documents_is_repeated_for_those_alone(project, judge, named):
+    project.write("docs/a.md", "Text.")
+    project.graph("each: '**/*.md'\ninstruction: fail")
+    assert commands(project.dog("run", named).stdout) == [f"dog run {named}"]
+
+
 def test_a_lock_file_that_falls_behind_is_pointed_out(project, judge):
     committed(project)
     project.write("docs/a.md", "Edited.\n")
