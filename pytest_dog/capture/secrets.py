@@ -1,6 +1,5 @@
 """Recognising what must never reach a model: files of credentials, and private keys."""
 
-import json
 import re
 
 from msgspec.structs import replace
@@ -57,7 +56,7 @@ _UP_TO_FOOTER = re.compile(rf"(?:(?!-----BEGIN|{KEY_SIGN}.{{1,6}}KEY).){{0,20000
 # A header with a real key after it. A manual's placeholder is no key. If a footer follows, anything
 # may stand between full lines, as it does in a diff, a log or a program.
 _KEY = re.compile(
-    rf"{KEY_SIGN}(?:\s|&nbsp;)KEY(?:.BLOCK)?[- ]----(?={_BETWEEN}[A-Za-z0-9+/]{{40}}"
+    rf"{KEY_SIGN}(?:[\s\ufffd]|&nbsp;)KEY(?:.BLOCK)?[- ]----(?={_BETWEEN}[A-Za-z0-9+/]{{40}}"
     rf"|(?>(?:(?!-----).){{0,200}}?[A-Za-z0-9+/]{{60}}){_UP_TO_FOOTER.pattern})",
     re.S,
 )
@@ -84,8 +83,9 @@ def is_secret_name(path: str) -> bool:
 
 
 def holds_private_key(data: bytes) -> bool:
-    text = data.decode(json.detect_encoding(data), "replace")
-    return KEY_SIGN in text and _KEY.search(text) is not None
+    # Without zeros, a key reads the same in UTF-8, in UTF-16 and within a binary file.
+    data = data.replace(b"\0", b"")
+    return KEY_SIGN.encode() in data and _KEY.search(data.decode(errors="replace")) is not None
 
 
 def masked(text: str) -> str:

@@ -130,6 +130,12 @@ def test_a_key_is_found_whatever_is_around_its_lines(form, space):
     assert not any(line in masked(text) for line in LINES)
 
 
+@pytest.mark.parametrize("start", [b"", b"\0\0\1\xff", b"a\0b\0", b"SQLite format 3\0"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
+def test_a_key_is_found_within_a_binary_file(start, encoding):
+    assert holds_private_key(start + KEY.encode(encoding))
+
+
 def test_a_program_that_only_names_the_header_holds_no_key():
     assert not holds_private_key(f"A = {HEADER!r}\nSUM = {'ab' * 32!r}\nB = 1".encode())
 
