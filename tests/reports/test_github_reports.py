@@ -187,7 +187,8 @@ def test_a_notice_is_in_every_report_and_fails_nothing(tmp_path):
     names = dict.fromkeys(("id", "path", "digest", "run_id", "started"), "g")
     run = RunRecord(**names, state="success", passed=True, notices=("Renew the baseline.",))
     session = SessionRecord(runs=[run])
-    notice, last = Terminal(tmp_path, tmp_path).conclusion(session)
+    terminal = Terminal(tmp_path, tmp_path)
+    *_, notice, last = terminal.summary(session, "above", verbose=False, most=None)
     assert (notice, last.startswith("The gate passed")) == ("Renew the baseline.", True)
     assert list(workflow_commands(session)) == ["::notice title=pytest-dog::Renew the baseline."]
     assert b"Renew the baseline." in StepSummary({}).render(session, 2**20)
