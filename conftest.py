@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 pytest_plugins = ["pytester"]
@@ -10,6 +12,12 @@ def pytest_addoption(parser):
     parser.addoption(
         "--no-skips", action="store_true", help="Fail the tests that lack an outside program."
     )
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would the processes that tests interrupt.
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
