@@ -25,23 +25,25 @@ _NAME = re.compile(
     rf"{_BEFORE}(?:"
     r"(?:(?<=\.)(?:env|envrc|flaskenv|dev\.vars|renviron|secrets?|npmrc|pypirc|pgpass|my\.cnf|boto"
     r"|s3cfg|git-credentials|dockercfg|vault[_-](?:token|pass\w*)|terraformrc|authinfo|htpasswd"
-    r"|sentryclirc|databrickscfg|pg_service\.conf|mylogin\.cnf|msmtprc|htdigest)"
+    r"|sentryclirc|databrickscfg|pg_service\.conf|mylogin\.cnf|msmtprc|htdigest|yarnrc)"
     r"|(?<=[._])netrc)(?:[^a-z].*)?"
     r"|.*\.env(?:[^a-z](?!.*\b(?:[cm]?[jt]sx?|py|rb|go|rs|java)$).*)?"
     rf"|(?:kaggle|local\.settings|credentials\.tfrc){_DOT}json{_COPY}"
+    rf"|env\.(?:dev\w*|prod\w*|stag\w*|local){_COPY}|key(?:store)?{_DOT}properties{_COPY}"
     rf"|(?:.*_)?(?:accesskeys|credentials){_DOT}csv{_COPY}"
     rf"|(?:secrets|credentials|client_secret.*?|service[_-]?account(?=.*\.json).*?|kubeconfig)"
     rf"(?:[._-](?:dev\w*|prod\w*|stag\w*|test|qa|uat|ci))?(?:{_DOT}(?:{_SETTINGS}))?{_COPY}"
-    rf"|(?:id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|master\.key|(?:pgpass|rclone)\.conf"
-    rf"|.*\.(?:p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfvars(?:\.json)?|kubeconfig)){_COPY})"
+    rf"|(?:id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|(?:master|age)\.key|(?:pgpass|rclone)\.conf"
+    rf"|.*\.(?:p12|pfx|ppk|jks|keystore|kdbx|agekey|tfstate|tfvars(?:\.json)?|kubeconfig)){_COPY})"
 )
 _PATH = re.compile(
     r"(?:^|/)(?:\.(?:git|ssh|aws|gnupg|kube|snowflake)/|\.azure/(?!.*\.ya?ml$)|\.m2/settings"
-    r"|\.docker/config\.json|\.config/(?:gh/hosts\.yml|hub$|gcloud/)|credentials/\w+\.key$)"
+    r"|\.docker/config\.json|\.config/(?:gh/hosts\.yml|hub$|gcloud/)|credentials/\w+\.key$"
+    r"|\.?age/keys?\.txt)"
 )
 # These paths are also those of files that are only about secrets, which the next one tells.
 _LIKELY = re.compile(
-    rf"(?:^|/)(?:{_BEFORE}token{_DOT}json{_COPY}|\.?secrets/[\w-]+(?:\.txt)?)$"
+    rf"(?:^|/)(?:{_BEFORE}(?:token|auth){_DOT}json{_COPY}|\.?secrets/[\w-]+(?:\.txt)?)$"
     rf"|(?:^|[/#._ -])(?:secrets?|credentials){_DOT}(?:toml|ya?ml|json){_COPY}$"
 )
 _ABOUT_SECRETS = re.compile(

@@ -44,6 +44,7 @@ COPIES += ["{}.rej", "{}___jb_old___", ".{}.kate-swp", "{} (another copy)", "{} 
         *("secrets.toml", "secrets.prod.yaml", "credentials", "credentials.json", "id_rsa"),
         *("client_secret_12.apps.json", "service-account.json", "prod.tfvars", "a.p12"),
         *("secret.yaml", "prod.secrets.yaml", "application_default_credentials.json", "token.json"),
+        *("auth.json", "env.production", ".yarnrc.yml", "keystore.properties", "ci.agekey"),
     ],
 )
 def test_credential_files_and_their_copies(name):
@@ -64,6 +65,7 @@ def test_credential_files_and_their_copies(name):
         "templates/secrets.toml",
         ".azure/msal_token_cache.json",
         ".kube/prod",
+        ".config/sops/age/keys.txt",
         ".aws/config",
         "a/.docker/config.json",
         ".git/config",
@@ -85,6 +87,7 @@ def test_other_places_of_credentials(path):
         *("chart/templates/secret.yaml", ".github/workflows/scan-secrets.yml", ".azure/tests.yml"),
         *("k8s/external-secret.yaml", "schemas/token.json", "locales/de/git-credentials.json"),
         *("pkg/secrets/Makefile", "docs/secrets/index.txt", "secrets/README"),
+        *("locales/en/auth.json", "env.dev.ts", "storage/keys.txt"),
     ],
 )
 def test_pages_examples_and_code_are_no_secrets(name):
