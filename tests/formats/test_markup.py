@@ -142,6 +142,8 @@ def test_a_part_that_is_not_there(name, directive, problem):
             "import 'b'; import {\n default as A,\n} from './r.md'",
             {"r.md": "Found"},
         ),
+        ("p.mdx", "import { // it's\n default as A} from /* x */ './r.md'", {"r.md": "Found"}),
+        ("p.mdx", "import /* toc */ A from './r.md'\n\n<A/>", {"r.md": "Found"}),
         ("p.mdx", "export {default} from './r.md'", {"r.md": "Found"}),
         ("p.mdx", "import{default as A}from'./r.md'\n\n<A/>", {"r.md": "Found"}),
         ("p.tex", "\\ifx\\a\\b\n\\endinput\n\\fi\n\\input{r}", {"r.tex": "Found"}),

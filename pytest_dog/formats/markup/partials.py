@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from pytest_dog.formats.markup.model import Figure, Include, by_line
 
+_COMMENT = r"(?://[^\n]{0,500}+|/\*(?>[\s\S]{0,500}?\*/))"
 _IMPORT = re.compile(
-    r"""(?:^|(?<=;) ?)(?:import|export)\b(?P<clause>[\w\s,*{}]{1,500}?)\bfrom\s*["']"""
+    rf"(?:^|(?<=;) ?)(?:import|export)\b(?P<clause>(?:[\w\s,*{{}}]|{_COMMENT}){{1,500}}?)"
+    rf"""\bfrom(?:\s|{_COMMENT})*+["']"""
     r"""(?:(?P<partial>[^"'\n]+\.mdx?)|(?P<picture>[^"'\n!]+\.(?:png|jpe?g|gif|webp|avif|svg))"""
     r"""|!*raw-loader!(?P<raw>[^"'\n]+)|(?P<raw2>[^"'\n]+)\?raw)["']""",
     re.M,
@@ -25,7 +27,7 @@ def imported(lines: list[str], prose: str) -> Iterator[Include | Figure]:
     for line, match in by_line(_IMPORT, prose):
         if match["picture"]:
             yield Figure(line, match["picture"], "web")
-        elif name := _NAME.search(match["clause"]):
+        elif name := _NAME.search(re.sub(_COMMENT, " ", match["clause"])):
             imports[name[name.lastindex or 0]] = line, match
     if not imports:
         return
