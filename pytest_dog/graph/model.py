@@ -155,6 +155,11 @@ class Graph(Struct, frozen=True, omit_defaults=True, kw_only=True):
         """These goals and all that they contain."""
         return self._closure(ids, "children")
 
+    def negated(self) -> set[str]:
+        """The goals beneath a `not`."""
+        every = (each for goal in self.goals.values() for each in references(goal.completion))
+        return self.beneath(id for id, is_negated in every if is_negated and id in self.goals)
+
     def needed_by(self, ids: Iterable[str]) -> set[str]:
         """These goals and all that must settle before them."""
         return self._closure(ids, "prerequisites")

@@ -1,6 +1,7 @@
 """Captures a graph's targets, and turns its goals into questions."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from pytest_dog.capture.capturer import Capturer, Reader, snapshot_of
 from pytest_dog.capture.snapshot import Snapshot
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.verdict import Ruling
-from pytest_dog.graph.model import Agentic, Control, Goal, Graph, copy_id
+from pytest_dog.graph.model import Agentic, Control, Goal, Graph, Programmatic, copy_id
 from pytest_dog.judges.registry import Judges
 from pytest_dog.store.blobs import StoreError
 from pytest_dog.store.lock import Scope, traced_scope, verdict_scope
@@ -48,7 +49,7 @@ def plan(
 ) -> dict[str, VerifierTask]:
     """A task for each of `goals` that has a verifier or an error."""
     own = capturer.own_files(graph)
-    tasks = {}
+    tasks, negated = {}, cache(graph.negated)
     for goal in goals:
         try:
             if goal.error:
@@ -56,12 +57,25 @@ def plan(
             if goal.each:
                 _check_copies(goal, capturer, own)
             elif goal.verifier:
-                tasks[goal.id] = _task(goal, capturer, own, judges)
+                tasks[goal.id] = task = _task(goal, capturer, own, judges)
+                if _reads_no_prose(task) and goal.id in negated():
+                    raise DogError(
+                        f"The target {goal.target} is missing or holds no file, and 'not' would "
+                        "make a pass of that. Mend the path."
+                    )
         except StoreError:
             raise
         except DogError as error:
             tasks[goal.id] = VerifierTask(error=str(error))
     return tasks
+
+
+def _reads_no_prose(task: VerifierTask) -> bool:
+    """Whether a built-in will fail only for want of text. `file-non-empty` asks just that."""
+    match task.question:
+        case Question(object=Snapshot(files=()), verifier=Programmatic() as it) if it.program:
+            return it.program.kind == "built-in" and it.script != "file-non-empty"
+    return False
 
 
 def _check_copies(group: Goal, capturer: Capturer, own: frozenset[Path]) -> None:

@@ -139,3 +139,24 @@ def test_words_are_counted_in_any_script(judged, judge):
     assert [each["words"] for each in data] == list(counts.values())
     assert [each["excess"] for each in data] == [0, 3, 0, 0, 1]
     assert findings(goals["1.md"]) == []
+
+
+@pytest.mark.parametrize(
+    ("keys", "code"),
+    [
+        ("script: slop-phrases", 1),
+        ("script: word-count, args: {max: 5}", 1),
+        ("script: file-non-empty", 0),
+    ],
+)
+def test_only_absence_itself_can_be_negated_on_a_missing_target(project, judge, keys, code):
+    project.graph(
+        f"""
+        target: a.md
+        instruction: It is fine.
+        not:
+          k: {{target: gone, {keys}}}
+        """
+    )
+    result = project.run()
+    assert (result.code, "Mend the path" in result.output) == (code, bool(code))

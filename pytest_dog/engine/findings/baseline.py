@@ -14,7 +14,7 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.engine.findings.lineage import Descent, Lineage
 from pytest_dog.engine.findings.renames import former_name
 from pytest_dog.engine.findings.texts import Texts, kind_of, parts_in, reader_of
-from pytest_dog.graph.model import Graph, references, written_id
+from pytest_dog.graph.model import Graph, written_id
 from pytest_dog.planning.lock_keys import short, standard_of_goal
 from pytest_dog.planning.tasks import VerifierTask
 from pytest_dog.store.lock import Accepted, AcceptedPart, Entry
@@ -138,9 +138,7 @@ class Baseline:
     @cached_property
     def negated(self) -> set[str]:
         """The goals beneath a `not`. They are meant to fail, so no baseline covers them."""
-        goals = self._graph.goals
-        every = (each for goal in goals.values() for each in references(goal.completion))
-        return self._graph.beneath(id for id, is_negated in every if is_negated and id in goals)
+        return self._graph.negated()
 
     def covering(self, id: str, question: Question, file: File) -> tuple[CoveredFile, int] | None:
         """The file that `file` is a part of, and its place there."""
