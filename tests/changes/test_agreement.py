@@ -194,12 +194,16 @@ class World:
         for folder, folders, names in os.walk(self.path("docs"), followlinks=True):
             if folder == str(self.path("docs")) and "drafts" in folders:
                 folders.remove("drafts")
+            for path in [self.path(folder) / name for name in folders]:
+                if path.is_symlink() and self.ignores(path):
+                    folders.remove(path.name)
             for path in (self.path(folder) / name for name in names if name.endswith(".md")):
-                place = path.parent.resolve()
-                is_meant = not self.git("-C", place, "check-ignore", path.name)
-                if is_meant and (not path.exists() or "SLOP" in path.read_text()):
+                if not self.ignores(path) and (not path.exists() or "SLOP" in path.read_text()):
                     return True
         return False
+
+    def ignores(self, path):
+        return bool(self.git("-C", path.parent.resolve(), "check-ignore", path.name))
 
 
 def edit(function):
