@@ -397,3 +397,11 @@ def test_a_fault_that_the_code_mended_blocks_when_the_code_goes_back(project, re
     project.write("src/tool.py", "LIMIT = 1\n")
     reader.overlooks, reader.upholds = (), ["BAD1"]
     assert project.run("--dog-changed=HEAD").code == project.run().code == 1
+
+
+def test_a_fail_without_findings_is_not_listed_again_beside_the_last(project, judge):
+    judge.respond = lambda _: verdict("fail", "Too dull.")
+    repository(project, {"a.md": FILLER})
+    project.run()
+    append(project, "docs/a.md", "More.\n")
+    assert "Findings: 1 new\n" in project.run().output

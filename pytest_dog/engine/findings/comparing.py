@@ -108,7 +108,8 @@ class Comparison:
 
         Under a baseline it may restate a known one, so one that blocked stays in any case.
         """
-        notes = [each.note for each in self._by_file[name].values() if not each.quote]
+        present = self._by_file[name] | self._by_file[None if self.question.object.name else name]
+        notes = [each.note for each in present.values() if not each.quote]
         if not notes:
             return list(earlier.values())
         open = [each for n, each in earlier.items() if n in blocked and each.note not in notes]
