@@ -4,7 +4,6 @@ Each archive is a project as that release left it: two gates run before the scri
 them recorded, with a review, a waiver and a baseline; an export; and an agent's gated goal.
 From 0.2.0 it also has a revision, and a person's reviews of built-ins, a converted page and more.
 From 0.3.0 its baseline holds text, a verdict has a trace, and the goal has a budget and a check.
-The budget's clock runs on inside the archive, so its minutes must outlast the project.
 """
 
 import json
@@ -124,7 +123,7 @@ def test_a_trace_holds_until_its_lookup_changes(of_format_2, kept_in):
 def test_the_agents_goal_keeps_its_budget_and_its_check(of_format_2):
     status = said(of_format_2, "goal", "status")
     assert "Check: git --version" in status
-    assert all(f"of {it}" in status for it in ("7 turns", "50,000,000 minutes", "50,000 tokens"))
+    assert all(f"of {it}" in status for it in ("7 turns", "90 minutes", "50,000 tokens"))
 
 
 def test_the_export(left, monkeypatch):
