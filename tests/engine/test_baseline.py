@@ -19,6 +19,16 @@ SLIDES = "{each: docs/*.pptx, per: page, instruction: It is sound.}"
 STALE = {"note": "Stale.", "quote": "neither here nor there"}
 
 
+def looking_up_first(reader, lookup):
+    """Each reading starts with this lookup. A blame judgment makes none."""
+
+    def respond(request):
+        is_first = len(request.messages) == 2 and "IN DOUBT" not in request.prompt
+        return reply(calls=[lookup]) if is_first else reader.respond(request)
+
+    return respond
+
+
 def test_new_faults_block_on_a_page_that_fails_already(either, reader):
     accepted(either, {"a.md": PAGE})
     append(either, "docs/a.md", "\nNow BAD2, and BAD1 again.\n")
@@ -264,10 +274,6 @@ def test_a_sentence_that_a_change_of_code_outdates_blocks(project, reader, findi
 
 @pytest.mark.parametrize("search", [{"text": "old_name"}, {"text": "old.n[a]me", "regex": True}])
 def test_of_a_large_context_only_what_lookups_could_meet_is_shown(project, reader, judge, search):
-    def respond(request):
-        is_first = len(request.messages) == 2 and "IN DOUBT" not in request.prompt
-        return reply(calls=[("search", search)]) if is_first else reader.respond(request)
-
     project.write("src/large.py", "# Filler.\n" * 40_000)
     project.write("src/tool.py", "def old_name(): ...\n")
     judge.respond = lambda r: (
@@ -276,7 +282,8 @@ def test_of_a_large_context_only_what_lookups_could_meet_is_shown(project, reade
     accepted(project, {"a.md": FILLER}, "{each: docs/*.md, context: src, instruction: It is so.}")
     (project.path / "src/tool.py").unlink()
     append(project, "src/large.py", "UNRELATED = 1\n")
-    judge.respond, reader.also_finds, reader.upholds = respond, [STALE], ["Stale"]
+    judge.respond = looking_up_first(reader, ("search", search))
+    reader.also_finds, reader.upholds = [STALE], ["Stale"]
     assert project.run("--dog-rejudge").code == 1
     assert "-def old_name" in reader.blames[0][1]
     assert "UNRELATED" not in reader.blames[0][1]
@@ -290,15 +297,11 @@ def test_of_a_large_context_only_what_lookups_could_meet_is_shown(project, reade
     ],
 )
 def test_of_a_long_diff_only_what_lookups_met_is_shown(project, reader, judge, lookup, shown):
-    def respond(request):
-        is_first = len(request.messages) == 2 and "IN DOUBT" not in request.prompt
-        return reply(calls=[lookup]) if is_first else reader.respond(request)
-
     code = "".join(
         f"name_{n} = 1\n" + "# Filler, to make the file large.\n" * 19 for n in range(500)
     )
     project.write("src/large.py", code)
-    judge.respond = respond
+    judge.respond = looking_up_first(reader, lookup)
     accepted(project, {"a.md": FILLER}, "{each: docs/*.md, context: src, instruction: It is so.}")
     project.write("src/large.py", code.replace("= 1", "= 2"))
     reader.also_finds, reader.upholds = [STALE], ["Stale"]
@@ -330,15 +333,10 @@ def test_the_blame_judgment_can_look_up_the_edits_that_it_is_not_shown(either, r
 
 
 def test_no_finding_is_cleared_without_a_look_at_the_edits_set_aside(project, reader, judge):
-    def respond(request):
-        is_first = len(request.messages) == 2 and "IN DOUBT" not in request.prompt
-        search = ("search", {"text": "name_100 "})
-        return reply(calls=[search]) if is_first else reader.respond(request)
-
     filler = "# Filler, to make the file large.\n" * 19
     code = "".join(f"name_{n} = 1\n{filler}" for n in range(500))
     project.write("src/large.py", code)
-    judge.respond = respond
+    judge.respond = looking_up_first(reader, ("search", {"text": "name_100 "}))
     accepted(project, {"a.md": FILLER}, "{each: docs/*.md, context: src, instruction: It is so.}")
     project.write("src/large.py", code.replace("= 1", "= 2"))
     reader.also_finds = [STALE]
@@ -357,15 +355,10 @@ def test_a_context_that_has_not_changed_is_not_sent_again_for_the_blame_judgment
 
 
 def test_a_long_diff_keeps_the_signature_that_a_match_was_shown_under(project, reader, judge):
-    def respond(request):
-        is_first = len(request.messages) == 2 and "IN DOUBT" not in request.prompt
-        search = ("search", {"text": "return 100 "})
-        return reply(calls=[search]) if is_first else reader.respond(request)
-
     body = "    # Filler, to make the file large.\n" * 10
     code = "".join(f"def f{n}(a=1):\n{body}    return {n} + a\n{body}" for n in range(500))
     project.write("src/large.py", code)
-    judge.respond = respond
+    judge.respond = looking_up_first(reader, ("search", {"text": "return 100 "}))
     accepted(project, {"a.md": FILLER}, "{each: docs/*.md, context: src, instruction: It is so.}")
     project.write("src/large.py", code.replace("a=1", "a=2"))
     reader.also_finds, reader.upholds = [STALE], ["Stale"]
