@@ -58,7 +58,7 @@ def plan(
                 _check_copies(goal, capturer, own)
             elif goal.verifier:
                 tasks[goal.id] = task = _task(goal, capturer, own, judges)
-                if _reads_no_prose(task) and goal.id in negated():
+                if _has_nothing_to_read(task) and goal.id in negated():
                     raise DogError(
                         f"The target {goal.target} is missing or holds no file, and 'not' would "
                         "make a pass of that. Mend the path."
@@ -70,11 +70,11 @@ def plan(
     return tasks
 
 
-def _reads_no_prose(task: VerifierTask) -> bool:
-    """Whether a built-in will fail only for want of text. `file-non-empty` asks just that."""
+def _has_nothing_to_read(task: VerifierTask) -> bool:
+    """Whether a script would fail for want of a file. `file-non-empty` asks just that."""
     match task.question:
         case Question(object=Snapshot(files=()), verifier=Programmatic() as it) if it.program:
-            return it.program.kind == "built-in" and it.script != "file-non-empty"
+            return (it.program.kind, it.script) != ("built-in", "file-non-empty")
     return False
 
 

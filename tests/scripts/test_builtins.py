@@ -146,10 +146,12 @@ def test_words_are_counted_in_any_script(judged, judge):
     [
         ("script: slop-phrases", 1),
         ("script: word-count, args: {max: 5}", 1),
+        ("script: has-todo", 1),
         ("script: file-non-empty", 0),
     ],
 )
 def test_only_absence_itself_can_be_negated_on_a_missing_target(project, judge, keys, code):
+    project.write("dog_scripts/has-todo.py", """print('{"verdict": "fail", "evidence": "No."}')""")
     project.graph(
         f"""
         target: a.md
