@@ -4,7 +4,6 @@ import atexit
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 import threading
@@ -14,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pytest_dog.core.errors import DogError
+from pytest_dog.core.processes import kill_with_children
 
 TIME_LIMIT = 180
 # Each one takes a core and some 200 MB.
@@ -120,9 +120,5 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
     """End `soffice` with its children: it is only a launcher."""
     if process.poll() is not None:
         return
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-    else:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
+    kill_with_children(process.pid)
     process.wait()

@@ -1,13 +1,11 @@
 """The user's own commands, each of which must exit 0 for a goal to complete."""
 
 import os
-import signal
 import subprocess
-import sys
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
+from pytest_dog.core.processes import kill_with_children
 from pytest_dog.goal.records import CheckCommand
 
 MOST_SECONDS = 3600
@@ -33,16 +31,8 @@ def run_check(project: Path, command: str, seconds: float) -> CheckCommand:
         except subprocess.TimeoutExpired:
             outcome = f"was stopped after {seconds:,.0f} s"
         finally:
-            _end_with_children(process)
+            kill_with_children(process.pid)
+            process.wait()
         output.seek(max(0, output.seek(0, os.SEEK_END) - _MOST_BYTES))
         said = output.read(_MOST_BYTES).decode(errors="replace").strip()
     return CheckCommand(command, outcome, "" if outcome == "passed" else said)
-
-
-def _end_with_children(process: subprocess.Popen[bytes]) -> None:
-    if sys.platform == "win32":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()

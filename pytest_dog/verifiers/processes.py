@@ -2,13 +2,13 @@
 
 import asyncio
 import os
-import signal
-import subprocess
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
+
+from pytest_dog.core.processes import kill_with_children
 
 
 @asynccontextmanager
@@ -17,11 +17,7 @@ async def child(*command: str, **options: Any) -> AsyncIterator[asyncio.subproce
     try:
         yield process
     finally:
-        if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-        else:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+        kill_with_children(process.pid)
         await process.wait()
 
 
