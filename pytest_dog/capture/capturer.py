@@ -169,7 +169,7 @@ class Capturer:
         return self._files[path, reader]
 
     def _add_file(self, path: Path, reader: Reader, file: File, data: bytes) -> None:
-        kind = markup.kind_of(file.path)
+        kind = _markup_of(file.path, data)
         if kind and self._is_expanded(path, kind, data):
             self._originals.keep(path, data)
             page = self._expand(path, kind, reader)
@@ -313,6 +313,13 @@ def snapshot_of(
     converters.update(file.converter for file in ordered if file.converter)
     name = "" if kind == "folder" else ordered[0].name
     return Snapshot(kind, digest_of(kind, digests), ordered, name, tuple(sorted(converters)))
+
+
+def _markup_of(name: str, data: bytes) -> str | None:
+    if name.lower().endswith(".txt"):
+        with suppress(NotText):
+            return markup.kind_by_includes(decode(data, name))
+    return markup.kind_of(name)
 
 
 def _as_source(snapshot: Snapshot, named: set[str]) -> Snapshot:

@@ -28,6 +28,9 @@ PAGES = {
     "note.rst": "Page\n====\n\n- .. note::\n\n     .. include:: /parts/p.rst\n\nThe end.\n",
     "tabs.rst": "Page\n====\n\n.. tab-set-code::\n\n  .. include:: parts/p.rst\n\nThe end.\n",
     "code.rst": "Page\n====\n\n.. literalinclude:: parts/p.rst\n   :caption: A\n\nThe end.\n",
+    "rst.txt": "Page\n====\n\n.. note::\n\n   .. include:: parts/p.txt\n\nThe end.\n",
+    "code.txt": "Page\n====\n\n.. literalinclude:: parts/p.txt\n\nThe end.\n",
+    "adoc.txt": "= Page\n\ninclude::parts/p.txt[]\n\nThe end.\n",
     "page.adoc": "= Page\n:dir: parts\n\ninclude::{dir}/p.adoc[leveloffset=+1]\n\nThe end.\n",
     "code.adoc": "= Page\n\n----\ninclude::parts/p.adoc[]\n----\nThe end.\n",
     "page.tex": "\\section{Page}\nSee \\input{parts/p} here.\nThe end.\n",
@@ -69,6 +72,14 @@ def test_included_text_is_judged_and_its_findings_name_it(project, judge, name):
         error = project.run().goals["part"]["error"]
         assert "is missing or untracked" in error
         assert error.count(part) == 1
+
+
+def test_plain_text_that_only_speaks_of_includes_is_shown_as_it_is(project, judge):
+    project.write(
+        "notes.txt", "Write .. include:: gone.rst there.\nOr include::gone.adoc[] here.\n"
+    )
+    assert judge_page(project, "notes.txt").code == 0
+    assert "include::gone.adoc[] here" in judge.requests[0].material
 
 
 def test_scripts_get_the_page_with_its_includes(either, judge):
@@ -342,7 +353,9 @@ def test_an_unchanged_gate_loads_no_parser(project):
         project.write(f"docs/{name}", text)
         project.write(f"docs/parts/p.{name.split('.')[1]}", "Fine.\n")
     project.write("mkdocs.yml", MKDOCS)
-    project.graph("{each: 'docs/*.*', per: section, script: word-count, args: {min: 0}}")
+    project.graph(
+        "{each: ['docs/*.*', '!**/*.txt'], per: section, script: word-count, args: {min: 0}}"
+    )
     assert project.run().code == 0
     project.code(
         "conftest.py",

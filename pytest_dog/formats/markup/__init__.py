@@ -3,6 +3,7 @@
 This module is on the path of every gate, so a language's own is imported only to parse.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -24,6 +25,9 @@ _SUFFIXES = {
     "latex": ".tex .ltx .latex",
 }
 _KINDS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_INCLUDE = re.compile(
+    r"^(?:(?P<rst>[ \t]*\.\. +(?:literal)?include:: )|(?P<asciidoc>include::[^\s\[]+\[))", re.M
+)
 _MARKDOWN_SIGNS = {
     "<": ("8<-", "<video", "<audio", "<<< ", "@include:", "src=", "SRC=", "img=", "<object"),
     "=": ("file=",),
@@ -56,6 +60,12 @@ class Markup(Protocol):
 def kind_of(name: str) -> str | None:
     """The language of a file of this name: markdown, mdx, rst, asciidoc or latex."""
     return _KINDS.get(splitext(name)[1].lower())
+
+
+def kind_by_includes(text: str) -> str | None:
+    """For a `.txt` file, as some sites name their reStructuredText or AsciiDoc pages."""
+    found = _INCLUDE.search(text) if "include::" in text else None
+    return found.lastgroup if found else None
 
 
 def may_have_directives(kind: str, text: str) -> bool:
