@@ -40,7 +40,7 @@ _NOTEBOOK = _Format("notebook", 2, "a notebook", ".ipynb", _WEB)
 _FORMATS = (_PDF, _PPTX, _DOCX, _IMAGE, _HTML, _NOTEBOOK)
 _BY_SUFFIX = {suffix: format for format in _FORMATS for suffix in format.suffixes.split()}
 _SAVE_AS = {
-    **dict.fromkeys((".doc", ".odt", ".pages"), ".docx or PDF"),
+    **dict.fromkeys((".doc", ".odt", ".pages", ".rtf"), ".docx or PDF"),
     **dict.fromkeys((".ppt", ".odp"), ".pptx or PDF"),
     **dict.fromkeys((".xls", ".xlsx", ".ods", ".numbers"), "CSV or PDF"),
 }
@@ -68,6 +68,13 @@ def may_link_pictures(name: str, data: bytes) -> bool:
 def is_foreign(name: str) -> bool:
     """Whether it is a document of a format that no converter reads."""
     return _suffix(name) in _SAVE_AS
+
+
+def not_read(name: str) -> DogError:
+    """For a file that `is_foreign`."""
+    return DogError(
+        f"{name} is in a format that is not read. Save it as {_SAVE_AS[_suffix(name)]}."
+    )
 
 
 def converter(name: str) -> str:
@@ -102,10 +109,8 @@ def as_text(name: str, data: bytes) -> Document:
     try:
         return Document((Page(decode(data, name)),))
     except NotText as error:
-        if better := _SAVE_AS.get(_suffix(name)):
-            raise DogError(
-                f"{name} is in a format that is not read. Save it as {better}."
-            ) from None
+        if is_foreign(name):
+            raise not_read(name) from None
         raise DogError(f"{error} If it is not, leave it out with '!pattern'.") from None
 
 

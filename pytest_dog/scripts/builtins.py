@@ -9,7 +9,7 @@ from msgspec import Struct
 from pytest_dog.config.settings import convert
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import INVISIBLE, counted
-from pytest_dog.formats import is_converted, is_foreign, is_image
+from pytest_dog.formats import is_converted, is_foreign, is_image, not_read
 from pytest_dog.formats.document import Page
 from pytest_dog.formats.markup import kind_of
 from pytest_dog.verifiers.subject import Check, Subject
@@ -99,7 +99,7 @@ class _ProseReader:
         from pytest_dog.formats.prose import prose
 
         has_words, figures = False, []
-        for place, page in self._subject.pages():
+        for place, page in _pages(self._subject):
             self.unread += ({**place, "note": gap} for gap in page.unread)
             has_words = has_words or _has_text(page)
             figures += [place] if _has_figure(place["file"], page) else []
@@ -119,7 +119,7 @@ def file_non_empty(subject: Subject) -> _Answer:
     is_filled, unread = False, []
     for name in (name for name, size in subject.sizes.items() if size):
         try:
-            pages = list(subject.pages(name))
+            pages = list(_pages(subject, name))
         except DogError:
             if is_converted(name) or is_foreign(name) or kind_of(name) or name.endswith(".txt"):
                 raise
@@ -178,6 +178,14 @@ def word_count(subject: Subject) -> _Answer:
     limits += [f"at most {most:,}"] if most is not None else []
     summary = f"{counted(words, 'word')}; it should have {' and '.join(limits)}."
     return _answer("fail" if excess else "pass", summary, words=words, excess=excess)
+
+
+def _pages(subject: Subject, name: str | None = None) -> Iterator[tuple[_Place, Page]]:
+    """Rich text decodes, but its control words would count as prose."""
+    for place, page in subject.pages(name):
+        if is_foreign(place["file"]) and page.text.startswith("{\\rtf"):
+            raise not_read(place["file"])
+        yield place, page
 
 
 def _has_text(page: Page) -> bool:

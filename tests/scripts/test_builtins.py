@@ -47,6 +47,16 @@ def test_a_blank_document_is_empty(judged, judge):
     assert verdicts(judged(files, "file-non-empty")) == dict.fromkeys(files, "fail")
 
 
+@pytest.mark.parametrize(
+    ("script", "args"),
+    [("file-non-empty", "{}"), ("word-count", "{min: 2}"), ("slop-phrases", "{}")],
+)
+def test_the_markup_of_rich_text_is_not_taken_for_its_words(judged, judge, script, args):
+    files = dict.fromkeys(("b.rtf", "b.doc"), r"{\rtf1\ansi{\fonttbl{\f0 Times New Roman;}}\par}")
+    for name, goal in judged(files, script, args).items():
+        assert f"{name} is in a format that is not read. Save it as .docx or PDF." in goal["error"]
+
+
 def test_a_picture_is_content(judged, judge):
     files = {"b.png": png(), "b.html": "<img src=b.png>", "b.pdf": pdf(SCAN), "b.zip": b"PK\0"}
     assert verdicts(judged(files, "file-non-empty")) == dict.fromkeys(files, "pass")
