@@ -54,7 +54,7 @@ def try_steps(
 
 def possible_blames(id: str, plan: Plan, asked: Sequence[Question]) -> int:
     """How many blame judgments, besides those in `asked`, the real answers could lead to."""
-    if not (asked and plan.assessor and (question := plan.tasks[id].question)):
+    if not (asked and plan.assessor and (question := plan.question(id))):
         return 0
     certain = sum(each.supplement is not None for each in asked)
     return max(plan.assessor.most_blames(id, question) - certain, 0)

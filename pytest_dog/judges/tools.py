@@ -156,6 +156,8 @@ class ReadTracker:
             self.owes_a_lookup = False
         for hit in found.hits:
             self._record(hit.file).found.update(hit.shown)
+        if not found.hits and query.page > 1:
+            return f"There is no page {query.page} of matches."
         if not found.hits:
             skipped = " Files that you have read whole were skipped." if skips_any(query) else ""
             return f"No match{'' if query.in_object else ' in the context'}.{skipped}"

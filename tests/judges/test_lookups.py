@@ -168,6 +168,11 @@ def test_a_search_skips_what_has_been_shown_whole(bench):
     assert second == "No match in the context. Files that you have read whole were skipped."
 
 
+def test_a_page_past_the_last_does_not_deny_the_matches_before_it(bench):
+    _, (result,) = bench.look(CODE, search("8080", page=2))
+    assert result == "There is no page 2 of matches."
+
+
 def test_a_search_says_that_it_skipped_a_file_only_if_it_did(bench):
     _, (_, result) = bench.look(CODE, read(), search("port", files="util"))
     assert result == "No match in the context."
