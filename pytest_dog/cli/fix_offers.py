@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from pytest_dog.capture.snapshot import Blobs, Snapshot
 from pytest_dog.changes.fixes import Fixer, Replacement, TextFile, TextFiles, Unfit, judged_text
 from pytest_dog.cli.common import exiting_if_invalid
+from pytest_dog.cli.run import documents_in, with_target
 from pytest_dog.config.project import Project
 from pytest_dog.engine.review import Case, ReviewQueue
 from pytest_dog.plugin.embedded import Graphs
@@ -26,15 +27,16 @@ class Offer(Struct, frozen=True):
 
 
 class Offers:
-    """The fixes that fit, and an account of the rest."""
+    """The fixes that fit, and an account of the rest. `within` limits them to a file or folder."""
 
-    def __init__(self, project: Project, blobs: Blobs, *, known: bool) -> None:
+    def __init__(self, project: Project, blobs: Blobs, within: Path | None, *, known: bool) -> None:
         self.project = project
         #: Each with the reason.
         self.skipped: list[tuple[ReportedFinding, str]] = []
         #: How many findings have no fix, how many known ones have one that was not asked for, and
         #: how many goals have never been judged.
         self.without_fix = self.known = self.unjudged = 0
+        self._within = within and within.resolve()
         self._wants_known = known
         self._blobs = blobs
         self._fitting: list[Offer] = []
@@ -74,12 +76,17 @@ class Offers:
             # A composite's record repeats findings of its children.
             if reported.kind == "waived" or reported.goal.verdict is None:
                 continue
+            if finding.file and not self._is_within(reported.file):
+                continue
             if finding.fix is None or not finding.quote or not finding.file:
                 self.without_fix += is_wanted
             elif is_wanted:
                 yield reported
             else:
                 self.known += 1
+
+    def _is_within(self, name: str) -> bool:
+        return not self._within or self.project.path_of(name).resolve().is_relative_to(self._within)
 
     def _fixer(self, case: Case, object: Snapshot | None, name: str) -> tuple[TextFile, Fixer]:
         if "judgment" in case.outdated:
@@ -94,10 +101,16 @@ class Offers:
 
 
 def offers_in(path: Path, options: list[str], *, known: bool) -> Offers:
+    """`path` holds graphs, or documents as for `dog run`."""
+    name = str(path.absolute())
+    within = path if path != Path() and documents_in([name]) else None
     with exiting_if_invalid(as_json=False):
-        graphs = Graphs([path], options, whole=True)
+        if within:
+            graphs = Graphs([], with_target([name, *options]), whole=True)
+        else:
+            graphs = Graphs([path], options, whole=True)
     setup = graphs.setup
-    offers = Offers(setup.project, BlobFolder(setup.store), known=known)
+    offers = Offers(setup.project, BlobFolder(setup.store), within, known=known)
     with Ledger(setup.store) as ledger:
         for run in graphs.planned(ledger):
             offers.add(ReviewQueue(run, setup, ledger))

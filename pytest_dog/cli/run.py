@@ -81,7 +81,7 @@ def with_target(arguments: Sequence[str]) -> list[str]:
     """pytest's arguments for a command line with graphs, documents, a revision or nothing."""
     # pytest would take such a file's name for an option, or for a file of arguments.
     given = [f"./{a}" if a[:1] in "-@" and Path(a).is_file() else a for a in arguments]
-    documents = _documents_in(given)
+    documents = documents_in(given)
     given = [f"--dog-file={documents[at]}" if at in documents else a for at, a in enumerate(given)]
     given += ["--dog-whole"] if documents else []
     for index, name in enumerate(given):
@@ -95,7 +95,7 @@ def with_target(arguments: Sequence[str]) -> list[str]:
     return ["-otestpaths=", *given]
 
 
-def _documents_in(arguments: Sequence[str]) -> dict[int, Path]:
+def documents_in(arguments: Sequence[str]) -> dict[int, Path]:
     """By position, the files that are no graphs; also folders, if no graph is named or held."""
     named = {}
     for at, word in enumerate(arguments):

@@ -66,6 +66,22 @@ def test_fixes_are_made_without_a_judge_and_the_next_run_passes(project, judge):
     assert fix().stdout == "There is no fix to make.\n"
 
 
+@pytest.mark.parametrize("key", ["each", "target"])
+@pytest.mark.parametrize("named", ["docs/one/a.md", "docs/one"])
+def test_naming_a_document_leaves_the_others_alone(project, judge, key, named):
+    other = project.write("docs/b.md", "# Other\n\nIt is plainly so.\n")
+    page = judged(project, name="docs/one/a.md", **goal(FIXES | {"plainly": ""}, **{key: "docs"}))
+    output = fix("--yes", named).stdout
+    assert (page.read_text(), other.read_text()) == (MENDED, "# Other\n\nIt is plainly so.\n")
+    assert output.endswith(f"To judge the result: dog run {named}\n")
+
+
+def test_a_document_that_no_goal_judges_is_refused(project, judge):
+    judged(project)
+    project.write("b.md", PAGE)
+    assert "No goal judges b.md." in fix("b.md", code=2).stderr
+
+
 @pytest.mark.parametrize(
     ("answers", "made"),
     [("n\ny\n", {"utilizes"}), ("what\nyes\nq\n", {"just"}), ("a\n", {*FIXES}), ("q\n", set())],
