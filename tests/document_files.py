@@ -59,11 +59,11 @@ def stream(content, facts=""):
     return f"<<{facts}/Length {len(content)}>>\nstream\n{content}\nendstream"
 
 
-def pdf(*contents, page="", resources="", font=HELVETICA, extra=(), trailer=""):
+def pdf(*contents, page="", resources="", font=HELVETICA, extra=(), trailer="", catalog=""):
     """A page for each content stream. The `extra` objects are numbered from 4."""
     first = 4 + len(extra)
     kids = " ".join(f"{first + 2 * index} 0 R" for index in range(len(contents)))
-    objects = ["<</Type/Catalog/Pages 2 0 R>>"]
+    objects = [f"<</Type/Catalog/Pages 2 0 R{catalog}>>"]
     objects += [f"<</Type/Pages/Count {len(contents)}/Kids[{kids}]>>", font, *extra]
     for content in contents:
         objects.append(

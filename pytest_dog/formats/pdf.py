@@ -13,6 +13,7 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.formats import image, marks, pdf_text
 from pytest_dog.formats.document import Document, Page, Picture, TooLarge
 from pytest_dog.formats.draft import Draft
+from pytest_dog.formats.pdf_layers import has_hidden_layer
 
 MAX_PAGES = 1000
 MAX_PICTURE_BYTES = 256 * 1024 * 1024
@@ -20,6 +21,7 @@ _LONGEST_EDGE = 1400
 # A scanner or an archive may stamp a few words of real text on a scan.
 _WORDS_OF_A_STAMP = 8
 _XFA = "The PDF is an XFA form, whose real content is not shown."
+_HIDDEN_LAYER = "The PDF has a hidden layer: only the picture tells which text a reader sees."
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _UNSHOWN = {
     raw.FPDF_ANNOT_FILEATTACHMENT: "An attached file is not shown.",
@@ -38,7 +40,7 @@ _LOCK = threading.Lock()
 
 def convert(name: str, data: bytes) -> Document:
     with opened(name, data) as pdf:
-        gaps = document_gaps(pdf)
+        gaps = document_gaps(pdf) + [_HIDDEN_LAYER] * has_hidden_layer(data)
         pictures = render(pdf, "the page")
         pages = tuple(_read(pdf, index, picture, gaps) for index, picture in enumerate(pictures))
     return Document(pages, "page")

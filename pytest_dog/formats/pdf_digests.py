@@ -5,7 +5,6 @@ another page, as exporters then renumber objects and cut each font down anew. So
 by their content, and glyphs by their font's name, their character and their width.
 """
 
-import logging
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -23,8 +22,7 @@ from pdfminer.psexceptions import PSEOF
 from pdfminer.psparser import PSKeyword, PSLiteral
 
 from pytest_dog.formats import pdf
-
-logging.getLogger("pdfminer").addHandler(logging.NullHandler())
+from pytest_dog.formats.pdf_layers import layer_settings
 
 # Keys that lead to other pages, tell a position or a time, or say how bytes are stored.
 _UNSEEN = {
@@ -67,7 +65,7 @@ class _PageDigests:
         self._known: dict[int, str] = {}
         self._fonts = PDFResourceManager()
         self._glyphs: dict[tuple[PDFFont, int], object] = {}
-        layers = dict_value(dict_value(document.catalog.get("OCProperties", {})).get("D", {}))
+        layers = layer_settings(document)
         self._layers = {
             reference.objid: state
             for state in ("ON", "OFF")

@@ -22,6 +22,22 @@ def test_each_page_has_its_text_and_picture_and_one_without_text_says_so():
     assert "no text layer" in drawn.gaps[0]
 
 
+@pytest.mark.parametrize(
+    ("settings", "is_hidden"), [("/OFF[4 0 R]", True), ("/BaseState/OFF", True), ("/OFF[]", False)]
+)
+def test_a_layer_that_the_picture_lacks_is_a_gap(settings, is_hidden):
+    data = pdf(
+        f"/OC /L BDC {FILLED} {text('Draft')} EMC",
+        resources="/Properties<</L 4 0 R>>",
+        extra=["<</Type/OCG/Name(Notes)>>"],
+        catalog=f"/OCProperties<</OCGs[4 0 R]/D<<{settings}>>>>",
+    )
+    [page] = convert("a.pdf", data).pages
+    assert page.text == "Draft"
+    assert (colour(page.pictures[0]) != BLUE) == is_hidden
+    assert ["hidden layer" in gap for gap in page.gaps] == [True] * is_hidden
+
+
 def test_a_page_is_the_same_wherever_it_stands():
     one, two = text("One"), text("Two")
     assert convert("a.pdf", pdf(one, two)).pages == convert("b.pdf", pdf(two, one)).pages[::-1]
