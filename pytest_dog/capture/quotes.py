@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from pytest_dog.core.text import INVISIBLE
 
@@ -26,6 +26,12 @@ def squeeze(text: str) -> str:
     return _as_read(text) or _as_typed(text)
 
 
+def splits_a_word(text: str, span: tuple[int, int]) -> bool:
+    # Scripts without case, such as Chinese, may have no spaces between words either.
+    pairs = (text[at - 1 : at + 1] for at in span if 0 < at < len(text))
+    return any(all(c.isdigit() or c.islower() or c.isupper() for c in pair) for pair in pairs)
+
+
 class Searchable:
     """A text prepared once, so that many quotes can be found in it."""
 
@@ -34,6 +40,7 @@ class Searchable:
         self._whole = cache(lambda form: form(text))
         self._lines = cache(lambda form: _Pieces(enumerate(text.split("\n"), 1), form))
         self._words = cache(lambda form: _Pieces(_words(text), form))
+        self.lines_of_words = cache(self._lines_of_words)
 
     def lines_of(self, quote: str) -> Iterator[int]:
         """The line on which each occurrence of `quote` starts."""
@@ -59,6 +66,12 @@ class Searchable:
         )
         # Half of a ligature is no passage that could be replaced.
         return [(start, end) for start, end in spans if form(self._text[start:end]) == needle]
+
+    def _lines_of_words(self, quote: str) -> list[int]:
+        """As `lines_of`, without the matches that start or end within a word."""
+        starts = [span[0] for span in self.spans_of(quote) if not splits_a_word(self._text, span)]
+        breaks = (self._text.count("\n", *between) for between in pairwise([0, *starts]))
+        return [1 + above for above in accumulate(breaks)]
 
     def _form_for(self, quote: str) -> _Form:
         typed, read = _as_typed(quote), _as_read(quote)

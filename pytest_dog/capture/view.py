@@ -2,15 +2,16 @@
 
 import threading
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import accumulate, filterfalse, pairwise
+from itertools import accumulate, chain, filterfalse, islice, pairwise
 from operator import attrgetter
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog.capture.documents import DocumentCache
+from pytest_dog.capture.quotes import Searchable
 from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File, Snapshot
 from pytest_dog.capture.words import WordIndex
 from pytest_dog.core.errors import DogError
@@ -90,9 +91,17 @@ class ShownFile:
         ]
 
     def places_of(self, quote: str) -> Iterator[Place]:
+        """A match within a word is a last resort."""
+        every = self._places(lambda text: text.lines_of(quote))
+        if len(first := list(islice(every, 2))) < 2:
+            return iter(first)
+        whole = self._places(lambda text: text.lines_of_words(quote))
+        return chain([place], whole) if (place := next(whole, None)) else chain(first, every)
+
+    def _places(self, lines_in: Callable[[Searchable], Iterable[int]]) -> Iterator[Place]:
         by_line = self._documents.document(self.file).unit == "line"
         for label, page in self._pages():
-            for line in self._documents.searchable(page.text).lines_of(quote):
+            for line in lines_in(self._documents.searchable(page.text)):
                 yield Place(self.name, line if by_line else None, label)
 
     def _pages(self) -> list[tuple[str | None, Page]]:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from functools import cache, cached_property, lru_cache
 
-from pytest_dog.capture.quotes import Searchable
+from pytest_dog.capture.quotes import Searchable, splits_a_word
 
 #: Offsets in a text.
 Span = tuple[int, int]
@@ -23,7 +23,6 @@ class Lines:
         self.text = text
         self._starts = [0, *(end.end() for end in LINE_END.finditer(text))]
         self._passages = lru_cache(maxsize=16)(lambda start, end: Searchable(text[start:end]))
-        self.occurrences = cache(self._occurrences)
         self.spans = cache(self._spans)
 
     def __len__(self) -> int:
@@ -46,9 +45,7 @@ class Lines:
         return self.text[left:start], self.text[end:right].rstrip("\r\n")
 
     def splits_a_word(self, span: Span) -> bool:
-        # Scripts without case, such as Chinese, may have no spaces between words either.
-        pairs = (self.text[at - 1 : at + 1] for at in span if 0 < at < len(self.text))
-        return any(all(c.isdigit() or c.islower() or c.isupper() for c in pair) for pair in pairs)
+        return splits_a_word(self.text, span)
 
     def _occurrences(self, quote: str, line: int | None = None) -> list[Span]:
         """Where `quote` is, or starts on `line`."""
@@ -62,8 +59,8 @@ class Lines:
         return found
 
     def _spans(self, quote: str, line: int | None = None) -> list[Span]:
-        """As `occurrences`, but a match within a word is a last resort."""
-        found = self.occurrences(quote, line)
+        """As `_occurrences`, but a match within a word is a last resort."""
+        found = self._occurrences(quote, line)
         return [span for span in found if not self.splits_a_word(span)] or found
 
     @cached_property

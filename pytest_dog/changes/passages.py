@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog.capture.documents import DocumentCache
+from pytest_dog.capture.quotes import splits_a_word
 from pytest_dog.capture.snapshot import File
 from pytest_dog.changes.alignment import TokenList, align
 from pytest_dog.changes.lines import Lines, Span
@@ -41,7 +42,7 @@ class _Piece:
     def _occurrences(self, quote: str | None, line: int | None = None) -> list[Span]:
         """Where it is, or starts on `line`. Without a quote, that line itself."""
         if quote:
-            spans = self.lines.occurrences(quote, line)
+            spans = self.lines.spans(quote, line)
         else:
             bounds = (self.lines.start(line), self.lines.start(line + 1)) if line else (0, 0)
             spans = [words.span()] if (words := _WORDS.search(self.text, *bounds)) else []
@@ -82,7 +83,9 @@ class Text:
     def occurrences(self, quote: str, part: int | None = None) -> list[Span]:
         if (key := (quote, part)) not in self._occurrences:
             pieces = self._pieces if part is None else self._of_part[part]
-            self._occurrences[key] = [span for each in pieces for span in each.occurrences(quote)]
+            found = [span for each in pieces for span in each.occurrences(quote)]
+            whole = [span for span in found if not splits_a_word(self.text, span)]
+            self._occurrences[key] = whole or found
         return self._occurrences[key]
 
     def part_at(self, offset: int) -> int:

@@ -352,3 +352,11 @@ def test_it_says_what_is_left_to_do(project, judge):
 def test_a_fix_on_a_very_long_line_is_shown_with_only_the_text_near_it(project, judge):
     judged(project, "word " * 5000 + " ".join(PAGE.split()) + " word" * 5000)
     assert len(fix("--yes").stdout) < 20_000
+
+
+def test_a_short_quote_is_not_taken_for_a_part_of_a_word(project, judge):
+    findings = [{"note": "Tense.", "quote": "is", "fix": each} for each in ("are", "was")]
+    judge.respond = lambda _: verdict("fail", findings=findings)
+    page = judged(project, "# This page\n\nThe files is kept.\n\nYesterday it is broken.\n")
+    fix("--yes")
+    assert page.read_text() == "# This page\n\nThe files are kept.\n\nYesterday it was broken.\n"
