@@ -161,3 +161,20 @@ def test_a_waiver_that_has_lost_its_quote_excuses_nothing_and_is_pruned(project,
     rewrite_lock(project, lambda entry: {**entry, "answer": {**entry["answer"], "evidence": {}}})
     assert project.run().code == 1
     assert len(answer(project, "prune")["lockEntries"]) == 1
+
+
+def test_a_waiver_does_not_move_to_another_paragraph_that_starts_with_its_quote(project, reader):
+    repository(project, {"a.md": f"# Title\n\nBAD1 is the name of our product.\n\n{FILLER}"})
+    project.run()
+    waive(project, GOAL, "BAD1")
+    project.write("docs/a.md", f"# Title\n\n{FILLER}\n## Setup\n\nBAD1 things may happen.\n")
+    assert labels(project.run()) == [("a.md:7", "BAD1", "new")]
+
+
+def test_a_word_that_only_holds_the_quote_is_no_other_occurrence(project, reader):
+    reader.also_finds = [{"note": "It belittles the step.", "quote": "just"}]
+    repository(project, {"a.md": "Then just start the server.\n"})
+    project.run()
+    waive(project, GOAL, "just")
+    edit(project, "a.md", "Then", "You can adjust the port.\n\nThen")
+    assert labels(project.run()) == [("a.md:3", "just", "waived")]

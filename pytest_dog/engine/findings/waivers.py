@@ -184,9 +184,18 @@ def _file_in(id: str) -> str:
 
 def _passage(quote: str, occurrence: Occurrence, text: Text) -> Span | None:
     """The occurrence with most of the same words around it. It needs the nearest on one side."""
-    scores = {span: sum(_agreement(occurrence, text, span)) for span in text.occurrences(quote)}
-    best = max(scores, key=scores.__getitem__, default=None)
-    return best if best and (scores[best] or len(squeeze(quote)) >= _DISTINCTIVE) else None
+    spans = text.occurrences(quote)
+    if len(squeeze(quote)) < _DISTINCTIVE:
+        spans = [span for span in spans if _has_a_neighbour(occurrence, text, span)]
+    return max(spans, key=lambda span: sum(_agreement(occurrence, text, span)), default=None)
+
+
+def _has_a_neighbour(occurrence: Occurrence, text: Text, span: Span) -> bool:
+    """Every paragraph starts and ends with a break, so one counts only where there is no word."""
+    sides = list(zip(_around(text, span), _agreement(occurrence, text, span), strict=True))
+    kept = {word for words, same in sides for word in words[:same]}
+    is_paragraph = all(words[0] == _BREAK for words, _ in sides)
+    return bool(kept if is_paragraph else kept - {_BREAK})
 
 
 def _same_as(passage: Span | None, spans: Mapping[int, Span]) -> set[int]:
