@@ -84,6 +84,10 @@ class Capturer:
                 own.update(self._lister.find(paths).files)
         return frozenset((*own, *map(self._project.judged, own)))
 
+    def has_file(self, path: Path) -> bool:
+        """To the commit hook, an untracked file is not there."""
+        return self._lister.is_file(path)
+
     def matches(self, each: Paths, per: str | None, own: frozenset[Path]) -> list[Paths]:
         """One target for each file that `each` finds, or for each of its pages or sections."""
         listing = self._lister.find(each, own)

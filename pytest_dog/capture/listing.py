@@ -89,6 +89,9 @@ class Lister:
             name = one_line(self._project.name_of(error.filename or "."), 200)
             raise DogError(f"Cannot list {name}: {error.strerror}. Check the path.") from None
 
+    def is_file(self, path: Path) -> bool:
+        return path.is_file() and not self._is_untracked(path)
+
     def is_ignored(self, path: Path) -> bool:
         """Whether git's rules ignore `path`, which need not exist."""
         real = Path(os.path.realpath(path))
@@ -118,7 +121,7 @@ class Lister:
                 self._check(whole.folder)
                 roots.append(whole.folder.parent)
                 named.append(whole.folder)
-        files.update(filter(self._is_file, named))
+        files.update(filter(self.is_file, named))
         root = roots[0] if len(roots) == 1 else Path(os.path.commonpath(roots))
         alone = len(wanted) == 1
         ordered = sorted(files, key=Path.as_posix)
@@ -128,7 +131,7 @@ class Lister:
         """Whether it is a file with no link on the way, as nearly all that `each` finds are."""
         if not self._is_plain_folder(path.parent) or path.is_symlink():
             return False
-        return self._is_file(path)
+        return self.is_file(path)
 
     def _look_at_folder(self, folder: Path) -> bool:
         if folder != folder.resolve() or not self._project.may_lead(folder, folder):
@@ -177,7 +180,7 @@ class Lister:
         if self._is_folder(start):
             found = self._walk(glob, excluded)
         else:
-            found = [start] if self._is_file(start) and not glob.pattern else []
+            found = [start] if self.is_file(start) and not glob.pattern else []
         return [file for file in found if not any(each.matches(file) for each in excluded)]
 
     def _walk(self, glob: Glob, excluded: Sequence[Glob]) -> list[Path]:
@@ -269,9 +272,6 @@ class Lister:
     def _refuse(self, path: Path, problem: str) -> None:
         name = one_line(self._project.name_of(path), 200)
         raise DogError(f"{name} {problem}, or have the graph leave it out with '!pattern'.")
-
-    def _is_file(self, path: Path) -> bool:
-        return path.is_file() and not self._is_untracked(path)
 
     def _is_folder(self, path: Path) -> bool:
         if path.exists():

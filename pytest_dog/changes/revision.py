@@ -177,15 +177,15 @@ class _PastLister(Lister):
     def _check(self, path: Path) -> None:
         self._present._check(path)
 
-    def _is_file(self, path: Path) -> bool:
+    def is_file(self, path: Path) -> bool:
         self._revision.refuse_doubt(path)
         return self._revision.had(path)
 
     def _is_folder(self, path: Path) -> bool:
-        return path in self._revision.folders or (path.is_dir() and not self._is_file(path))
+        return path in self._revision.folders or (path.is_dir() and not self.is_file(path))
 
     def _exists(self, path: Path) -> bool:
-        return self._is_file(path) or self._is_folder(path)
+        return self.is_file(path) or self._is_folder(path)
 
 
 class PastCapturer(Capturer):

@@ -84,8 +84,9 @@ class Settlement:
         if earlier and found.source == "lock" and was_merged_from(earlier, entry.answer):
             return
         self.entries.append(entry)
-        # Both are recorded, so that those who have only the lock file see the dispute too.
-        if earlier and found.source == "store" and earlier.verdict != entry.answer.verdict:
+        # Both are recorded, so that neither a dispute nor a finding of the earlier one is lost.
+        is_at_stake = earlier and (earlier.verdict, entry.answer.verdict) != ("pass", "pass")
+        if earlier and found.source == "store" and is_at_stake:
             self._contradicted.append(
                 entry_for(asked.goal, "model", asked.question.anchor, earlier)
             )

@@ -250,6 +250,55 @@ def test_a_new_picture_on_an_unchanged_page_is_a_change(project, reader):
     assert "p.png" in reader.blames[0][1]
 
 
+@pytest.mark.parametrize("is_deleted", [True, False])
+def test_a_picture_that_goes_or_comes_is_a_change(project, reader, is_deleted):
+    pictures = {"p.png": png(GREEN)} if is_deleted else {}
+    accepted(project, {"a.md": "See the chart.\n\n![A chart](p.png)\n", **pictures})
+    project.git("rm", "docs/p.png") if is_deleted else project.write("docs/p.png", png(GREEN))
+    reader.also_finds = [{"note": "It is no chart.", "quote": "See the chart."}]
+    reader.upholds = ["chart"]
+    assert project.run().code == 1
+    assert ("p.png is gone" if is_deleted else "p.png now") in reader.blames[0][1]
+
+
+@pytest.mark.parametrize(
+    ("line", "upholds", "code", "blames"),
+    [
+        ("You can adjust the port.", ["just"], 0, 0),
+        ("It holds just one entry.", [], 0, 1),
+        ("First just install it.", ["just"], 1, 1),
+    ],
+)
+def test_new_text_above_a_known_quote_blocks_only_if_it_is_meant(
+    project, reader, line, upholds, code, blames
+):
+    reader.also_finds = [{"note": "It belittles the step.", "quote": "just"}]
+    accepted(project, {"a.md": "Then just start the server from the shell.\n"})
+    edit(project, "a.md", "Then", f"{line}\n\nThen")
+    reader.upholds = upholds
+    assert (project.run().code, len(reader.blames)) == (code, blames)
+
+
+def test_an_untracked_file_in_a_renamed_pages_place_does_not_block_the_commit(project, reader):
+    accepted(project, {"a.md": PAGE})
+    project.git("mv", "docs/a.md", "docs/b.md")
+    project.write("docs/a.md", "An untracked draft.\n")
+    assert project.dog("pre-commit").returncode == 0
+
+
+def test_a_settled_fail_does_not_drop_the_findings_of_a_stored_one(project, reader):
+    accepted(project, {"a.md": PAGE})
+    append(project, "docs/a.md", "\nBAD2\n")
+    (brief,) = answer(project, "brief", "g.dog.yaml")["briefs"]
+    assert project.run().code == 1
+    findings = [{"note": "Bad.", "quote": "BAD1"}]
+    given = {"anchor": brief["anchor"], "verdict": "fail", "summary": "So.", "findings": findings}
+    dog(project, "settle", "g.dog.yaml", brief["goal"], "--by=scripted", stdin=json.dumps(given))
+    for store in (".dog", "empty"):
+        found = labels(project.run(f"--dog-store={store}"))
+        assert [each[1:] for each in found] == [("BAD1", "known"), ("BAD2", "new")]
+
+
 def test_a_fault_in_an_included_file_is_known(project, reader):
     accepted(
         project, {"a.rst": "Top\n\n.. include:: b.inc\n", "b.inc": PAGE}, PAGES.replace("md", "rst")
@@ -561,6 +610,28 @@ def test_a_changed_script_is_run_on_the_accepted_text(project):
     assert project.run().code == 0
     append(project, "docs/a.md", "\nIt is neither.\n")
     assert [each[2] for each in labels(project.run())] == ["known", "new"]
+
+
+@pytest.mark.parametrize("reads", [{"reads": ["docs"]}, {}])
+def test_a_changed_script_does_not_excuse_what_the_other_files_it_reads_broke(project, reads):
+    project.code(
+        "dog_scripts/links.py",
+        f"""
+        import json, re, sys
+        from pathlib import Path
+        links = re.findall(r"<(.*?)>", Path(sys.argv[1]).read_text())
+        dead = [x for x in links if not Path({str(project.path)!r}, "docs", x).exists()]
+        evidence = {{"findings": [{{"note": "Dead.", "quote": x}} for x in dead]}}
+        answer = {{"verdict": "fail" if dead else "pass", "evidence": evidence}}
+        print(json.dumps(answer | {reads}))
+        """,
+    )
+    pages = {"a.md": "See <b.md> and <c.md>.\n", "b.md": FILLER}
+    accepted(project, pages, "{each: docs/*.md, script: links}")
+    project.write("dog_scripts/other.py", "# A script's digest covers its folder.\n")
+    assert project.run().code == 0
+    project.git("rm", "-q", "docs/b.md")
+    assert labels(project.run()) == [("a.md:1", "b.md", "new"), ("a.md:1", "c.md", "known")]
 
 
 def test_known_findings_outlast_a_conversion_to_markdown(project, reader):

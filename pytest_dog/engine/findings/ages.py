@@ -38,6 +38,7 @@ def ages_of(findings: Sequence[Finding], coverage: Coverage) -> list[Age]:
 def _ages_of_passages(findings: Numbered, descent: Descent) -> dict[int, Age]:
     spans = descent.part.spans(findings)
     recorded = _recorded(findings, spans, descent.kept)
+    fresh = [span for number, span in spans.items() if findings[number].label != KNOWN]
 
     def age(number: int, span: Span) -> Age:
         if number in recorded:
@@ -45,7 +46,10 @@ def _ages_of_passages(findings: Numbered, descent: Descent) -> dict[int, Age]:
             is_repeated = descent.new_occurrence(findings[number].quote, spans.values())
             return "known" if descent.is_old(span) and not is_repeated else "in doubt"
         may_be_recorded = any(overlap(span, trail.span) for trail in descent.kept)
-        return "in doubt" if may_be_recorded or descent.has_old_words(span) else "new"
+        # A judge gives no line, so it may mean old text that has the same quote.
+        others = descent.part.unclaimed(findings[number].quote or "", fresh)
+        may_be_old = descent.has_old_words(span) or any(map(descent.is_old, others))
+        return "in doubt" if may_be_recorded or may_be_old else "new"
 
     return {number: age(number, span) for number, span in spans.items()}
 

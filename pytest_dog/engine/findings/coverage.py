@@ -108,10 +108,9 @@ class Coverage:
         if self.covers(file):
             covered, index = self._covered[file]
             record, now = covered.record(index), picture_digests(file, self.question)
-            replaced = (
-                {n for n, was in record.pictures.items() if now.get(n) != was} if record else ()
-            )
-            yield from (FileChange(p.name, None, p) for p in file.pictures if p.name in replaced)
+            changed = {name for name, _ in record.pictures.items() ^ now.items()} if record else ()
+            pictures = {each.name: each for each in file.pictures}
+            yield from (FileChange(name, None, pictures.get(name)) for name in sorted(changed))
 
 
 def _mended(descent: Descent, verdict: Verdict) -> list[Finding]:

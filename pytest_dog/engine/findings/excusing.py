@@ -116,7 +116,8 @@ class Excuser(Struct, frozen=True):
         if is_judged(coverage.question):
             return (yield from self._known_of_judge(outcome, verdict, coverage, waived))
         again = None
-        if scripted.has_changed_script(coverage):
+        # The other files that it reads cannot be given to it as they were accepted.
+        if scripted.has_changed_script(coverage) and verdict.reads == {}:
             if coverage.is_unchanged:
                 return outcome, every
             if before := scripted.question_as_accepted(coverage):

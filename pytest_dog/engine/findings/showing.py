@@ -45,6 +45,8 @@ class ChangeView:
             unmet = self._unmet(change, found) if is_long and change.lookups else set()
             if found:
                 lines += f"--- {change.name} before", f"+++ {change.name} now"
+            elif not change.new:
+                lines.append(f"({change.name} is gone)")
             lines += (line for hunk in found if hunk not in unmet for line in hunk.lines)
             if unmet:
                 name = f"{change.name}.diff"

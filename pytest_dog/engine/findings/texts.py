@@ -1,6 +1,5 @@
 """Gives the texts that findings are compared in."""
 
-import os
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -153,7 +152,7 @@ class Texts:
 
     def is_gone(self, name: str) -> bool:
         paths = self._project.present_paths(name, self._graph.path)
-        return not any(map(os.path.isfile, paths))
+        return not any(map(self._capturer.has_file, paths))
 
     def by_name(self, context: Snapshot | None) -> dict[str, File]:
         """All of its files, under the names that a lock file has for them."""
