@@ -83,7 +83,7 @@ class TextFile(Lines):
         """The file with the chosen replacements, and otherwise byte for byte as it was."""
         pieces: list[str] = []
         at = 0
-        for each in self.chosen:
+        for each in _with_deletions_joined(self, self.chosen):
             pieces += self.text[at : each.start], each.text
             at = each.end
         text = "".join([*pieces, self.text[at:]])
@@ -282,6 +282,20 @@ def _with_its_space(text: Lines, start: int, end: int) -> Span:
     is_paragraph = first == 1 or not text.line(first - 1).strip()
     has_gap = is_paragraph and not text.line(last + 1).strip()
     return text.start(first), text.start(last + 1 + has_gap)
+
+
+def _with_deletions_joined(text: Lines, chosen: list[Replacement]) -> list[Replacement]:
+    """Deletions that touch may empty a line or a paragraph that none of them empties alone."""
+    joined: list[Replacement] = []
+    for new in chosen:
+        while joined and joined[-1].end >= new.start and not (joined[-1].text or new.text):
+            old = joined.pop()
+            start, end = min(old.start, new.start), new.end
+            both = text.text[start:end]
+            wider = _with_its_space(text, end - len(both.lstrip()), start + len(both.rstrip()))
+            new = Replacement(min(start, wider[0]), max(end, wider[1]), "")
+        joined.append(new)
+    return joined
 
 
 def _git_name(name: str) -> bytes:

@@ -360,3 +360,30 @@ def test_a_short_quote_is_not_taken_for_a_part_of_a_word(project, judge):
     page = judged(project, "# This page\n\nThe files is kept.\n\nYesterday it is broken.\n")
     fix("--yes")
     assert page.read_text() == "# This page\n\nThe files are kept.\n\nYesterday it was broken.\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("One.\nGood. Truly.\nLast.\n", "One.\nLast.\n"),
+        ("One.\r\n  Good. Truly. Yes.\r\nLast.\r\n", "One.\r\nLast.\r\n"),
+        ("One.\n\nGood. Truly.\n\nLast.\n", "One.\n\nLast.\n"),
+        ("One.\n\nGood.\nTruly.\n\nLast.\n", "One.\n\nLast.\n"),
+        ("One.\n\nGood.\n  Truly. Yes.\n\nLast.\n", "One.\n\nLast.\n"),
+        ("One.\n\nGood.\n\nTruly. Yes.\n", "One.\n"),
+        ("Good. Truly.\n\nLast.\n", "Last.\n"),
+        ("Good. Truly. Last.\n", "Last.\n"),
+        ("One. Good. Truly. Last.\n", "One. Last.\n"),
+        ("One. Good.\nTruly. Last.\n", "One.\nLast.\n"),
+        ("- One.\n  Good.\nTruly. Last.\n", "- One.\nLast.\n"),
+    ],
+)
+def test_deletions_side_by_side_leave_no_space_or_line_over(project, judge, text, expected):
+    project.git("init", "-q")
+    fixes = {"Good.": "", "Truly.": "", "Yes.": ""}
+    page = judged(project, text.encode(), **goal(fixes, target="a.md"))
+    apply(project, fix("--diff").stdout_bytes)
+    assert page.read_bytes() == expected.encode()
+    page.write_bytes(text.encode())
+    fix(answers="y\n" * 3)
+    assert page.read_bytes() == expected.encode()
