@@ -6,6 +6,7 @@ import os
 import re
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
@@ -28,6 +29,9 @@ _Trait = tuple[bool, str | None, str | None]
 _CONTROL = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _HTML = (".html", ".htm", ".xhtml")
 _MARKUP = re.compile(r"[<>&*`|#\[\]\\]")
+_VALUE = re.compile(r"""'[^']*'|"[^"]*"|[^\s"'<>]+""")
+_ATTRIBUTE = re.compile(rf"=\s*({_VALUE.pattern})")
+_TAG = re.compile(rf"<[a-zA-Z][\w.:-]*\s(?:{_ATTRIBUTE.pattern}|[^<>])*+>")
 # YAML takes these as they are, whether or not it has them in quotes.
 _PLAIN_WORDS = re.compile(r"\w[\w ./()-]*")
 # The longest first, since UTF-32's starts with UTF-16's.
@@ -76,6 +80,15 @@ class TextFile(Lines):
             for old in self.chosen[max(at - 1, 0) : at + 1]
         )
 
+    def breaks_an_attribute(self, new: Replacement) -> bool:
+        """Markdown and templates hold HTML tags too, so the file's name does not matter."""
+        at = bisect_left(self._attribute_values, (new.start + 1, 0))
+        return any(
+            not _VALUE.fullmatch(self.text[start : new.start] + new.text + self.text[new.end : end])
+            for start, end in self._attribute_values[max(at - 1, 0) : at]
+            if new.end <= end
+        )
+
     def choose(self, new: Replacement) -> None:
         insort(self.chosen, new)
 
@@ -104,6 +117,11 @@ class TextFile(Lines):
         )
         names = b"diff --git %b %b\n--- %b\n+++ %b\n" % (old, new, old, new)
         return names + body.encode("latin-1")
+
+    @cached_property
+    def _attribute_values(self) -> list[Span]:
+        tags = (tag.span() for tag in _TAG.finditer(self.text))
+        return [each.span(1) for tag in tags for each in _ATTRIBUTE.finditer(self.text, *tag)]
 
 
 class TextFiles:
@@ -183,6 +201,8 @@ class Fixer:
             raise Unfit(_MADE)
         line_end = LINE_END.search(file.text, start) or LINE_END.search(file.text)
         fix = LINE_END.sub(line_end[0] if line_end else "\n", fix)
+        if file.breaks_an_attribute(Replacement(start, end, fix)):
+            raise Unfit("it would break the HTML attribute that it is in")
         if not fix.strip() and (not fix or quote != quote.strip()):
             return Replacement(*_with_its_space(file, start, end), "")
         # A span has no white space at its ends, so the fix must not repeat what the quote has.

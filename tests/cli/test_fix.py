@@ -332,6 +332,14 @@ def test_html_takes_only_fixes_of_plain_words(project, judge):
     assert page.read_text() == text.replace("utilizes", "uses")
 
 
+def test_html_takes_quotation_marks_in_its_text_but_not_to_end_an_attribute(project, judge):
+    text = '<p class="a">It is open.</p><img src="x.png" alt="The Save button">'
+    fixes = {"It is open": 'It\'s "open"', "The Save button": 'The "Save" button'}
+    page = judged(project, text, "a.html", **goal(fixes, target="a.html"))
+    assert "it would break the HTML attribute" in fix("--yes").stderr
+    assert page.read_text() == text.replace("It is open", 'It\'s "open"')
+
+
 def test_a_fix_cannot_drive_the_terminal(project, judge):
     page = judged(project, **goal({"just": "\x1b[2J", "utilizes": "\u202euses"}, target="a.md"))
     result = fix(answers="n\n")

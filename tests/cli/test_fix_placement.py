@@ -49,6 +49,25 @@ def test_in_the_text_that_was_judged(text, quote, fix, expected):
 
 
 @pytest.mark.parametrize(
+    ("text", "fix", "fits"),
+    [
+        ('<img alt="Press Save">', '"Save"', False),
+        ('<img alt="Press Save">', "Bob's", True),
+        ("<img alt='Press Save'>", "Bob's", False),
+        ("<img alt='Press Save'>", '"Save"', True),
+        ('<img title="a > b"\n  alt = "x=1\nSave" />', '"Save"', False),
+        ("<img alt=Save>", "Keep it", False),
+        ("<img alt=Save src=a.png>", "", False),
+        ("<img alt=Save>", "Keep", True),
+        ('<p class="a">Save</p><p class="b">', 'Bob\'s "Save"', True),
+        ('Set mode="Save" if a < b.', 'a" or "b', True),
+    ],
+)
+def test_an_attribute_keeps_its_value_in_one_piece(text, fix, fits):
+    assert fixed(text, "Save", fix) == (text.replace("Save", fix) if fits else None)
+
+
+@pytest.mark.parametrize(
     ("now", "expected"),
     [
         ("New.\nA so b.\nC so d.\n", "New.\nA so b.\nC X d.\n"),
