@@ -32,6 +32,8 @@ _MARKUP = re.compile(r"[<>&*`|#\[\]\\]")
 _VALUE = re.compile(r"""'[^']*'|"[^"]*"|[^\s"'<>]+""")
 _ATTRIBUTE = re.compile(rf"=\s*({_VALUE.pattern})")
 _TAG = re.compile(rf"<[a-zA-Z][\w.:-]*\s(?:{_ATTRIBUTE.pattern}|[^<>])*+>")
+# A line's indentation, or its marks in a block quote.
+_MARGIN = re.compile(r"^[ \t>]*+(?!\n)", re.MULTILINE)
 # YAML takes these as they are, whether or not it has them in quotes.
 _PLAIN_WORDS = re.compile(r"\w[\w ./()-]*")
 # The longest first, since UTF-32's starts with UTF-16's.
@@ -47,6 +49,7 @@ _SURROUNDINGS = 40
 # So many characters are hardly ever written twice by chance.
 _DISTINCTIVE = 20
 _CHANGED = "its passage has changed since it was judged"
+_INDENTED = "the page may indent its passage, so its own indentation is unclear"
 _MADE = "it has been made already"
 
 
@@ -169,6 +172,7 @@ class Fixer:
 
     `judged` is the file's text as the goal's verifier was given it, and `whole` says that this was
     all of it. Where the file has changed since, a passage is known by the rest of its line.
+    If that text is not at hand, `judged` is `file` itself.
     """
 
     def __init__(self, goal: GoalRecord, file: TextFile, judged: Lines, *, whole: bool) -> None:
@@ -178,6 +182,8 @@ class Fixer:
             judged = Lines("\n".join(lines))
         self._file, self._judged, self._whole = file, judged, whole
         self._indexes: dict[tuple[Lines, str, int | None], dict[_Trait, list[Span]]] = {}
+        target = os.path.normpath(Path(goal.file).parent / (goal.target or ""))
+        self._may_be_indented = judged is file and Path(target) != Path(file.name)
         self._by_script = goal.script is not None
         self._quoted = Counter((f.file, squeeze(f.quote or "")) for f in goal.evidence.findings)
         self._is_unchanged = judged is file or all(
@@ -199,8 +205,6 @@ class Fixer:
         start, end = self._span_now(quote, then)
         if self._has_been_added(fix, then, (start, end)):
             raise Unfit(_MADE)
-        line_end = LINE_END.search(file.text, start) or LINE_END.search(file.text)
-        fix = LINE_END.sub(line_end[0] if line_end else "\n", fix)
         if file.breaks_an_attribute(Replacement(start, end, fix)):
             raise Unfit("it would break the HTML attribute that it is in")
         if not fix.strip() and (not fix or quote != quote.strip()):
@@ -208,6 +212,14 @@ class Fixer:
         # A span has no white space at its ends, so the fix must not repeat what the quote has.
         fix = fix.lstrip() if quote[0].isspace() else fix
         fix = fix.rstrip() if quote[-1].isspace() else fix
+        shown, own = (
+            self._judged.line(self._judged.place(then[1])[0]),
+            file.line(file.place(end)[0]),
+        )
+        if self._may_be_indented or _margins(shown) != _margins(own):
+            fix = _reindented(fix, quote, file, (start, end))
+        line_end = LINE_END.search(file.text, start) or LINE_END.search(file.text)
+        fix = LINE_END.sub(line_end[0] if line_end else "\n", fix)
         if file.text[start:end] == fix:
             raise Unfit(_MADE)
         return Replacement(start, end, fix)
@@ -286,6 +298,37 @@ def _is_within(text: Lines, fix: str, span: Span) -> bool:
     start = max(span[0] - 2 * len(fix), 0)
     near = Searchable(text.text[start : span[1] + 2 * len(fix)]).spans_of(fix)
     return any(start + a <= span[0] and span[1] <= start + b for a, b in near)
+
+
+def _margins(text: str) -> list[str]:
+    return _MARGIN.findall(LINE_END.sub("\n", text))
+
+
+def _reindented(fix: str, quote: str, file: Lines, span: Span) -> str:
+    """A page indents what it includes, and a verifier may or may not copy that. Its quote tells."""
+    first, *rest = LINE_END.split(fix)
+    before = file.beside(*span)[0]
+    if first[:1].isspace() and not before.strip():
+        raise Unfit(_INDENTED)
+    if not rest:
+        return fix
+    quoted, written = (_margins(each)[1:] for each in (quote.strip(), file.text[slice(*span)]))
+    if not quoted or len(quoted) != len(written):
+        if any([*_margins(before), *written, *_margins(fix)[1:]]):
+            raise Unfit(_INDENTED)
+        return fix
+    old, new = quoted[0], written[0]
+    shared = same_start(old[::-1], new[::-1])
+    old, new = old[: len(old) - shared], new[: len(new) - shared]
+
+    def moved(line: str) -> str:
+        if not line.startswith(old):
+            raise Unfit(_INDENTED)
+        return new + line.removeprefix(old)
+
+    if list(map(moved, quoted)) != written:
+        raise Unfit(_INDENTED)
+    return "\n".join([first, *(moved(line) if line.strip() else "" for line in rest)])
 
 
 def _with_its_space(text: Lines, start: int, end: int) -> Span:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -209,6 +210,28 @@ def test_a_fix_in_included_text_is_made_once_in_the_included_file(project, judge
     assert "Made 3 fixes in 3 files" in fix("--yes").stdout
     assert part.read_text() == "Skipped.\n\nIt caches.\n"
     assert first.read_text() == other.read_text() == page.replace("just ", "")
+
+
+@pytest.mark.parametrize(
+    ("name", "page"),
+    [
+        ("a.rst", ".. literalinclude:: part.txt\n"),
+        ("a.rst", ".. literalinclude:: part.txt\n   :dedent:\n"),
+        ("a.rst", ".. note::\n\n   .. include:: part.txt\n"),
+        ("a.md", '=== "Tab"\n\n    --8<-- "part.txt"\n'),
+    ],
+)
+def test_the_pages_indentation_stays_out_of_an_included_file(project, judge, name, page):
+    def respond(request):
+        quote = re.search(r"if x:\s+print\(y\)\s+end", request.material)[0]
+        finding = {"note": "No.", "quote": quote, "fix": quote.replace("(y)", "(x)")}
+        return verdict("fail", findings=[finding])
+
+    judge.respond = respond
+    part = project.write("part.txt", b"  if x:\n      print(y)\n  end\n")
+    judged(project, page, name)
+    fix("--yes")
+    assert part.read_text() == "  if x:\n      print(x)\n  end\n"
 
 
 @pytest.mark.parametrize(

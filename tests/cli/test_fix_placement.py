@@ -96,6 +96,34 @@ def test_a_short_passage_is_not_taken_for_the_same_words_written_since(now, expe
     assert fixed("You just run it.", "just", "", now) == expected
 
 
+@pytest.mark.parametrize(
+    ("shown", "own", "quote", "fix", "expected"),
+    [
+        ("  a\n  b", "a\nb", "a\n  b", "a\n  \n  c\n    d", "a\n\nc\n  d"),
+        ("  a\n  b", "a\r\nb", "  a\n  b\n", "  a\n  c\n", "a\r\nc"),
+        ("  a\n  \tb", "a\n\tb", "a\n  \tb", "a\n  \tb2\n  c", "a\n\tb2\nc"),
+        ("  a\n\n  b", "a\n\nb", "a\n\n  b", "a\n\n  c", "a\n\nc"),
+        # The page takes indentation away.
+        ("a\n  b", "\ta\n\t  b", "a\n  b", "c\n  d\ne", "\tc\n\t  d\n\te"),
+        # The quote leaves the page's indentation out.
+        ("  a\n    b", "a\n  b", "a\n  b", "a\n  c", "a\n  c"),
+        ("  a\n  b", "a\nb", "a b", "c\nd", "c\nd"),
+        ("    a", "  a", "a", "c", "  c"),
+        # The two spaces may be the page's, or the fix's own.
+        ("  a", "a", "a", "c\n  d", None),
+        ("  a", "a", "a", "  c", None),
+        ("> a", "a", "a", "c\n> d", None),
+        ("    a", "  a", "a", "c\nd", None),
+        ("  a\n  b", "a\nb", "a\n  b", "c\nd", None),
+        ("  a\n    b\n  c", "a\n  b\nc", "a\nb\nc", "a\nb\nd", None),
+        # The page shows the text as it is.
+        ("  a", "  a", "a", "c\n  d", "  c\n  d"),
+    ],
+)
+def test_included_text_keeps_its_own_indentation(shown, own, quote, fix, expected):
+    assert fixed(shown, quote, fix, own) == expected
+
+
 words = st.lists(st.sampled_from(["so", "also", "it", "é", "\n", "\r\n", "\n\n"]), max_size=8)
 
 

@@ -121,3 +121,22 @@ def test_a_fix_that_could_go_in_two_places_is_left_out(project, judge):
     judge.script(verdict("fail", findings=[{"note": "No.", "quote": "claim", "fix": "point"}]))
     (result,) = sarif(project)["results"]
     assert "fixes" not in result
+
+
+@pytest.mark.parametrize("key", ["target", "each"])
+@pytest.mark.parametrize(
+    ("quote", "fix", "inserted"),
+    [
+        ("x = 1\n   print(y)", "x = 1\n   print(x)", ["x = 1\nprint(x)"]),
+        ("print(y)", "y = x\n   print(y)", []),
+        ("An item.", "An\n  entry.", ["An\n  entry."]),
+    ],
+)
+def test_a_fix_has_the_indentation_of_its_own_file(project, judge, key, quote, fix, inserted):
+    project.write("docs/ex.py", "x = 1\nprint(y)\n")
+    project.write("docs/a.rst", "- An item.\n\n.. literalinclude:: ex.py\n")
+    project.write("docs/g.dog.yaml", f"{key}: a.rst\ninstruction: x")
+    judge.script(verdict("fail", findings=[{"note": "No.", "quote": quote, "fix": fix}]))
+    (result,) = sarif(project)["results"]
+    changes = [each["artifactChanges"][0] for each in result.get("fixes", [])]
+    assert [each["replacements"][0]["insertedContent"]["text"] for each in changes] == inserted
