@@ -20,6 +20,7 @@ _COPY = (
     r"(?:[ ._-]*(?:[ck]op(?:y|i[ae])|bak|backup|old|new|orig|rej|local|remote|base|save|tmp|jb|kate"
     r"|sw[a-p]|un(?=~)|sync-conflict[\w-]*|\([^()]*\)|\d)|[~#._])*+"
 )
+_STAGE = r"(?:[._-](?:dev\w*|prod\w*|stag\w*|test|qa|uat|ci))?"
 _DOT = rf"{_COPY}(?:(?<=\.)|\.)"
 _NAME = re.compile(
     rf"{_BEFORE}(?:"
@@ -32,7 +33,7 @@ _NAME = re.compile(
     rf"|env\.(?:dev\w*|prod\w*|stag\w*|local){_COPY}|key(?:store)?{_DOT}properties{_COPY}"
     rf"|(?:.*_)?(?:accesskeys|credentials){_DOT}csv{_COPY}"
     rf"|(?:secrets|credentials|client_secret.*?|service[_-]?account(?=.*\.json).*?|kubeconfig)"
-    rf"(?:[._-](?:dev\w*|prod\w*|stag\w*|test|qa|uat|ci))?(?:{_DOT}(?:{_SETTINGS}))?{_COPY}"
+    rf"{_STAGE}(?:{_DOT}(?:{_SETTINGS}))?{_COPY}"
     rf"|(?:id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?|(?:master|age)\.key|(?:pgpass|rclone)\.conf"
     rf"|.*\.(?:p12|pfx|ppk|jks|keystore|kdbx|agekey|tfstate|tfvars(?:\.json)?|kubeconfig)){_COPY})"
 )
@@ -43,8 +44,9 @@ _PATH = re.compile(
 )
 # These paths are also those of files that are only about secrets, which the next one tells.
 _LIKELY = re.compile(
-    rf"(?:^|/)(?:{_BEFORE}(?:token|auth){_DOT}json{_COPY}|\.?secrets/[\w-]+(?:\.txt)?)$"
-    rf"|(?:^|[/#._ -])(?:secrets?|credentials){_DOT}(?:toml|ya?ml|json){_COPY}$"
+    rf"(?:^|/){_BEFORE}(?:(?:token|auth){_DOT}json|secret{_DOT}txt){_COPY}$"
+    rf"|(?:^|/)\.?secrets/{_BEFORE}(?:[\w-]+|[^/]+\.txt){_COPY}$"
+    rf"|(?:^|[/#._ -])(?:secrets?|credentials){_STAGE}{_DOT}(?:toml|ya?ml|json|ini){_COPY}$"
 )
 _ABOUT_SECRETS = re.compile(
     r"(?:^|/)(?:\.github/workflows|templates|schemas?|locales?|i18n)/|(?:external|sealed).secret"

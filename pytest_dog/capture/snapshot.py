@@ -103,6 +103,9 @@ class Snapshot(Struct, frozen=True, omit_defaults=True):
         """The files that a verifier is given."""
         return (file for file in self.files if file.path != self.left_out)
 
+    def withheld_gaps(self) -> list[str]:
+        return [f"{name} holds secrets, so it was left out." for name in self.withheld]
+
     def paths(self) -> set[str]:
         """Every project file that it was made from. Pictures are not among them."""
         return {path for file in self.files for path in (file.path, *file.sources)}

@@ -229,6 +229,8 @@ class View:
                 f"Nothing of the object can be shown to the judge. {' '.join(self.gaps[:3])} "
                 "Choose a judge that sees pictures, or judge a file that holds the text."
             )
+        # They are in no trace, since a local `.env` must not void a verdict that CI recorded.
+        self.gaps += (*object.withheld_gaps(), *(context.withheld_gaps() if context else ()))
 
     def gaps_for(self, *, images: bool) -> tuple[str, ...]:
         own = [gap for file in self.object for gap in file.gaps(images=images)]

@@ -159,7 +159,8 @@ def _gaps(question: Question, verdict: Verdict | None) -> tuple[str, ...]:
     """Those that its verifier was told of, and those of the object that any verifier has."""
     gaps = list(verdict.gaps if verdict else ())
     gaps += (f"{file.name}: {gap}" for file in question.object.files for gap in file.gaps)
-    gaps += (f"{name} holds secrets, so it was left out." for name in question.object.withheld)
+    gaps += question.object.withheld_gaps()
+    gaps += question.context.withheld_gaps() if question.context else ()
     return tuple(dict.fromkeys(gaps))
 
 

@@ -69,7 +69,9 @@ def test_credential_files_and_their_copies(name):
         ".aws/config",
         "a/.docker/config.json",
         ".git/config",
-        "secrets/db_password.txt",
+        *("secrets/db_password.txt", "secrets/db.prod.txt", "secrets/db.txt~", "secrets/#db.txt#"),
+        *("secrets/db copy.txt", "secrets/.db.txt.swp", "secret.txt", "secret-prod.yaml"),
+        *("app-secrets-prod.yaml", "db-credentials.prod.json", "db-credentials.ini"),
         "config/credentials/production.key",
     ],
 )
@@ -237,3 +239,14 @@ def test_the_copy_of_a_document_for_an_agent_has_no_key(tmp_path, name, content)
     assert (copy / "plain.html").read_text() == "<p>Plain</p>"
     assert sorted(path.name for path in copy.iterdir()) == [f"{name}.txt", "plain.html"]
     assert not any(line in (copy / f"{name}.txt").read_text() for line in LINES)
+
+
+@pytest.mark.parametrize("keys", ["target: src", "target: a.md, context: src"])
+def test_judge_and_report_are_told_of_a_file_that_is_left_out(project, judge, keys):
+    project.write("src/lib.py", "TIMEOUT = 5\n")
+    project.write("src/tls.py", f'VERIFY = False\nSAMPLE = """{KEY}"""\n')
+    project.graph(f"{{{keys}, instruction: pass}}")
+    gap = "src/tls.py holds secrets, so it was left out."
+    assert project.run().goals["root"]["gaps"] == [gap]
+    assert gap in judge.requests[0].prompt
+    assert "VERIFY" not in judge.requests[0].prompt
