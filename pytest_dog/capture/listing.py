@@ -300,7 +300,7 @@ class Lister:
     def _is_untracked(self, path: Path) -> bool:
         if not self._tracked_only or (tree := self._work_tree(path.parent)) is None:
             return False
-        untracked = self._git_list(tree, "--directory")
+        untracked = self._git_list(tree)
         return bool(untracked) and not untracked.isdisjoint(map(str, (path, *path.parents)))
 
 

@@ -150,7 +150,7 @@ class Changes:
             if isinstance(verifier := question.verifier, Agentic):
                 return not judge_differs(verifier.judge)
             assert verifier.program is not None
-            is_lost = chosen and not question.object.files
+            is_lost = not question.object.files and (chosen or self._is_built(goal.target))
             return not (is_lost or script_differs(verifier.script, verifier.program))
 
         alike = [
@@ -160,6 +160,13 @@ class Changes:
         ]
         earlier = plan(before, alike, self._past, self._setup.judges)
         return tasks.keys() - _same_questions(tasks, earlier)
+
+    def _is_built(self, target: Paths | None) -> bool:
+        """Whether git ignores it, so that no revision tells if it was there."""
+        assert target is not None
+        base, lister = self._project.path_of(target.base), self._setup.lister()
+        # A rule for a folder that is gone matches only the paths below it.
+        return any(lister.is_ignored(base / each / "x") for each in target.patterns)
 
     def _unsure_goals(self, graph: Graph, checks: Mapping[str, Check]) -> set[str]:
         """The goals whose scripts may read files that the graph does not name."""

@@ -20,6 +20,8 @@ class Strays(Struct, frozen=True):
     ignored: list[str]
     #: Whether a submodule, or a file that is or was tracked, may not be as it is staged.
     edited: bool
+    #: The files that this commit takes out of git. Though ignored, they are no built ones.
+    removed: set[str]
 
 
 def strays_in(tree: Path) -> Strays:
@@ -35,7 +37,7 @@ def strays_in(tree: Path) -> Strays:
         or any((tree / name).is_file() for name in removed)
         or bool(unwatched(tree, {row[3:] for row in rows}))
     )
-    return Strays(untracked, ignored, edited)
+    return Strays(untracked, ignored, edited, removed)
 
 
 def unwatched(tree: Path, staged: Container[str] = ()) -> list[str]:
@@ -52,7 +54,7 @@ def unwatched(tree: Path, staged: Container[str] = ()) -> list[str]:
 def checked_out(tree: Path, linked: Iterable[str], copied: Iterable[str]) -> Iterator[Path]:
     """Work in a temporary work tree of the same repository, that holds only what is staged.
 
-    It also gets these ignored folders. A link will do for scripts, but no target may be one.
+    It also gets these ignored paths. A link will do for scripts, but no target may be one.
     """
     repository = os.fsdecode(git(tree, "rev-parse", "--absolute-git-dir").rstrip(b"\n"))
     staged = git(tree, "write-tree").decode().strip()
@@ -66,7 +68,11 @@ def checked_out(tree: Path, linked: Iterable[str], copied: Iterable[str]) -> Ite
             # The goal that misses one will say so.
             for name in copied:
                 with suppress(OSError):
-                    shutil.copytree(tree / name, copy / name, symlinks=True)
+                    if name.endswith("/"):
+                        shutil.copytree(tree / name, copy / name, symlinks=True)
+                    else:
+                        (copy / name).parent.mkdir(parents=True, exist_ok=True)
+                        shutil.copy2(tree / name, copy / name, follow_symlinks=False)
             for name in linked:
                 with suppress(OSError):
                     (copy / name).symlink_to(tree / name, target_is_directory=True)

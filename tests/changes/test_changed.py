@@ -551,3 +551,10 @@ def test_a_file_that_a_python_judge_reads_counts(project, word):
     assert project.run(CHANGED).report["unchanged"]
     file.write_text(word) if word else file.unlink()
     assert project.run(CHANGED).code == 1
+
+
+@pytest.mark.parametrize("target", ["site/index.html", "site"])
+def test_a_build_that_made_nothing_counts_as_a_change(project, target):
+    committed(project, f"target: {target}\nscript: file-non-empty")
+    project.write(".git/info/exclude", "site/\n")
+    assert project.run(CHANGED).code == 1

@@ -220,6 +220,23 @@ def test_a_built_site_is_judged_beside_an_unstaged_edit(repo):
     assert "site/index.md:1: Banned." in repo.dog("pre-commit").stdout
 
 
+@pytest.mark.parametrize(
+    ("ignored", "each"),
+    [("site/", "'{docs,site}/*.md'"), ("site/", "docs/api.md"), ("site/api.md", "docs/api.md")],
+)
+def test_so_is_a_built_file_that_braces_or_a_page_pull_in(repo, ignored, each):
+    repo.write("site/api.md", "SLOP")
+    repo.write("docs/api.md", "Fine.\n" if "site" in each else '--8<-- "site/api.md"\n')
+    repo.git("init", "-q")
+    repo.write(".git/info/exclude", f"{ignored}\n")
+    committed(repo, f"each: {each}\ninstruction: avoid SLOP")
+    in_place = repo.dog("pre-commit")
+    append(repo, "a.md", "Not staged.")
+    apart = repo.dog("pre-commit")
+    assert "site/api.md:1: Banned." in in_place.stdout
+    assert "site/api.md:1: Banned." in apart.stdout
+
+
 def test_a_graph_outside_a_sparse_checkout_is_not_skipped(repo):
     repo.graph("target: ../a.md\ninstruction: avoid SLOP", "gates/h.dog.yaml")
     committed(repo)
