@@ -110,11 +110,13 @@ class VerdictLookup:
                 self._traced[traced_scope(trace.object, entry.judgment)].append(entry)
 
     def standing(self, task: VerifierTask) -> Outcome | None:
-        """A goal's earlier verdict, unless its judge has since got a control wrong."""
+        """A goal's earlier verdict, unless its judge has since got a control wrong, or may now."""
         found = self.find(task.question) if task.question else None
         if found and found.verdict and found.source != "review":
             for control in task.controls:
                 answer = self.find(control.question)
+                if not answer and self.changed_lookup(control.question):
+                    return None
                 is_later = answer and answer.verdict and answer.verdict.at > found.verdict.at
                 if answer and is_later and (doubt := doubt_from(control, answer)):
                     return doubt
@@ -133,7 +135,10 @@ class VerdictLookup:
         """A person's entry; then a verdict on this very anchor; then one whose trace holds."""
         anchor = question.anchor
         entries = self._entries.get(verdict_scope(anchor), ())
-        if reviews := [(anchor, entry.answer) for entry in entries if entry.kind == "person"]:
+        given = (entry.answer for entry in entries if entry.kind == "person")
+        if reviews := [
+            (anchor, each) for each in given if each.pictures in ({}, question.pictures)
+        ]:
             return _agreed(reviews, "review")
         if self._settings.rejudge:
             return None
@@ -145,7 +150,12 @@ class VerdictLookup:
         if not found and question.context and isinstance(question.verifier, Agentic):
             alone = question.object.digest
             traced = self._traced.get(traced_scope(alone, anchor.judgment), ())
-            found = self._choose(question, self._store.traced(alone, anchor), traced)
+            if anchor.judge == NO_JUDGE and traced:
+                stored = self._store.by_any_judge(anchor)
+                stored += self._store.traced(alone, anchor.judgment, None)
+            else:
+                stored = self._store.traced(alone, anchor.judgment, anchor.judge)
+            found = self._choose(question, stored, traced)
             if found and found.verdict:
                 return replace(found, verdict=self._freshness.relocated(found.verdict, question))
         offered = None if found or anchor.judge == NO_JUDGE else self._plugins(anchor)

@@ -108,7 +108,8 @@ class ReviewQueue:
             raise _changed(id, ("object",), "the review began")
         if ruling == "pass" and not task.question.object.files:
             raise DogError(f"{id} cannot pass: its target is missing. Add it, and run the gate.")
-        entry = entry_for(id, "person", anchor, Verdict(ruling, Evidence(reason), by, now()))
+        verdict = Verdict(ruling, Evidence(reason), by, now(), pictures=task.question.pictures)
+        entry = entry_for(id, "person", anchor, verdict)
         self.lock.add(self._ledger.database, [entry])
         return entry
 

@@ -29,12 +29,13 @@ class Verdicts:
         query = f"SELECT verdict, checksum FROM verdicts WHERE {_AT_ANCHOR}"
         return self._database.read(query, *astuple(anchor))
 
-    def traced(self, object: str, anchor: Anchor) -> list[tuple[Anchor, Verdict]]:
-        """The verdicts with a trace on this object alone, whatever their context was."""
+    def traced(self, object: str, judgment: str, judge: str | None) -> list[tuple[Anchor, Verdict]]:
+        """Those with a trace on this object alone, whatever their context. None means any judge."""
         rows = self._database.read(
             "SELECT object, judgment, judge, verdict, checksum FROM traced JOIN verdicts "
-            "USING (object, judgment, judge) WHERE (alone, judgment, judge) = (?, ?, ?)",
-            *(object, anchor.judgment, anchor.judge),
+            "USING (object, judgment, judge) WHERE (alone, judgment) = (?, ?) "
+            "AND judge = coalesce(?, judge)",
+            *(object, judgment, judge),
         )
         return list(self._decoded(rows))
 

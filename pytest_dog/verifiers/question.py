@@ -57,6 +57,14 @@ class Question(Struct, frozen=True):
         return (self.anchor, pictures) if pictures else self.anchor
 
     @property
+    def pictures(self) -> dict[str, str]:
+        """The digest of each picture that its pages link to."""
+        files = self.object.files
+        return {
+            f"{file.name}: {each.name}": each.content for file in files for each in file.pictures
+        }
+
+    @property
     def conversion(self) -> str:
         """The versions of our converters that it needs. Those of libraries differ by machine."""
         used = {*self.object.converters, *(self.context.converters if self.context else ())}

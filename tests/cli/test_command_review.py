@@ -3,6 +3,7 @@ import sys
 
 import pytest
 from command_help import answer, as_reviewer, dog, graph, lock_entries, refusal
+from document_files import GREEN, RED, png
 
 PASS = ("--verdict", "pass", "--reason", "I read it.")
 
@@ -139,3 +140,16 @@ def test_a_judges_escapes_stay_text(project, judge):
         text = dog(project, *command, stdin="q\n").stdout
         assert "\\x1b]0;title" in text
         assert "\x1b" not in text
+
+
+def test_a_review_lapses_with_a_picture_of_its_page(project, judge):
+    project.write("a.md", "The light is green.\n\n![The light](light.png)\n")
+    project.write("light.png", png(GREEN))
+    graph(project, plain="fail")
+    project.run()
+    answer(project, "review", "g.dog.yaml", "plain", *PASS)
+    assert project.run().code == 0
+    project.write("light.png", png(RED))
+    assert project.run().code == 1
+    answer(project, "review", "g.dog.yaml", "plain", *PASS)
+    assert (project.run().code, len(lock_entries(project))) == (0, 1)

@@ -88,3 +88,31 @@ def test_a_persons_review_depends_on_all_of_the_context(project, judge):
 def test_explain_lists_the_lookups(project):
     project.run()
     assert "search(text='TIMEOUT'" in project.dog("explain", "g.dog.yaml", "root").stdout
+
+
+def test_with_no_judge_a_newer_stored_fail_beats_a_recorded_trace(project, judge, monkeypatch):
+    assert project.run("--dog-record").code == 0
+    project.write("src/lib.py", f"{CODE}# A comment.\n")
+    judge.respond = lambda _: verdict("fail")
+    assert project.run("--dog-rejudge").code == 1
+    monkeypatch.delenv("DOG_MODEL")
+    (project.path / "dog.toml").unlink()
+    root = project.run().goals["root"]
+    assert (root["verdict"], root["source"]) == ("fail", "store")
+
+
+def test_a_control_whose_lookup_has_changed_is_asked_again(project, judge):
+    def respond(request):
+        name = "other_3 " if "The control." in request.material else "TIMEOUT"
+        if request.messages[-1]["role"] != "tool":
+            return reply(calls=[("search", {"text": name, "nearby": 0})])
+        return verdict("fail" if "= 99" in request.messages[-1]["content"] else "pass")
+
+    judge.respond = respond
+    project.write("good.md", "The control.\n")
+    project.graph("{target: a.md, context: src, instruction: So., controls: {pass: [good.md]}}")
+    assert project.run().code == 0
+    project.write("src/lib.py", f"{CODE}# A comment.\n")
+    assert (project.run().code, len(judge.requests)) == (0, 4)
+    project.write("src/lib.py", CODE.replace("other_3 = 3", "other_3 = 99"))
+    assert project.run().code == 10
