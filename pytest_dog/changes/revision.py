@@ -200,6 +200,15 @@ class PastCapturer(Capturer):
         self._revision = revision
         self._unchanged: dict[str, bool] = {}
 
+    def had(self, name: str) -> bool:
+        return self._revision.had(self._project.path_of(name))
+
+    @cached_property
+    def deleted(self) -> set[str]:
+        """The names of the files that it had, and that are gone."""
+        gone = (path for path in self._revision._replaced if not os.path.lexists(path))
+        return set(map(self._project.name_of, gone))
+
     def _capture(self, paths: Paths, reader: Reader, own: frozenset[Path]) -> Snapshot:
         """A file was as it is now, if nothing that went into it has changed."""
         with suppress(DogError):

@@ -14,7 +14,7 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import decode
 from pytest_dog.core.verdict import Anchor
 from pytest_dog.engine.findings.assessor import Assessor
-from pytest_dog.engine.findings.history import ComparedRevision, History
+from pytest_dog.engine.findings.history import ComparedRevision, History, RecordedVerdicts
 from pytest_dog.engine.findings.lapsed import lapse_notices
 from pytest_dog.engine.findings.texts import Texts
 from pytest_dog.engine.messages import Submission
@@ -77,6 +77,7 @@ class Planner:
             AcceptedFiles(setup),
             earlier,
             None if setup.settings.rejudge else history,
+            RecordedVerdicts(entries, graph, self._capturer, texts),
             partial(self._compared, submission, entries, freshness, texts),
             strict=setup.settings.strict,
         )
@@ -101,7 +102,8 @@ class Planner:
         with suppress(DogError, OSError):
             if not self._setup.settings.ignore_lock:
                 entries = [*entries, *lock.parse(decode(revision.read(lock.path), lock.path.name))]
-        return ComparedRevision(capturer, self._verdicts(entries, freshness), texts)
+        definition = submission.definition or submission.graph
+        return ComparedRevision(capturer, definition, self._verdicts(entries, freshness), texts)
 
     def _look_back(self, ref: str) -> tuple[Revision, PastCapturer]:
         revision = Revision(self._setup.project, ref)

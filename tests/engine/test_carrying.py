@@ -405,3 +405,199 @@ def test_a_fail_without_findings_is_not_listed_again_beside_the_last(project, ju
     project.run()
     append(project, "docs/a.md", "More.\n")
     assert "Findings: 1 new\n" in project.run().output
+
+
+FOLDER = "{target: docs, instruction: So.}"
+SECTIONS = PAGES.replace("{", "{per: section, ")
+SLIDES = "{each: docs/*.pptx, per: page, instruction: So.}"
+PLAN = "The plan has BAD1 in it for now"
+HARMLESS = "Quite another matter, where BAD1 is only a name.\n"
+SOURCES = ["run", "run and lock", "revision", "revision and lock", "lock"]
+
+
+def failed_in(project, reader, source, pages, graph=PAGES):
+    """Gives the options of a run whose last verdict is in `source`. It overlooks the fault."""
+    repository(project, pages, graph)
+    assert project.run(*["--dog-record"] * ("lock" in source)).code == 1
+    if "lock" in source:
+        commit(project)
+    reader.overlooks, reader.upholds = {"BAD1"}, ["BAD1", "example"]
+    store = f"--dog-store={project.path.with_name(project.path.name + '-ci')}"
+    if source == "revision":
+        answer(project, "export", "../v.json")
+        answer(project, "import", "../v.json", store)
+    return [store] * ("run" not in source) + ["--dog-changed=HEAD"] * ("revision" in source)
+
+
+def rename_and_edit(project):
+    append(project, "docs/a.md", "\nMore.\n")
+    project.git("mv", "docs/a.md", "docs/b.md")
+
+
+def within_plan(project, reader, options):
+    """The labels of a run, which takes no more judgments than `dog plan` said."""
+    most = answer(project, "plan", *options)["judgments"]
+    before = len(reader.server.requests)
+    result = project.run(*options)
+    assert len(reader.server.requests) - before <= most
+    assert result.code == bool(labels(result))
+    return labels(result)
+
+
+@pytest.mark.parametrize("graph", [PAGES, SECTIONS, FOLDER])
+@pytest.mark.parametrize("source", ["run", "revision", "lock"])
+def test_a_fault_stays_through_a_rename_with_an_edit(project, reader, source, graph):
+    options = failed_in(project, reader, source, {"a.md": f"# A\n\n{PAGE}", "c.md": "Fine."}, graph)
+    rename_and_edit(project)
+    assert [each[:2] for each in within_plan(project, reader, options)] == [("b.md:3", "BAD1")]
+    ((_, change, _),) = reader.blames
+    assert ("+More." in change, "-The first" in change) == (source != "lock", False)
+
+
+@pytest.mark.parametrize("source", ["run", "revision", "lock"])
+def test_a_fault_stays_when_the_graph_names_the_renamed_file(project, reader, source):
+    graph = "{target: docs/a.md, instruction: So.}"
+    options = failed_in(project, reader, source, {"a.md": PAGE}, graph)
+    rename_and_edit(project)
+    project.graph(graph.replace("a.md", "b.md"))
+    assert within_plan(project, reader, options) == [("b.md:1", "BAD1", "new")]
+
+
+@pytest.mark.parametrize("context", ["docs", "src/<stem>.py"])
+def test_the_compared_revision_has_the_context_of_the_former_name(project, reader, context):
+    project.write("src/a.py", "x = 1\n")
+    graph = PAGES.replace("{", f"{{context: {context}, ")
+    options = failed_in(project, reader, "revision", {"a.md": PAGE, "c.md": "Fine.\n"}, graph)
+    rename_and_edit(project)
+    project.git("mv", "src/a.py", "src/b.py")
+    assert within_plan(project, reader, options) == [("b.md:1", "BAD1", "new")]
+
+
+@pytest.mark.parametrize("graph", [PAGES, FOLDER])
+@pytest.mark.parametrize("source", ["run", "revision", "lock"])
+def test_a_finding_without_a_quote_follows_a_rename(project, reader, source, graph):
+    reader.also_finds = [{"note": "No example.", "file": "a.md"}]
+    options = failed_in(project, reader, source, {"a.md": PAGE}, graph)
+    reader.also_finds = []
+    rename_and_edit(project)
+    assert ("b.md:", "No example.", "new") in within_plan(project, reader, options)
+
+
+@pytest.mark.parametrize("graph", [PAGES, FOLDER])
+@pytest.mark.parametrize("source", SOURCES[:-1])
+def test_a_page_that_is_unlike_a_deleted_one_gets_none_of_its_faults(
+    project, reader, source, graph
+):
+    options = failed_in(project, reader, source, {"a.md": PAGE}, graph)
+    project.git("rm", "-q", "docs/a.md")
+    project.write("docs/b.md", HARMLESS)
+    assert (within_plan(project, reader, options), reader.blames) == ([], [])
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_fault_goes_to_no_other_page_while_its_own_is_there(project, reader, source):
+    options = failed_in(project, reader, source, {"a.md": PAGE})
+    edit(project, "a.md", "BAD1", "nothing")
+    project.write("docs/b.md", HARMLESS)
+    assert (within_plan(project, reader, options), reader.blames) == ([], [])
+
+
+def test_a_deleted_pages_fault_goes_to_no_page_that_the_lock_file_has(project, reader):
+    options = failed_in(project, reader, "lock", {"a.md": PAGE, "b.md": "Fine.\n"})
+    project.git("rm", "-q", "docs/a.md")
+    append(project, "docs/b.md", HARMLESS)
+    assert (within_plan(project, reader, options), reader.blames) == ([], [])
+
+
+@pytest.mark.parametrize("name", ["a.md", "[c#].md"])
+@pytest.mark.parametrize(("heading", "line"), [("# B\n\n", 5), ("", 3)])
+def test_the_lock_files_fault_outlasts_its_heading(project, reader, name, heading, line):
+    options = failed_in(project, reader, "lock", {name: f"# T\n\n# A\n\n{PAGE}"}, SECTIONS)
+    edit(project, name, "# A\n\n", heading)
+    assert within_plan(project, reader, options) == [(f"{name}:{line}", "BAD1", "new")]
+
+
+def test_the_lock_files_finding_without_a_quote_outlasts_its_heading(project, reader):
+    reader.also_finds = [{"note": "No example."}]
+    options = failed_in(project, reader, "lock", {"a.md": f"# A\n\n{FILLER}"}, SECTIONS)
+    reader.also_finds = []
+    edit(project, "a.md", "# A", "# B")
+    assert [each[1] for each in within_plan(project, reader, options)] == ["No example."]
+
+
+@pytest.mark.parametrize(
+    ("own", "others", "lines"),
+    [
+        ("# B\n\nIt is just so.\n", "More.\n", ["a.md:3"]),
+        ("# A\n\nIt is just so. Yes.\n", "More.\n", ["a.md:3"]),
+        ("# A\n\nIt is so.\n", "More.\n", []),
+        ("", "", []),
+    ],
+)
+def test_the_lock_files_fault_goes_to_no_other_section_with_its_quote(
+    project, reader, judge, own, others, lines
+):
+    def respond(request):
+        reader.also_finds = [{"note": "Rude.", "quote": "just"}] * ("is just" in request.material)
+        return reader.respond(request)
+
+    judge.respond, other = respond, "# Other\n\nIt holds just one.\n"
+    options = failed_in(
+        project, reader, "lock", {"a.md": f"# A\n\nIt is just so.\n{other}"}, SECTIONS
+    )
+    judge.respond, reader.also_finds, reader.upholds = reader.respond, [], ["just"]
+    project.write("docs/a.md", own + other + others)
+    assert [each[0] for each in within_plan(project, reader, options)] == lines
+
+
+@pytest.mark.parametrize(
+    ("slides", "number"),
+    [
+        (["Hi", "Inserted", f"{PLAN}, sadly", "Bye"], 3),
+        (["Hi", "Inserted", f"{PLAN}, sadly", "Bye now"], 3),
+        ([f"{PLAN}, sadly", "Bye"], 1),
+    ],
+)
+def test_the_lock_files_fault_follows_its_slide(project, reader, slides, number):
+    options = failed_in(project, reader, "lock", {"d.pptx": saved(deck("Hi", PLAN, "Bye"))}, SLIDES)
+    project.write("docs/d.pptx", saved(deck(*slides)))
+    assert within_plan(project, reader, options) == [(f"d.pptx:slide {number}", "BAD1", "new")]
+
+
+def test_a_moved_fault_that_was_mended_does_not_come_back(project, reader):
+    options = failed_in(project, reader, "lock", {"a.md": f"# T\n\n# A\n\n{PAGE}"}, SECTIONS)
+    edit(project, "a.md", "# A\n\n", "")
+    reader.upholds = ()
+    for number in range(3):
+        append(project, "docs/a.md", "\nMore.\n")
+        assert project.run(f"{options[0]}{number}", "--dog-record").code == 0
+        assert project.run(f"{options[0]}-offline{number}", "--dog-offline").code == 0
+    assert len(reader.blames) == 1
+
+
+def test_a_copy_of_a_deleted_page_is_not_said_to_be_old(project, reader):
+    options = failed_in(project, reader, "revision", {"a.md": PAGE})
+    rename_and_edit(project)
+    project.write("docs/c.md", f"{PAGE}\nOther.\n")
+    reader.overlooks = set()
+    assert [each[2] for each in labels(project.run(*options))] == ["new", "new"]
+
+
+@pytest.mark.parametrize("source", ["revision", "lock"])
+def test_faults_follow_more_renames_than_are_tried_for_one_file(project, reader, source):
+    pages = {f"p{n}.md": f"BAD1 and BAD{n}x, " + f"word{n} " * 20 for n in range(50)}
+    options = failed_in(project, reader, source, pages)
+    for name, text in pages.items():
+        (project.path / "docs" / name).unlink()
+        project.write(f"docs/new-{name}", f"{text}\n\nMore.\n")
+    reader.overlooks, reader.upholds = {"BAD1", *(f"BAD{n}x" for n in range(50))}, ["BAD"]
+    assert len(labels(project.run(*options))) == 100
+
+
+def test_a_picture_that_was_missing_may_mend_a_fault(project, reader):
+    reader.also_finds = [{"note": "No such chart.", "quote": "See the chart."}]
+    repository(project, {"a.md": "See the chart.\n\n![A chart](p.png)\n"})
+    assert project.run().code == 1
+    project.write("docs/p.png", png(GREEN))
+    reader.also_finds = []
+    assert (project.run().code, len(reader.blames)) == (0, 1)

@@ -1,7 +1,7 @@
 """The steps from a goal's verdict to what of it blocks."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -11,7 +11,7 @@ from pytest_dog.core.verdict import UNTOUCHED, Verdict
 from pytest_dog.engine.findings.baseline import Baseline
 from pytest_dog.engine.findings.blame import Asking, Blamer
 from pytest_dog.engine.findings.carrying import Carrier
-from pytest_dog.engine.findings.comparing import Comparison, Fails
+from pytest_dog.engine.findings.comparing import Comparison
 from pytest_dog.engine.findings.contexts import ContextChanges
 from pytest_dog.engine.findings.excusing import Excuser
 from pytest_dog.engine.findings.history import ComparedRevision, History, RecordedVerdicts
@@ -45,13 +45,14 @@ class Assessor:
         git: AcceptedFiles,
         earlier: VerdictLookup,
         history: History | None,
+        recorded: RecordedVerdicts,
         revision: Callable[[], ComparedRevision | None],
         *,
         strict: bool,
     ) -> None:
         self._strict = strict
         self._graph, self._unsure = submission.graph, submission.unsure
-        self._look_back = revision
+        self._revision = cache(revision)
         definition = submission.definition or self._graph
         written = set(map(written_id, definition.goals))
         self.texts = texts
@@ -61,8 +62,9 @@ class Assessor:
         self._excuser = Excuser(self.baseline, self.waivers, contexts, blamer, earlier)
         self._carrier = history and Carrier(
             history,
-            self._fails_of_revision,
-            RecordedVerdicts(entries, texts.objects),
+            self._revision,
+            recorded,
+            self._graph,
             self._excuser,
             blamer,
             contexts,
@@ -110,16 +112,10 @@ class Assessor:
         if self._unsure.spares(id, verdict):
             return set(range(len(findings_of(verdict))))
         comparison = Comparison(question, verdict, self.texts)
-        if is_judged(question) and (fails := self._fails_of_revision(id, question)):
+        revision = self._revision() if is_judged(question) else None
+        if revision and (fails := revision.fails(self._graph.goals[id], question)):
             fails.add_to(comparison, lambda _: True)
         return comparison.repeated
-
-    def _fails_of_revision(self, id: str, question: Question) -> Fails | None:
-        return self._revision.fails(self._graph.goals[id], question) if self._revision else None
-
-    @cached_property
-    def _revision(self) -> ComparedRevision | None:
-        return self._look_back()
 
 
 def _is_decided(outcome: Outcome) -> bool:

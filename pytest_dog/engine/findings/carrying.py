@@ -14,8 +14,9 @@ from pytest_dog.engine.findings.comparing import Comparison, Fails
 from pytest_dog.engine.findings.contexts import ContextChanges, FileChange
 from pytest_dog.engine.findings.coverage import Coverage
 from pytest_dog.engine.findings.excusing import Excuser
-from pytest_dog.engine.findings.history import History, RecordedVerdicts
+from pytest_dog.engine.findings.history import ComparedRevision, History, Moved, RecordedVerdicts
 from pytest_dog.engine.findings.texts import Numbered, Texts, findings_of
+from pytest_dog.graph.model import Graph
 from pytest_dog.verifiers.question import Question
 
 _STAYS = "What an earlier verdict found has not been mended."
@@ -37,8 +38,9 @@ class Carrier(Struct, frozen=True):
     """
 
     history: History
-    of_revision: Callable[[str, Question], Fails | None]
+    revision: Callable[[], ComparedRevision | None]
     recorded: RecordedVerdicts
+    graph: Graph
     excuser: Excuser
     blamer: Blamer
     contexts: ContextChanges
@@ -90,13 +92,25 @@ class Carrier(Struct, frozen=True):
         coverage, recorded = self.excuser.coverage(id, question), self.recorded.last(id, question)
         if (fails := self._last_fails(id, question)) is not None:
             return bool(fails)
+        if any(self._is_last(each, id, question) for each in self.recorded.moved(id, question)):
+            return True
         if recorded:
             return recorded.verdict == "fail"
         return bool(coverage and coverage.has_findings_before(now()))
 
     def _last_fails(self, id: str, question: Question) -> Fails | None:
         fails = self.history.fails(id, question)
-        return self.of_revision(id, question) if fails is None else fails
+        if fails is not None or not (revision := self.revision()):
+            return fails
+        fails = revision.fails(goal := self.graph.goals[id], question)
+        return revision.fails_before_rename(goal, question) if fails is None else fails
+
+    def _is_last(self, moved: Moved, id: str, question: Question) -> bool:
+        """Not if its text is known here, or a later verdict has been set against it."""
+        at, here = moved.entry.answer.at, self.history.last(moved.entry.goal)
+        own, revision = self.recorded.last(id, question), self.revision()
+        is_outdated = (here and here.at >= at) or (own and own.merged and own.at > at)
+        return not (is_outdated or (revision and revision.rules_out(moved.path, question)))
 
     def _is_final(self, id: str, question: Question, outcome: Outcome) -> bool:
         """Whether it is a person's, or has been set against its last verdict before."""
@@ -114,13 +128,16 @@ class Carrier(Struct, frozen=True):
         if fails and (missed := self._missed_of_fails(question, verdict, fails, coverage)):
             return missed
         recorded = self.recorded.last(id, question)
-        recorded_fail = recorded if recorded and _applies(recorded, question, verdict) else None
+        own = [recorded] if recorded and _applies(recorded, question, verdict) else []
+        moved = self.recorded.moved(id, question)
+        moved = [each for each in moved if _applies(each.entry.answer, question, verdict)]
         accepted = coverage if coverage and coverage.has_findings_before(verdict.at) else None
-        if fails is None and recorded_fail:
-            return self._missed_of_lock(question, verdict, recorded_fail)
+        earlier = own + [each.entry.answer for each in moved if self._is_last(each, id, question)]
+        if fails is None and earlier:
+            return self._missed_of_lock(question, verdict, earlier)
         if fails is None and accepted and not recorded:
             return self._missed_of_baseline(verdict, accepted)
-        return _Missed() if recorded_fail or accepted else None
+        return _Missed() if own or moved or accepted else None
 
     def _missed_of_fails(
         self, question: Question, verdict: Verdict, fails: Fails, coverage: Coverage | None
@@ -136,10 +153,13 @@ class Carrier(Struct, frozen=True):
 
         return _Missed(comparison.missing, changes) if comparison.missing else None
 
-    def _missed_of_lock(self, question: Question, verdict: Verdict, earlier: Verdict) -> _Missed:
+    def _missed_of_lock(
+        self, question: Question, verdict: Verdict, earlier: Sequence[Verdict]
+    ) -> _Missed:
         comparison = Comparison(question, verdict, self.texts)
-        comparison.add_by_quotes(earlier)
-        return _Missed(comparison.missing)
+        for each in earlier:
+            comparison.add_by_quotes(each)
+        return _Missed(list(dict.fromkeys(comparison.missing)))
 
     def _missed_of_baseline(self, verdict: Verdict, coverage: Coverage) -> _Missed:
         comparison = Comparison(coverage.question, verdict, self.texts)

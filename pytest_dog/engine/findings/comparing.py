@@ -1,16 +1,17 @@
 """Sets earlier findings against a new verdict, to tell which of them it repeats or lacks."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File, Snapshot
 from pytest_dog.changes.lines import Span
-from pytest_dog.changes.passages import overlap
+from pytest_dog.changes.passages import Text, overlap
 from pytest_dog.core.verdict import KNOWN, WAIVED, Finding, Verdict
 from pytest_dog.engine.findings.contexts import FileChange
 from pytest_dog.engine.findings.lineage import Descent, Lineage, Trail
+from pytest_dog.engine.findings.renames import counterpart, former_name
 from pytest_dog.engine.findings.texts import (
     TextPart,
     Texts,
@@ -41,6 +42,16 @@ class Fail(Struct, frozen=True):
     @property
     def blocking(self) -> set[int]:
         return {number for number, label in enumerate(self.labels) if label not in (KNOWN, WAIVED)}
+
+
+def count_quoted(findings: Iterable[Finding], text: Text) -> int:
+    """How many of them quote something that is in this text of the object."""
+    quotes = (each.quote for each in findings if each.quote and not is_in_context(each))
+    return sum(bool(text.occurrences(quote)) for quote in quotes)
+
+
+def _moved(findings: Iterable[Finding], names: Mapping[str | None, str | None]) -> list[Finding]:
+    return [replace(each, file=names.get(each.file) or each.file) for each in findings]
 
 
 class Comparison:
@@ -93,13 +104,25 @@ class Comparison:
 
     def add_by_quotes(self, earlier: Verdict) -> None:
         """Without the earlier text, a passage counts as untouched while its quote is there."""
-        findings = findings_of(earlier)
+        findings = list(map(self._renamed, findings_of(earlier)))
+        findings = _moved(findings, self._new_names(findings))
         self.add_placeless(findings)
         grouped = by_file(findings)
         for file in self.question.object.files:
             if own := grouped.get(file.name):
                 part = TextPart(self._texts.of_file(file), 0)
                 self._add_passages(file, part, ((own[n], s) for n, s in part.spans(own).items()))
+
+    def _new_names(self, earlier: Sequence[Finding]) -> dict[str | None, str | None]:
+        """Of the files that a folder has lost. One that had findings of its own is no new file."""
+        grouped = by_file(each for each in earlier if not is_in_context(each))
+        files = {file.name: self._texts.of_file(file) for file in self.question.object.files}
+        others = [name for name in files if name not in grouped]
+
+        def new_name(old: str) -> str | None:
+            return counterpart(old, others, lambda n: count_quoted(grouped[old].values(), files[n]))
+
+        return {name: new_name(name) for name in grouped if name and name not in files}
 
     def _not_restated(
         self, name: str | None, earlier: dict[int, Finding], blocked: set[int]
@@ -142,6 +165,7 @@ class Fails:
         folders = (fail.object for fail in self._fails if fail.object.kind == "folder")
         self._folder = {file.name: file for folder in folders for file in folder.files}
         self._by_content = {file.content: file for file in self._folder.values()}
+        self._renames: dict[str, File] | None = None
 
     def __bool__(self) -> bool:
         return bool(self._fails)
@@ -153,7 +177,9 @@ class Fails:
             kept = (each for each in descent.kept if applies(self._fails[each.origin].verdict))
             comparison.add_trails(file, descent, kept)
         if (fail := self.forebear(question)) and applies(fail.verdict):
-            comparison.add_placeless(fail.findings, fail.blocking)
+            renamed = self._renamed(question).items()
+            findings = _moved(fail.findings, {old.name: name for name, old in renamed})
+            comparison.add_placeless(findings, fail.blocking)
 
     def forebear(self, question: Question) -> Fail | None:
         """The fail on what this very object comes from."""
@@ -164,15 +190,14 @@ class Fails:
 
     def changes(self, question: Question) -> Iterator[FileChange]:
         """Those to the object, and to the pictures that it links to."""
+        lost = self._folder.keys() - {file.name for file in question.object.files}
         for file in question.object.files:
             old = self._descent(question, file).before
             if old is None or old.content != file.content:
                 yield FileChange(file.name, old, file)
-            pictures = {each.name: each for each in file.pictures}
-            for was in old.pictures if old else ():
-                if (now := pictures.get(was.name)) is None or now.blob != was.blob:
-                    yield FileChange(was.name, was, now)
-        lost = self._folder.keys() - {file.name for file in question.object.files}
+                lost.discard(old.name if old else "")
+            if old:
+                yield from _changed_pictures(old, file)
         yield from (FileChange(name, self._folder[name], None) for name in sorted(lost))
 
     def _descent(self, question: Question, file: File) -> Descent:
@@ -188,11 +213,32 @@ class Fails:
         """One for each fail."""
         if question.object.kind != "folder":
             return [fail.object.files[0] for fail in self._fails]
-        old = self._folder.get(file.name) or self._by_content.get(file.content)
+        old = self._folder.get(file.name) or self._renamed(question).get(file.name)
+        old = old or self._by_content.get(file.content)
         return [old] if old else []
+
+    def _renamed(self, question: Question) -> dict[str, File]:
+        """By their new names, the files that a folder has lost. Each goes to one file only."""
+        if self._renames is None:
+            self._renames, files, text_of = {}, question.object.files, self._texts.of_file
+            names = {file.name for file in files}
+            gone = {name: file for name, file in self._folder.items() if name not in names}
+            new = [file for file in files if gone and file.name not in self._folder]
+            for file in sorted(new, key=lambda each: each.content not in self._by_content):
+                if name := former_name(file.name, text_of(file), gone, lambda n: text_of(gone[n])):
+                    self._renames[file.name] = gone.pop(name)
+        return self._renames
 
     def _findings_in(self, number: int, part: File) -> list[Finding]:
         return [replace(each, file=None) for each in self._findings[number][part.name].values()]
+
+
+def _changed_pictures(old: File, new: File) -> Iterator[FileChange]:
+    before, after = ({each.name: each for each in file.pictures} for file in (old, new))
+    for name in before | after:
+        was, now = before.get(name), after.get(name)
+        if not (was and now and was.blob == now.blob):
+            yield FileChange(name, was, now)
 
 
 def _place(fail: Fail) -> tuple[int, int]:
