@@ -206,7 +206,7 @@ class PastCapturer(Capturer):
     @cached_property
     def deleted(self) -> set[str]:
         """The names of the files that it had, and that are gone."""
-        gone = (path for path in self._revision._replaced if not os.path.lexists(path))
+        gone = (path for path in self._revision._replaced if not self._present.has_file(path))
         return set(map(self._project.name_of, gone))
 
     def _capture(self, paths: Paths, reader: Reader, own: frozenset[Path]) -> Snapshot:

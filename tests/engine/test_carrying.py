@@ -502,6 +502,14 @@ def test_a_fault_goes_to_no_other_page_while_its_own_is_there(project, reader, s
     assert (within_plan(project, reader, options), reader.blames) == ([], [])
 
 
+@pytest.mark.parametrize("graph", [PAGES, FOLDER])
+def test_a_part_of_a_word_draws_no_fault_to_a_new_page(project, reader, graph):
+    options = failed_in(project, reader, "lock", {"a.md": PAGE}, graph)
+    project.git("rm", "-q", "docs/a.md")
+    project.write("docs/b.md", "It is called SINBAD1.\n")
+    assert (within_plan(project, reader, options), reader.blames) == ([], [])
+
+
 def test_a_deleted_pages_fault_goes_to_no_page_that_the_lock_file_has(project, reader):
     options = failed_in(project, reader, "lock", {"a.md": PAGE, "b.md": "Fine.\n"})
     project.git("rm", "-q", "docs/a.md")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from pytest_dog.capture.quotes import splits_a_word
 from pytest_dog.capture.snapshot import CONTEXT_PREFIX, File, Snapshot
 from pytest_dog.changes.lines import Span
 from pytest_dog.changes.passages import Text, overlap
@@ -45,9 +46,10 @@ class Fail(Struct, frozen=True):
 
 
 def count_quoted(findings: Iterable[Finding], text: Text) -> int:
-    """How many of them quote something that is in this text of the object."""
+    """How many of them quote whole words of this text of the object."""
     quotes = (each.quote for each in findings if each.quote and not is_in_context(each))
-    return sum(bool(text.occurrences(quote)) for quote in quotes)
+    found = map(text.occurrences, quotes)
+    return sum(any(not splits_a_word(text.text, span) for span in spans) for spans in found)
 
 
 def _moved(findings: Iterable[Finding], names: Mapping[str | None, str | None]) -> list[Finding]:
