@@ -99,6 +99,12 @@ class Briefing:
         found = self._run.plan.earlier and self._run.plan.earlier.find(asked.question)
         return found or Outcome()
 
+    def moved_fails(self, asked: OutsideQuestion) -> list[Entry]:
+        """Under its present id. Once its text has a verdict, they could not be traced to it."""
+        assessor = self._run.plan.assessor
+        moved = assessor.moved_entries(asked.goal, asked.question) if assessor else []
+        return [replace(entry, goal=asked.goal) for entry in moved]
+
     def judge_instead_of(self, model: str, asked: OutsideQuestion) -> str | None:
         """The goal's judge, unless the gate counts this model's answer in its place."""
         judge = asked.question.judge

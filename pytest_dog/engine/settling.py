@@ -31,7 +31,7 @@ class Settlement:
         self.disputed: list[str] = []
         self.unfinished: list[str] = []
         self._briefing = briefing
-        self._contradicted: list[Entry] = []
+        self._earlier: list[Entry] = []
         self._given = {
             (short_anchor(e), e.answer.verdict) for e in lock.read() if e.answer.by == by
         }
@@ -53,7 +53,7 @@ class Settlement:
         """`planned` gives the run that a gate would start."""
         if not self.entries:
             return
-        self.lock.add_answers(database, [*self.entries, *self._contradicted])
+        self.lock.add_answers(database, [*self.entries, *self._earlier])
         # Those who have only the lock file need what the answers come to beside earlier ones.
         dry_run(run := planned(), Outcome(error="It has no verdict."))
         record_amended(run, self.lock, database)
@@ -84,11 +84,10 @@ class Settlement:
         if earlier and found.source == "lock" and was_merged_from(earlier, entry.answer):
             return
         self.entries.append(entry)
+        self._earlier += self._briefing.moved_fails(asked)
         # Both are recorded, so that neither a dispute nor a finding of the earlier one is lost.
         is_at_stake = earlier and (earlier.verdict, entry.answer.verdict) != ("pass", "pass")
         if earlier and found.source == "store" and is_at_stake:
-            self._contradicted.append(
-                entry_for(asked.goal, "model", asked.question.anchor, earlier)
-            )
+            self._earlier.append(entry_for(asked.goal, "model", asked.question.anchor, earlier))
         if judge := self._briefing.judge_instead_of(self.by, asked):
             self.other_judges.add(judge)

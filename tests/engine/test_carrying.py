@@ -609,3 +609,17 @@ def test_a_picture_that_was_missing_may_mend_a_fault(project, reader):
     project.write("docs/p.png", png(GREEN))
     reader.also_finds = []
     assert (project.run().code, len(reader.blames)) == (0, 1)
+
+
+@pytest.mark.parametrize("is_mended", [False, True])
+@pytest.mark.parametrize("graph", [PAGES, SECTIONS])
+def test_a_settled_pass_is_set_against_the_fail_under_its_old_id(project, reader, graph, is_mended):
+    (store,) = failed_in(project, reader, "lock", {"a.md": f"# A\n\n{PAGE}"}, graph)
+    edit(project, "a.md", "# A", "# B") if graph == SECTIONS else rename_and_edit(project)
+    reader.upholds = [] if is_mended else ["BAD1"]
+    for _ in ("reading", "blame"):
+        (brief,) = answer(project, "brief", "g.dog.yaml", store)["briefs"]
+        given = json.dumps({"anchor": brief["anchor"], **reader.answer(brief["brief"])})
+        dog(project, "settle", "g.dog.yaml", brief["goal"], "--by=scripted", store, stdin=given)
+    result = project.run(f"{store}-2", "--dog-offline")
+    assert (result.code, len(labels(result))) == ((0, 0) if is_mended else (1, 1))

@@ -91,6 +91,9 @@ class Assessor:
         has_changed = bool(coverage and not coverage.is_unchanged)
         return bool(may_carry) + has_changed * (1 + self._strict)
 
+    def moved_entries(self, id: str, question: Question) -> list[Entry]:
+        return self._carrier.moved_entries(id, question) if self._carrier else []
+
     def _can_blame(self, id: str, question: Question) -> bool:
         return is_judged(question) and id not in self.baseline.negated
 

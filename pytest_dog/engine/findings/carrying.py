@@ -17,6 +17,7 @@ from pytest_dog.engine.findings.excusing import Excuser
 from pytest_dog.engine.findings.history import ComparedRevision, History, Moved, RecordedVerdicts
 from pytest_dog.engine.findings.texts import Numbered, Texts, findings_of
 from pytest_dog.graph.model import Graph
+from pytest_dog.store.lock import Entry
 from pytest_dog.verifiers.question import Question
 
 _STAYS = "What an earlier verdict found has not been mended."
@@ -92,11 +93,16 @@ class Carrier(Struct, frozen=True):
         coverage, recorded = self.excuser.coverage(id, question), self.recorded.last(id, question)
         if (fails := self._last_fails(id, question)) is not None:
             return bool(fails)
-        if any(self._is_last(each, id, question) for each in self.recorded.moved(id, question)):
+        if self.moved_entries(id, question):
             return True
         if recorded:
             return recorded.verdict == "fail"
         return bool(coverage and coverage.has_findings_before(now()))
+
+    def moved_entries(self, id: str, question: Question) -> list[Entry]:
+        """The lock file's last fails on this text, from when its goal had another id."""
+        moved = self.recorded.moved(id, question)
+        return [each.entry for each in moved if self._is_last(each, id, question)]
 
     def _last_fails(self, id: str, question: Question) -> Fails | None:
         fails = self.history.fails(id, question)
