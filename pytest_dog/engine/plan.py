@@ -14,8 +14,9 @@ from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import decode
 from pytest_dog.core.verdict import Anchor
 from pytest_dog.engine.findings.assessor import Assessor
-from pytest_dog.engine.findings.history import ComparedRevision, History, RecordedVerdicts
+from pytest_dog.engine.findings.history import ComparedRevision, History
 from pytest_dog.engine.findings.lapsed import lapse_notices
+from pytest_dog.engine.findings.recorded import RecordedVerdicts
 from pytest_dog.engine.findings.texts import Texts
 from pytest_dog.engine.messages import Submission
 from pytest_dog.engine.reuse import Finder, Freshness, VerdictLookup

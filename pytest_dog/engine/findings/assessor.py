@@ -14,7 +14,8 @@ from pytest_dog.engine.findings.carrying import Carrier
 from pytest_dog.engine.findings.comparing import Comparison
 from pytest_dog.engine.findings.contexts import ContextChanges
 from pytest_dog.engine.findings.excusing import Excuser
-from pytest_dog.engine.findings.history import ComparedRevision, History, RecordedVerdicts
+from pytest_dog.engine.findings.history import ComparedRevision, History
+from pytest_dog.engine.findings.recorded import RecordedVerdicts
 from pytest_dog.engine.findings.texts import Texts, findings_of, is_judged
 from pytest_dog.engine.findings.waivers import Waivers
 from pytest_dog.engine.messages import Submission

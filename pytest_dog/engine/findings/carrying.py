@@ -14,7 +14,8 @@ from pytest_dog.engine.findings.comparing import Comparison, Fails
 from pytest_dog.engine.findings.contexts import ContextChanges, FileChange
 from pytest_dog.engine.findings.coverage import Coverage
 from pytest_dog.engine.findings.excusing import Excuser
-from pytest_dog.engine.findings.history import ComparedRevision, History, Moved, RecordedVerdicts
+from pytest_dog.engine.findings.history import ComparedRevision, History
+from pytest_dog.engine.findings.recorded import Moved, RecordedVerdicts
 from pytest_dog.engine.findings.texts import Numbered, Texts, findings_of
 from pytest_dog.graph.model import Graph
 from pytest_dog.store.lock import Entry
