@@ -195,7 +195,8 @@ def _has_a_neighbour(occurrence: Occurrence, text: Text, span: Span) -> bool:
     sides = list(zip(_around(text, span), _agreement(occurrence, text, span), strict=True))
     kept = {word for words, same in sides for word in words[:same]}
     is_paragraph = all(words[0] == _BREAK for words, _ in sides)
-    return bool(kept if is_paragraph else kept - {_BREAK})
+    is_still_first = occurrence.before == _BREAK and sides[0][0] == [_BREAK]
+    return is_still_first or bool(kept if is_paragraph else kept - {_BREAK})
 
 
 def _same_as(passage: Span | None, spans: Mapping[int, Span]) -> set[int]:
