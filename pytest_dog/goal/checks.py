@@ -12,7 +12,9 @@ MOST_SECONDS = 3600
 _MOST_BYTES = 2_000
 
 
-def run_check(project: Path, command: str, seconds: float) -> CheckCommand:
+def run_check(
+    project: Path, command: str, seconds: float, variables: dict[str, str]
+) -> CheckCommand:
     seconds = min(seconds, MOST_SECONDS)
     # Not a pipe, which a server that the command left running would hold open.
     with TemporaryFile() as output:
@@ -20,6 +22,7 @@ def run_check(project: Path, command: str, seconds: float) -> CheckCommand:
             command,
             shell=True,
             cwd=project,
+            env=os.environ | variables,
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

@@ -56,13 +56,14 @@ def _complete(owner: Owner, summary: str) -> AgentGoal:
 
     files = project_files(owner.project)  # As the checks find them.
     # Before the gate, because a check may build or format what the gate judges.
-    checks = [
-        run_check(owner.project, check.command, 60 * budget.left(goal, "minutes"))
-        for check in goal.checks
-    ]
+    checks = []
+    for check in goal.checks:
+        variables = gate.check_variables(owner) if goal.gate else {}
+        seconds = 60 * budget.left(goal, "minutes")
+        checks.append(run_check(owner.project, check.command, seconds, variables))
     answer = None
     if inspection:
-        run = _confirmed_run(owner, goal, gate.token_options(goal, inspection))
+        run = _confirmed_run(owner, goal, gate.run_options(owner))
         answer = _GateAnswer(run, look(owner.project, goal, owner.folder(), texts=run.passed))
 
     with owner.change(goal.id) as change:

@@ -20,6 +20,8 @@ from pytest_dog.goal.inspection import Inspection
 from pytest_dog.goal.owner import Owner
 from pytest_dog.goal.records import AgentGoal, Blocker, GateResult, Signal, now
 
+#: Recording would change the lock file, which is part of the standard.
+NO_RECORDING = {"DOG_RECORD": "0"}
 _MOST_CHARACTERS = 1_000
 
 
@@ -47,28 +49,34 @@ def refresh(owner: Owner) -> tuple[AgentGoal, Inspection | None]:
     return change.goal, inspection
 
 
-def token_options(goal: AgentGoal, inspection: Inspection) -> list[str]:
-    """What holds a run to the tokens that the goal has left. Raises if it has none."""
+def _token_limit(owner: Owner) -> int | None:
+    """What holds a run to the tokens that the current goal has left. Raises if it has none."""
+    goal = owner.current()
+    if goal is None or goal.finished or goal.budget.tokens.limit is None:
+        return None
+    goal, inspection = refresh(owner)
+    if inspection is None:
+        return None
     if not (left := budget.left(goal, "tokens")):
         lifecycle.check_not_paused(goal)
     own = inf if inspection.max_tokens is None else inspection.max_tokens
-    return [f"--dog-max-tokens={ceil(left)}"] if left < own else []
+    return ceil(left) if left < own else None
 
 
 def run_options(owner: Owner) -> list[str]:
-    """`token_options`, with no inspection unless the current goal limits tokens."""
-    goal = owner.current()
-    if goal is None or goal.finished or goal.budget.tokens.limit is None:
-        return []
-    goal, inspection = refresh(owner)
-    return token_options(goal, inspection) if inspection else []
+    return [] if (limit := _token_limit(owner)) is None else [f"--dog-max-tokens={limit}"]
+
+
+def check_variables(owner: Owner) -> dict[str, str]:
+    """For a check such as `pytest`, which may run the gate too."""
+    limit = _token_limit(owner)
+    return NO_RECORDING | ({} if limit is None else {"DOG_MAX_TOKENS": str(limit)})
 
 
 def run(
     project: Path, graph: str, options: Sequence[str], *, confirming: bool = False
 ) -> RunRecord:
-    # Recording would change the lock file, which is part of the standard.
-    env = {"DOG_RECORD": "0", **({"DOG_REJUDGE": "0", "DOG_AUDIT": "0"} if confirming else {})}
+    env = NO_RECORDING | ({"DOG_REJUDGE": "0", "DOG_AUDIT": "0"} if confirming else {})
     code, report, _ = dog(project, "run", "--", graph, "--dog-whole", *options, env=env)
     graphs = runs_in(report)
     if len(graphs) != 1:

@@ -63,8 +63,11 @@ def wait_for_user(goal: AgentGoal, question: str) -> None:
     check_agent_may_act(goal)
     # Random, so that an answer meant for another goal's question never fits this one.
     wait = UserWait(f"q-{os.urandom(3).hex()}", question)
+    unheard = reminders.signalled_tasks(goal)
     _set_wait(goal, wait)
     note(goal, "asked", question)
+    for task in unheard:
+        reminders.add(goal, Signal("task", task))
 
 
 def wait_for_tasks(goal: AgentGoal, tasks: list[Task], signalled: list[Task]) -> None:

@@ -17,6 +17,7 @@ from pytest_dog.goal.records import Blocker, Synced, Task, TaskStatus
 MARK = "gate: "
 #: No id that `task_id` makes starts so.
 _SHARED_ERROR = "gate-error@"
+_TITLE = "Pass the gate's goal "
 
 
 def sync(owner: Owner) -> Synced:
@@ -66,8 +67,7 @@ def _wanted(blockers: list[Blocker]) -> Iterator[Task]:
             evidence.append(f"{MARK}it stops {wording.names([it.goal for it in (first, *others)])}")
             yield Task(name, "Mend an error that stops several goals", evidence=evidence)
         else:
-            title = f"Pass the gate's goal {first.goal}"
-            yield Task(task_id(first.goal), title, evidence=evidence)
+            yield Task(task_id(first.goal), _TITLE + first.goal, evidence=evidence)
 
 
 def task_id(goal_id: str) -> str:
@@ -90,8 +90,7 @@ def _closed(graph: RunRecord, others: list[Task]) -> list[Task]:
     goals = {task_id(name): settled for name, settled in graph.goals.items()}
     closed = []
     for task in others:
-        ours = task.id.startswith("gate-") and any(it.startswith(MARK) for it in task.evidence)
-        if not (ours and task.open):
+        if not (_is_the_gates(task) and task.open):
             continue
         settled = goals.get(task.id)
         if settled is None and task.id.startswith(_SHARED_ERROR):
@@ -101,6 +100,12 @@ def _closed(graph: RunRecord, others: list[Task]) -> list[Task]:
         elif settled and not settled.blocking and (graph.passed or settled.state == "success"):
             closed.append(_ended(task, "completed", f"no longer blocks ({settled.state})"))
     return closed
+
+
+def _is_the_gates(task: Task) -> bool:
+    """An agent may have replaced its evidence, or its title."""
+    is_marked = task.title.startswith(_TITLE) or any(it.startswith(MARK) for it in task.evidence)
+    return task.id.startswith(_SHARED_ERROR) or (task.id.startswith("gate-") and is_marked)
 
 
 def _ended(task: Task, status: TaskStatus, why: str) -> Task:

@@ -12,11 +12,14 @@ from pydantic import Field
 from pytest_dog.core.errors import DogError
 from pytest_dog.goal import Goals
 from pytest_dog.goal.commands import dog
+from pytest_dog.goal.gate import NO_RECORDING
 from pytest_dog.mcp.lean import Json, lean, passes_counted
 from pytest_dog.mcp.pages import Pager
 
 Timeout = Annotated[float, Field(ge=0, le=3600)]
 Reply = dict[str, Any] | str
+#: What `dog wait` exits with when its time is up.
+_RUNNING = 124
 
 
 class GraphTools:
@@ -24,6 +27,7 @@ class GraphTools:
 
     def __init__(self, goals: Goals) -> None:
         self._goals, self._pager, self._dog = goals, Pager(), partial(dog, goals.project)
+        self._last_run = ""
 
     def dog_validate(self, graph: str, full: bool = False) -> object:
         """Check a graph file without judging anything. Lists every problem with its line."""
@@ -38,7 +42,19 @@ class GraphTools:
 
     def dog_run(self, graph: str, timeout: Timeout = 0) -> object:
         """Judge a graph, by path or revision. With a `timeout`, it also does dog_wait."""
-        started = self._dog("run", "--detach", "--", graph, *self._goals.run_options()).json
+        goal, limits = self._goals.current(), self._goals.run_options()
+        # Each of two runs would get all the tokens that are left.
+        if (
+            limits
+            and self._last_run
+            and self._dog("wait", "--timeout=0", self._last_run).code == _RUNNING
+        ):
+            raise DogError(
+                f"Run {self._last_run} is still going. Call dog_wait or dog_cancel first."
+            )
+        env = NO_RECORDING if goal and goal.gate and not goal.finished else {}
+        started = self._dog("run", "--detach", "--", graph, *limits, env=env).json
+        self._last_run = started["runId"]
         return self.dog_wait(started["runId"], timeout) if timeout else started
 
     def dog_wait(self, run_id: str, timeout: Timeout = 45, full: bool = False) -> object:

@@ -1,4 +1,5 @@
 import json
+import sys
 import time
 
 import pytest
@@ -124,3 +125,14 @@ def test_a_run_in_a_shell_counts_too(thrifty, project):
 
 def test_tokens_need_a_gate(cli):
     assert "--gate" in cli("create", "Ship", "--max-tokens=5", code=1).stderr
+
+
+def test_a_check_that_runs_the_gate_keeps_to_the_tokens(repo, cli, judge, monkeypatch):
+    monkeypatch.setenv("DOG_CONCURRENCY", "1")
+    (repo / "a.md").write_text("Text.\n")
+    claims = "".join(f"  g{n}: Claim {n}.\n" for n in range(5))
+    (repo / "g.dog.yaml").write_text(f"target: a.md\nall:\n{claims}")
+    check = f'--check="{sys.executable}" -m pytest -q'
+    cli("create", "Ship", "--gate=g.dog.yaml", "--max-tokens=200", check)
+    assert "(--max-tokens)" in cli("complete", "--summary=Done.", code=1).stderr
+    assert len(judge.requests) == 2

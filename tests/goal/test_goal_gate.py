@@ -184,3 +184,12 @@ def test_sync_keeps_one_task_for_each_blocking_goal(gate, repo):
     (repo / "notes.md").write_text("TODO again\n")
     assert goals.sync().updated == [notes]
     assert goals.tasks.get(notes).open
+
+
+def test_a_gate_task_closes_though_its_evidence_was_replaced(repo, cli, gate):
+    cli("create", "Ship", "--gate", gate)
+    cli("sync")
+    cli("task", "update", "gate-root", "--expected-version=1", "--evidence=notes.md:3")
+    (repo / "notes.md").write_text("# Notes\n\nWritten.\n")
+    cli("complete", "--summary=Done.")
+    assert cli("task", "list", "--json")["tasks"][0]["status"] == "completed"

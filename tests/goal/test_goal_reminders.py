@@ -165,3 +165,12 @@ def test_a_second_watcher_is_refused_and_a_dead_ones_lease_is_taken_over(goals, 
     first.kill()
     first.wait()
     assert spawn(*WATCH).stdout.readline().startswith("Watching")
+
+
+def test_a_block_just_before_a_question_is_not_lost(goals, cli):
+    goals.tasks.add("stuck", "T", assignee="w")
+    goals.tasks.update("stuck", 1, status="blocked", summary="I need the logo.")
+    asked = goals.wait_for_user("Which one?")
+    assert cli("hook").stdout == ""
+    cli("answer", asked.wait.id, "This one.")
+    assert "Task stuck is blocked: I need the logo." in reason(cli("hook"))

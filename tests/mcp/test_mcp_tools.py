@@ -372,6 +372,37 @@ def test_a_run_is_held_to_the_goals_tokens(repo, judge, monkeypatch):
     assert len(judge.requests) == 1
 
 
+def test_runs_under_a_limit_on_tokens_do_not_overlap(repo, judge):
+    judge.delay = 60
+    (repo / "a.md").write_text("Text.\n")
+    (repo / "g.dog.yaml").write_text("{target: a.md, instruction: One.}")
+    Goals().create("Ship", gate="g.dog.yaml", max_tokens=300)
+
+    async def session():
+        async with connect() as tools:
+            first = (await tools.call("dog_run", graph="g.dog.yaml"))["runId"]
+            refusal = await tools.refusal("dog_run", graph="g.dog.yaml")
+            await tools.call("dog_cancel", run_id=first)
+            assert f"Run {first} is still going." in refusal
+
+    asyncio.run(session())
+
+
+def test_a_run_for_a_goal_leaves_the_lock_file_alone(repo, judge):
+    (repo / "dog.toml").write_text("record = true\n")
+    (repo / "a.md").write_text("Text.\n")
+    (repo / "g.dog.yaml").write_text("{target: a.md, instruction: pass}")
+    Goals().create("Ship", gate="g.dog.yaml")
+
+    async def session():
+        async with connect() as tools:
+            assert (await tools.call("dog_run", graph="g.dog.yaml", timeout=300))["passed"]
+
+    asyncio.run(session())
+    assert not (repo / "g.dog.lock").exists()
+    assert Goals().complete("Done.").state == "completed"
+
+
 def test_an_agent_is_told_when_only_a_blame_judgment_is_missing(repo, monkeypatch):
     monkeypatch.setenv("GIT_AUTHOR_NAME", "Tester")
     (repo / "a.md").write_text("Let us delve.\n")
