@@ -54,7 +54,7 @@ def unwatched(tree: Path, staged: Container[str] = ()) -> list[str]:
 def checked_out(tree: Path, linked: Iterable[str], copied: Iterable[str]) -> Iterator[Path]:
     """Work in a temporary work tree of the same repository, that holds only what is staged.
 
-    It also gets these ignored paths. A link will do for scripts, but no target may be one.
+    It also gets these ignored folders. A link will do for scripts, but no target may be one.
     """
     repository = os.fsdecode(git(tree, "rev-parse", "--absolute-git-dir").rstrip(b"\n"))
     staged = git(tree, "write-tree").decode().strip()
@@ -68,11 +68,7 @@ def checked_out(tree: Path, linked: Iterable[str], copied: Iterable[str]) -> Ite
             # The goal that misses one will say so.
             for name in copied:
                 with suppress(OSError):
-                    if name.endswith("/"):
-                        shutil.copytree(tree / name, copy / name, symlinks=True)
-                    else:
-                        (copy / name).parent.mkdir(parents=True, exist_ok=True)
-                        shutil.copy2(tree / name, copy / name, follow_symlinks=False)
+                    shutil.copytree(tree / name, copy / name, symlinks=True)
             for name in linked:
                 with suppress(OSError):
                     (copy / name).symlink_to(tree / name, target_is_directory=True)

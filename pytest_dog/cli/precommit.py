@@ -1,20 +1,19 @@
 """`dog pre-commit`."""
 
 import os
-import posixpath
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, chdir, nullcontext, suppress
-from pathlib import Path, PurePosixPath
+from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import click
 
 from pytest_dog import ALL_SUFFIXES, GRAPH_SUFFIXES
-from pytest_dog.capture.capturer import Capturer
 from pytest_dog.capture.git import Omissions, git, git_fields
-from pytest_dog.capture.listing import Lister, is_own_name
+from pytest_dog.capture.listing import is_own_name
+from pytest_dog.changes.built import BuiltFiles
 from pytest_dog.changes.staged import Strays, checked_out, strays_in
 from pytest_dog.cli.common import (
     PASSING_THROUGH,
@@ -29,9 +28,6 @@ from pytest_dog.config.settings import Settings
 from pytest_dog.core.cache import Cache
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import work_tree
-from pytest_dog.graph.files import load_definition
-from pytest_dog.graph.model import Paths
-from pytest_dog.graph.problems import Problems
 from pytest_dog.plugin.commit import CommitGate
 from pytest_dog.scripts.programs import SCRIPTS_FOLDER
 
@@ -78,7 +74,7 @@ def pre_commit(
         if since and (apart or strays.edited or _would_decide(root, strays, named)):
             _, store = find_store(None, named)
             added.append(f"--dog-store={store}")
-            place = _temporary_checkout(root, strays, graphs, find_settings(named)[1], store)
+            place = _temporary_checkout(root, strays, graphs, named, store)
         with place as tree:
             graphs = [name for name in graphs if (tree / name).exists()]
             gate = CommitGate(tree, graphs, [*strays.untracked, *strays.ignored])
@@ -142,9 +138,10 @@ def _would_decide(root: Path, strays: Strays, arguments: Sequence[str]) -> bool:
     )
 
 
+@contextmanager
 def _temporary_checkout(
-    root: Path, strays: Strays, graphs: Sequence[str], settings: Settings, store: Path
-) -> AbstractContextManager[Path]:
+    root: Path, strays: Strays, graphs: Sequence[str], arguments: Sequence[str], store: Path
+) -> Iterator[Path]:
     """What is staged, with what git ignores but scripts need, or a graph names or pulls in."""
 
     def is_installed(folder: Path) -> bool:
@@ -153,35 +150,15 @@ def _temporary_checkout(
         chosen = settings.scripts and Path(settings.scripts) in (root / folder).parents
         return bool(chosen or SCRIPTS_FOLDER in folder.parent.parts)
 
+    def project(top: Path, settings: Settings) -> Project:
+        return Project(top, Path(settings.workspace) if settings.workspace else None)
+
+    settings = find_settings(arguments)[1]
+    files = BuiltFiles(project(root, settings), graphs, Cache(store))
     ignored = [name for name in strays.ignored if not is_own_name(Path(name).name)]
-    project, cache = (
-        Project(root, Path(settings.workspace) if settings.workspace else None),
-        Cache(store),
-    )
-    wanted = set(_paths_in(graphs, project, cache)) if ignored else set()
-    named = {posixpath.normpath(f"{p.base}/{each}") for p in wanted for each in p.patterns}
     folders = [name for name in ignored if name.endswith("/")]
-    built = [name for name in folders if any(f"{path}/".startswith(name) for path in named)]
     installed = [name for name in folders if is_installed(Path(name))]
-    others = set(map(PurePosixPath, set(ignored).difference(built, installed, strays.removed)))
-    inputs = map(PurePosixPath, set(_inputs_of(wanted, project, cache)) if others else ())
-    files = [str(path) for path in inputs if not others.isdisjoint((path, *path.parents))]
-    return checked_out(root, installed, [*built, *files])
-
-
-def _paths_in(graphs: Sequence[str], project: Project, cache: Cache) -> Iterator[Paths]:
-    for graph in graphs:
-        with suppress(DogError):  # The gate will say what is wrong with it.
-            for goal in load_definition(graph, project, cache, Problems()).goals.values():
-                yield from filter(None, (goal.target, goal.each, goal.context))
-
-
-def _inputs_of(wanted: set[Paths], project: Project, cache: Cache) -> Iterator[str]:
-    """The files that these find in the work tree, and all that those pull in."""
-    capturer = Capturer(project, Lister(project, (), tracked_only=True), cache, None)
-    for paths in wanted:
-        with suppress(DogError):
-            for match in capturer.matches(paths, None, frozenset()):
-                for reader in ("script", "model"):  # Only a model is given pictures.
-                    with suppress(DogError):
-                        yield from capturer.capture(match, reader, frozenset()).inputs()
+    with checked_out(root, installed, named := files.named_among(folders)) as copy:
+        if others := set(ignored).difference(named, installed, strays.removed):
+            files.copy_to(project(copy, find_settings(arguments)[1]), others)
+        yield copy

@@ -237,6 +237,18 @@ def test_so_is_a_built_file_that_braces_or_a_page_pull_in(repo, ignored, each):
     assert "site/api.md:1: Banned." in apart.stdout
 
 
+def test_the_staged_page_says_which_built_files_are_needed(repo):
+    repo.write("api/README", "Built files.\n")
+    committed(repo, "{each: docs/a.md, context: api/<stem>.json, instruction: avoid SLOP}")
+    repo.write(".git/info/exclude", "gen/\napi/*.json\n")
+    repo.write("api/a.json", "{}\n")
+    repo.write("gen/outer.md", '--8<-- "gen/inner.md"\n')
+    repo.write("gen/inner.md", "SLOP\n")
+    staged(repo, "docs/a.md", '\n--8<-- "gen/outer.md"\n')
+    repo.write("docs/a.md", "No include, but not staged.\n")
+    assert "gen/inner.md:1: Banned." in repo.dog("pre-commit").stdout
+
+
 def test_a_graph_outside_a_sparse_checkout_is_not_skipped(repo):
     repo.graph("target: ../a.md\ninstruction: avoid SLOP", "gates/h.dog.yaml")
     committed(repo)
