@@ -36,6 +36,8 @@ _TAG = re.compile(rf"<[a-zA-Z][\w.:-]*\s(?:{_ATTRIBUTE.pattern}|[^<>])*+>")
 _MARGIN = re.compile(r"^[ \t>]*+(?!\n)", re.MULTILINE)
 # YAML takes these as they are, whether or not it has them in quotes.
 _PLAIN_WORDS = re.compile(r"\w[\w ./()-]*")
+_YAML_MARKS = ":#'\"[]{}*&`@|>\n"
+_FRONT_MATTER = re.compile(r"---\r?\n.*?^---", re.DOTALL | re.MULTILINE)
 # The longest first, since UTF-32's starts with UTF-16's.
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -91,6 +93,11 @@ class TextFile(Lines):
             for start, end in self._attribute_values[max(at - 1, 0) : at]
             if new.end <= end
         )
+
+    def may_break_front_matter(self, new: Replacement) -> bool:
+        added = set(new.text).difference(self.text[new.start : new.end])
+        found = None if added.isdisjoint(_YAML_MARKS) else _FRONT_MATTER.match(self.text)
+        return found is not None and new.start < found.end()
 
     def choose(self, new: Replacement) -> None:
         insort(self.chosen, new)
@@ -207,6 +214,8 @@ class Fixer:
             raise Unfit(_MADE)
         if file.breaks_an_attribute(Replacement(start, end, fix)):
             raise Unfit("it would break the HTML attribute that it is in")
+        if file.may_break_front_matter(Replacement(start, end, fix)):
+            raise Unfit("it has a mark that could break the YAML of the front matter")
         if not fix.strip() and (not fix or quote != quote.strip()):
             return Replacement(*_with_its_space(file, start, end), "")
         # A span has no white space at its ends, so the fix must not repeat what the quote has.

@@ -418,3 +418,12 @@ def test_deletions_side_by_side_leave_no_space_or_line_over(project, judge, text
     page.write_bytes(text.encode())
     fix(answers="y\n" * 3)
     assert page.read_bytes() == expected.encode()
+
+
+def test_a_fix_that_could_break_front_matter_is_skipped(project, judge):
+    fixes = {"Setup guide": "Setup: a guide", "Teh": "The", "So it": "So: it"}
+    page = judged(
+        project, "---\ntitle: Teh Setup guide\n---\nSo it is.\n", **goal(fixes, target="a.md")
+    )
+    assert "could break the YAML of the front matter" in fix("--yes").stderr
+    assert page.read_text() == "---\ntitle: The Setup guide\n---\nSo: it is.\n"
