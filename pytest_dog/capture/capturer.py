@@ -320,7 +320,8 @@ def snapshot_of(
 
 
 def _markup_of(name: str, data: bytes) -> str | None:
-    if name.lower().endswith(".txt"):
+    # A built Sphinx site has copies of its sources, whose includes lead nowhere from there.
+    if name.lower().endswith(".txt") and "_sources" not in name.split("/"):
         with suppress(NotText):
             return markup.kind_by_includes(decode(data, name))
     return markup.kind_of(name)

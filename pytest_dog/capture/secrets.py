@@ -50,7 +50,7 @@ _LIKELY = re.compile(
 )
 _ABOUT_SECRETS = re.compile(
     r"(?:^|/)(?:\.github/workflows|templates|schemas?|locales?|i18n)/|(?:external|sealed).secret"
-    r"|/(?:readme|license|index|requirements|cmakelists|(?:make|docker)file|build)(?:\.txt)?$"
+    r"|/(?:readme|index|requirements|cmakelists|(?:make|docker)file|build)(?:\.txt)?$"
 )
 _EXAMPLE = re.compile(rf"[._-](?:example|sample|template|dist)(?:\.(?:{_SETTINGS}))?$")
 

@@ -82,6 +82,11 @@ def test_plain_text_that_only_speaks_of_includes_is_shown_as_it_is(project, judg
     assert "include::gone.adoc[] here" in judge.requests[0].material
 
 
+def test_the_sources_in_a_built_sphinx_site_are_only_text(project, judge):
+    project.write("site/_sources/index.rst.txt", ".. include:: ../README.rst\n")
+    assert judge_page(project, "site").code == 0
+
+
 def test_scripts_get_the_page_with_its_includes(either, judge):
     either.write("docs/changes.rst", ".. include:: ../CHANGES.rst\n")
     either.write("CHANGES.rst", "Changes\n=======\n\nWe delve.\n")

@@ -72,6 +72,7 @@ def test_credential_files_and_their_copies(name):
         *("secrets/db_password.txt", "secrets/db.prod.txt", "secrets/db.txt~", "secrets/#db.txt#"),
         *("secrets/db copy.txt", "secrets/.db.txt.swp", "secret.txt", "secret-prod.yaml"),
         *("app-secrets-prod.yaml", "db-credentials.prod.json", "db-credentials.ini"),
+        "secrets/license.txt",
         "config/credentials/production.key",
     ],
 )
