@@ -115,8 +115,8 @@ class Verdict(Struct, frozen=True, omit_defaults=True):
     #: The digest of each project file that a script read besides its object, context and code.
     #: None if that is not known.
     reads: dict[str, str] | None = None
-    #: For a person's review, the digest of each picture that its pages link to.
-    pictures: dict[str, str] = {}
+    #: For a person's review of pages that link to pictures, the digest of each that was there.
+    pictures: dict[str, str] | None = None
     #: The versions of our converters that made the text which it was given on.
     conversion: str = ""
     #: Whether it already holds those findings of an earlier verdict that still stand.

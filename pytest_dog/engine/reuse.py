@@ -137,7 +137,7 @@ class VerdictLookup:
         entries = self._entries.get(verdict_scope(anchor), ())
         given = (entry.answer for entry in entries if entry.kind == "person")
         if reviews := [
-            (anchor, each) for each in given if each.pictures in ({}, question.pictures)
+            (anchor, each) for each in given if each.pictures in (None, question.pictures)
         ]:
             return _agreed(reviews, "review")
         if self._settings.rejudge:

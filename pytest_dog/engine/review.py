@@ -108,7 +108,10 @@ class ReviewQueue:
             raise _changed(id, ("object",), "the review began")
         if ruling == "pass" and not task.question.object.files:
             raise DogError(f"{id} cannot pass: its target is missing. Add it, and run the gate.")
-        verdict = Verdict(ruling, Evidence(reason), by, now(), pictures=task.question.pictures)
+        # A picture that is missing is a gap.
+        may_show = any(file.pictures or file.gaps for file in task.question.object.files)
+        pictures = task.question.pictures if may_show else None
+        verdict = Verdict(ruling, Evidence(reason), by, now(), pictures=pictures)
         entry = entry_for(id, "person", anchor, verdict)
         self.lock.add(self._ledger.database, [entry])
         return entry

@@ -142,9 +142,10 @@ def test_a_judges_escapes_stay_text(project, judge):
         assert "\x1b" not in text
 
 
-def test_a_review_lapses_with_a_picture_of_its_page(project, judge):
+@pytest.mark.parametrize("name", ["light.png", "misnamed.png"])
+def test_a_review_lapses_with_a_picture_of_its_page(project, judge, name):
     project.write("a.md", "The light is green.\n\n![The light](light.png)\n")
-    project.write("light.png", png(GREEN))
+    project.write(name, png(GREEN))
     graph(project, plain="fail")
     project.run()
     answer(project, "review", "g.dog.yaml", "plain", *PASS)
