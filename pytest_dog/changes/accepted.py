@@ -69,8 +69,10 @@ class AcceptedFiles:
         with suppress(OSError):
             return (self._folder / id).read_bytes()
         with suppress(DogError):
-            if work_tree(self._root):
-                return git(self._root, "cat-file", "--filters", f"--path={name}", id)
+            # It may be a submodule's.
+            if tree := work_tree((path := self._root / name).parent):
+                inside = path.relative_to(tree).as_posix()
+                return git(tree, "cat-file", "--filters", f"--path={inside}", id)
         why = _SHALLOW if self._is_shallow else _NEVER_CAME
         raise DogError(f"Neither git nor the store has {name} as the baseline accepted it. {why}")
 

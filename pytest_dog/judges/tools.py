@@ -135,6 +135,10 @@ class ReadTracker:
         finders = {file: file.places_of for file in (*self.view.object, *context)}
         finders = {seen.file: seen.places_of for seen in self._consulted()} | finders
         likely = self.view.named(name)
+        if likely is None:
+            places = (place for file in self.view.object for place in file.places_of(quote))
+            if found := list(islice(places, repeats + 1)):
+                return found[-1]
         for file in sorted(finders, key=lambda each: (each is not likely, _is_context(each))):
             if found := list(islice(finders[file](quote), repeats + 1)):
                 return found[-1]

@@ -9,7 +9,7 @@ from command_help import answer, dog, lock_entries, refusal
 from document_files import GREEN, RED, deck, needs_libreoffice, paint, png, saved
 from judge_server import failure, reply, verdict
 from reading_judge import FILLER, PAGES, accepted, baseline, edit, labels, reader, repository
-from repositories import append, commit
+from repositories import append, commit, with_submodule
 
 __all__ = ["reader"]
 
@@ -277,6 +277,44 @@ def test_new_text_above_a_known_quote_blocks_only_if_it_is_meant(
     edit(project, "a.md", "Then", f"{line}\n\nThen")
     reader.upholds = upholds
     assert (project.run().code, len(reader.blames)) == (code, blames)
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_a_known_quote_in_a_folders_new_page_is_in_doubt(project, reader, is_new):
+    accepted(project, {"a.md": "One BAD1 here.\n"}, "{target: docs, instruction: So.}")
+    project.write("docs/b.md", "Other BAD1 there, on quite another matter.\n")
+    reader.overlooks, reader.also_finds = {"BAD1"}, [{"note": "Bad.", "quote": "BAD1"}]
+    reader.upholds = ["BAD1"] * is_new
+    expected = ("b.md:1", "BAD1", "new") if is_new else ("a.md:1", "BAD1", "known")
+    assert labels(project.run()) == [expected]
+
+
+def test_a_second_finding_with_that_quote_is_on_the_new_page(project, reader):
+    accepted(project, {"a.md": "One BAD1 here.\n"}, "{target: docs, instruction: So.}")
+    project.write("docs/b.md", "Other BAD1 there, on quite another matter.\n")
+    assert labels(project.run()) == [("a.md:1", "BAD1", "known"), ("b.md:1", "BAD1", "new")]
+    assert reader.blames == []
+
+
+def test_the_accepted_text_of_a_submodule_comes_from_its_own_git(project, reader, tmp_path):
+    repository(project, {}, "{each: sub/*.md, instruction: So.}")
+    with_submodule(project, tmp_path / "s", "sub", {"p.md": PAGE})
+    baseline(project)
+    commit(project)
+    append(project, "sub/p.md", "\nMore.\n")
+    assert labels(project.run("--dog-store=empty")) == [("sub/p.md:3", "BAD1", "known")]
+
+
+def test_a_script_of_unknown_reads_may_reword_its_notes(project):
+    script = """
+        import json, tomllib
+        found = [{"note": "%s", "quote": "BAD1"}]
+        print(json.dumps({"verdict": "fail", "evidence": {"findings": found}}))
+    """
+    project.code("dog_scripts/s.py", script % "Bad")
+    accepted(project, {"a.md": PAGE}, "{each: docs/*.md, script: s}")
+    project.code("dog_scripts/s.py", script % "Very bad.")
+    assert labels(project.run()) == [("a.md:3", "BAD1", "known")]
 
 
 def test_an_untracked_file_in_a_renamed_pages_place_does_not_block_the_commit(project, reader):

@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
+from msgspec.structs import replace
+
 from pytest_dog.capture.quotes import squeeze
 from pytest_dog.changes.lines import Span
 from pytest_dog.changes.passages import overlap
 from pytest_dog.core.verdict import KNOWN, Finding
 from pytest_dog.engine.findings.coverage import Coverage
 from pytest_dog.engine.findings.lineage import Descent, Trail, has_passage
-from pytest_dog.engine.findings.texts import Numbered, by_file, take
+from pytest_dog.engine.findings.texts import Numbered, by_file, is_in_context, take
 
 #: A finding is in text written since, is a recorded one, or is neither.
 Age = Literal["new", "known", "in doubt"]
@@ -28,6 +30,8 @@ def ages_of(findings: Sequence[Finding], coverage: Coverage) -> list[Age]:
             ages |= dict.fromkeys(own, "new")
     rest = {number: each for number, each in enumerate(findings) if number not in ages}
     ages |= _ages_without_passage(rest, coverage) if rest else {}
+    known = {number: findings[number] for number, age in ages.items() if age == "known"}
+    ages |= dict.fromkeys(_in_other_files(known, grouped, coverage), "in doubt")
     # A carried finding that was known stays so, until a fresh reading makes it again.
     return [
         "known" if ages[number] == "in doubt" and finding.label == KNOWN else ages[number]
@@ -82,18 +86,36 @@ def _ages_without_passage(findings: Numbered, coverage: Coverage) -> dict[int, A
     return {number: "known" if number in known else other for number in findings}
 
 
+def _in_other_files(
+    findings: Numbered, every: dict[str | None, Numbered], coverage: Coverage
+) -> Numbered:
+    """A judge need not name the file. Those whose quote is in another's new text, moved there."""
+    moved = {}
+    for file in coverage.changed_files() if coverage.question.object.kind == "folder" else ():
+        descent = coverage.descent(file) if coverage.covers(file) else None
+        part = descent.part if descent else coverage.part(file)
+        claimed = part.spans(every.get(file.name, {})).values()
+        for number, finding in findings.items():
+            if finding.quote and finding.file != file.name and not is_in_context(finding):
+                spans = part.unclaimed(finding.quote, claimed)
+                if new := [span for span in spans if not (descent and descent.is_old(span))]:
+                    moved[number] = part.text.placed(replace(finding, file=file.name), new[0])
+    return moved
+
+
 def at_new_occurrences(findings: Sequence[Finding], coverage: Coverage) -> Numbered:
     """The findings in old text whose quotes new text has too, each moved there.
 
     A judge gives no line, so its finding is at the quote's first occurrence.
     """
-    moved, grouped = {}, by_file(findings)
+    moved, old, grouped = {}, {}, by_file(findings)
     for file in filter(coverage.covers, coverage.question.object.files):
         if own := grouped.get(file.name):
             descent = coverage.descent(file)
             spans = descent.part.spans(own)
             for number, span in spans.items():
-                new = descent.new_occurrence(own[number].quote, spans.values())
-                if new and descent.is_old(span):
-                    moved[number] = descent.part.text.placed(own[number], new)
-    return moved
+                if descent.is_old(span):
+                    old[number] = own[number]
+                    if new := descent.new_occurrence(own[number].quote, spans.values()):
+                        moved[number] = descent.part.text.placed(own[number], new)
+    return _in_other_files(old, grouped, coverage) | moved

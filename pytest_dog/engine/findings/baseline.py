@@ -121,7 +121,7 @@ class Baseline:
         """`written` has the ids of all the goals in the graph's file."""
         self._graph = graph
         self._written = written
-        self._texts = texts
+        self.texts = texts
         self._git = git
         self._covered: dict[tuple[str, str], CoveredFile | None] = {}
         self._by_goal: dict[str, dict[str, Entry]] = {}
@@ -142,9 +142,9 @@ class Baseline:
 
     def covering(self, id: str, question: Question, file: File) -> tuple[CoveredFile, int] | None:
         """The file that `file` is a part of, and its place there."""
-        part = self._texts.part(question, file)
+        part = self.texts.part(question, file)
         if (key := (written_id(id), file.path)) not in self._covered:
-            entry = self._of_goal(id).get(self._texts.own_name(file.path))
+            entry = self._of_goal(id).get(self.texts.own_name(file.path))
             entry = entry or self._renamed(id, question).get(file.path)
             self._covered[key] = None
             if entry and _is_of_kind(entry, question):
@@ -172,21 +172,21 @@ class Baseline:
         return self._by_goal[goal]
 
     def _beside(self, entry: Entry, parts: Sequence[File], question: Question) -> CoveredFile:
-        return CoveredFile(entry, parts, reader_of(question), self._texts, self._git)
+        return CoveredFile(entry, parts, reader_of(question), self.texts, self._git)
 
     def _renamed(self, id: str, question: Question) -> dict[str, Entry]:
         """By their new paths, the entries of files that are gone. Each goes to one file only."""
         if (goal := written_id(id)) not in self._renames:
             own = self._of_goal(id).items()
-            gone = {n: e for n, e in own if _is_of_kind(e, question) and self._texts.is_gone(n)}
+            gone = {n: e for n, e in own if _is_of_kind(e, question) and self.texts.is_gone(n)}
             new = self._uncovered(id, question) if gone else {}
             same = _with_same_text(gone, new)
             self._renames[goal] = same | self._with_like_text(gone, new, question)
         return self._renames[goal]
 
     def _uncovered(self, id: str, question: Question) -> dict[str, Text]:
-        own, files = self._of_goal(id), self._texts.files_of_goal(id, question)
-        return {path: text for path, text in files.items() if self._texts.own_name(path) not in own}
+        own, files = self._of_goal(id), self.texts.files_of_goal(id, question)
+        return {path: text for path, text in files.items() if self.texts.own_name(path) not in own}
 
     def _with_like_text(
         self, gone: dict[str, Entry], new: dict[str, Text], question: Question

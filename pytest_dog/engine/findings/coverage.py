@@ -10,7 +10,7 @@ from pytest_dog.core.verdict import Finding, Verdict
 from pytest_dog.engine.findings.baseline import Baseline, CoveredFile
 from pytest_dog.engine.findings.contexts import ContextChanges, FileChange
 from pytest_dog.engine.findings.lineage import Descent
-from pytest_dog.engine.findings.texts import findings_of, is_judged
+from pytest_dog.engine.findings.texts import TextPart, findings_of, is_judged
 from pytest_dog.planning.lock_keys import short
 from pytest_dog.store.lock import AcceptedPart
 from pytest_dog.verifiers.question import Question
@@ -32,6 +32,7 @@ class Coverage:
     ) -> None:
         self.question = question
         self._contexts = contexts
+        self._texts = baseline.texts
         found = ((file, baseline.covering(id, question, file)) for file in question.object.files)
         self._covered: dict[File, tuple[CoveredFile, int]] = {f: each for f, each in found if each}
         kept = [covered for covered, _ in self._covered.values()]
@@ -54,6 +55,12 @@ class Coverage:
     def descent(self, file: File) -> Descent:
         covered, index = self._covered[file]
         return covered.descent(index)
+
+    def part(self, file: File) -> TextPart:
+        return self._texts.part(self.question, file)
+
+    def changed_files(self) -> list[File]:
+        return [file for file in self.question.object.files if not self._is_same(file)]
 
     def has_findings_before(self, time: str) -> bool:
         return any(each.has_findings and each.entry.answer.at < time for each in self.files)

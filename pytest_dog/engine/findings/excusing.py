@@ -116,12 +116,14 @@ class Excuser(Struct, frozen=True):
         if is_judged(coverage.question):
             return (yield from self._known_of_judge(outcome, verdict, coverage, waived))
         again = None
-        # The other files that it reads cannot be given to it as they were accepted.
-        if scripted.has_changed_script(coverage) and verdict.reads == {}:
-            if coverage.is_unchanged:
+        if scripted.has_changed_script(coverage):
+            if coverage.is_unchanged and verdict.reads == {}:
                 return outcome, every
             if before := scripted.question_as_accepted(coverage):
                 again = (self.earlier.find(before) or (yield [before])[0]).verdict
+            # The other files that it reads cannot be given to it as they were accepted.
+            if again and again.reads != {}:
+                again = scripted.only_recorded(again, coverage)
         return outcome, scripted.made_before(verdict, coverage, again)
 
     def _known_of_judge(

@@ -54,6 +54,19 @@ def question_as_accepted(coverage: Coverage) -> Question | None:
     )
 
 
+def only_recorded(again: Verdict, coverage: Coverage) -> Verdict:
+    """With those findings that the baseline has too, though their notes may be reworded."""
+
+    def passage(finding: Finding) -> tuple[str, int | str]:
+        return squeeze(finding.quote or ""), finding.line or ("" if finding.quote else finding.note)
+
+    findings = findings_of(again)
+    recorded = Counter(map(passage, coverage.recorded()))
+    same = take(recorded, dict(enumerate(map(passage, findings))))
+    evidence = replace(again.evidence, findings=tuple(findings[n] for n in sorted(same)))
+    return replace(again, verdict="fail" if same else "pass", evidence=evidence)
+
+
 def made_before(verdict: Verdict, coverage: Coverage, again: Verdict | None) -> set[int]:
     """The known findings. `again` is a changed script's verdict on the accepted text."""
     findings = findings_of(verdict)
