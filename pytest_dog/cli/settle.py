@@ -1,6 +1,7 @@
 """`dog settle`."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,11 @@ from pytest_dog.cli.common import (
     json_option,
 )
 from pytest_dog.core.errors import DogError, no_such_goal
+from pytest_dog.core.files import located
 from pytest_dog.core.text import counted, decode, one_line
 from pytest_dog.engine.briefing import Briefing
 from pytest_dog.engine.settling import Settlement
+from pytest_dog.goal import Goals, read_goals
 from pytest_dog.plugin.embedded import Graphs
 from pytest_dog.reports.next_steps import dog_command
 from pytest_dog.reports.phrases import path_from
@@ -75,7 +78,19 @@ def settle(
         for source, data in answers.items():
             settlement.take(source, data, goal)
         settlement.record(ledger.database, lambda: graphs.planned(ledger)[0])
+    if settlement.entries:
+        _tell_goals(located(graph))
     _report(settlement, as_json, [path_from(Path.cwd(), graph.absolute())], for_pytest(options))
+
+
+def _tell_goals(graph: Path) -> None:
+    """The lock file can be rewritten, so each agent goal with this gate notes its verdicts now."""
+    with suppress(DogError):  # `dog goal status` reports it.
+        for it in read_goals(graph.parent)[0]:
+            if it.current and it.goal.gate:
+                goals = Goals(graph.parent, it.goal.owner, actor="shell")
+                if goals.project / it.goal.gate.graph == graph:
+                    goals.refresh()
 
 
 def _report(settlement: Settlement, as_json: bool, graph: list[str], options: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 
@@ -172,24 +173,39 @@ def test_a_flip_against_the_work_is_told_of_and_needs_no_consent(design, project
     assert ([it.after for it in status.account.flipped], status.needs) == (["fail", "fail"], [])
 
 
+def settle(project, goal, ruling):
+    [brief] = json.loads(project.dog("brief", "g.dog.yaml", goal, "--json").stdout)["briefs"]
+    answer = json.dumps({"anchor": brief["anchor"], "summary": "So.", "verdict": ruling})
+    assert (
+        "Recorded in" in project.dog("settle", "g.dog.yaml", goal, "--by=me", stdin=answer).stdout
+    )
+
+
 def test_a_recorded_fail_is_remembered_though_the_lock_file_is_deleted(project):
     project.graph("{target: a.md, instruction: It is clear.}")
-    (goals := Goals()).create("Finish", gate="g.dog.yaml")
-    [brief] = json.loads(project.dog("brief", "g.dog.yaml", "--json").stdout)["briefs"]
+    (goals := Goals(owner="other")).create("Finish", gate="g.dog.yaml")
     for ruling in ("fail", "pass"):
         (project.path / "g.dog.lock").unlink(missing_ok=True)
-        answer = json.dumps({"anchor": brief["anchor"], "summary": "So.", "verdict": ruling})
-        project.dog("settle", "g.dog.yaml", "root", "--by=sub", stdin=answer)
-        goals.refresh()
+        settle(project, "root", ruling)
     assert goals.current().gate.moved.flipped == ["root"]
 
 
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_a_section_with_a_recorded_fail_is_missed_once_it_is_cut(project, when):
+    project.write("d.md", START + ROLLOUT + LIMITS)
+    project.graph("{each: d.md, per: section, instruction: avoid TBD}")
+    if when == "before":
+        settle(project, "root[d.md#rollout]", "fail")
+        shutil.rmtree(project.path / ".dog")
+    (goals := Goals()).create("Finish", gate="g.dog.yaml")
+    if when == "after":
+        settle(project, "root[d.md#rollout]", "fail")
+    project.write("d.md", START + LIMITS)
+    assert fates(goals) == {"root[d.md#rollout]": "cut"}
+
+
 def test_a_recorded_verdict_that_the_gate_does_not_accept_is_no_flip(design, project):
-    named = "g.dog.yaml", "root[d.md#rollout]"
-    [brief] = json.loads(project.dog("brief", *named, "--json").stdout)["briefs"]
-    answer = json.dumps({"anchor": brief["anchor"], "summary": "So.", "verdict": "pass"})
-    assert "Recorded in" in project.dog("settle", *named, "--by=me", stdin=answer).stdout
-    design.refresh()
+    settle(project, "root[d.md#rollout]", "pass")
     assert design.current().gate.moved.changed == ["recorded"]
     (project.path / "g.dog.lock").unlink()
     status = design.status()

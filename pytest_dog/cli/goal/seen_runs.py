@@ -117,12 +117,11 @@ def _settled_goals(
 
 def recorded_run(request: InspectionRequest, graphs: Graphs, current: list[SeenGoal]) -> SeenRun:
     """What a run would make of the verdicts that have been settled, though none has seen them."""
-    since, setup = request.since, graphs.setup
+    since, setup = request.since or "", graphs.setup
     entries = setup.lock_entries(graphs.loaded[0].graph.path)
-    is_news = since and any(it.kind == "model" and it.answer.at >= since for it in entries)
-    if not (is_news and (ledger := existing_ledger(setup.store))):
+    if not any(it.kind == "model" and it.answer.at >= since for it in entries):
         return SeenRun(None, False, [])
-    with ledger:
+    with Ledger(setup.store) as ledger:
         (run,) = graphs.planned(ledger)
         dry_run(run, Outcome(error="It has no verdict."))
     settled = {id: record for id, record in run.goals.items() if record.source == "lock"}
