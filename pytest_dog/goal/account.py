@@ -3,7 +3,7 @@
 # ruff: noqa: RUF012 (msgspec copies an empty default)
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import takewhile
 
@@ -169,11 +169,12 @@ def _aligned(old: Layout, new: Layout) -> dict[int, int]:
     """Which new part each old one became: by its content, else its slug, else its place."""
     pairs: dict[int, int] = {}
     taken: set[int] = set()
+    shifted = _shifted(old, new)
     for field in (1, 0):
         free = defaultdict(list)
         for at in reversed(range(len(new))):
-            if at not in taken and isinstance(new[at][field], str):
-                free[new[at][field]].append(at)
+            if at not in taken and isinstance(name := new[at][field], str) and name not in shifted:
+                free[name].append(at)
         for at, part in enumerate(old):
             if at not in pairs and free.get(part[field]):
                 pairs[at] = free[part[field]].pop()
@@ -186,6 +187,17 @@ def _aligned(old: Layout, new: Layout) -> dict[int, int]:
         if len(come) >= len(gone):
             pairs.update(zip(gone, come, strict=False))
     return pairs
+
+
+def _shifted(old: Layout, new: Layout) -> set[str]:
+    """Repeats of a heading are numbered, so once there are fewer, a slug may be another's."""
+    before, after = ([it for it, _ in layout if isinstance(it, str)] for layout in (old, new))
+    fewer = (Counter(map(_stem, before)) - Counter(map(_stem, after))).keys() & before
+    return {slug for slug in after if _stem(slug) in fewer}
+
+
+def _stem(slug: str) -> str:
+    return re.sub(r"-\d+$", "", slug)
 
 
 def _resembles(old: SeenGoal, new: SeenGoal, log: RunLog) -> bool:

@@ -33,6 +33,13 @@ def design(project, judge):
     return goals
 
 
+def failing(project, graph):
+    project.graph(graph)
+    (goals := Goals()).create("Finish", gate="g.dog.yaml")
+    assert project.run("g.dog.yaml").code == 1
+    return goals
+
+
 def fates(goals):
     return {it.goal: it.successor or it.how for it in goals.status().account.vanished}
 
@@ -252,6 +259,27 @@ def test_what_a_page_includes_is_work_and_what_a_context_includes_is_not(project
     assert (wording.account_lines(status), status.needs) == ([], [])
     project.write("rules.md", "Anything goes.\n")
     assert goals.status().gate.moved.files == ["rules.md"]
+
+
+GET, PUT = "# Get\n\nIt reads.\n\n", "# Put\n\nIt writes.\n\n"
+BAD, GOOD, OTHER = (f"## Example\n\nRun {it}.\n\n" for it in ("on TBD", "today", "with a key"))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_cut"),
+    [
+        (GET + BAD + PUT + OTHER, GET + PUT + OTHER.replace("a key", "one key"), True),
+        (GET + BAD + PUT + OTHER, GET + GOOD + PUT + OTHER.replace("a key", "one key"), False),
+        (GET + BAD + PUT + OTHER, GET + GOOD + PUT, False),
+        (GET + OTHER + PUT + BAD, GET + PUT + GOOD, False),
+    ],
+    ids=["cut", "both edited", "the later one cut", "the earlier one cut"],
+)
+def test_a_repeated_heading_is_known_by_its_place(project, judge, before, after, is_cut):
+    project.write("d.md", before)
+    goals = failing(project, "{each: d.md, per: section, instruction: avoid TBD}")
+    project.write("d.md", after)
+    assert bool(goals.status().needs) == is_cut
 
 
 def test_every_transition_says_who_made_it(cli, spawn):
