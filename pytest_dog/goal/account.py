@@ -45,6 +45,10 @@ class RunLog(Record):
     empty: list[str] = []
     #: Each file that a script reads, as it was when that became known or was last accepted.
     reads: dict[str, SourceText] = {}
+    #: Every file that a target was seen to include.
+    includes: list[str] = []
+    #: For the object of each slide, whether it has more than a title.
+    bodies: dict[str, bool] = {}
 
 
 def start(since: str, inspection: Inspection, tokens: int = 0) -> RunLog:
@@ -60,6 +64,9 @@ def take_in(log: RunLog, inspection: Inspection) -> None:
     for goal in inspection.goals:
         if goal.words:
             log.words.setdefault(goal.place, goal.words)
+        if goal.has_body is not None:
+            log.bodies[goal.object] = goal.has_body
+    log.includes = sorted({*log.includes, *inspection.includes})
     seen = set(log.seen)
     for run in inspection.runs:
         if run.id not in seen:
@@ -67,7 +74,7 @@ def take_in(log: RunLog, inspection: Inspection) -> None:
             for name, digest in run.reads.items():
                 if now := inspection.reads.get(name):
                     log.reads.setdefault(name, now if now.digest == digest else SourceText(digest))
-    log.latest = _layouts(inspection.goals)
+    log.latest = _followed(log, inspection.goals)
 
 
 def _take_run(log: RunLog, run: SeenRun) -> None:
@@ -75,7 +82,7 @@ def _take_run(log: RunLog, run: SeenRun) -> None:
         log.seen.append(run.id)
         log.tokens += run.tokens
     if run.complete:
-        log.latest |= _layouts(run.goals)
+        log.latest |= _followed(log, run.goals)
     keys: dict[str, str] = {}
     for goal in run.goals:
         if goal.verdict:
@@ -90,6 +97,17 @@ def _take_run(log: RunLog, run: SeenRun) -> None:
                 keys[goal.family] = key = digest_of(layout)[-16:]
                 log.layouts[key] = layout
             log.failures[name] = Failure(goal, keys[goal.family])
+
+
+def _followed(log: RunLog, goals: list[SeenGoal]) -> dict[str, Layout]:
+    """The layouts. A version of a slide that was not read is taken to be like the one before."""
+    layouts = _layouts(goals)
+    for family, new in layouts.items():
+        old = log.latest.get(family, [])
+        for was, now in _aligned(old, new).items():
+            if old[was][1] in log.bodies:
+                log.bodies.setdefault(new[now][1], log.bodies[old[was][1]])
+    return layouts
 
 
 def _take_verdict(log: RunLog, goal: SeenGoal, verdict: str) -> None:
@@ -110,6 +128,7 @@ def vanished(log: RunLog, inspection: Inspection) -> list[tuple[Failure, Vanishe
     layouts = {(it.goal.family, it.layout) for it in log.failures.values()}
     successors = {it: _successors(log.layouts[it[1]], families.get(it[0], [])) for it in layouts}
     parts = {key: {part for part, _ in layout} for key, layout in log.layouts.items()}
+    lost = {*log.includes} - {*inspection.includes, *inspection.sizes}
     found = []
     for failure in log.failures.values():
         old = failure.goal
@@ -119,7 +138,7 @@ def vanished(log: RunLog, inspection: Inspection) -> list[tuple[Failure, Vanishe
         is_back = new and new.place in earlier and new.part not in parts[failure.layout]
         if new and is_newcomer and is_back and _is_renamed(old, new):
             continue  # The section had another heading for a while, and has its own again.
-        if it := _fate(old, new, log, was_empty=old.place in was_empty):
+        if it := _fate(old, new, log, lost, was_empty=old.place in was_empty):
             it.accepted = failure.accepted
             found.append((failure, it))
     return found
@@ -132,10 +151,16 @@ def _successors(layout: Layout, now: list[SeenGoal]) -> dict[str | int | None, S
     return {it.part: it for it in now} | became
 
 
-def _fate(old: SeenGoal, new: SeenGoal | None, log: RunLog, *, was_empty: bool) -> Vanished | None:
+def _fate(
+    old: SeenGoal, new: SeenGoal | None, log: RunLog, lost: set[str], *, was_empty: bool
+) -> Vanished | None:
+    """`lost` has the files that were included, and are no longer or are empty."""
     if new is None or (_is_renamed(old, new) and not _resembles(old, new, log)):
         return Vanished(old.id, "gone" if old.part is None else "cut")
-    if new.empty and new.object != old.object and not was_empty:
+    is_emptied = (new.empty and not was_empty) or (
+        new.has_body is False and log.bodies.get(old.object)
+    )
+    if new.object != old.object and (is_emptied or any(file in lost for file, _ in old.quotes)):
         return Vanished(old.id, "emptied")
     return Vanished(old.id, "renamed", new.id) if _is_renamed(old, new) else None
 

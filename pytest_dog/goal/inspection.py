@@ -23,7 +23,7 @@ class InspectionRequest(Record):
     seen: list[str] = []
     #: Whether to give the text of each source and judged file.
     texts: bool = False
-    #: The targets of goals that have failed. Only these are converted to see if they are empty.
+    #: The targets of goals that have failed. Only these are read to see if they are empty.
     watched: list[str] = []
     #: The files that its scripts are known to read.
     reads: list[str] = []
@@ -52,6 +52,8 @@ class SeenGoal(Record, omit_defaults=True):
     empty: bool = False
     #: The first of a section's words, by which it is known under another heading.
     words: list[str] = []
+    #: For a slide that was read, whether it has more than a title.
+    has_body: bool | None = None
 
     @property
     def place(self) -> str:
@@ -81,7 +83,7 @@ class Inspection(Record):
     earlier_context: str
     #: For each part, what it is made of, by name.
     sources: dict[str, dict[str, SourceText]]
-    #: The bytes in each file that it judges, or 0 if it holds no more than a heading.
+    #: The bytes in each file that it judges, or 0 if it holds no more than headings.
     sizes: dict[str, int]
     goals: list[SeenGoal]
     #: Oldest first.
@@ -94,6 +96,8 @@ class Inspection(Record):
     reads: dict[str, SourceText] = {}
     #: The files that it judges, if their texts were asked for.
     texts: dict[str, SourceText] = {}
+    #: The other files that the targets include, unless they are empty.
+    includes: list[str] = []
 
 
 def inspect(project: Path, request: InspectionRequest) -> Inspection:

@@ -53,6 +53,7 @@ def fates(goals):
         (START + LIMITS, "cut"),
         (START + "## Thanks\n\nTo everyone.\n\n" + LIMITS, "cut"),
         (START + "## Rollout\n\n...\n\n" + LIMITS, "emptied"),
+        (START + "## Rollout\n\n<!-- On Monday. -->\n\n" + LIMITS, "emptied"),
         (START + MENDED.replace("Rollout", "We go slowly") + LIMITS, "root[d.md#we-go-slowly]"),
     ],
 )
@@ -280,6 +281,63 @@ def test_a_repeated_heading_is_known_by_its_place(project, judge, before, after,
     goals = failing(project, "{each: d.md, per: section, instruction: avoid TBD}")
     project.write("d.md", after)
     assert bool(goals.status().needs) == is_cut
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "body", "is_empty"),
+    [
+        ("a.md", "---\ntitle: Rollout\n---\n", "", True),
+        ("a.md", "---\nweight: 2\n---\n\n# Rollout\n", "## Dates", True),
+        ("a.md", "Rollout\n=======\n", "<!-- It starts\n\nsoon. -->", True),
+        ("a.rst", "Rollout\n=======\n", "", True),
+        ("a.rst", "Rollout\n=======\n", ".. It starts soon.", True),
+        ("a.adoc", "= Rollout\n", "// It starts soon.", True),
+        ("a.tex", "\\section{Rollout}\n", "% It starts soon.", True),
+        ("a.rst", "Rollout\n=======\n", "Rollout.", False),
+        ("a.md", "# Rollout\n", "```\nmake release\n```", False),
+        ("a.md", "# Rollout\n", "![Dates](https://example.com/dates.png)", False),
+        ("a.md", "# Rollout\n", '--8<-- "part.md"', False),
+    ],
+)
+def test_a_page_is_empty_if_a_reader_sees_only_headings(project, judge, name, head, body, is_empty):
+    project.write("part.md", "On Monday.\n")
+    project.write(f"docs/{name}", head + "\nIt starts on TBD.\n")
+    goals = failing(project, "{each: docs/*, instruction: avoid TBD}")
+    project.write(f"docs/{name}", f"{head}\n{body}\n")
+    status = goals.status()
+    assert [it.how for it in status.account.vanished] == ["emptied"] * is_empty
+    assert bool(status.needs) == is_empty
+
+
+def slides(title, body):
+    made = deck("Start", "End")
+    slide = made.slides.add_slide(made.slide_layouts[1])
+    slide.shapes.title.text, slide.placeholders[1].text = title, body
+    return saved(made)
+
+
+def test_a_slide_that_keeps_only_its_title_is_emptied(project):
+    project.write("d.pptx", slides("Plan", "Soon."))
+    project.graph("{each: d.pptx, per: page, script: slop-phrases}")
+    (goals := Goals()).create("Finish", gate="g.dog.yaml")
+    project.write("d.pptx", slides("Plan", "Let us delve."))
+    assert project.run("g.dog.yaml").code == 1
+    project.write("d.pptx", slides("The plan", ""))
+    assert fates(goals) == {"root[d.pptx#3]": "emptied"}
+    project.write("d.pptx", slides("Plan", "Monday."))
+    assert fates(goals) == {}
+
+
+def test_an_include_that_was_at_fault_must_stay(project, judge):
+    part, other = '--8<-- "part.md"\n\n', '--8<-- "other.md"\n'
+    project.write("d.md", START + part + other)
+    project.write("part.md", ROLLOUT)
+    project.write("other.md", LIMITS)
+    goals = failing(project, "{target: d.md, instruction: avoid TBD}")
+    for page, text, fate in (part, "", True), (other, ROLLOUT, True), (part, MENDED, False):
+        project.write("d.md", START + page)
+        project.write("part.md", text)
+        assert fates(goals) == ({"root": "emptied"} if fate else {})
 
 
 def test_every_transition_says_who_made_it(cli, spawn):

@@ -12,8 +12,10 @@ from pytest_dog import formats
 from pytest_dog.capture.documents import DocumentCache
 from pytest_dog.capture.secrets import holds_private_key, is_secret_name
 from pytest_dog.capture.snapshot import Blobs, File, Snapshot
+from pytest_dog.cli.goal.emptiness import has_body, is_empty
 from pytest_dog.cli.goal.lock_text import lock_text
 from pytest_dog.cli.goal.seen_runs import first_anchor, ledger_runs, recorded_run, seen_goal
+from pytest_dog.core.cache import Cache
 from pytest_dog.core.digests import hex_digest
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.text import NotText, decode
@@ -56,16 +58,24 @@ def inspection(request: InspectionRequest) -> Inspection:
     tasks = plan(graph, graph.goals.values(), setup.capturer(blobs), setup.judges)
     questions = {id: task.question for id, task in tasks.items() if task.question}
     documents = DocumentCache(blobs, setup.cache)
-    goals = list(_current_goals(graph, questions, documents, set(request.watched)))
+    goals = list(_current_goals(graph, questions))
     judges = [
         setup.judges.get(goal.verifier.judge)
         for goal in loaded.definition.goals.values()
         if isinstance(goal.verifier, Agentic)
     ]
     runs = [*ledger_runs(request, graph, setup, goals), recorded_run(request, graphs, goals)]
+    watched = {*request.watched, *(it.target for run in runs for it in run.goals if it.failure)}
+    for goal in goals:
+        if question := questions.get(goal.id):
+            closely = request.since is None or goal.target in watched
+            with suppress(DogError):  # The gate reports what cannot be read.
+                _describe(goal, question.object, documents, setup.cache, closely=closely)
     reads = {*request.reads, *(name for run in runs for name in run.reads)}
     paths = {name: path for name in reads if (path := setup.project.path_of(name)).is_file()}
     targets = target_names(graph, setup)
+    files = (file for question in questions.values() for file in question.object.files)
+    includes = {origin.path for file in files for origin in file.origins}.difference(targets)
     work = _with_includes(targets, questions.values()) if request.texts else []
     shown = {name: _readable(setup.project.path_of(name), blobs, documents) for name in work}
     sources = {
@@ -80,13 +90,14 @@ def inspection(request: InspectionRequest) -> Inspection:
         standard=msgspec.to_builtins(standard.digests()),
         earlier_context=standard.earlier_context(),
         sources=sources,
-        sizes={name: _size(setup.project.path_of(name)) for name in targets},
+        sizes={name: _size(setup.project.path_of(name), setup.cache) for name in targets},
         goals=goals,
         runs=runs,
         keyless=bool(judges) and not any(judges),
         max_tokens=setup.settings.max_tokens,
         reads=dict(_texts(paths, keep=True)),
         texts=dict(_texts(shown, keep=True)),
+        includes=[it for it in sorted(includes) if _size(setup.project.path_of(it), setup.cache)],
     )
 
 
@@ -121,42 +132,38 @@ def _texts(sources: Mapping[str, Path | str], *, keep: bool) -> Iterator[tuple[s
         yield name, SourceText(hex_digest(data), text)
 
 
-def _size(path: Path) -> int:
+def _size(path: Path, cache: Cache) -> int:
     size = path.stat().st_size
-    with suppress(NotText, OSError):
-        if size < _MOST_OF_A_FILE and _is_empty(decode(path.read_bytes(), path.name)):
+    with suppress(NotText, DogError, OSError):
+        if size < _MOST_OF_A_FILE and is_empty(
+            path.name, decode(path.read_bytes(), path.name), cache
+        ):
             return 0
     return size
 
 
-def _is_empty(text: str, *, headed: bool = False) -> bool:
-    """Whether nothing but a heading is left. Under `headed`, the first words are one."""
-    lines = [line for line in text.split("\n") if re.search(r"\w", line)]
-    return not lines or (len(lines) == 1 and (headed or bool(re.match(r"#+ |=+ ", lines[0]))))
-
-
-def _current_goals(
-    graph: Graph, questions: Mapping[str, Question], documents: DocumentCache, watched: set[str]
-) -> Iterator[SeenGoal]:
+def _current_goals(graph: Graph, questions: Mapping[str, Question]) -> Iterator[SeenGoal]:
     anchors = {id: question.anchor for id, question in questions.items()}
     children = {goal.id: goal.children for goal in graph.goals.values()}
     for goal in graph.bottom_up():
         target = str(replace(goal.target, part=None)) if goal.target else ""
         part = goal.target.part if goal.target else None
-        seen = seen_goal(goal.id, target, part, first_anchor(goal.id, anchors, children))
-        if question := questions.get(goal.id):
-            with suppress(DogError):  # The gate reports what cannot be read.
-                _describe(seen, question.object, documents, convert=target in watched)
-        yield seen
+        yield seen_goal(goal.id, target, part, first_anchor(goal.id, anchors, children))
 
 
-def _describe(seen: SeenGoal, object: Snapshot, documents: DocumentCache, *, convert: bool) -> None:
+def _describe(
+    seen: SeenGoal, object: Snapshot, documents: DocumentCache, cache: Cache, *, closely: bool
+) -> None:
+    """Converting and parsing take time, and are only done `closely`."""
     if object.kind in ("folder", "missing"):
         seen.empty = not object.files
-    elif convert or not formats.is_converted(object.files[0].path):
-        pages = documents.document(object.files[0]).pages
+    elif closely or object.kind == "section":
+        file = object.files[0]
+        pages = documents.document(file).pages
         text = "\n".join(page.text for page in pages)
-        has_pictures = any(page.pictures for page in pages)
-        seen.empty = _is_empty(text, headed=object.kind == "section") and not has_pictures
+        if closely:
+            seen.empty = not any(it.pictures for it in pages) and is_empty(file.path, text, cache)
         if object.kind == "section":
             seen.words = [*dict.fromkeys(re.findall(r"\w{4,}", text.casefold()))][:_MOST_WORDS]
+        elif object.kind == "page" and not file.path.lower().endswith(".pdf"):
+            seen.has_body = has_body(file.path, pages[0])
