@@ -93,6 +93,9 @@ class GateComparison:
         if self.moved != gate.moved:
             gate.moved = self.moved if self.moved.changed else None
             gate.moved_since = now() if self.moved.changed else ""
+        if inspection.worktree:
+            gate.worktrees[inspection.worktree] = self.moved
+        gate.worktrees = {k: v for k, v in gate.worktrees.items() if v.changed and Path(k).is_dir()}
 
     def save(self) -> None:
         self._folder.write(self._log)
@@ -176,6 +179,7 @@ class GateComparison:
 
 def _accept(gate: Gate, folder: GoalFolder, inspection: Inspection) -> None:
     gate.standard, gate.moved, gate.moved_since = inspection.standard, None, ""
+    gate.worktrees = {}
     gate.keyless &= inspection.keyless
     folder.write(SourceTexts(inspection.sources))
     folder.write(_targets(inspection))

@@ -11,6 +11,7 @@ import msgspec
 
 from pytest_dog.goal.commands import dog
 from pytest_dog.goal.records import Record, SourceText
+from pytest_dog.goal.storage import locate
 
 
 class InspectionRequest(Record):
@@ -98,8 +99,12 @@ class Inspection(Record):
     texts: dict[str, SourceText] = {}
     #: The other files that the targets include, unless they are empty.
     includes: list[str] = []
+    #: The linked git worktree that the files are in, if they are not the project's own.
+    worktree: str | None = None
 
 
 def inspect(project: Path, request: InspectionRequest) -> Inspection:
     output = dog(project, "goal inspect", stdin=msgspec.json.encode(request))
-    return msgspec.convert(output.json, Inspection)
+    found = msgspec.convert(output.json, Inspection)
+    found.worktree = None if locate(project).home == project else str(project)
+    return found

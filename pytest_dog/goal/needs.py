@@ -1,5 +1,7 @@
 """When and why a goal needs its user. Every view takes this from here."""
 
+import shlex
+
 from pytest_dog.goal import wording
 from pytest_dog.goal.records import DEFAULT_OWNER, AgentGoal, Need, UserWait
 
@@ -21,9 +23,14 @@ def needs_of(goal: AgentGoal) -> list[Need]:
         needs.append(Need("budget" if pause.by == "budget" else "paused", pause.at, text, resume))
     elif goal.reminders.stalled and (stall := latest.get("stalled")):
         needs.append(Need("stalled", stall.at, stall.detail, resume))
-    if (gate := goal.gate) and gate.moved:
+    if (gate := goal.gate) and gate.moved and gate.moved not in gate.worktrees.values():
         text = "\n".join(wording.moved_lines(gate.moved))
         needs.append(Need("consent", gate.moved_since, text, f"dog goal consent{owner}"))
+    for tree, moved in gate.worktrees.items() if gate else ():
+        text = "\n".join([f"in the worktree {tree}", *wording.moved_lines(moved)])
+        since = gate.moved_since if gate and moved == gate.moved else ""
+        command = f"dog goal consent --project {shlex.quote(tree)}{owner}"
+        needs.append(Need("consent", since, text, command))
     if gate and (last := gate.last):
         undecided = [it.goal for it in last.blockers if it.state == "needs_human"]
         text = f"The judge could not decide {wording.names(undecided)}."

@@ -160,6 +160,8 @@ class Gate(Record):
     #: What needed consent when the gate was last inspected, and since when.
     moved: Moved | None = None
     moved_since: str = ""
+    #: What needed consent in each linked git worktree when the gate was last inspected there.
+    worktrees: dict[str, Moved] = {}
 
     @property
     def takes_recorded(self) -> bool:

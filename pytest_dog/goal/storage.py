@@ -58,6 +58,18 @@ def locate(start: Path) -> Location:
     return Location(start, start)
 
 
+def other_work_trees(project: Path) -> list[Path]:
+    """The project's folder in each other git work tree that shares its goals."""
+    if (tree := work_tree(project)) is None:
+        return []
+    trees = [main := _main_work_tree(tree) or tree]
+    for link in sorted(main.glob(".git/worktrees/*/gitdir")):
+        trees.append((link.parent / os.fsdecode(_bytes(link) or b"").strip()).resolve().parent)
+    twins = (other / project.relative_to(tree) for other in trees if other != tree)
+    home = locate(project).home
+    return [it for it in twins if it.is_dir() and locate(it) == (it, home)]
+
+
 def _main_work_tree(tree: Path) -> Path | None:
     """It follows the files of gitrepository-layout(5), since the hook has no time to start git."""
     with suppress(OSError):

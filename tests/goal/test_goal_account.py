@@ -340,6 +340,61 @@ def test_an_include_that_was_at_fault_must_stay(project, judge):
         assert fates(goals) == ({"root": "emptied"} if fate else {})
 
 
+@pytest.fixture
+def worktree(project, judge, tmp_path):
+    project.write("d.md", START + ROLLOUT + LIMITS)
+    project.graph("{each: d.md, per: section, instruction: avoid TBD}")
+    tree = (tmp_path / "tree").resolve()
+    for command in (["init"], ["add", "."], ["commit", "-m", "All"], ["worktree", "add", tree]):
+        project.git(*command)
+    Goals().create("Finish", gate="g.dog.yaml")
+    return tree
+
+
+def run_in(folder):
+    command = [sys.executable, "-m", "pytest_dog", "run", "g.dog.yaml"]
+    return subprocess.run(command, cwd=folder, capture_output=True, timeout=120).returncode
+
+
+def test_the_fails_and_tokens_of_a_worktree_count_once(project, worktree):
+    assert run_in(worktree) == 1
+    project.write("d.md", START + LIMITS)
+    assert fates(Goals()) == {"root[d.md#rollout]": "cut"}
+    shutil.copytree(worktree / ".dog", project.path / ".dog", dirs_exist_ok=True)
+    assert Goals().status().budget.tokens.spent == 330
+
+
+def test_a_verdict_cannot_be_rolled_again_unseen_in_a_worktree(project, worktree, judge):
+    assert project.run("g.dog.yaml").code == 1
+    judge.respond = lambda request: verdict("pass")
+    assert run_in(worktree) == 0
+    for folder in (project.path, worktree):
+        assert Goals(folder).status().gate.moved.flipped == ["root[d.md#rollout]"]
+
+
+def test_a_worktree_with_other_goals_or_a_damaged_store_is_left_out(worktree):
+    assert run_in(worktree) == 1
+    (worktree / ".xdog").mkdir()
+    assert Goals().status().budget.tokens.spent == 0
+    (worktree / ".xdog").rmdir()
+    (worktree / ".dog/ledger.sqlite").write_text("Damaged. " * 100)
+    assert Goals().status().damaged == []
+
+
+def test_the_main_work_tree_names_a_worktree_that_needs_consent(project, worktree):
+    assert project.run("g.dog.yaml").code == 1
+    (worktree / "d.md").write_text(START + LIMITS)
+    with pytest.raises(NeedsConsent):
+        Goals(worktree).complete("Done")
+    for command in ("consent", "status"):
+        said = project.dog("goal", command).stdout
+        assert f"Needs the user's consent: in the worktree {worktree}" in said
+        assert "See the diff with: dog goal consent --project " in said
+    assert "Accepted" in project.dog("goal", "consent", "--project", worktree).stdout
+    assert Goals().status().needs == []
+    assert Goals(worktree).complete("Done").state == "completed"
+
+
 def test_every_transition_says_who_made_it(cli, spawn):
     cli("create", "Ship")
     Goals().pause()

@@ -28,6 +28,7 @@ from pytest_dog.goal import AgentGoal, Goals
 from pytest_dog.goal.budget import LONGEST_SILENCE
 from pytest_dog.goal.commands import DRIVEN
 from pytest_dog.goal.inspection import InspectionRequest
+from pytest_dog.goal.needs import needs_of
 from pytest_dog.goal.records import DEFAULT_TURNS
 
 group = click.Group()
@@ -186,8 +187,10 @@ def consent(goals: Goals, only_show: bool, yes: bool) -> Printed:
         return not only_show
 
     moved = goals.consent(approve)
-    last = "Accepted the gate as it is now." if answer["accepted"] else ""
-    return asdict(moved) | answer, [last if moved.changed else "Nothing needs consent."]
+    if moved.changed:
+        return asdict(moved) | answer, ["Accepted the gate as it is now."] * answer["accepted"]
+    elsewhere = [need for need in needs_of(goals.required()) if need.why == "consent"]
+    return asdict(moved) | answer, [*show.needs(elsewhere)] or ["Nothing needs consent."]
 
 
 @group.command(hidden=True)

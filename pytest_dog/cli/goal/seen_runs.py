@@ -1,15 +1,21 @@
 """A gate's runs, as `dog goal inspect` tells of them."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from pytest_dog.core.record import GoalRecord, Outcome
+from pytest_dog.core.errors import DogError
+from pytest_dog.core.files import work_tree
+from pytest_dog.core.record import GoalRecord, Outcome, RunRecord
 from pytest_dog.core.text import one_line
 from pytest_dog.core.verdict import KNOWN, WAIVED, Anchor
 from pytest_dog.engine.steps import dry_run
 from pytest_dog.goal.inspection import InspectionRequest, SeenGoal, SeenRun
+from pytest_dog.goal.storage import other_work_trees
 from pytest_dog.graph.model import Graph, written_id
 from pytest_dog.planning.setup import Setup
 from pytest_dog.plugin.embedded import Graphs
@@ -22,31 +28,62 @@ _MOST_QUOTES = 50
 
 def ledger_runs(
     request: InspectionRequest, graph: Graph, setup: Setup, current: list[SeenGoal]
-) -> Iterator[SeenRun]:
-    if (ledger := existing_ledger(setup.store)) is None:
-        return
-    parted = {written_id(goal.id): type(goal.part) for goal in current if goal.part is not None}
-    with ledger:
-        if request.since is None:
-            records = {id: record for id, (_, record) in ledger.last_records(graph.path).items()}
-            same = {(goal.id, goal.object, goal.judgment) for goal in current}
-            goals = _settled_goals(records, parted)
-            standing = [it for it in goals if (it.id, it.object, it.judgment) in same]
-            yield SeenRun(None, False, standing, reads=_reads(ledger, records.values()))
-            return
-        seen = set(request.seen)
+) -> list[SeenRun]:
+    """Oldest first, from every work tree that shares the goal."""
+    reader, runs = _RunReader(request, graph, current), []
+    if ledger := existing_ledger(setup.store):
+        with ledger:
+            if request.since is None:
+                return [reader.standing(ledger)]
+            runs += reader.new_runs(ledger, request.since)
+    if request.since is not None:
+        for store in _other_stores(setup.store):
+            # A store that cannot be read is reported by the runs in its own work tree.
+            with suppress(DogError), Ledger(store, read_only=True) as ledger:
+                runs += reader.new_runs(ledger, request.since)
+    return [run for _, run in sorted(runs, key=lambda it: it[0])]
+
+
+def _other_stores(store: Path) -> list[Path]:
+    """Each is where this one is in its own work tree. One outside of that is shared already."""
+    here = Path.cwd()
+    if not store.is_relative_to(work_tree(here) or here):
+        return []
+    return [other / os.path.relpath(store, here) for other in other_work_trees(here)]
+
+
+class _RunReader:
+    """Reads a store's runs as they bear on one gate."""
+
+    def __init__(self, request: InspectionRequest, graph: Graph, current: list[SeenGoal]) -> None:
+        self._graph, self._current, self._seen = graph, current, set(request.seen)
+        self._parted = {written_id(it.id): type(it.part) for it in current if it.part is not None}
+
+    def standing(self, ledger: Ledger) -> SeenRun:
+        """The last verdicts on what has not changed since."""
+        records = {id: it for id, (_, it) in ledger.last_records(self._graph.path).items()}
+        same = {(goal.id, goal.object, goal.judgment) for goal in self._current}
+        goals = _settled_goals(records, self._parted)
+        standing = [it for it in goals if (it.id, it.object, it.judgment) in same]
+        return SeenRun(None, False, standing, reads=_reads(ledger, records.values()))
+
+    def new_runs(self, ledger: Ledger, since: str) -> Iterator[tuple[str, SeenRun]]:
+        """Each after its start. One that a copied store repeats is given once."""
         for run in reversed(ledger.runs()):
-            if run.started >= request.since and run.run_id not in seen:
-                settled = {goal.id: goal for goal in ledger.goals(run.run_id, GoalRecord)}
-                id = None if run.state == "running" else run.run_id
-                if run.path != graph.path:
-                    yield _elsewhere(id, settled.values(), graph, current)
-                    continue
-                order = (goal.id for goal in ledger.outline(run.run_id))
-                records = {id: settled[id] for id in order if id in settled}
-                tokens = max(run.usage.tokens, sum(it.usage.tokens for it in records.values()))
-                goals, reads = _settled_goals(records, parted), _reads(ledger, records.values())
-                yield SeenRun(id, run.complete, [*goals], tokens, reads)
+            if run.started >= since and run.run_id not in self._seen:
+                self._seen.add(run.run_id)
+                yield run.started, self._seen_run(ledger, run)
+
+    def _seen_run(self, ledger: Ledger, run: RunRecord) -> SeenRun:
+        settled = {goal.id: goal for goal in ledger.goals(run.run_id, GoalRecord)}
+        id = None if run.state == "running" else run.run_id
+        if run.path != self._graph.path:
+            return _elsewhere(id, settled.values(), self._graph, self._current)
+        order = (goal.id for goal in ledger.outline(run.run_id))
+        records = {id: settled[id] for id in order if id in settled}
+        tokens = max(run.usage.tokens, sum(it.usage.tokens for it in records.values()))
+        goals, reads = _settled_goals(records, self._parted), _reads(ledger, records.values())
+        return SeenRun(id, run.complete, [*goals], tokens, reads)
 
 
 def _reads(ledger: Ledger, records: Iterable[GoalRecord]) -> dict[str, str]:
