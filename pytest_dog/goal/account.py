@@ -30,7 +30,7 @@ class RunLog(Record):
     since: str
     seen: list[str] = []
     tokens: int = 0
-    #: For a digest of each object and question: the first verdict, and who gave it.
+    #: For a digest of all that each verdict was given on: the first verdict, and who gave it.
     verdicts: dict[str, tuple[str, str]] = {}
     flips: dict[str, Flip] = {}
     failures: dict[str, Failure] = {}
@@ -111,7 +111,7 @@ def _followed(log: RunLog, goals: list[SeenGoal]) -> dict[str, Layout]:
 
 
 def _take_verdict(log: RunLog, goal: SeenGoal, verdict: str) -> None:
-    key = digest_of(goal.object, goal.judgment)[-24:]
+    key = digest_of(goal.object, goal.judgment, *filter(None, [goal.read]))[-24:]
     first, by = log.verdicts.setdefault(key, (verdict, goal.by))
     if verdict != first:
         # A verdict that turned against the work gains nobody anything.

@@ -171,8 +171,9 @@ class GateComparison:
         if part not in self._sources:
             return []
         old, new = self._sources[part], self.inspection.sources.get(part, self.inspection.reads)
-        # A script may read the gate's other targets, and those are still free to change.
-        names = old.keys() - self.inspection.sizes.keys() if part == "reads" else {*old, *new}
+        # A script may read the gate's targets and includes, and those are still free to change.
+        work = {*self.inspection.sizes, *self._log.includes}
+        names = old.keys() - work if part == "reads" else {*old, *new}
         pairs = ((name, old.get(name), new.get(name)) for name in sorted(names))
         return [(name, a, b) for name, a, b in pairs if not (a and b and a.digest == b.digest)]
 

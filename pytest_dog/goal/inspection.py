@@ -55,6 +55,8 @@ class SeenGoal(Record, omit_defaults=True):
     words: list[str] = []
     #: For a slide that was read, whether it has more than a title.
     has_body: bool | None = None
+    #: Differs between a script's verdicts if what else it read does.
+    read: str = ""
 
     @property
     def place(self) -> str:

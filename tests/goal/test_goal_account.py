@@ -395,6 +395,46 @@ def test_the_main_work_tree_names_a_worktree_that_needs_consent(project, worktre
     assert Goals(worktree).complete("Done").state == "completed"
 
 
+def reading(project, name):
+    """A goal whose one failing page passes once the file `name` says Install."""
+    project.write("docs/index.md", "# Home\n\nSee the set-up.\n")
+    project.code(
+        "dog_scripts/links.py",
+        f"""
+        import json, os
+        path = {str(project.path / name)!r}
+        ok = os.path.exists(path) and "Install" in open(path).read()
+        print(json.dumps({{"verdict": "pass" if ok else "fail", "evidence": {{"summary": "So."}}}}))
+        """,
+    )
+    return failing(project, "{each: docs/*.md, script: links}")
+
+
+@pytest.mark.parametrize("noted", [True, False])
+@pytest.mark.parametrize("exists", [True, False])
+def test_mending_a_page_that_a_script_read_is_no_flip(project, exists, noted):
+    if exists:
+        project.write("docs/setup.md", "# Setup\n\nRun pip.\n")
+    goals = reading(project, "docs/setup.md")
+    if noted:
+        goals.refresh()
+    project.write("docs/setup.md", "# Setup\n\n## Install\n\nRun pip.\n")
+    assert project.run("g.dog.yaml").code == 0
+    assert goals.complete("Done").account.flipped == []
+
+
+@pytest.mark.parametrize(("noted", "changed"), [(True, "reads"), (False, "flipped")])
+def test_changing_another_file_that_a_script_read_needs_one_consent(project, noted, changed):
+    project.write("words.txt", "Remove\n")
+    goals = reading(project, "words.txt")
+    if noted:
+        goals.refresh()
+    project.write("words.txt", "Install\n")
+    assert project.run("g.dog.yaml").code == 0
+    assert goals.consent().changed == [changed]
+    assert goals.complete("Done").state == "completed"
+
+
 def test_every_transition_says_who_made_it(cli, spawn):
     cli("create", "Ship")
     Goals().pause()

@@ -64,7 +64,11 @@ def inspection(request: InspectionRequest) -> Inspection:
         for goal in loaded.definition.goals.values()
         if isinstance(goal.verifier, Agentic)
     ]
-    runs = [*ledger_runs(request, graph, setup, goals), recorded_run(request, graphs, goals)]
+    targets = target_names(graph, setup)
+    files = (file for question in questions.values() for file in question.object.files)
+    includes = {origin.path for file in files for origin in file.origins}.difference(targets)
+    runs = ledger_runs(request, graph, setup, goals, includes.union(targets))
+    runs.append(recorded_run(request, graphs, goals))
     watched = {*request.watched, *(it.target for run in runs for it in run.goals if it.failure)}
     for goal in goals:
         if question := questions.get(goal.id):
@@ -73,9 +77,6 @@ def inspection(request: InspectionRequest) -> Inspection:
                 _describe(goal, question.object, documents, setup.cache, closely=closely)
     reads = {*request.reads, *(name for run in runs for name in run.reads)}
     paths = {name: path for name in reads if (path := setup.project.path_of(name)).is_file()}
-    targets = target_names(graph, setup)
-    files = (file for question in questions.values() for file in question.object.files)
-    includes = {origin.path for file in files for origin in file.origins}.difference(targets)
     work = _with_includes(targets, questions.values()) if request.texts else []
     shown = {name: _readable(setup.project.path_of(name), blobs, documents) for name in work}
     sources = {

@@ -2,12 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePosixPath
 
 from msgspec.structs import replace
 
+from pytest_dog.core.digests import digest_of
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.files import work_tree
 from pytest_dog.core.record import GoalRecord, Outcome, RunRecord
@@ -25,12 +27,14 @@ from pytest_dog.store.prefixes import existing_ledger
 
 _MOST_QUOTES = 50
 
+_Read = Callable[[GoalRecord], str]
+
 
 def ledger_runs(
-    request: InspectionRequest, graph: Graph, setup: Setup, current: list[SeenGoal]
+    request: InspectionRequest, graph: Graph, setup: Setup, current: list[SeenGoal], work: set[str]
 ) -> list[SeenRun]:
-    """Oldest first, from every work tree that shares the goal."""
-    reader, runs = _RunReader(request, graph, current), []
+    """Oldest first, from every work tree that shares the goal. `work` has the judged files."""
+    reader, runs = _RunReader(request, graph, current, work), []
     if ledger := existing_ledger(setup.store):
         with ledger:
             if request.since is None:
@@ -55,15 +59,19 @@ def _other_stores(store: Path) -> list[Path]:
 class _RunReader:
     """Reads a store's runs as they bear on one gate."""
 
-    def __init__(self, request: InspectionRequest, graph: Graph, current: list[SeenGoal]) -> None:
+    def __init__(
+        self, request: InspectionRequest, graph: Graph, current: list[SeenGoal], work: set[str]
+    ) -> None:
         self._graph, self._current, self._seen = graph, current, set(request.seen)
         self._parted = {written_id(it.id): type(it.part) for it in current if it.part is not None}
+        self._folders = {f"{folder}/**" for name in work for folder in PurePosixPath(name).parents}
+        self._followed = work.union(request.reads)
 
     def standing(self, ledger: Ledger) -> SeenRun:
         """The last verdicts on what has not changed since."""
         records = {id: it for id, (_, it) in ledger.last_records(self._graph.path).items()}
         same = {(goal.id, goal.object, goal.judgment) for goal in self._current}
-        goals = _settled_goals(records, self._parted)
+        goals = _settled_goals(records, self._parted, partial(self._read, ledger))
         standing = [it for it in goals if (it.id, it.object, it.judgment) in same]
         return SeenRun(None, False, standing, reads=_reads(ledger, records.values()))
 
@@ -77,13 +85,30 @@ class _RunReader:
     def _seen_run(self, ledger: Ledger, run: RunRecord) -> SeenRun:
         settled = {goal.id: goal for goal in ledger.goals(run.run_id, GoalRecord)}
         id = None if run.state == "running" else run.run_id
+        read = partial(self._read, ledger)
         if run.path != self._graph.path:
-            return _elsewhere(id, settled.values(), self._graph, self._current)
+            return _elsewhere(id, settled.values(), self._graph, self._current, read)
         order = (goal.id for goal in ledger.outline(run.run_id))
         records = {id: settled[id] for id in order if id in settled}
         tokens = max(run.usage.tokens, sum(it.usage.tokens for it in records.values()))
-        goals, reads = _settled_goals(records, self._parted), _reads(ledger, records.values())
+        goals, reads = _settled_goals(records, self._parted, read), _reads(ledger, records.values())
         return SeenRun(id, run.complete, [*goals], tokens, reads)
+
+    def _read(self, ledger: Ledger, record: GoalRecord) -> str:
+        """A `SeenGoal.read`. It leaves out a change that only a flip would bring to light."""
+        verdict = ledger.verdicts.get(record.anchor) if record.script and record.anchor else None
+        if not (verdict and verdict.reads):
+            return ""
+        reads = {
+            name: digest
+            for name, digest in verdict.reads.items()
+            if name in self._folders or not name.endswith("/**")
+        }
+        # The store has only the latest verdict. An earlier one read something else.
+        is_followed = reads == verdict.reads and _reads(ledger, [record]).keys() <= self._followed
+        if verdict.at != record.at and is_followed:
+            return record.at or ""
+        return digest_of(reads) if reads else ""
 
 
 def _reads(ledger: Ledger, records: Iterable[GoalRecord]) -> dict[str, str]:
@@ -98,7 +123,11 @@ def _reads(ledger: Ledger, records: Iterable[GoalRecord]) -> dict[str, str]:
 
 
 def _elsewhere(
-    id: str | None, records: Iterable[GoalRecord], graph: Graph, current: list[SeenGoal]
+    id: str | None,
+    records: Iterable[GoalRecord],
+    graph: Graph,
+    current: list[SeenGoal],
+    read: _Read,
 ) -> SeenRun:
     """What another graph, such as a copy, asked of the gate's questions. The gate inherits it."""
     ours = {(it.object, it.judgment): it for it in current if graph.goals[it.id].verifier}
@@ -108,11 +137,11 @@ def _elsewhere(
         if (anchor := record.anchor) and anchor.judgment in judgments:
             run.tokens += record.usage.tokens
             if goal := ours.get((anchor.object, anchor.judgment)):
-                run.goals.append(_with_answer(goal, record))
+                run.goals.append(_with_answer(goal, record, read(record)))
     return run
 
 
-def _with_answer(goal: SeenGoal, record: GoalRecord) -> SeenGoal:
+def _with_answer(goal: SeenGoal, record: GoalRecord, read: str = "") -> SeenGoal:
     if record.error:
         return goal
     failed = record.origin or record.verdict in ("fail", "inconclusive")
@@ -120,6 +149,7 @@ def _with_answer(goal: SeenGoal, record: GoalRecord) -> SeenGoal:
         goal,
         verdict=None if record.source == "review" or record.provisional else record.verdict,
         by=record.by or "",
+        read=read,
         blocking=record.blocking,
         failure=_failure(record.evidence.summary or record.reason) if failed else "",
         quotes=[
@@ -135,7 +165,7 @@ def _failure(reason: str) -> str:
 
 
 def _settled_goals(
-    records: Mapping[str, GoalRecord], parted: Mapping[str, type]
+    records: Mapping[str, GoalRecord], parted: Mapping[str, type], read: _Read
 ) -> Iterator[SeenGoal]:
     """`parted` has the type of the parts of each written goal that judges sections or pages."""
     anchors = {id: record.anchor for id, record in records.items() if record.anchor}
@@ -149,7 +179,7 @@ def _settled_goals(
             seen = seen_goal(id, target, int(part) if is_number else part, anchor)
         else:
             seen = seen_goal(id, record.target or "", None, anchor)
-        yield _with_answer(seen, record)
+        yield _with_answer(seen, record, read(record))
 
 
 def recorded_run(request: InspectionRequest, graphs: Graphs, current: list[SeenGoal]) -> SeenRun:
