@@ -196,7 +196,7 @@ def _aligned(old: Layout, new: Layout) -> dict[int, int]:
     taken: set[int] = set()
     shifted = _shifted(old, new)
     for field in (1, 0):
-        free = defaultdict(list)
+        free: dict[str | int | None, list[int]] = defaultdict(list)
         for at in reversed(range(len(new))):
             if at not in taken and isinstance(name := new[at][field], str) and name not in shifted:
                 free[name].append(at)

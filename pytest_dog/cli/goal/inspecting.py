@@ -158,7 +158,7 @@ def _describe(
     """Converting and parsing take time, and are only done `closely`."""
     if object.kind in ("folder", "missing"):
         seen.empty = not object.files
-    elif closely or object.kind == "section":
+    elif object.kind == "section" or (closely and not formats.is_image(object.files[0].path)):
         file = object.files[0]
         pages = documents.document(file).pages
         text = "\n".join(page.text for page in pages)

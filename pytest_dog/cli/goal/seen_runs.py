@@ -34,7 +34,8 @@ def ledger_runs(
     request: InspectionRequest, graph: Graph, setup: Setup, current: list[SeenGoal], work: set[str]
 ) -> list[SeenRun]:
     """Oldest first, from every work tree that shares the goal. `work` has the judged files."""
-    reader, runs = _RunReader(request, graph, current, work), []
+    reader = _RunReader(request, graph, current, work)
+    runs: list[tuple[str, SeenRun]] = []
     if ledger := existing_ledger(setup.store):
         with ledger:
             if request.since is None:
