@@ -120,8 +120,6 @@ class GraphTools:
                 data = reply.encode() if isinstance(reply, str) else msgspec.json.encode(reply)
                 Path(batch, f"answer-{number:03}.json").write_bytes(data)
             output = self._dog("settle", f"--by={by}", f"--from={folder or batch}", *named)
-        with suppress(DogError):
-            self._goals.refresh()
         notes = [line for line in output.stderr.splitlines() if not line.startswith("Error: ")]
         result = output.json | {"warning": "\n".join(notes)}
         return lean(result if answer else passes_counted(result))
