@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from itertools import accumulate, pairwise
 
@@ -16,6 +17,8 @@ _INVISIBLE = re.compile(f"[{INVISIBLE}\u200b]")
 _LINE_END_HYPHEN = re.compile(r"[-\u2010](?<=[^\W\d].)\n[^\W\d]")
 
 _LONGEST_WORD = 16
+#: The characters in a row by which texts are sifted for a quote.
+_RUN = 6
 
 #: Turns text into the form in which it is compared.
 _Form = Callable[[str], str]
@@ -30,6 +33,19 @@ def splits_a_word(text: str, span: tuple[int, int]) -> bool:
     # Scripts without case, such as Chinese, may have no spaces between words either.
     pairs = (text[at - 1 : at + 1] for at in span if 0 < at < len(text))
     return any(all(c.isdigit() or c.islower() or c.isupper() for c in pair) for pair in pairs)
+
+
+def possible_holders(quotes: Iterable[str], texts: Mapping[str, str]) -> dict[str, list[str]]:
+    """For each quote, the names of the texts that are worth searching. Each is read only once."""
+    runs = {quote: list(_runs(quote)) for quote in quotes}
+    wanted, holders = set[str]().union(*runs.values()), defaultdict(list)
+    for name, text in texts.items():
+        for run in wanted.intersection(_runs(text)):
+            holders[run].append(name)
+    return {
+        quote: min((holders[run] for run in own), key=len) if own else list(texts)
+        for quote, own in runs.items()
+    }
 
 
 class Searchable:
@@ -131,6 +147,11 @@ def _as_read(text: str) -> str:
 
 def _unhyphenated(text: str) -> str:
     return _as_read(text).replace("-", "")
+
+
+def _runs(text: str) -> Iterator[str]:
+    text = _unhyphenated(text)
+    return (text[start : start + _RUN] for start in range(len(text) - _RUN + 1))
 
 
 def _occurrences(needle: str, text: str) -> Iterator[int]:

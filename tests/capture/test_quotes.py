@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from judge_server import verdict
 
-from pytest_dog.capture.quotes import Searchable, squeeze
+from pytest_dog.capture.quotes import Searchable, possible_holders, squeeze
 
 seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
 pieces = st.sampled_from(
@@ -61,3 +61,18 @@ def test_a_judge_may_quote_across_a_soft_hyphen_and_a_ligature(project, judge):
     project.graph("{target: a.md, instruction: It is clear.}")
     judge.script(verdict("fail", "No.", [{"note": "Which?", "quote": "Replace the filter"}]))
     assert project.run().goals["root"]["evidence"]["findings"][0]["line"] == 3
+
+
+@seeded
+@given(texts, st.lists(texts | st.just("a-\nf"), min_size=3, max_size=3).map("".join), texts)
+def test_no_text_that_has_a_quote_is_sifted_out(before, quote, after):
+    text = before + quote + after
+    for each in (quote, squeeze(quote), squeeze(quote).replace("-", "")):
+        if Searchable(text).spans_of(each):
+            assert possible_holders([each], {"page": text}) == {each: ["page"]}
+
+
+def test_texts_without_a_quote_are_sifted_out():
+    pages = {f"p{n}": f"Step {n} comes\nnext." for n in range(10, 50)}
+    found = possible_holders(["Step 23 comes next", "unheard of"], pages)
+    assert found == {"Step 23 comes next": ["p23"], "unheard of": []}

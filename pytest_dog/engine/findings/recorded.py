@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog.capture.capturer import Capturer
+from pytest_dog.capture.quotes import possible_holders
 from pytest_dog.changes.passages import Text
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.verdict import Finding, Verdict
@@ -84,7 +85,7 @@ class RecordedVerdicts:
         files, kind = self._copies[group], kind_of(question)
         text = self._texts.part(question, question.object.files[0]).text
         source = name if name in files else self._former_name(group, name, target.base, text)
-        if not (source and self._stale_fails(files[source])):
+        if not (source and (fails := self._stale_fails(files[source]))):
             return
         objects = captured_parts(self._capturer, target, kind, self._texts)
         texts = {part: self._texts.of_file(each.files[0]) for part, each in objects.items()}
@@ -98,7 +99,9 @@ class RecordedVerdicts:
         edited = {part: text for part, text in texts.items() if part not in judged}
         taken = {part for part, entry in files[source] if not digests.keys() & _digests(entry)}
         new = {part: text for part, text in edited.items() if part not in taken}
-        for part, entry in self._stale_fails(files[source]):
+        quotes = (each.quote or "" for _, entry in fails for each in findings_of(entry.answer))
+        possible = possible_holders(quotes, {part: text.text for part, text in edited.items()})
+        for part, entry in fails:
             findings = findings_of(entry.answer)
             if same := digests.keys() & _digests(entry):
                 shares = {digests[min(same)]: list(findings)}
@@ -106,7 +109,7 @@ class RecordedVerdicts:
                 home = {part: edited[part]} if part in edited else {}
                 # A section is known by its heading while it has that. A number says less.
                 is_loose = kind == "page" or part not in texts
-                shares = _shared_out(findings, [home, new, edited if is_loose else {}])
+                shares = _shared_out(findings, [home, new, edited if is_loose else {}], possible)
                 if not shares and (placeless := list(filter(_is_placeless, findings))):
                     heirs = home | (new if is_loose and len(new) == 1 else {})
                     shares = dict.fromkeys(heirs, placeless)
@@ -149,7 +152,9 @@ def _is_placeless(finding: Finding) -> bool:
 
 
 def _shared_out(
-    findings: Sequence[Finding], choices: Sequence[Mapping[str, Text]]
+    findings: Sequence[Finding],
+    choices: Sequence[Mapping[str, Text]],
+    possible: Mapping[str, Sequence[str]],
 ) -> dict[str, list[Finding]]:
     """Each finding goes to the parts that have its quote, of the first choice in which any does.
 
@@ -157,9 +162,15 @@ def _shared_out(
     """
     shares: dict[str, list[Finding]] = defaultdict(list)
     for finding in findings:
-        holders = ([p for p, text in c.items() if count_quoted([finding], text)] for c in choices)
+        tried = possible[finding.quote] if finding.quote else ()
+        holders = (_holders(finding, choice, tried) for choice in choices)
         for part in next(filter(None, holders), []):
             shares[part].append(finding)
     if shares:
         max(shares.values(), key=len).extend(filter(_is_placeless, findings))
     return shares
+
+
+def _holders(finding: Finding, parts: Mapping[str, Text], possible: Sequence[str]) -> list[str]:
+    fewer = parts if len(parts) < len(possible) else possible
+    return [name for name in fewer if name in parts and count_quoted([finding], parts[name])]
