@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from pytest_dog.cli.common import Amount, echo_json, find_store, json_option, paint, store_option
-from pytest_dog.core.answer import ExitCode, gate_answer
+from pytest_dog.core.answer import STILL_RUNNING, ExitCode, gate_answer
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import RunRecord
 from pytest_dog.core.text import one_line
@@ -24,7 +24,6 @@ from pytest_dog.reports.terminal import Terminal
 from pytest_dog.store.detached import Detached
 from pytest_dog.store.prefixes import existing_ledger, find_run
 
-STILL_RUNNING = 124
 _CANCEL_SECONDS = 30
 _POLL_SECONDS = 0.05
 _LOG_LINES = 40

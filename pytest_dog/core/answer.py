@@ -16,6 +16,9 @@ class ExitCode(IntEnum):
     NEEDS_PERSON = 10
 
 
+#: What a command that waits for a run exits with when its time is up, as `timeout` does.
+STILL_RUNNING = 124
+
 _WORST_FIRST = (ExitCode.STOPPED, ExitCode.FAILED, ExitCode.NEEDS_PERSON, ExitCode.PASSED)
 
 

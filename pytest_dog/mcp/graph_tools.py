@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import msgspec
 from pydantic import Field
 
+from pytest_dog.core.answer import STILL_RUNNING
 from pytest_dog.core.errors import DogError
 from pytest_dog.goal import Goals
 from pytest_dog.goal.commands import dog
@@ -18,8 +19,6 @@ from pytest_dog.mcp.pages import Pager
 
 Timeout = Annotated[float, Field(ge=0, le=3600)]
 Reply = dict[str, Any] | str
-#: What `dog wait` exits with when its time is up.
-_RUNNING = 124
 
 
 class GraphTools:
@@ -47,7 +46,7 @@ class GraphTools:
         if (
             limits
             and self._last_run
-            and self._dog("wait", "--timeout=0", self._last_run).code == _RUNNING
+            and self._dog("wait", "--timeout=0", self._last_run).code == STILL_RUNNING
         ):
             raise DogError(
                 f"Run {self._last_run} is still going. Call dog_wait or dog_cancel first."
