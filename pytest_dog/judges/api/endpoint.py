@@ -118,9 +118,8 @@ class Endpoint:
 
     async def loaded_context(self, model: str) -> int | None:
         """The tokens that LM Studio has loaded this model with, if it says."""
-        root = self._url.rstrip("/").removesuffix("/v1")
         try:
-            response = await self._transport.send(f"{root}/api/v0/models")
+            response = await self._transport.send(f"{self._transport.root}/api/v0/models")
             models = msgspec.json.decode(response.content, type=_Models).data
         except (NoResponse, msgspec.DecodeError):
             return None

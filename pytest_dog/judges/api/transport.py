@@ -38,12 +38,13 @@ class Transport:
 
     def __init__(self, settings: JudgeSettings, headers: Mapping[str, str]) -> None:
         url, is_anthropic = str(settings.base_url), settings.api == "anthropic"
+        #: The server's address without the API's version.
+        self.root = url.rstrip("/").removesuffix("/v1")
         self._timeout = settings.request_timeout
         self._sdk = sdk = import_module("anthropic" if is_anthropic else "openai")
         options = {"api_key": "unused", "http_client": _http_client(sdk, url)}
         if is_anthropic:
-            root = url.rstrip("/").removesuffix("/v1")
-            self._client = sdk.AsyncAnthropic(base_url=root, open_telemetry=False, **options)
+            self._client = sdk.AsyncAnthropic(base_url=self.root, open_telemetry=False, **options)
         else:
             self._client = sdk.AsyncOpenAI(base_url=url, **options)
         # An SDK fills its default headers from its own variables, whatever the address.
