@@ -57,6 +57,12 @@ def test_a_response_is_read_rightly(project, judge, name):
     assert project.run().goals["root"]["verdict"] == "fail"
 
 
+def test_broken_arguments_do_not_go_back(project, judge):
+    judge.script(response(called("submit_verdict", PASS[:-3])), response(said(FAIL)))
+    assert project.run().goals["root"]["verdict"] == "fail"
+    assert judge.requests[1].body["input"][2] == called("submit_verdict", "{}")
+
+
 @pytest.mark.parametrize("words", UNUSABLE)
 def test_an_unusable_response_is_an_error_and_is_not_kept(project, judge, words):
     Response.model_validate(UNUSABLE[words].body)

@@ -251,6 +251,16 @@ def test_a_malformed_call_is_repaired_and_tools_are_kept(project, judge, server)
     assert "could not be read" in judge.requests[1].messages[-1]["content"]
 
 
+@pytest.mark.parametrize("broken", ['{"summary": "It says "hi"."}', "[]", ""])
+def test_broken_arguments_do_not_go_back_since_vllm_refuses_them(project, judge, broken):
+    goal(project)
+    judge.script(reply(calls=[("submit_verdict", broken)]), verdict("pass"))
+    assert project.run().code == 0
+    *_, called, repair = judge.requests[1].messages
+    assert called["tool_calls"][0]["function"] == {"name": "submit_verdict", "arguments": "{}"}
+    assert "not one JSON object" in repair["content"]
+
+
 def test_calls_of_an_unknown_tool_are_repaired_only_twice(project, judge):
     goal(project)
     judge.script(reply(calls=[("functions.submit_verdict", PASS)]))

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from pytest_dog.core.text import one_line
 from pytest_dog.formats.document import Picture
-from pytest_dog.judges.api.dialogue import CACHE_MARK, Dialogue, Item, data_url
+from pytest_dog.judges.api.dialogue import CACHE_MARK, Dialogue, Item, blank_if_broken, data_url
 from pytest_dog.judges.api.endpoint import MalformedCall
 from pytest_dog.judges.conversation import Call, Reply, cut_off
 from pytest_dog.judges.prompt import Brief
@@ -101,6 +101,8 @@ class Chat(Dialogue):
         # With a reasoning parser, calls are sought only in what follows the reasoning.
         is_parted = given.get("reasoning_content") or given.get("reasoning")
         calls = tuple(map(_call, message.tool_calls or ()))
+        for item, call in zip(given.get("tool_calls") or (), calls, strict=True):
+            blank_if_broken(item["function"], call)
         return Reply(text, calls, "calls in reasoning" in quirks and not is_parted)
 
 

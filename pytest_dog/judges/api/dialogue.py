@@ -19,6 +19,7 @@ from pytest_dog.judges.conversation import Call, Message, Reply
 from pytest_dog.judges.judging import REPAIRS
 from pytest_dog.judges.prompt import Brief
 from pytest_dog.judges.tools_schema import SUBMIT
+from pytest_dog.verifiers.answers import InvalidAnswer, parse_object
 from pytest_dog.verifiers.question import Meter
 
 T = TypeVar("T")
@@ -177,6 +178,14 @@ class Dialogue(ABC):
         return DogError(
             f"{self._endpoint.who} refused: {one_line(refusal, 300)} Try another judge."
         )
+
+
+def blank_if_broken(function: Item, call: Call) -> None:
+    """vLLM refuses a conversation with a call whose arguments are no JSON object, even its own."""
+    try:
+        parse_object(call.arguments)
+    except InvalidAnswer:
+        function["arguments"] = "{}"
 
 
 def data_url(picture: Picture) -> str:

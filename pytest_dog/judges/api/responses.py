@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from pytest_dog.formats.document import Picture
-from pytest_dog.judges.api.dialogue import Dialogue, Item, data_url
+from pytest_dog.judges.api.dialogue import Dialogue, Item, blank_if_broken, data_url
 from pytest_dog.judges.conversation import Call, Reply, cut_off
 from pytest_dog.judges.prompt import Brief
 
@@ -78,6 +78,7 @@ class Responses(Dialogue):
             if item.get("type") == "function_call":
                 call = self._read(item, _FunctionCall)
                 calls.append(Call(call.call_id, call.name, call.arguments))
+                blank_if_broken(item, calls[-1])
             elif item.get("type") == "message":
                 text += self._said(self._read(item, _Message))
         self._items += _replayable(response.output)
