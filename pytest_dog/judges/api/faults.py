@@ -27,6 +27,7 @@ _BROKEN_OFF = ("insufficient_system_resource", "aborted", "abort")
 _WORDS: list[tuple[Cause, tuple[int, ...], str]] = [
     ("quota", (400, 402, 403, 429), r"insufficient_quota|credit balance is too low"),
     ("quota", (400, 429), r"specified (workspace )?api usage limits|enforced_spend_limit_reached"),
+    ("quota", (400, 429), r"billing_not_active|(budget|spend_limit)_exceeded"),
     ("quota", (429,), r'"quotaid": "[^"]*perday|too many tokens per day|free-models-per-day'),
     ("size", (400, 413, 429), r"request.too.large|prompt is too long|input is too long"),
     ("size", (400,), r"context[ _](size|length|window)"),
