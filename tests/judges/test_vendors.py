@@ -113,13 +113,14 @@ def test_geminis_signature_and_deepseeks_reasoning_go_back_unchanged(project, ju
         (failure(400, "m is not a multimodal model"), "images = false"),
         (failure(500, "image input is not supported - hint: mmproj"), "images = false"),
         (failure(400, "unknown variant `image_url`, expected `text`"), "images = false"),
+        (failure(500, "this model is missing data required for image input"), "images = false"),
         (failure(400, "Provider returned error", metadata={"raw": "Bad role"}), "Bad role"),
         (Response({"choices": [{"message": None, "finish_reason": "length"}]}), "cut off (length)"),
     ],
     ids=[
         *("Azure's prompt", "Azure's output", "OpenRouter's 403", "OpenRouter's 200", "llama.cpp"),
         *("OpenAI's 429", "Groq's 413", "LM Studio's 200", "OpenRouter's pictures"),
-        *("vLLM's pictures", "llama.cpp's pictures", "DeepSeek's pictures"),
+        *("vLLM's pictures", "llama.cpp's pictures", "DeepSeek's pictures", "Ollama's pictures"),
         *("OpenRouter's provider", "Vertex with no message"),
     ],
 )

@@ -34,6 +34,7 @@ _WORDS: list[tuple[Cause, tuple[int, ...], str]] = [
     ("call", (400, 500), r"tool_use_failed|output_parse_failed|pars(e|ing) tool call"),
     ("pictures", _REFUSALS, r"support image|image input is not supported|not a multimodal model"),
     ("pictures", (400,), r"unknown variant `image_url`|image_url is only supported"),
+    ("pictures", (500,), r"missing data required for image input"),
     ("filter", (400, 403), r"content_filter|flagged"),
     ("key", (400,), r"api key not valid|valid api key|invalid_api_key|incorrect api key"),
     ("model", (400, 403, 422), r"model_not_found|not a valid model|model not exist|invalid model"),
