@@ -191,6 +191,15 @@ def test_each_vendors_variables_go_only_to_its_own_address(
     assert other.requests[0].path == "/v1/messages"
 
 
+def test_no_secret_header_is_logged(project, claude, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Gateway: made-up-gateway")
+    monkeypatch.setenv("PROXY_KEY", "made-up-proxy")
+    table(project, headers_env={"X-Proxy": "PROXY_KEY"})
+    result = project.run("--log-cli-level=DEBUG")
+    assert result.code == 0 and "/v1/messages" in result.output
+    assert "made-up" not in result.output
+
+
 def test_a_redirect_is_not_followed(project, claude, make_server):
     elsewhere = make_server()
     claude.script(Response({}, 307, {"Location": f"{elsewhere.url}/messages"}))

@@ -1,6 +1,7 @@
 """Sends requests through the vendor's SDK. Retries are left to the caller."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Mapping
 from functools import partial
 from importlib import import_module
@@ -44,6 +45,7 @@ class Transport:
         self._sdk = sdk = import_module("anthropic" if is_anthropic else "openai")
         options = {"api_key": "unused", "http_client": _http_client(sdk, url)}
         if is_anthropic:
+            logging.getLogger("anthropic._base_client").addFilter(_lacks_our_headers)
             self._client = sdk.AsyncAnthropic(base_url=self.root, open_telemetry=False, **options)
         else:
             self._client = sdk.AsyncOpenAI(base_url=url, **options)
@@ -81,6 +83,11 @@ class Transport:
 
     async def close(self) -> None:
         await self._client.close()
+
+
+def _lacks_our_headers(record: logging.LogRecord) -> bool:
+    """Anthropic's SDK logs a request's headers, and masks only the secret ones that it knows."""
+    return "pytest-dog/" not in str(record.args)
 
 
 def _http_client(sdk: Any, url: str) -> Any:
