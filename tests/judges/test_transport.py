@@ -94,6 +94,13 @@ def test_an_unknown_certificate_gets_no_request(project, secure):
     assert not secure.requests
 
 
+@pytest.mark.parametrize("file", ["missing.pem", "a.md"])
+def test_authorities_that_cannot_be_read(project, secure, monkeypatch, file):
+    monkeypatch.setenv("SSL_CERT_FILE", file)
+    goal(project)
+    assert "Set SSL_CERT_FILE to a PEM file" in error_of(project.run())
+
+
 @pytest.mark.parametrize(("variable", "scheme"), [("HTTPS_PROXY", "http://"), ("all_proxy", "")])
 def test_a_proxy_is_not_shown_the_key(
     project, secure, trusted, proxy, monkeypatch, variable, scheme

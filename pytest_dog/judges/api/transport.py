@@ -93,8 +93,13 @@ def _lacks_our_headers(record: logging.LogRecord) -> bool:
 def _http_client(sdk: Any, url: str) -> Any:
     """aiohttp costs less for each request, but the SDKs log in to a proxy with it in a way that
     is deprecated, and many projects make warnings errors."""
-    if is_loopback(url) or getproxies().keys().isdisjoint({"http", "https", "all"}):
+    try:
         trust = httpx2.create_ssl_context()
+    except OSError as error:
+        raise DogError(
+            f"Cannot read the certificates ({error}). Set SSL_CERT_FILE to a PEM file, or unset it."
+        ) from None
+    if is_loopback(url) or getproxies().keys().isdisjoint({"http", "https", "all"}):
         return sdk.DefaultAioHttpClient(follow_redirects=False, trust_env=False, verify=trust)
     try:
         return sdk.DefaultAsyncHttpxClient(follow_redirects=False)
