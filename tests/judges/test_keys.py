@@ -139,6 +139,12 @@ def test_a_key_that_cannot_be_sent_is_not_shown(project, judge, monkeypatch):
     assert "made-up" not in result.output
 
 
+def test_a_header_that_cannot_be_sent_is_named(project, judge):
+    goal(project)
+    judges(project, default={"headers": {"X-Title": "Café docs"}})
+    assert "header X-Title" in error_of(project.run())
+
+
 @pytest.mark.parametrize(
     "table",
     [

@@ -39,9 +39,11 @@ def credentials_of(judge: Judge, environ: Mapping[str, str]) -> Credentials:
             header, _, value = line.partition(":")
             custom[header.strip()] = value.strip()
     given = {name: value for name, value in (account | custom).items() if value}
-    return Credentials(
-        bearer | given | settings.headers | own, [key, *custom.values(), *own.values()]
-    )
+    headers = bearer | given | settings.headers | own
+    for name, value in headers.items():
+        if not (name + value).isascii():
+            raise DogError(f"The judge {judge.label} cannot send its header {name}. Use ASCII.")
+    return Credentials(headers, [key, *custom.values(), *own.values()])
 
 
 def read_key(variable: str | None, environ: Mapping[str, str]) -> str:
