@@ -115,6 +115,13 @@ def test_a_request_that_times_out_is_sent_again(project, judge):
     assert len(judge.requests) >= 2
 
 
+def test_a_slow_server_is_met_with_the_settings_that_help(project, judge):
+    goal(project)
+    judges(project, default={"request_timeout": 0.1})
+    judge.script(None)
+    assert "request_timeout (0.1 s), or set its concurrency = 1" in error_of(project.run())
+
+
 def test_a_verifier_that_times_out_is_an_error_and_is_not_kept(project, judge):
     goal(project)
     judge.script(None)

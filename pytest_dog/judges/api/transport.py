@@ -77,7 +77,8 @@ class Transport:
             raise NoResponse(f"Connection error: {said}", was_dropped=was_dropped) from None
         except TimeoutError:
             raise NoResponse(
-                f"It timed out (its request_timeout is {self._timeout:g} s)."
+                f"It timed out. For a slow server, raise the judge's request_timeout "
+                f"({self._timeout:g} s), or set its concurrency = 1."
             ) from None
         return response
 
