@@ -132,7 +132,7 @@ def test_an_error_about_one_object_leaves_the_others_judged(project, judge, sent
     assert result.states["g1"] == "success"
 
 
-@pytest.mark.parametrize("code", [502, 429])
+@pytest.mark.parametrize("code", [502, 429, "500"])
 @pytest.mark.parametrize("place", ["body", "choice"])
 def test_openrouters_errors_inside_a_200_are_retried(project, judge, place, code):
     goal(project)

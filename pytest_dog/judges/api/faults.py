@@ -97,8 +97,8 @@ def fault_within(reply: Mapping[str, Any]) -> Fault | None:
     if not isinstance(error, dict):
         return _fault(400, error, {})
     code = error.get("code") or error.get("type")
-    if isinstance(code, int) and 400 <= code < 600:
-        return _fault(code, error, {})
+    if re.fullmatch(r"[45]\d\d", status := str(code)):  # LiteLLM gives it as text.
+        return _fault(int(status), error, {})
     return _fault(_STATUS_OF_CODE.get(code if isinstance(code, str) else None, 400), error, {})
 
 
