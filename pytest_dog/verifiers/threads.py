@@ -5,11 +5,13 @@ import threading
 import traceback
 from collections.abc import Callable
 from concurrent.futures import Future
+from pathlib import Path
 from typing import TypeVar
 
 from pytest_dog.core.errors import DogError
 
 T = TypeVar("T")
+_PACKAGE = Path(__file__).parents[1]
 
 
 async def in_thread(work: Callable[[], T]) -> T:
@@ -30,5 +32,8 @@ async def in_thread(work: Callable[[], T]) -> T:
 
 
 def crashed(error: BaseException) -> DogError:
-    trace = "".join(traceback.format_exception(error, limit=-3)).strip()
-    return DogError(f"The verifier crashed. Mend this:\n{trace}")
+    trace = traceback.TracebackException.from_exception(error)
+    # The user's line is the first that is not ours, however deep into a library it led.
+    theirs = [each for each in trace.stack[:-3] if _PACKAGE not in Path(each.filename).parents]
+    trace.stack[:] = theirs[:1] + trace.stack[-3:]
+    return DogError(f"The verifier crashed. Mend this:\n{''.join(trace.format()).strip()}")

@@ -98,3 +98,9 @@ def test_a_wrong_table_is_refused_with_the_right_form(project, register, table):
     assert result.code != 0
     assert '{"function": FUNCTION, "reads": [PATH, ...]}' in result.output
     assert "Traceback" not in result.output
+
+
+def test_a_crash_deep_in_a_library_names_the_users_line(project, register):
+    register("lambda brief: __import__('json').loads('Sorry.')")
+    error, _ = settled(project)
+    assert 'conftest.py", line 14' in error and "JSONDecodeError" in error
