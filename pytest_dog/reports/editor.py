@@ -7,7 +7,7 @@ from pytest_dog.changes.fixes import TextFiles, Unfit
 from pytest_dog.config.project import Project
 from pytest_dog.core.text import one_line, printable
 from pytest_dog.reports.findings import ReportedFinding, ranked_findings
-from pytest_dog.reports.phrases import path_from
+from pytest_dog.reports.phrases import path_from, quoted
 from pytest_dog.reports.session import PLACED_ERROR, SessionRecord
 
 _SEVERITIES = {"blocking": "error", "advisory": "warning"}
@@ -47,5 +47,5 @@ def _column(reported: ReportedFinding, files: TextFiles) -> int:
 
 def _message(reported: ReportedFinding) -> str:
     fix = reported.finding.fix
-    mend = f' Fix: "{one_line(fix, _LONGEST_FIX)}"' if fix else " Fix: delete it." * (fix == "")
+    mend = f" Fix: {quoted(fix, _LONGEST_FIX)}" if fix else " Fix: delete it." * (fix == "")
     return f"{reported.goal.error or reported.note}{mend} [{reported.goal.id}]"

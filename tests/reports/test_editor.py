@@ -33,13 +33,13 @@ def test_each_finding_has_its_line_and_column(either, judge):
 
 def test_a_message_is_one_line_and_ends_with_its_fix(project, judge):
     findings = [
-        {"note": "Vague.\nb.md:1:1: error: no", "quote": "first", "fix": "1st"},
+        {"note": "Vague.\nb.md:1:1: error: no", "quote": "first", "fix": "::first-line"},
         {"note": "Long.", "quote": "longer", "fix": ""},
     ]
     judge.script(verdict("fail", findings=findings))
     project.graph("target: a.md\ninstruction: x")
     assert [each[4] for each in problems(project)] == [
-        'Vague. b.md:1:1: error: no Fix: "1st" [root]',
+        'Vague. b.md:1:1: error: no Fix: "::first-line" [root]',
         "Long. Fix: delete it. [root]",
     ]
 
