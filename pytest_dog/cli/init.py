@@ -54,7 +54,7 @@ def init(target: Path | None, rubric: str | None, code: tuple[Path, ...], as_jso
     if target.is_dir() and rubric == "deck":
         raise DogError(f"{target} is a folder. Name the deck's own file.")
     rubric = rubric or (_TRUE_TO_CODE if code else _rubric_for(target))
-    pages = pages_in(target) if target.is_dir() else None
+    pages = pages_in(target, only_current=rubric == _TRUE_TO_CODE) if target.is_dir() else None
     graph = _write_graph(target, pages, rubric, code)
     command = dog_command("run", [str(graph)])
     if as_json:

@@ -31,7 +31,7 @@ class PageChoice(Struct, frozen=True):
     left: dict[str, int]
     #: The hidden and generated folders that hold files with a chosen suffix.
     excluded: list[str]
-    #: The chosen pages, and folders of them, that tell of past versions, if other pages do not.
+    #: The pages, and folders of them, that tell of past versions, if other pages do not.
     history: list[str]
 
 
@@ -43,7 +43,7 @@ def is_page(name: str) -> bool:
     return is_source(name) or name.lower().endswith(_OTHER_PAGES)
 
 
-def pages_in(folder: Path) -> PageChoice:
+def pages_in(folder: Path, *, only_current: bool) -> PageChoice:
     """Sources, from which the rest may have been built; or else the most common kind of page."""
     files = files_in(folder)
     written = [file for file in files if not _excluded_folder(file)]
@@ -59,9 +59,11 @@ def pages_in(folder: Path) -> PageChoice:
         suffixes.add(next(iter(_by_suffix(content))))
     chosen = {file for file in pages if file.suffix in suffixes}
     excluded = {_excluded_folder(file) for file in files if file.suffix in suffixes} - {""}
-    left = [file for file in files if file not in chosen]
     history = set(map(_history, chosen))
     past = sorted(history - {""}) if "" in history else []
+    if only_current and past:
+        chosen = set(filterfalse(_history, chosen))
+    left = [file for file in files if file not in chosen]
     return PageChoice(_by_suffix(chosen), _by_suffix(left), sorted(excluded), past)
 
 

@@ -269,6 +269,7 @@ def test_a_changelog_is_not_checked_against_todays_code(rubric):
     make("src/a.py", "docs/a.md", "docs/b.rst", "docs/Changes.rst", "docs/dev/release_notes/1.md")
     said = CliRunner().invoke(main, ["init", "docs", "--code=src", *rubric]).stdout
     assert "past versions: Changes.rst, dev/release_notes." in said
+    assert f"It judges {4 if rubric else 2} pages" in said
     Path("docs/Changes.rst").rename("docs/Changes.md")
     (graph,) = json.loads(CliRunner().invoke(main, ["plan", "--json"]).stdout)["graphs"]
     checked = [id for id in graph["goals"] if id.startswith("true-to-code")]
