@@ -89,14 +89,17 @@ def _findings_line(before: list[Entry], after: list[Entry]) -> str:
 def _advise(
     run: RunRecord, graph: Path, options: list[str], *, add: bool, is_recorded: bool
 ) -> None:
+    path = path_from(Path.cwd(), graph.absolute())
     if _failures(run) and not add:
         click.echo("Mend them, or accept them too with --add.")
     if run.usage.requests:
         click.echo(f"It took {usage_words(run.usage)}.")
     if run.usage.requests and run.passed and not is_recorded:
-        path = path_from(Path.cwd(), graph.absolute())
         record = dog_command("run", [path], [*options, "--dog-record"])
         click.echo(one_line(f"To share the verdicts too, at no cost: {record}"))
+    if any(goal.state == "needs_human" and not goal.error for goal in run.origins()):
+        review = dog_command("review", [path], options)
+        click.echo(one_line(f"To decide what no verifier could: {review}"))
 
 
 def _only(graphs: Graphs) -> Path:

@@ -190,3 +190,9 @@ def test_the_cause_of_errors_is_among_the_last_lines(project):
     project.graph("target: a.md\nall:\n" + "".join(f"  g{n}: Is {n}.\n" for n in range(30)))
     (line,) = (line for line in project.run().pytest.outlines[-6:] if line.startswith("Error in"))
     assert line.startswith("Error in 30 goals: ") and "DOG_MODEL" in line
+
+
+def test_a_baseline_that_needs_a_person_names_the_review(project, judge):
+    committed(project, "target: a.md\nall: {old: avoid first, open: inconclusive}")
+    done = project.dog("baseline")
+    assert (done.returncode, commands(done.stdout)) == (10, ["dog review g.dog.yaml"])
