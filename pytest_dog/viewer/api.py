@@ -10,6 +10,7 @@ from pytest_dog.config.project import Project
 from pytest_dog.core.errors import DogError
 from pytest_dog.core.record import RunRecord
 from pytest_dog.graph.model import Goal, Graph, written_id
+from pytest_dog.reports.phrases import path_from
 from pytest_dog.store.ledger import Ledger, StoredRevision
 from pytest_dog.viewer.agent import AgentGoals, agent_goals
 from pytest_dog.viewer.details import GoalDetails, settled_details, transcript_of, written_details
@@ -86,7 +87,8 @@ class ViewerApi:
             run, last = _run(ledger, id), self._last_records
             if last is None or last[0] != id:
                 last = self._last_records = id, LastRecords(ledger, run)
-            return run_view(run, ledger.outline(id), ledger.events(id), last[1], self._options)
+            outline, events = ledger.outline(id), ledger.events(id)
+            return run_view(run, outline, events, last[1], self._options, self._typed)
 
     def revision(self, id: str) -> GraphView:
         with self._ledger() as ledger:
@@ -119,6 +121,9 @@ class ViewerApi:
         if run.run_id not in self._summaries:
             self._summaries[run.run_id] = summary_of(_run(ledger, run.run_id))
         return self._summaries[run.run_id]
+
+    def _typed(self, name: str) -> str:
+        return path_from(self._cwd, self._project.path_of(name))
 
     def _ledger(self) -> Ledger:
         return Ledger(self._store, read_only=True)

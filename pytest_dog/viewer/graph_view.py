@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -103,8 +103,9 @@ def run_view(
     events: Iterable[Event],
     last: LastRecords | None,
     options: Sequence[str],
+    path: Callable[[str], str] = str,
 ) -> GraphView:
-    """`run` holds the goals that have settled, and `outline` all. `options` go into commands."""
+    """`run` holds the goals that have settled, and `outline` all. The last two spell commands."""
     # The ledger gives them in the order that they settled in, which differs from run to run.
     run = replace(
         run, goals={each.id: run.goals[each.id] for each in outline if each.id in run.goals}
@@ -119,7 +120,7 @@ def run_view(
         nodes=[_node(place, run, steps[place.id]) for place in outline],
         run=summary_of(run),
         notes=session.errors() if run.invalid else [*_notes(run), *session.notices()],
-        steps=[] if run.state == "running" else list(next_steps(session)),
+        steps=[] if run.state == "running" else list(next_steps(session, path)),
         findings=_by_file(run),
         counts=[*session.findings_counted(), *session.gaps_counted()],
         mended=[redacted_finding(finding) for goal in goals for finding in goal.mended],

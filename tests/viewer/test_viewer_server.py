@@ -2,8 +2,10 @@
 
 import json
 import re
+from contextlib import closing
 
 import pytest
+from browsing import Viewer
 from gates import eventually
 from judge_server import reply, verdict
 
@@ -250,3 +252,12 @@ def test_a_file_has_one_heading_whichever_folder_its_graph_is_in(project, judge,
     run = project.run().graph["runId"]
     rows = view().ask("run", id=run)["findings"]
     assert [row["finding"]["file"] for row in rows] == ["a.md", "a.md"]
+
+
+def test_its_commands_work_in_the_folder_where_it_was_started(project, judge):
+    project.git("init", "-q")
+    project.graph("target: ../a.md\ninstruction: fail", "site/g.dog.yaml")
+    id = project.run().graph["runId"]
+    with closing(Viewer(project.path / "site")) as viewer:
+        (step,) = viewer.ask("run", id=id)["steps"]
+    assert step["command"] == "dog run g.dog.yaml"
