@@ -23,7 +23,7 @@ def test_quotes_and_fixes_are_shown_as_they_were_written(project, judge, page, s
     project.graph("target: a.md\ninstruction: It is right.")
     findings = [
         {"note": "Filler.", "quote": "Needless to say.", "fix": ""},
-        {"note": "Unsupported.", "quote": arabic},
+        {"note": "Unsupported.", "quote": arabic, "fix": "Python سريعة."},
         {"note": "::after is meant.", "quote": code, "fix": code.replace("before", "after")},
     ]
     judge.script(verdict("fail", "No.", findings))
@@ -38,6 +38,8 @@ def test_quotes_and_fixes_are_shown_as_they_were_written(project, judge, page, s
     expect(rows.last.locator(".fix")).to_have_text("FixDelete it.")
     places = rows.nth(1).locator("blockquote").evaluate(PLACES, arabic.split())
     assert places == sorted(places, reverse=True)
+    first, second = rows.nth(1).locator("ins").evaluate(PLACES, ["Python", "سريعة"])
+    assert first > second
     expect(page.locator("#steps code")).to_have_text(["dog fix g.dog.yaml", "dog run g.dog.yaml"])
 
 

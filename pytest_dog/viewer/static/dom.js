@@ -46,13 +46,15 @@ const RIGHT_TO_LEFT =
   /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}\p{sc=Adlam}]/u;
 
 /**
- * Someone's text, with its line breaks, in the direction of most of its words.
+ * Someone's text, with its line breaks, in the direction of most of its words, or else of `beside`.
  * `dir="auto"` goes by the first word alone, which in Arabic is often a product's Latin name.
  */
-function written(selector, text) {
-  const words = text.split(/\s+/).filter((word) => /\p{L}/u.test(word));
-  const reversed = words.filter((word) => RIGHT_TO_LEFT.test(word)).length;
-  return h(selector, { dir: 2 * reversed > words.length ? "rtl" : "auto" }, text);
+function written(selector, text, beside = "") {
+  const lean = (text) => {
+    const words = text.split(/\s+/).filter((word) => /\p{L}/u.test(word));
+    return 2 * words.filter((word) => RIGHT_TO_LEFT.test(word)).length - words.length;
+  };
+  return h(selector, { dir: (lean(text) || lean(beside)) > 0 ? "rtl" : "auto" }, text);
 }
 
 const code = (text) => text && h("code", {}, text);

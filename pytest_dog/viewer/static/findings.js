@@ -17,12 +17,11 @@ const whereIs = ({ file, line, page }) =>
 /** `marks` come first, and `after` follows the place. */
 function findingParts(finding, marks, after) {
   const { label, quote, fix, note } = finding;
+  const mend = fix ? written("ins", fix, quote ?? "") : h("i", {}, "Delete it.");
   return [
     h("p.where", {}, marks, code(whereIs(finding)), tag(label), after),
     quote && written("blockquote", quote),
-    quote &&
-      typeof fix === "string" &&
-      h("div.fix", {}, h("small", {}, "Fix"), fix ? written("ins", fix) : h("i", {}, "Delete it.")),
+    quote && typeof fix === "string" && h("div.fix", {}, h("small", {}, "Fix"), mend),
     prose(note),
   ];
 }
