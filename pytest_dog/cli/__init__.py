@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from pytest_dog import __version__
+from pytest_dog import ALL_SUFFIXES, __version__
 from pytest_dog.core.errors import DogError, did_you_mean
 from pytest_dog.core.text import one_line, printable
 
@@ -96,7 +96,13 @@ class _Commands(click.Group):
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] not in COMMANDS and not (ctx.resilient_parsing or args[0].startswith("-")):
             ctx.fail(f"No such command {args[0]!r}.{did_you_mean(args[0], COMMANDS)}")
-        return super().resolve_command(ctx, args)
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and rest and any(each.name == "goal" for each in command.params):
+            # Reports print a goal as GRAPH::GOAL, so that is what gets pasted.
+            graph, _, goal = rest[0].partition("::")
+            if goal and graph.endswith(ALL_SUFFIXES):
+                rest = [graph, goal, *rest[1:]]
+        return name, command, rest
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         for argument in args:

@@ -154,3 +154,13 @@ def test_a_review_lapses_with_a_picture_of_its_page(project, judge, name):
     assert project.run().code == 1
     answer(project, "review", "g.dog.yaml", "plain", *PASS)
     assert (project.run().code, len(lock_entries(project))) == (0, 1)
+
+
+def test_a_goal_can_be_named_as_its_failure_prints_it(project):
+    project.graph("all:\n  plain: {each: '*.md', instruction: avoid claim}")
+    name = "g.dog.yaml::plain[a.md]"
+    assert f"FAILURE {name}" in dog(project, "run").stdout
+    assert "a.md:3: Banned." in dog(project, "explain", name).stdout
+    assert "It says claim." in dog(project, "history", name).stdout
+    assert dog(project, "review", name, *PASS).returncode == 0
+    assert project.run().code == 0
