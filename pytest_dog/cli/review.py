@@ -148,7 +148,10 @@ class ReviewState:
             click.echo(one_line(f"{recorded} {_commit(written)}"))
             self._warn_if_ignored()
         elif not cases:
-            click.echo("No verdict waits for a person.")
+            click.echo(
+                "No verdict waits for a person. To overrule a wrong finding: "
+                "dog review GRAPH GOAL --waive QUOTE --reason TEXT"
+            )
         if not goal:
             self._mention_errors()
         return not refused

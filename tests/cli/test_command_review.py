@@ -164,3 +164,9 @@ def test_a_goal_can_be_named_as_its_failure_prints_it(project):
     assert "It says claim." in dog(project, "history", name).stdout
     assert dog(project, "review", name, *PASS).returncode == 0
     assert project.run().code == 0
+
+
+def test_with_nothing_undecided_it_says_how_to_overrule_a_finding(project):
+    graph(project, plain="avoid claim")
+    project.run()
+    assert "dog review GRAPH GOAL --waive QUOTE --reason TEXT" in dog(project, "review").stdout
