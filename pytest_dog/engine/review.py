@@ -87,7 +87,7 @@ class ReviewQueue:
         """
         case, task = self.case(id), self.run.plan.tasks.get(id)
         if task is None:
-            raise DogError(f"{id} is settled by the goals under it. Review one of those.")
+            raise _is_composite(id)
         if task.question is None:
             raise DogError(f"{id} cannot be reviewed: {task.error}")
         anchor, outdated = task.question.anchor, case.outdated
@@ -121,6 +121,8 @@ class ReviewQueue:
 
         Of several with the same quote in one file, it is the first that is not waived yet.
         """
+        if id not in self.run.plan.tasks:
+            raise _is_composite(id)
         question, verdict = self._last_fail(id)
         findings, assessor = findings_of(verdict) if verdict else (), self.run.plan.assessor
         if not (question and findings and assessor):
@@ -172,6 +174,10 @@ def _meant(id: str, quote: str, findings: Sequence[Finding], waived: Container[i
     if len(meant) != 1:
         raise _no_such_finding(id, [findings[n] for n in meant or numbers.values()], bool(meant))
     return meant[0]
+
+
+def _is_composite(id: str) -> DogError:
+    return DogError(f"{id} is settled by the goals under it. Review one of those.")
 
 
 def _no_such_finding(id: str, findings: list[Finding], ambiguous: bool) -> DogError:

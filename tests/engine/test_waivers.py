@@ -33,6 +33,12 @@ def test_a_second_occurrence_blocks_wherever_it_is(either, reader):
     assert [each[2] for each in labels(either.run())] == ["new", "waived", "new"]
 
 
+def test_it_is_for_the_pages_goal_and_not_the_one_above(project, reader):
+    waived(project)
+    done = project.dog("review", "g.dog.yaml", "root", "--waive=BAD1", "--reason=So.")
+    assert done.returncode == 1 and "root is settled by the goals under it" in done.stderr
+
+
 def test_it_outlasts_edits_to_other_text(project, reader):
     waived(project)
     for page in (
