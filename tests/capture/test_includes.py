@@ -36,6 +36,8 @@ PAGES = {
     "page.tex": "\\section{Page}\nSee \\input{parts/p} here.\nThe end.\n",
     "bare.tex": "\\section{Page}\n\\input parts/p\nThe end.\n",
     "whole.tex": "\\section{Page}\n\\include{parts/p}% Why\nThe end.\n",
+    "sharp.tex": "\\lstinputlisting[language={[Sharp]C}]{parts/p.tex}\nThe end.\n",
+    "cite.tex": "\\lstinputlisting[caption={\\cite[p.~3]{k}}]{parts/p.tex}\nThe end.\n",
 }
 
 

@@ -58,7 +58,8 @@ _COMMAND = re.compile(
     rf"|(?P<end>{END_OF_DOCUMENT.pattern}|^[ \t]*\\endinput\b(?!\s*\\(?:fi|else)\b))",
     re.M,
 )
-_OPTIONS = re.compile(r"\s*(?:<[^<>\n]*>\s*)?(?:\[([^\]]{0,999})\]\s*)*")
+_GROUP = r"\{(?:[^{}]|\{[^{}]{0,99}\}){0,500}+\}"
+_OPTIONS = re.compile(rf"\s*(?:<[^<>\n]*>\s*)?(?:\[((?:{_GROUP}|[^\]]){{0,999}}+)\]\s*)*")
 _BARE_NAME = re.compile(r"[ \t]+([^\s{}]+)")
 _INLINE_MARKUP = re.compile(
     r"\\(?:label|footnote|index|texorpdfstring)\{(?:[^{}]|\{[^{}]*\})*+\}|\\(?!(?:La)?TeX)[A-Za-z@]+"
