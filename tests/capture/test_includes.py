@@ -389,3 +389,14 @@ def test_a_missing_chapter_is_an_error_where_git_ignores_all_but_the_sources(pro
     project.write(".gitignore", "*\n!*.tex\n")
     project.write("p.tex", "Text.\n\\input{plot.pgf}\n\\input{chapter}\n")
     assert "p.tex:3 includes chapter" in judge_page(project, "p.tex").goals["root"]["error"]
+
+
+@pytest.mark.parametrize("command", ["import{ch/}{one}", "subimport{ch/}{one}", "subfile{ch/one}"])
+def test_an_imported_chapter_gets_its_own_file_of_a_shared_name(project, judge, command):
+    project.write("p.tex", f"\\input{{intro}}\n\\{command}\n")
+    project.write("intro.tex", "Fine.\n")
+    project.write("ch/one.tex", "\\input{intro}\n")
+    project.write("ch/intro.tex", "We delve.\n")
+    assert places(judge_page(project, "p.tex", "avoid delve").goals["root"]) == [
+        ("ch/intro.tex", 1)
+    ]

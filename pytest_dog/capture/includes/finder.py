@@ -1,6 +1,6 @@
 """Finds the files that one page names, and remembers where it looked."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -41,11 +41,11 @@ class Finder:
     def add_source(self, path: Path) -> None:
         self._sources[self._project.name_of(path)] = None
 
-    def around(self, file: Path) -> search.Surroundings:
+    def around(self, file: Path, bases: Sequence[Path] = ()) -> search.Surroundings:
         """What is around a directive in `file`, which is the page or is included in it."""
-        site = self._site
+        site, folders = self._site, (*bases, *self._site.folders)
         return search.Surroundings(
-            site.folders, file.parent, site.snippet_folders, self._variables, self._has_marker
+            folders, file.parent, site.snippet_folders, self._variables, self._has_marker
         )
 
     def allowed(self, paths: Iterable[Path]) -> list[Path]:
@@ -64,10 +64,12 @@ class Finder:
             self._absent[self._project.name_of(path)] = None
         return None
 
-    def picture(self, figure: Figure, file: Path, line: tuple[str, int]) -> Note:
+    def picture(
+        self, figure: Figure, file: Path, line: tuple[str, int], bases: Sequence[Path] = ()
+    ) -> Note:
         """The picture that a line of `file` shows, or why it is a gap."""
         note = Note(*line, one_line(figure.target, 200))
-        candidates = search.for_figure(figure, self.around(file))
+        candidates = search.for_figure(figure, self.around(file, bases))
         try:
             path = self.first(self.allowed(candidates.paths))
             if path is None:

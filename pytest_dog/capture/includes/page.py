@@ -39,6 +39,8 @@ class _Source(Struct, frozen=True):
     indent: str = ""
     code: bool = False
     optional: bool = False
+    #: The folders that names start from before any other, as after LaTeX's `\import`.
+    bases: tuple[Path, ...] = ()
 
 
 class ExpandingPage:
@@ -103,16 +105,17 @@ class ExpandingPage:
                     self._include(found, path, source, lines[found.line : found.end[0] + 1])
                     done = found.end
             elif not source.code:
-                self._note(found, source.path, at)
+                self._note(found, source, at)
         self._copy(source, done, None)
 
-    def _note(self, found: Figure | Gap | Variable, file: Path, at: Line) -> None:
+    def _note(self, found: Figure | Gap | Variable, source: _Source, at: Line) -> None:
+        file, place = source.path, (at.path, at.number)
         if isinstance(found, Variable):
             self._finder.around(file).set(found)
         elif isinstance(found, Gap):
-            self._notes.append(Note(at.path, at.number, found.what, found.reason))
+            self._notes.append(Note(*place, found.what, found.reason))
         elif self._for_model:
-            self._notes.append(self._finder.picture(found, file, (at.path, at.number)))
+            self._notes.append(self._finder.picture(found, file, place, source.bases))
 
     def _copy(
         self, source: _Source, start: tuple[int, int] | None, end: tuple[int, int] | None
@@ -142,7 +145,7 @@ class ExpandingPage:
             return None
         if source.code and include.search not in ("snippet", "asciidoc"):
             return None
-        candidates = search.for_include(include, self._finder.around(source.path))
+        candidates = search.for_include(include, self._finder.around(source.path, source.bases))
         paths = self._finder.allowed(candidates.paths)
         if path := self._finder.first(paths):
             return path
@@ -177,7 +180,8 @@ class ExpandingPage:
         self._show([Line(text, at.path, at.number, None, via) for text in before], indent)
         if lines:
             optional = code and include.optional
-            self._add(_Source(path, include.kind, lines, chain, indent, code, optional))
+            bases = (path.parent, *outer.bases) if include.rebases else outer.bases
+            self._add(_Source(path, include.kind, lines, chain, indent, code, optional, bases))
         self._show([Line(text, at.path, at.number, None, via) for text in after], indent)
 
     def _check_chain(self, chain: tuple[tuple[str, int], ...], include: Include, at: Line) -> None:

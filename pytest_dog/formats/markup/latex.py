@@ -99,7 +99,8 @@ def directives(text: str) -> Iterator[Directive]:
             target, options, end = found
             optional = match.start() < guarded or name == "InputIfFileExists"
             place = line, column, source.place(end)
-            include = Include(*place, target, "latex", "latex", optional=optional)
+            rebases = name in _IMPORTS or name.startswith("subfile")
+            include = Include(*place, target, "latex", "latex", optional=optional, rebases=rebases)
             yield _meaning(name, include, options)
 
 

@@ -54,6 +54,8 @@ class Include(Struct, frozen=True, tag=True, omit_defaults=True):
     #: Whether the page can do without it, so that a missing file is a gap.
     optional: bool = False
     encoding: str | None = None
+    #: Whether the names in the included file start from its own folder first.
+    rebases: bool = False
 
 
 class Figure(Struct, frozen=True, tag=True):
