@@ -400,3 +400,19 @@ def test_an_imported_chapter_gets_its_own_file_of_a_shared_name(project, judge, 
     assert places(judge_page(project, "p.tex", "avoid delve").goals["root"]) == [
         ("ch/intro.tex", 1)
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("p.tex", "\\begin{document}\n\\input{figure}\nWe delve.\n\\end{document}"),
+        ("p.tex", "We delve.\n\\input{figure}"),
+    ],
+)
+def test_built_ins_read_all_of_the_prose(project, name, text):
+    figure = "\\documentclass[tikz]{standalone}\n\\begin{document}\nA\n\\end{document}\n"
+    project.write("figure.tex", figure)
+    project.write(name, text)
+    project.graph(f"target: {name}\nscript: slop-phrases")
+    line = text.partition("delve")[0].count("\n") + 1
+    assert places(project.run().goals["root"]) == [(name, line)]

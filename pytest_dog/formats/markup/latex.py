@@ -109,9 +109,10 @@ def _meaning(command: str, include: Include, options: str) -> Directive:
         return Variable(include.line, command, include.target)
     if command in _PICTURES:
         return Figure(include.line, include.target, "latex")
-    if command in _DOCUMENTS:
-        return replace(include, steps=(("document-body", ""),))
-    return include if command in (*_SOURCES, *_IMPORTS) else _listing(include, options)
+    if command in (*_SOURCES, *_IMPORTS):
+        step = "document-body" if command in _DOCUMENTS else "standalone-body"
+        return replace(include, steps=((step, ""),))
+    return _listing(include, options)
 
 
 def _listing(include: Include, options: str) -> Include:

@@ -17,6 +17,7 @@ Lines = list[tuple[int, str]]
 
 _SNIPPET_MARK = re.compile(r"(?<![;-])-+8<-+[ \t]+\[[ \t]*(start|end)[ \t]*:[ \t]*([\w-]+)[ \t]*\]")
 _TAG_MARK = re.compile(r"\b(tag|end)::(\S{1,200}?)\[\](?= |$)")
+_STANDALONE = re.compile(r"\\documentclass\s*(?:\[[^\]]{0,999}\]\s*)?\{standalone\}")
 
 
 def select(lines: Lines, steps: Iterable[Step]) -> Lines:
@@ -161,6 +162,12 @@ def _document_body(lines: Lines, _: str) -> Lines:
     return body + _before_text([closing], end)
 
 
+def _standalone_body(lines: Lines, _: str) -> Lines:
+    """Any other class keeps its preamble, as it may be the main file under a wrapper."""
+    is_standalone = _STANDALONE.search("\n".join(text for _, text in lines))
+    return _document_body(lines, "") if is_standalone else lines
+
+
 _STEPS: dict[str, Callable[[Lines, str], Lines]] = {
     "ranges": _ranges,
     "slice": _slice,
@@ -178,4 +185,5 @@ _STEPS: dict[str, Callable[[Lines, str], Lines]] = {
     "indent": lambda lines, indent: [(number, text and indent + text) for number, text in lines],
     "without-front-matter": _without_front_matter,
     "document-body": _document_body,
+    "standalone-body": _standalone_body,
 }
