@@ -407,6 +407,8 @@ def test_an_imported_chapter_gets_its_own_file_of_a_shared_name(project, judge, 
     [
         ("p.tex", "\\begin{document}\n\\input{figure}\nWe delve.\n\\end{document}"),
         ("p.tex", "We delve.\n\\input{figure}"),
+        ("p.tex", "\\mintinline{tex}{\\input{gone} % a} We delve."),
+        ("p.tex", "\\lstinline[language=C]|a % b| We delve."),
     ],
 )
 def test_built_ins_read_all_of_the_prose(project, name, text):

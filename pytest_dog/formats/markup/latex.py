@@ -22,13 +22,15 @@ from pytest_dog.formats.markup.model import (
     brace_pairs,
 )
 
+_INLINE = r"lstinline(?:\[[^\]\n]{0,200}\])?|mintinline(?:\[[^\]\n]{0,200}\])?\{[\w+#-]+\}"
 #: Where commands are not obeyed. The groups are named for `Mask.apply`.
 VERBATIM = re.compile(
     r"\\begin\s*\{(?P<cut>[BL]?[Vv]erbatim\*?|lstlisting|minted)\}(?:\[[^\]\n]*\]|\{\w*\})*"
     r"(?P<code>.*?)(?:\\end\{(?P=cut)\}|\Z)"
     r"|\\begin\s*\{(?P<cut2>comment|filecontents\*?)\}.*?(?:\\end\{(?P=cut2)\}|\Z)"
-    r"|\\(?:verb\*?|lstinline)(?P<edge>[^A-Za-z\s{\[])(?P<code2>[^\n]*?)(?:(?P=edge)|$)"
-    r"|\\(?:path|lstinline)\{(?P<code3>[^}\n]*)\}?|(?P<cut3>\\url\{[^}\n]*\}?)|\\href\{[^}\n]*\}?"
+    rf"|\\(?:verb\*?|{_INLINE})(?P<edge>[^A-Za-z\s{{\[])(?P<code2>[^\n]*?)(?:(?P=edge)|$)"
+    rf"|\\(?:path|{_INLINE})\{{(?P<code3>(?:\{{[^{{}}\n]*\}}|[^}}\n])*+)\}}?"
+    r"|(?P<cut3>\\url\{[^}\n]*\}?)|\\href\{[^}\n]*\}?"
     r"|^[ \t]*\\iffalse\b.*?(?:\\(?:fi|else)\b|\Z)"
     r"|(?P<keep>\\[\\%])|%[^\n]*(?:\n(?![ \t]*(?:\n|\\iffalse))[ \t]*)?",
     re.DOTALL | re.MULTILINE,
