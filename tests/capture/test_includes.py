@@ -409,6 +409,7 @@ def test_an_imported_chapter_gets_its_own_file_of_a_shared_name(project, judge, 
         ("p.tex", "We delve.\n\\input{figure}"),
         ("p.tex", "\\mintinline{tex}{\\input{gone} % a} We delve."),
         ("p.tex", "\\lstinline[language=C]|a % b| We delve."),
+        ("p.tex", "\\title{A}\n\\abstract{We delve.}\n\\begin{document}\\end{document}"),
     ],
 )
 def test_built_ins_read_all_of_the_prose(project, name, text):

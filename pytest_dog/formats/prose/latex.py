@@ -24,7 +24,8 @@ _TOKEN = re.compile(r"\\([A-Za-z@]+)\*?|\\(.)|[{}~&]", re.DOTALL)
 _OPTIONS = re.compile(r"(?:[ \t]*\[[^\][]*\])*")
 _BEFORE_GROUP = re.compile(r"[\s\0]*(?:\[[^\][]*\][\s\0]*)*")
 _BODY = re.compile(r"\\begin\s*\{document\}")
-_TITLE = re.compile(r"\\title\b")
+#: What is printed of a preamble.
+_FRONT = re.compile(r"\\(?:title|abstract)\b")
 
 
 def _commands(count: int, names: str) -> dict[str, int]:
@@ -46,7 +47,7 @@ _BREAKING = {
     **dict.fromkeys(latex.HEADINGS, 0),
     **latex.FILE_COMMANDS,
     **_commands(0, "item par title author caption footnote thanks marginpar part paragraph"),
-    **_commands(0, "subparagraph frametitle"),
+    **_commands(0, "subparagraph frametitle abstract"),
     **_commands(1, "usepackage documentclass bibliography bibliographystyle addbibresource"),
     **_commands(1, "pagenumbering pagestyle thispagestyle hypersetup lstset ensuremath"),
     **_commands(1, "end bibitem def gdef"),
@@ -73,7 +74,7 @@ def read(mask: Mask) -> None:
     mask.cut(stop, len(text))
     if body := _BODY.search(text, 0, stop):
         mask.cut(0, start := body.end())
-        if title := _TITLE.search(text, 0, start):
+        for title in _FRONT.finditer(text, 0, start):
             title_end = min(commands.after(title.end(), 1), body.start())
             mask.put(title.start(), title_end, text[title.start() : title_end])
             commands.read(title.start(), title_end)
