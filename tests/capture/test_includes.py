@@ -410,6 +410,10 @@ def test_an_imported_chapter_gets_its_own_file_of_a_shared_name(project, judge, 
         ("p.tex", "\\mintinline{tex}{\\input{gone} % a} We delve."),
         ("p.tex", "\\lstinline[language=C]|a % b| We delve."),
         ("p.tex", "\\title{A}\n\\abstract{We delve.}\n\\begin{document}\\end{document}"),
+        ("p.md", "!!!note\n\n    We delve."),
+        ("p.md", "> !!! note\n>\n>     We delve."),
+        ("p.md", "Term\n: One.\n\n    We delve."),
+        ("p.md", "<Tabs>\n  <TabItem>\n\n    We delve.\n\n  </TabItem>\n</Tabs>"),
     ],
 )
 def test_built_ins_read_all_of_the_prose(project, name, text):

@@ -24,7 +24,7 @@ from pytest_dog.formats.markup.model import (
 
 #: The mark of an admonition, a tab, a definition or a footnote, after its indent.
 CONTAINER = re.compile(
-    r"^([ \t]*)((?:!!!|\?\?\?\+?) +[\w -]*|===[!+]* +(?=\")|:   |\[\^[^\]\s]+\]: )", re.MULTILINE
+    r"^([ \t>]*)((?:!!!|\?\?\?\+?)[\w ][\w -]*|===[!+]* +(?=\")|: {1,3}|\[\^[^\]\s]+\]: )", re.M
 )
 
 _COLON_FENCE = re.compile(r"[ \t>]*(:{3,})[ \t]*(\{.*)")
@@ -102,7 +102,9 @@ def split_front_matter(text: str) -> tuple[str, str]:
 
 def containers_as_lists(text: str) -> str:
     """The body of a `CONTAINER` is indented just as that of a list item is, and is no code."""
-    return CONTAINER.sub(lambda match: match[1] + "-   ".ljust(len(match[2]), "."), text)
+    return CONTAINER.sub(
+        lambda match: match[1] + "-   "[: len(match[2])].ljust(len(match[2]), "."), text
+    )
 
 
 @cache

@@ -47,7 +47,8 @@ _EXTENSIONS = [
 
 
 def read(mask: Mask) -> None:
-    read_blocks(mask, mdx=False)
+    # Docusaurus reads a `.md` page as MDX, in which the indented body of a tab is no code.
+    read_blocks(mask, mdx="<TabItem" in mask.source)
     read_extensions(mask)
 
 
