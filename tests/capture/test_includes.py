@@ -414,6 +414,7 @@ def test_an_imported_chapter_gets_its_own_file_of_a_shared_name(project, judge, 
         ("p.md", "> !!! note\n>\n>     We delve."),
         ("p.md", "Term\n: One.\n\n    We delve."),
         ("p.md", "<Tabs>\n  <TabItem>\n\n    We delve.\n\n  </TabItem>\n</Tabs>"),
+        ("p.adoc", "|===\n  | One | We delve.\n|==="),
     ],
 )
 def test_built_ins_read_all_of_the_prose(project, name, text):
@@ -423,3 +424,9 @@ def test_built_ins_read_all_of_the_prose(project, name, text):
     project.graph(f"target: {name}\nscript: slop-phrases")
     line = text.partition("delve")[0].count("\n") + 1
     assert places(project.run().goals["root"]) == [(name, line)]
+
+
+def test_an_include_that_opens_a_cell(project, judge):
+    project.write("p.adoc", "|===\n|One a|include::part.adoc[]\n|===\n")
+    project.write("part.adoc", "Fine.\nWe delve.\n")
+    assert places(judge_page(project, "p.adoc", "avoid delve").goals["root"]) == [("part.adoc", 2)]

@@ -36,6 +36,7 @@ _LITERAL = re.compile(r"[ \t]++(?!(?:\*+|-|\.+|\d+\.)[ \t])")
 _ATTRIBUTE = re.compile(r":(!?\w[^:]*):(?:[ \t]+(.*))?")
 _CONDITION = re.compile(r"(ifdef|ifndef|ifeval|endif)::[^\s\[]*\[(.*)\]")
 _INCLUDE = re.compile(r"include::([^\s\[][^\[]*)\[(.*)\]")
+_IN_CELL = re.compile(r"\|[ \t]*include::([^\s\[|][^\[|]*)\[([^|]*)\]$")
 _MACRO = re.compile(r"(?<![\w\\])(image|video|audio|plantuml|mermaid)::?([^\s:\[][^\n\[]{0,500})\[")
 _BLOCK_MACRO = re.compile(r"\w+::[^\[]*\[.*\]|'{3,}|<{3,}")
 # The attributes of a block, and the plus that joins a block to a list item.
@@ -76,6 +77,9 @@ def directives(text: str) -> Iterator[Directive]:
                 conditions.append(condition)
         if match := _INCLUDE.fullmatch(line):
             yield _include(match, start, end, code=role == "code", optional=bool(condition))
+        elif role != "code" and (match := _IN_CELL.search(line)):
+            # Only a table's cell of the style `a` obeys it, and the columns may set that.
+            yield _include(match, end, end, code=False, optional=True)
         elif role != "code":
             yield from _in_text(line, number, condition)
 
@@ -190,7 +194,8 @@ class _Blocks:
             return "title"
         if _BLOCK_MACRO.fullmatch(line):
             return _STYLES.get(self._style, "text")
-        self._paragraph = _STYLES.get(self._style, "code" if _LITERAL.match(line) else "text")
+        is_literal = _LITERAL.match(line) and not line.lstrip().startswith("|")
+        self._paragraph = _STYLES.get(self._style, "code" if is_literal else "text")
         return self._paragraph
 
 
