@@ -430,3 +430,11 @@ def test_an_include_that_opens_a_cell(project, judge):
     project.write("p.adoc", "|===\n|One a|include::part.adoc[]\n|===\n")
     project.write("part.adoc", "Fine.\nWe delve.\n")
     assert places(judge_page(project, "p.adoc", "avoid delve").goals["root"]) == [("part.adoc", 2)]
+
+
+@pytest.mark.parametrize(("header", "code"), [(":os: a", 0), (":os: b", 1), ("", 1)])
+def test_a_tag_may_be_an_attribute(project, judge, header, code):
+    project.write("p.adoc", header + "\n\ninclude::part.adoc[tag={os}]\n")
+    project.write("part.adoc", "// tag::a[]\nFine.\n// end::a[]\n// tag::b[]\nWe delve.\n")
+    result = judge_page(project, "p.adoc", "avoid delve")
+    assert (result.code, result.goals["root"]["error"]) == (code, None)

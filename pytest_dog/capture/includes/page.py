@@ -170,7 +170,7 @@ class ExpandingPage:
         directives = "\n".join([at.via, *(line.source or "" for line in written)])
         via = hex_digest(directives.encode())[:32]
         whole = self._lines(self._text(include, path, at).removesuffix("\n"), name, via)
-        lines = _selected(whole, include, at)
+        lines = _selected(whole, self._finder.around(path).with_tags(include), at)
         self._spend(0, max(len(lines) - len(whole), 0))
         code = outer.code or include.code
         if lines == whole and not code:

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from pytest_dog.formats.markup.model import BUILT, REMOTE, Figure, Include, Variable
 
@@ -46,6 +47,12 @@ class Surroundings(Struct, frozen=True):
         """`text` with the values of the AsciiDoc attributes that are known."""
         values = self.variables
         return _REFERENCE.sub(lambda name: values.get(name[1].lower(), name[0]), text)[:4000]
+
+    def with_tags(self, include: Include) -> Include:
+        """With attributes' values in its tags. If only the build knows one, any tag may count."""
+        steps = [(s, self.filled(text) if s == "tags" else text) for s, text in include.steps]
+        known = (step for step in steps if step[0] != "tags" or not _REFERENCE.search(step[1]))
+        return replace(include, steps=tuple(known))
 
     def set(self, variable: Variable) -> None:
         if "!" in variable.name:
