@@ -243,6 +243,8 @@ def test_a_directive_in_code_or_a_comment_is_only_text(project, judge, name, tex
         ("p.md", '<video src="a.mp4"></video>', 'played or embedded: "a.mp4"'),
         ("p.md", "![Gone](gone.png)", 'it is not there: "gone.png"'),
         ("p.mdx", "import A from 'some-package/a.mdx'\n\n<A/>", "build makes it"),
+        ("p.mdx", "<B>{require('!!raw-loader!./a.js').default}</B>", "build makes it"),
+        ("p.mdx", "<include>./a.mdx</include>", "build makes it"),
         ("p.rst", ".. include:: <isonum.txt>", "in a system library"),
         ("p.tex", "\\input{glyphtounicode}", "in a system library"),
         ("p.tex", "\\newcommand{\\part}[1]{\\input{parts/#1}}", "build makes it"),
@@ -438,3 +440,10 @@ def test_a_tag_may_be_an_attribute(project, judge, header, code):
     project.write("part.adoc", "// tag::a[]\nFine.\n// end::a[]\n// tag::b[]\nWe delve.\n")
     result = judge_page(project, "p.adoc", "avoid delve")
     assert (result.code, result.goals["root"]["error"]) == (code, None)
+
+
+@pytest.mark.parametrize("target", ["./\\_a.md", "!!raw-loader?esModule=false!./_a.md"])
+def test_other_spellings_of_an_import(project, judge, target):
+    project.write("p.mdx", f"import A from '{target}'\n\n<A/>\n")
+    project.write("_a.md", "We delve.\n")
+    assert places(judge_page(project, "p.mdx", "avoid delve").goals["root"]) == [("_a.md", 1)]

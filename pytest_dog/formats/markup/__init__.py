@@ -30,7 +30,9 @@ _INCLUDE = re.compile(
 )
 _MARKDOWN_SIGNS = {
     "<": ("8<-", "<video", "<audio", "<<< ", "@include:", "src=", "SRC=", "img=", "<object"),
+    ">": ("</include>",),
     "=": ("file=",),
+    "-": ("raw-loader",),
     "{": ("```{", "~~~{", "` {", "~ {", "{%", "{!", "{*", "{{"),
     ":": (":::",),
     "!": ("![", "[!"),

@@ -49,6 +49,7 @@ _NEEDS_BUILD = re.compile(
     r"|\{%-?\s*(?:include|render)[^%]{0,500}%\}|\{![^\n!]{1,200}!\}|^\{\* [^\n]{1,200} \*\}"
     r"|\{\{[<%#]\s*(?:include|readfile|rustdoc_include)[^\n}]{0,200}\}\}"
     r"|^<<< +[@.][^\n]{1,200}|<!--\s*@include:[^\n>]{1,200}>"  # VitePress
+    r"|<include[ >][^\n]{1,200}</include>|\brequire\(.!*raw-loader[^\n)]{1,200}\)"
     r"|\[!(?i:include|code-\w+) ?\[[^\n]{1,200}|^:::code [^\n]{1,200}|<Snippet file=[^\n>]{1,200}>",
     re.M,
 )

@@ -9,8 +9,8 @@ _COMMENT = r"(?://[^\n]{0,500}+|/\*(?>[\s\S]{0,500}?\*/))"
 _IMPORT = re.compile(
     rf"(?:^|(?<=;) ?)(?:import|export)\b(?P<clause>(?:[\w\s,*{{}}]|{_COMMENT}){{1,500}}?)"
     rf"""\bfrom(?:\s|{_COMMENT})*+["']"""
-    r"""(?:(?P<partial>[^"'\n]+\.mdx?)|(?P<picture>[^"'\n!]+\.(?:png|jpe?g|gif|webp|avif|svg))"""
-    r"""|!*raw-loader!(?P<raw>[^"'\n]+)|(?P<raw2>[^"'\n]+)\?raw)["']""",
+    r"""(?:(?P<partial>[^"'\n!]+\.mdx?)|(?P<picture>[^"'\n!]+\.(?:png|jpe?g|gif|webp|avif|svg))"""
+    r"""|!*raw-loader(?:\?[\w=&]*)?!(?P<raw>[^"'\n]+)|(?P<raw2>[^"'\n]+)\?raw)["']""",
     re.M,
 )
 # The name that stands for the file's content. A name such as `toc` takes only data from it.
@@ -43,7 +43,8 @@ def imported(lines: list[str], prose: str) -> Iterator[Include | Figure]:
 def _include(statement: re.Match[str], line: int, text: str) -> Include:
     """The file that `statement` imports, to go after a line with this text."""
     end, indent = (line, len(text)), text[: len(text) - len(text.lstrip())]
-    if partial := statement["partial"]:
+    # Formatters escape the underscore that a partial's name starts with.
+    if partial := (statement["partial"] or "").replace("\\_", "_"):
         steps = (("without-front-matter", ""),)
         return Include(*end, end, partial, "import", "mdx", steps, ("",), ("",), indent)
     target = statement["raw"] or statement["raw2"]
