@@ -218,6 +218,7 @@ def test_mkdocs_says_where_snippets_are(project, judge):
         ("p.md", '```\n--8<-- "a.md"\n```\n\n    --8<-- "a.md"\n\n;--8<-- "a.md"\n`--8<-- "a.md"`'),
         ("p.md", "````md\n```{include} a.md\n```\n````\n\n```\n:::{include} a.md\n:::\n```"),
         ("p.md", '<details>\n```\n--8<-- "a.md"\n```\n\n<!--\n:::{include} a.md\n:::\n-->'),
+        ("p.md", '<!--\n--8<-- "a.md"\n-->'),
         ("p.mdx", "```js\nimport A from './a.md'\n```\n\n<A />\n`![a](gone.png)`"),
         ("p.rst", "So::\n\n  .. include:: a.md\n\n.. code:: rst\n\n  .. include:: a.md"),
         ("p.rst", "..\n  .. include:: a.md\n\n``.. include:: a.md``"),

@@ -74,8 +74,9 @@ def headings(text: str, *, mdx: bool = False) -> Iterator[Heading]:
 def directives(text: str, *, mdx: bool = False) -> Iterator[Directive]:
     page = _Page(text, mdx=mdx)
     yield from page.found
-    yield from mkdocs.snippets(page.lines, page.code)
     prose = page.prose()
+    hidden = {number for number, line in enumerate(prose.split("\n")) if not line.strip()}
+    yield from mkdocs.snippets(page.lines, hidden)
     yield from partials.imported(page.lines, prose)
     for line, match in by_line(_TAG, prose):
         target = match[2] or match[3] or match[4]
