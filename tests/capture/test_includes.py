@@ -430,9 +430,10 @@ def test_built_ins_read_all_of_the_prose(project, name, text):
 
 
 def test_an_include_that_opens_a_cell(project, judge):
-    project.write("p.adoc", "|===\n|One a|include::part.adoc[]\n|===\n")
+    project.write("p.adoc", "|===\n|image:c.png[] a|include::part.adoc[]\n|===\n")
     project.write("part.adoc", "Fine.\nWe delve.\n")
     assert places(judge_page(project, "p.adoc", "avoid delve").goals["root"]) == [("part.adoc", 2)]
+    assert "c.png" in project.run().goals["root"]["gaps"][0]
 
 
 @pytest.mark.parametrize(("header", "code"), [(":os: a", 0), (":os: b", 1), ("", 1)])

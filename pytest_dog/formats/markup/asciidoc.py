@@ -77,11 +77,11 @@ def directives(text: str) -> Iterator[Directive]:
                 conditions.append(condition)
         if match := _INCLUDE.fullmatch(line):
             yield _include(match, start, end, code=role == "code", optional=bool(condition))
-        elif role != "code" and (match := _IN_CELL.search(line)):
-            # Only a table's cell of the style `a` obeys it, and the columns may set that.
-            yield _include(match, end, end, code=False, optional=True)
         elif role != "code":
             yield from _in_text(line, number, condition)
+            # Only a table's cell of the style `a` obeys it, but the columns may set that.
+            if match := _IN_CELL.search(line):
+                yield _include(match, end, end, code=False, optional=True)
 
 
 def is_only_markup(line: str) -> bool:
