@@ -250,3 +250,19 @@ def test_no_word_is_lost_and_each_is_traced_to_its_line(suffix, data):
 def test_an_include_far_down_a_long_directive():
     text = ".. only:: html\n\n" + "   - a\n\n   b\n\n" * 1200 + "   .. include:: n\n"
     assert words("p.rst", text, FILES).endswith("b one two three four five")
+
+
+@pytest.mark.parametrize(
+    ("header", "gaps"),
+    [
+        (":d: a\nifdef::x[:d: b]", 1),
+        (":d: a\nifndef::x[:d: b]", 1),
+        ("ifdef::x[]\n:d: b\nendif::[]\nifndef::x[:d: a]", 1),
+        (":e: a\nifdef::x[:e: b]\n:d: {e}", 1),
+        (":d: a\nifndef::d[:d: b]", 0),
+        ("ifdef::x[:d: b]\n:d: a", 0),
+    ],
+)
+def test_a_path_that_a_condition_may_change_is_also_a_gap(header, gaps):
+    file, shown = expanded("p.adoc", header + "\n\ninclude::{d}/r[]", {"a/r": "Found"})
+    assert ("Found" in shown, len(file.gaps)) == (True, gaps)

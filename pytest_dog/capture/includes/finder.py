@@ -26,7 +26,7 @@ class Finder:
         self._files = files
         self._page = page
         self._site = site
-        self._variables = {"docname": page.stem}
+        self._variables = {"docname": page.stem, "docname?": page.stem}
         self._sources = dict.fromkeys(site.sources)
         self._absent = dict.fromkeys(site.absent)
 

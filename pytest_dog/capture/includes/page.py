@@ -25,6 +25,7 @@ MOST_DEPTH = 32
 MOST_INCLUDES = 10_000
 MOST_BYTES = 32 * MIB
 
+_VARIES = "a condition may make it another file"
 _IGNORED = "git ignores it and it is not there"
 
 
@@ -145,11 +146,15 @@ class ExpandingPage:
             return None
         if source.code and include.search not in ("snippet", "asciidoc"):
             return None
-        candidates = search.for_include(include, self._finder.around(source.path, source.bases))
+        around = self._finder.around(source.path, source.bases)
+        candidates, varies = search.for_include(include, around), around.varies(include.target)
         paths = self._finder.allowed(candidates.paths)
         if path := self._finder.first(paths):
+            if varies:
+                self._notes.append(Note(at.path, at.number, include.target, _VARIES))
             return path
-        reason = candidates.excuse or (ABSENT if include.optional or source.optional else None)
+        optional = include.optional or source.optional or varies
+        reason = candidates.excuse or (ABSENT if optional else None)
         # LaTeX also tries a name without its suffix, which a rule may ignore for other reasons.
         likely = [path for path in paths if path.suffix] or paths
         if reason or any(map(self._files.is_ignored, likely)):

@@ -34,7 +34,7 @@ _STYLES: dict[str, Role] = {
 }
 _LITERAL = re.compile(r"[ \t]++(?!(?:\*+|-|\.+|\d+\.)[ \t])")
 _ATTRIBUTE = re.compile(r":(!?\w[^:]*):(?:[ \t]+(.*))?")
-_CONDITION = re.compile(r"(ifdef|ifndef|ifeval|endif)::[^\s\[]*\[(.*)\]")
+_CONDITION = re.compile(r"((?:ifdef|ifndef|ifeval|endif)::[^\s\[]*)\[(.*)\]")
 _INCLUDE = re.compile(r"include::([^\s\[][^\[]*)\[(.*)\]")
 _IN_CELL = re.compile(r"\|[ \t]*include::([^\s\[|][^\[|]*)\[([^|]*)\]$")
 _MACRO = re.compile(r"(?<![\w\\])(image|video|audio|plantuml|mermaid)::?([^\s:\[][^\n\[]{0,500})\[")
@@ -71,9 +71,9 @@ def directives(text: str) -> Iterator[Directive]:
         start, end = (number, 0), (number, len(lines[number]))
         if match := _CONDITION.fullmatch(line):
             condition, line, start = match[1], match[2], end
-            if condition == "endif":
+            if condition.startswith("endif"):
                 del conditions[-1:]
-            elif condition == "ifeval" or not line:
+            elif condition == "ifeval::" or not line:
                 conditions.append(condition)
         if match := _INCLUDE.fullmatch(line):
             yield _include(match, start, end, code=role == "code", optional=bool(condition))
@@ -96,10 +96,11 @@ def roles(lines: list[str]) -> Iterator[Role]:
 
 def _in_text(line: str, number: int, condition: str | None) -> Iterator[Directive]:
     if attribute := _ATTRIBUTE.fullmatch(line):
-        if condition in (None, "ifndef"):
-            yield Variable(
-                number, attribute[1].lower(), attribute[2] or "", default=bool(condition)
-            )
+        name, value = attribute[1].lower(), attribute[2] or ""
+        if not condition or condition.startswith("ifndef"):
+            yield Variable(number, name, value, default=bool(condition))
+        if condition and condition.lower() != f"ifndef::{name}":
+            yield Variable(number, name, value, conditional=True)
         return
     for macro, target in _MACRO.findall(re.sub(r"`[^`]*`", "", line)):
         yield (

@@ -82,6 +82,8 @@ class Variable(Struct, frozen=True, tag=True):
     value: str
     #: Whether a value that is already set stays.
     default: bool = False
+    #: Whether only some builds set it.
+    conditional: bool = False
 
 
 Directive = Include | Figure | Gap | Variable

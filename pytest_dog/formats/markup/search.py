@@ -43,10 +43,13 @@ class Surroundings(Struct, frozen=True):
         found = (f for f in self.folders if any(self.exists(f / name) for name in names))
         return [folder] if (folder := next(found, None)) else []
 
-    def filled(self, text: str) -> str:
-        """`text` with the values of the AsciiDoc attributes that are known."""
+    def filled(self, text: str, mark: str = "") -> str:
+        """`text` with the known values of AsciiDoc attributes. `?` marks those of other builds."""
         values = self.variables
-        return _REFERENCE.sub(lambda name: values.get(name[1].lower(), name[0]), text)[:4000]
+        return _REFERENCE.sub(lambda name: values.get(name[1].lower() + mark, name[0]), text)[:4000]
+
+    def varies(self, text: str) -> bool:
+        return self.filled(text) != self.filled(text, "?")
 
     def with_tags(self, include: Include) -> Include:
         """With attributes' values in its tags. If only the build knows one, any tag may count."""
@@ -55,10 +58,15 @@ class Surroundings(Struct, frozen=True):
         return replace(include, steps=tuple(known))
 
     def set(self, variable: Variable) -> None:
-        if "!" in variable.name:
-            self.variables.pop(variable.name.strip("!"), None)
-        elif not (variable.default and variable.name in self.variables):
-            self.variables[variable.name] = self.filled(variable.value)
+        name, values, other = variable.name, self.variables, self.filled(variable.value, "?")
+        if variable.conditional:
+            if other != values.get(name):
+                values[f"{name}?"] = other
+        elif "!" in name:
+            values.pop(name.strip("!"), None)
+        elif not (variable.default and name in values):
+            values[name] = self.filled(variable.value)
+            values[f"{name}?"] = values.get(f"{name}?", other) if variable.default else other
 
 
 class Candidates(Struct, frozen=True):
