@@ -55,6 +55,7 @@ _HEADING = re.compile(rf"\\(?:{'|'.join(HEADINGS)})(?![A-Za-z@])\*?")
 _LABEL = re.compile(r"\s*\\label\s*\{[^{}]*\}")
 _COMMAND = re.compile(
     rf"\\(?:(?P<file>{'|'.join(FILE_COMMANDS)})|(?P<built>(?:print)?bibliography)"
+    r"|(?P<table>csvauto[a-z]+|csvreader|csvloop|pgfplotstabletypeset(?:file)?)"
     r"|(?P<guard>(?:(?:re)?new|provide|DeclareRobust|NewDocument)(?:[cC]ommand|[eE]nvironment)"
     r"|[gex]?def|IfFileExists|if(?:thenelse|toggle|bool)))(?![A-Za-z@])\*?"
     rf"|(?P<end>{END_OF_DOCUMENT.pattern}|^[ \t]*\\endinput\b(?!\s*\\(?:fi|else)\b))",
@@ -97,6 +98,9 @@ def directives(text: str) -> Iterator[Directive]:
             guarded = max(guarded, source.end_of_arguments(match.end()))
         elif match["built"]:
             yield Gap(line, "the bibliography", BUILT)
+        elif match["table"]:
+            data = source.arguments(match.end(), 1)
+            yield Gap(line, f"the table of {data[0][0] if data else name}", BUILT)
         elif found := source.target(match.end(), name):
             target, options, end = found
             optional = match.start() < guarded or name == "InputIfFileExists"
