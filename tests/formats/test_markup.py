@@ -148,6 +148,7 @@ def test_a_part_that_is_not_there(name, directive, problem):
         ("p.mdx", "import{default as A}from'./r.md'\n\n<A/>", {"r.md": "Found"}),
         ("p.tex", "\\ifx\\a\\b\n\\endinput\n\\fi\n\\input{r}", {"r.tex": "Found"}),
         ("p.mdx", "import {A} from './r.md'\nimport {toc} from './s.md'", {"r.md": "Found"}),
+        ("d/p.md", "```{code-cell} python\n:load: r.py\n```", {"d/r.py": "Found"}),
         ("p.md", "```{Include} r\n```", {"r": "Found"}),
         ("p.adoc", ":D: b\ninclude::{d}/r[]", {"b/r": "Found"}),
         ("d/p.mdx", "import A from '@site/r.md'\n\n<A/>", {"r.md": "---\na: No\n---\nFound"}),

@@ -43,6 +43,7 @@ _CODE = re.compile(
     r"|test(code|output|setup|cleanup)|doctest|ipython|prompt|csv-table|plot|productionlist"
     r"|(di)?graph|uml|autosummary|click:run|jupyter-execute|jinja"
 )
+_FILE_OPTIONS = {"raw": "file", "csv-table": "file", "code-cell": "load"}
 _OPTION = re.compile(r"\s*:([\w-]+):(?:\s+(.*))?$")
 
 
@@ -90,8 +91,8 @@ def meaning(block: Block, lines: list[str]) -> Iterator[Directive]:
         yield Figure(block.first, block.argument, "sphinx")
     elif name in ("raw", "csv-table") and "url" in options:
         yield Gap(block.first, options["url"], REMOTE)
-    elif name in ("raw", "csv-table") and "file" in options:
-        yield _as_code(replace(block, argument=options["file"]), lines, "", (), keep=True)
+    elif (key := _FILE_OPTIONS.get(name)) and key in options:
+        yield _as_code(replace(block, argument=options[key]), lines, "", (), keep=True)
     elif name in ("graphviz", "mermaid", "uml") and block.argument:
         yield _as_code(block, lines, "", (), keep=True)
     elif name in ("video", "youtube", "vimeo"):
