@@ -79,6 +79,8 @@ FILES = {"n": NUMBERS, "m": MARKED, "t": TAGGED, "c.py": CODE}
             ".. literalinclude:: c.py\n  :pyobject: A.b\n  :caption: Why",
             ".. code-block:: :caption: Why @property def b(self): return 1",
         ),
+        ("p.md", "- :::{include} n\n  :start-line: 4\n  :::\n- b", "- five - b"),
+        ("p.md", "> 1. :::{include} n\n>    :end-line: 1\n>    :::", "> 1. > > one >"),
         ("p.adoc", 'include::n[lines="4..,1"]', "one four five"),
         ("p.adoc", "include::n[lines=2..3;5..-1]", "two three five"),
         ("p.adoc", "include::t[tag=x]", "b c"),

@@ -27,7 +27,7 @@ CONTAINER = re.compile(
     r"^([ \t>]*)((?:!!!|\?\?\?\+?)[\w ][\w -]*|===[!+]* +(?=\")|: {1,3}|\[\^[^\]\s]+\]: )", re.M
 )
 
-_COLON_FENCE = re.compile(r"[ \t>]*(:{3,})[ \t]*(\{.*)")
+_COLON_FENCE = re.compile(r"(?:[ \t>]|(?:[-*+]|\d+[.)])[ \t])*+(:{3,})[ \t]*(\{.*)")
 _COLONS = re.compile(r"[ \t>]*:::")
 # A fence is matched only so that what it holds is passed over.
 _NOT_MARKDOWN = re.compile(
