@@ -269,3 +269,20 @@ def test_an_include_far_down_a_long_directive():
 def test_a_path_that_a_condition_may_change_is_also_a_gap(header, gaps):
     file, shown = expanded("p.adoc", header + "\n\ninclude::{d}/r[]", {"a/r": "Found"})
     assert ("Found" in shown, len(file.gaps)) == (True, gaps)
+
+
+@pytest.mark.parametrize(
+    ("own", "shown"),
+    [
+        ("{pymdownx.snippets: {check_paths: true}}", "Part Terms"),
+        ("{pymdownx.snippets: {auto_append: []}}", "Part"),
+        ("[pymdownx.snippets]", "Top"),
+    ],
+)
+def test_mkdocs_merges_inherited_mappings_but_not_lists(own, shown):
+    files = {
+        "mkdocs.yml": f"INHERIT: base.yml\nmarkdown_extensions: {own}",
+        "base.yml": "markdown_extensions: {pymdownx.snippets: {base_path: b, auto_append: [t]}}",
+    }
+    files |= {"r": "Top", "b/r": "Part", "b/t": "Terms"}
+    assert words("docs/p.md", '--8<-- "r"', files) == shown

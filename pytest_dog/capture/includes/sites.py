@@ -70,7 +70,7 @@ class Sites:
         docs = _joined(path.parent, config.docs_dir or "docs")
         special = {mkdocs.PAGE_FOLDER: str(folder), mkdocs.DOCS_FOLDER: str(docs)}
         bases = []
-        for name in config.snippet_folders or ():
+        for name in config.snippet_folders or (["."] if config.has_snippets else []):
             start, slash, rest = name.partition("/")
             bases.append(_joined(path.parent, special.get(start, start) + slash + rest))
         if bases:
@@ -108,6 +108,8 @@ class Sites:
                 "or inherits from it in turn. Mend INHERIT."
             )
         base = self._read(parent, path, *heirs)
+        if own.merges is not None and not (own.merges and base.merges):
+            base = replace(base, has_snippets=None, snippet_folders=None, appended=None)
         changes = {key: value for key, value in asdict(own).items() if value is not None}
         return replace(base, **changes | {"sources": own.sources + base.sources})
 

@@ -29,7 +29,9 @@ class Config(Struct, frozen=True):
     docs_dir: str | None = None
     #: For each page in the navigation that is given a title, that, its file and its line.
     titles: dict[str, tuple[str, str, int]] | None = None
-    #: Where snippets are, if the extension is on.
+    #: Whether its extensions are a mapping. Only two of those are merged; a list replaces.
+    merges: bool | None = None
+    has_snippets: bool | None = None
     snippet_folders: tuple[str, ...] | None = None
     #: The snippets that every page ends with.
     appended: tuple[str, ...] | None = None
@@ -91,21 +93,19 @@ def read_config(text: str, name: str) -> Config:
             f"({one_line(str(problem), 200)}), so what it adds to a page is not known. "
             + syntax_mend(text, mark.line + 1 if mark else 0, "Mend it.")
         ) from None
-    extensions = _mapping(top.get("markdown_extensions"))
-    for item in _items(top.get("markdown_extensions")):
+    extensions = _mapping(listed := top.get("markdown_extensions"))
+    for item in _items(listed):
         extensions |= _mapping(item) or dict.fromkeys(_strings(item), item)
-    folders = appended = None
-    if "pymdownx.snippets" in extensions:
-        options = _mapping(extensions["pymdownx.snippets"])
-        folders = tuple(map(_folder, _items(options.get("base_path")))) or (".",)
-        appended = _strings(options.get("auto_append"))
+    options = _mapping(extensions.get("pymdownx.snippets"))
     return Config(
         sources=(name,),
         inherit=next(iter(_strings(top.get("INHERIT"))), None),
         docs_dir=next(iter(_strings(top.get("docs_dir"))), None),
         titles=_titles(top["nav"], name) if "nav" in top else None,
-        snippet_folders=folders,
-        appended=appended,
+        merges=listed.id == "mapping" if listed else None,
+        has_snippets="pymdownx.snippets" in extensions or None,
+        snippet_folders=tuple(map(_folder, _items(options.get("base_path")))) or None,
+        appended=_strings(options["auto_append"]) if "auto_append" in options else None,
     )
 
 
