@@ -13,13 +13,13 @@ from pytest_dog.formats.markup import mkdocs, myst, partials, sphinx
 from pytest_dog.formats.markup.model import (
     BUILT,
     FRONT_MATTER,
-    PLAYED,
     Directive,
     Figure,
     Gap,
     Heading,
     blanked,
     by_line,
+    in_tags,
 )
 
 #: The mark of an admonition, a tab, a definition or a footnote, after its indent.
@@ -39,10 +39,6 @@ _NOT_MARKDOWN = re.compile(
 )
 _CODE_SPAN = re.compile(r"(?<!`)(`++)[^\n]{1,500}?(?<!`)\1(?!`)")
 _COMMENT = re.compile(r"<!--(?!\s*@include:).*?(?:-->|\Z)|\{/\*.*?(?:\*/\}|\Z)", re.S)
-_TAG = re.compile(
-    r"<((?i:img|video|audio|iframe|embed|object)|\w*Image)\b[^<>]{0,2000}?\s(?i:src|img|data)="
-    r"""(?:(?:\{\s*(?:\w+\()?)?["']([^"'<>\n]+)|([^\s"'<>{]+))|<(video|audio)\b"""
-)
 _NEEDS_BUILD = re.compile(
     r"^[ \t]*:::[ \t]+(?!(?:note|tip|info|warning|danger|caution|details|code-group|raw)\b)"
     r"[A-Za-z_][\w.:-]*[ \t]*$"  # mkdocstrings
@@ -78,13 +74,7 @@ def directives(text: str, *, mdx: bool = False) -> Iterator[Directive]:
     hidden = {number for number, line in enumerate(prose.split("\n")) if not line.strip()}
     yield from mkdocs.snippets(page.lines, hidden)
     yield from partials.imported(page.lines, prose)
-    for line, match in by_line(_TAG, prose):
-        target = match[2] or match[3] or match[4]
-        if match[1] and match[1].lower().endswith(("img", "image")):
-            is_from_root = "useBaseUrl(" in match[0] and "://" not in target
-            yield Figure(line, "/" + target.lstrip("/") if is_from_root else target, "web")
-        else:
-            yield Gap(line, target, PLAYED)
+    yield from in_tags(prose)
     for line, match in (*by_line(_NEEDS_BUILD, prose), *by_line(_FILLS_CODE, text)):
         yield Gap(line, match[0].strip(), BUILT)
     yield from page.figures(prose.split("\n"))

@@ -19,6 +19,10 @@ PLAYED = "it is played or embedded"
 FRONT_MATTER = re.compile(
     r"---[ \t]*\n(?!\n).*?^(?:---|\.\.\.)[ \t]*$|\+\+\+[ \t]*\n.*?^\+\+\+[ \t]*$", re.S | re.M
 )
+_TAG = re.compile(
+    r"<((?i:img|video|audio|iframe|embed|object)|\w*Image)\b[^<>]{0,2000}?\s(?i:src|img|data)="
+    r"""(?:(?:\{\s*(?:\w+\()?)?["']([^"'<>\n]+)|([^\s"'<>{]+))|<(video|audio)\b"""
+)
 
 
 class Heading(Struct, frozen=True):
@@ -104,6 +108,17 @@ def by_line(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Match
     for match in pattern.finditer(text):
         line, position = line + text.count("\n", position, match.start()), match.start()
         yield line, match
+
+
+def in_tags(html: str, first: int = 0) -> Iterator[Figure | Gap]:
+    """What the tags of `html`, which starts at line `first`, show or play."""
+    for line, match in by_line(_TAG, html):
+        target = match[2] or match[3] or match[4]
+        if match[1] and match[1].lower().endswith(("img", "image")):
+            is_from_root = "useBaseUrl(" in match[0] and "://" not in target
+            yield Figure(first + line, "/" + target.lstrip("/") if is_from_root else target, "web")
+        else:
+            yield Gap(first + line, target, PLAYED)
 
 
 def brace_pairs(text: str) -> dict[int, int]:

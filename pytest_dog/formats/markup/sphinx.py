@@ -16,6 +16,7 @@ from pytest_dog.formats.markup.model import (
     Gap,
     Include,
     Step,
+    in_tags,
     margin,
 )
 
@@ -93,6 +94,8 @@ def meaning(block: Block, lines: list[str]) -> Iterator[Directive]:
         yield Gap(block.first, options["url"], REMOTE)
     elif (key := _FILE_OPTIONS.get(name)) and key in options:
         yield _as_code(replace(block, argument=options[key]), lines, "", (), keep=True)
+    elif name == "raw":
+        yield from in_tags("\n".join(lines[block.first : block.last + 1]), block.first)
     elif name in ("graphviz", "mermaid", "uml") and block.argument:
         yield _as_code(block, lines, "", (), keep=True)
     elif name in ("video", "youtube", "vimeo"):
