@@ -47,7 +47,7 @@ _PICTURES = ("includegraphics", "includepdf", "includesvg")
 _IMPORTS = ("import", "subimport", "inputfrom", "subinputfrom", "includefrom", "subincludefrom")
 #: The commands that name a file or a folder, and how many arguments each has.
 FILE_COMMANDS = {
-    **dict.fromkeys((*_SOURCES, *_LISTINGS, *_PICTURES, "graphicspath"), 1),
+    **dict.fromkeys((*_SOURCES, *_LISTINGS, *_PICTURES, "graphicspath", "lstset"), 1),
     **dict.fromkeys((*_IMPORTS, "inputminted"), 2),
 }
 
@@ -63,6 +63,7 @@ _COMMAND = re.compile(
 )
 _GROUP = r"\{(?:[^{}]|\{[^{}]{0,99}\}){0,500}+\}"
 _OPTIONS = re.compile(rf"\s*(?:<[^<>\n]*>\s*)?(?:\[((?:{_GROUP}|[^\]]){{0,999}}+)\]\s*)*")
+_INPUT_PATH = re.compile(r"\binputpath\s*=\s*\{?([^\s,{}]*)")
 _BARE_NAME = re.compile(r"[ \t]+([^\s{}]+)")
 _INLINE_MARKUP = re.compile(
     r"\\(?:label|footnote|index|texorpdfstring)\{(?:[^{}]|\{[^{}]*\})*+\}|\\(?!(?:La)?TeX)[A-Za-z@]+"
@@ -107,18 +108,25 @@ def directives(text: str) -> Iterator[Directive]:
             place = line, column, source.place(end)
             rebases = name in _IMPORTS or name.startswith("subfile")
             include = Include(*place, target, "latex", "latex", optional=optional, rebases=rebases)
-            yield _meaning(name, include, options)
+            yield from _meaning(name, include, options)
 
 
-def _meaning(command: str, include: Include, options: str) -> Directive:
+def _meaning(command: str, include: Include, options: str) -> Iterator[Directive]:
     if command == "graphicspath":
-        return Variable(include.line, command, include.target)
-    if command in _PICTURES:
-        return Figure(include.line, include.target, "latex")
-    if command in (*_SOURCES, *_IMPORTS):
+        yield Variable(include.line, command, include.target)
+    elif command == "lstset":
+        for folder in _INPUT_PATH.findall(include.target):
+            yield Variable(include.line, "inputpath", folder)
+    elif command in _PICTURES:
+        yield Figure(include.line, include.target, "latex")
+    elif command in (*_SOURCES, *_IMPORTS):
         step = "document-body" if command in _DOCUMENTS else "standalone-body"
-        return replace(include, steps=((step, ""),))
-    return _listing(include, options)
+        yield replace(include, steps=((step, ""),))
+    elif own := _INPUT_PATH.search(options):
+        yield _listing(replace(include, target=f"{own[1] or '.'}/{include.target}"), options)
+    else:
+        has_path = command == "lstinputlisting"
+        yield _listing(replace(include, search="listing") if has_path else include, options)
 
 
 def _listing(include: Include, options: str) -> Include:

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 #: Whose rules say where a named file is.
-Search = Literal["snippet", "sphinx", "import", "web", "asciidoc", "latex"]
+Search = Literal["snippet", "sphinx", "import", "web", "asciidoc", "latex", "listing"]
 #: The name of a function in `selection`, and its argument.
 Step = tuple[str, str]
 

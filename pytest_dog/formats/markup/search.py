@@ -1,6 +1,7 @@
 """Where each tool looks for a file that a page names."""
 
 import os
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -88,6 +89,10 @@ def for_include(include: Include, around: Surroundings) -> Candidates:
             return _sphinx(around, [target])
         case "asciidoc":
             return _asciidoc(around, target, [around.folder])
+        case "listing":
+            # The setting may have ended with its group, so the plain name is tried too.
+            name = posixpath.join(around.variables.get("inputpath", ""), target)
+            return _latex(around, name, [name, target])
         case "latex":
             names = (
                 [target] if target.endswith(".tex") or include.code else [f"{target}.tex", target]

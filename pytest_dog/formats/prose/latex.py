@@ -49,7 +49,7 @@ _BREAKING = {
     **_commands(0, "item par title author caption footnote thanks marginpar part paragraph"),
     **_commands(0, "subparagraph frametitle abstract"),
     **_commands(1, "usepackage documentclass bibliography bibliographystyle addbibresource"),
-    **_commands(1, "pagenumbering pagestyle thispagestyle hypersetup lstset ensuremath"),
+    **_commands(1, "pagenumbering pagestyle thispagestyle hypersetup ensuremath"),
     **_commands(1, "end bibitem def gdef"),
     **_commands(2, "newcommand renewcommand providecommand DeclareMathOperator newtheorem"),
     **_commands(3, "newenvironment renewenvironment definecolor addcontentsline"),
