@@ -154,6 +154,7 @@ def test_a_part_that_is_not_there(name, directive, problem):
         ("p.tex", "\\lstset{inputpath={b}}\\lstinputlisting{r}", {"b/r": "Found", "r": "No"}),
         ("p.tex", "\\lstset{inputpath=b}\\verbatiminput{r}", {"b/r": "No", "r": "Found"}),
         ("p.tex", "\\lstinputlisting[inputpath=b]{r}", {"b/r": "Found", "r": "No"}),
+        ("p.tex", "\\iffalse\n\\ifx a\\fi\\input{s}\\fi\n\\input{r}", {"r.tex": "Found"}),
         ("p.md", "```{Include} r\n```", {"r": "Found"}),
         ("p.adoc", ":D: b\ninclude::{d}/r[]", {"b/r": "Found"}),
         ("d/p.mdx", "import A from '@site/r.md'\n\n<A/>", {"r.md": "---\na: No\n---\nFound"}),

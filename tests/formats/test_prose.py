@@ -90,6 +90,8 @@ SOURCES = {
         (r"One \inputminted{c}{no} two \subimport{no}{no} \path{no%} three", "One / two / three"),
         (r"It is~\emph{very} {\bf go}od, 5\% na\"ive", "It is very good, 5% naive"),
         ("One % no\ntw\\-o\\label{no} \\sout{no}three", "One two three"),
+        ("\\iffalse\n\\ifx a\\ifx b\\fi\\else\\fi no % \\ifx\n$\\iff$ no\\fi Yes", "Yes"),
+        ("\\iffalse\n\\newif\\ifno no\\fi Yes", "Yes"),
         (r"\section{Title}See \cite[no]{no}, $x$ and \href{no}{this}", "Title / See / and this"),
         (r"\begin{itemize}[no]\item One\item \texttt{no}\verb|no| Two\end{itemize}", "One / Two"),
         (r"\usepackage{no}\title{Pumps}no\begin{document}Text\end{document}no", "Pumps / Text"),

@@ -23,6 +23,11 @@ from pytest_dog.formats.markup.model import (
 )
 
 _INLINE = r"lstinline(?:\[[^\]\n]{0,200}\])?|mintinline(?:\[[^\]\n]{0,200}\])?\{[\w+#-]+\}"
+# One with an argument in braces, such as `\ifthenelse`, has no `\fi`.
+_IF = r"\\if(?!f\b)[A-Za-z@]*+(?!\s*\{)"
+_SKIPPED = _UNNESTED = rf"\\[\\%]|%[^\n]*|(?!{_IF}|\\fi\b)."
+for _ in range(4):
+    _SKIPPED = rf"{_UNNESTED}|{_IF}(?:{_SKIPPED})*+\\fi\b"
 #: Where commands are not obeyed. The groups are named for `Mask.apply`.
 VERBATIM = re.compile(
     r"\\begin\s*\{(?P<cut>[BL]?[Vv]erbatim\*?|lstlisting|minted)\}(?:\[[^\]\n]*\]|\{\w*\})*"
@@ -31,7 +36,8 @@ VERBATIM = re.compile(
     rf"|\\(?:verb\*?|{_INLINE})(?P<edge>[^A-Za-z\s{{\[])(?P<code2>[^\n]*?)(?:(?P=edge)|$)"
     rf"|\\(?:path|{_INLINE})\{{(?P<code3>(?:\{{[^{{}}\n]*\}}|[^}}\n])*+)\}}?"
     r"|(?P<cut3>\\url\{[^}\n]*\}?)|\\href\{[^}\n]*\}?"
-    r"|^[ \t]*\\iffalse\b.*?(?:\\(?:fi|else)\b|\Z)"
+    rf"|^[ \t]*\\iffalse\b(?:(?:(?!\\else\b)(?:{_SKIPPED}))*+(?=\\(?:fi|else)\b)|.*?)"
+    r"(?:\\(?:fi|else)\b|\Z)"
     r"|(?P<keep>\\[\\%])|%[^\n]*(?:\n(?![ \t]*(?:\n|\\iffalse))[ \t]*)?",
     re.DOTALL | re.MULTILINE,
 )
