@@ -255,6 +255,7 @@ def test_a_directive_in_code_or_a_comment_is_only_text(project, judge, name, tex
         ("p.tex", "\\pgfplotstabletypeset[columns={a}]{a.dat}", '"the table of a.dat"'),
         ("p.rst", '.. raw:: html\n\n   <iframe\n     src="a.html">', 'embedded: "a.html"'),
         ("p.md", "```{raw} html\n<video src=a.mp4></video>\n```", 'embedded: "a.mp4"'),
+        ("p.tex", "\\ifdefined\\a\\ifx ab\\fi\\input{v}\\fi", 'it is not there: "v"'),
         ("p.adoc", "include::{generated}/a.adoc[]", "build makes it"),
         ("p.adoc", "ifdef::pdf[]\ninclude::gone.adoc[]\nendif::[]", "it is not there"),
         ("p.adoc", "include::build/list.txt[]", "git ignores it"),

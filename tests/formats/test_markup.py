@@ -290,3 +290,8 @@ def test_mkdocs_merges_inherited_mappings_but_not_lists(own, shown):
     }
     files |= {"r": "Top", "b/r": "Part", "b/t": "Terms"}
     assert words("docs/p.md", '--8<-- "r"', files) == shown
+
+
+def test_a_missing_input_outside_of_every_condition_is_an_error():
+    with pytest.raises(DogError, match="includes gone, which is missing"):
+        expanded("p.tex", "\\newif\\ifa\\ifa b\\fi $c \\iff d$ \\input{gone}", {})

@@ -64,6 +64,7 @@ _COMMAND = re.compile(
     r"|(?P<table>csvauto[a-z]+|csvreader|csvloop|pgfplotstabletypeset(?:file)?)"
     r"|(?P<guard>(?:(?:re)?new|provide|DeclareRobust|NewDocument)(?:[cC]ommand|[eE]nvironment)"
     r"|[gex]?def|IfFileExists|if(?:thenelse|toggle|bool)))(?![A-Za-z@])\*?"
+    rf"|\\newif\s*\\[A-Za-z@]+|(?P<branch>{_IF}|\\fi\b)"
     rf"|(?P<end>{END_OF_DOCUMENT.pattern}|^[ \t]*\\endinput\b(?!\s*\\(?:fi|else)\b))",
     re.M,
 )
@@ -96,6 +97,7 @@ def directives(text: str) -> Iterator[Directive]:
     source = _Source(text)
     # Up to here, commands are in a definition or a branch, which may never be used.
     guarded = 0
+    conditions = 0
     for match in _COMMAND.finditer(source.text):
         name, (line, column) = match[match.lastgroup or 0], source.place(match.start())
         if match["end"]:
@@ -103,14 +105,16 @@ def directives(text: str) -> Iterator[Directive]:
                 return
         elif match["guard"]:
             guarded = max(guarded, source.end_of_arguments(match.end()))
+        elif match["branch"]:
+            conditions = max(0, conditions + (-1 if name == r"\fi" else 1))
         elif match["built"]:
             yield Gap(line, "the bibliography", BUILT)
         elif match["table"]:
             data = source.arguments(match.end(), 1)
             yield Gap(line, f"the table of {data[0][0] if data else name}", BUILT)
-        elif found := source.target(match.end(), name):
+        elif match["file"] and (found := source.target(match.end(), name)):
             target, options, end = found
-            optional = match.start() < guarded or name == "InputIfFileExists"
+            optional = match.start() < guarded or conditions > 0 or name == "InputIfFileExists"
             place = line, column, source.place(end)
             rebases = name in _IMPORTS or name.startswith("subfile")
             include = Include(*place, target, "latex", "latex", optional=optional, rebases=rebases)
