@@ -33,7 +33,8 @@ def fence(info: str, lines: list[str]) -> Fence:
         return Fence("rst", name)
     if lines[:1] == ["---"] and "---" in lines[1:]:
         end = lines.index("---", 1)
-        options, body_start = sphinx.options_in([f":{line}" for line in lines[1:end]])[0], end + 1
+        fields = [re.sub(r"^(?=\S)|: +[|>][-+]?$", ":", line) for line in lines[1:end] if line]
+        options, body_start = sphinx.options_in(fields)[0], end + 1
     else:
         options, body_start = sphinx.options_in(lines)
     options = {key: _unquoted(value) for key, value in options.items()}

@@ -56,16 +56,15 @@ def _index(lines: Lines, text: str, start: int = 0) -> int:
     raise ValueError(f"does not hold {text!r}")
 
 
-def _after_text(lines: Lines, text: str) -> Lines:
-    index = _index(lines, text)
-    number, line = lines[index]
-    return [(number, line.partition(text)[2]), *lines[index + 1 :]]
-
-
-def _before_text(lines: Lines, text: str) -> Lines:
-    index = _index(lines, text)
-    number, line = lines[index]
-    return [*lines[:index], (number, line.partition(text)[0])]
+def _around(lines: Lines, text: str) -> tuple[Lines, Lines]:
+    """What is before and after `text`, whose line breaks have become spaces or are escaped."""
+    numbers, whole = [number for number, _ in lines], "\n".join(line for _, line in lines)
+    loose = r"\s+".join(map(re.escape, text.replace("\\n", " ").split()))
+    if not (match := re.search(re.escape(text), whole) or re.search(loose, whole)):
+        raise ValueError(f"does not hold {text!r}")
+    before, after = whole[: match.start()].split("\n"), whole[match.end() :].split("\n")
+    last = numbers[-len(after) :]
+    return [*zip(numbers, before, strict=False)], [*zip(last, after, strict=False)]
 
 
 def _snippet_section(lines: Lines, name: str) -> Lines:
@@ -158,8 +157,8 @@ def _document_body(lines: Lines, _: str) -> Lines:
     last = next((index for index in range(first, len(code)) if end in code[index]), None)
     if last is None:
         return lines
-    *body, closing = _after_text(lines[first : last + 1], begin)
-    return body + _before_text([closing], end)
+    *body, closing = _around(lines[first : last + 1], begin)[1]
+    return body + _around([closing], end)[0]
 
 
 def _standalone_body(lines: Lines, _: str) -> Lines:
@@ -176,8 +175,8 @@ _STEPS: dict[str, Callable[[Lines, str], Lines]] = {
     "start-after": lambda lines, text: lines[_index(lines, text) + 1 :],
     "end-at": lambda lines, text: lines[: _index(lines, text) + 1],
     "end-before": lambda lines, text: lines[: _index(lines, text, 1)],
-    "after-text": _after_text,
-    "before-text": _before_text,
+    "after-text": lambda lines, text: _around(lines, text)[1],
+    "before-text": lambda lines, text: _around(lines, text)[0],
     "snippet-section": _snippet_section,
     "tags": _tags,
     "pyobject": _python_object,
