@@ -42,6 +42,7 @@ SOURCES = {
         (":::tip Title\nBody\n:::\n\n> [!NOTE]\n> - [x] Done", "Title Body / Done"),
         ("One[^n] {{ no }} two {#no}\n\n[^n]: Note\n\n    More", "One / two / Note / More"),
         (":::{note} Hi\n:class: no\nBody\n:::\n\n:tada: Yes", "Hi / Body / :tada: Yes"),
+        ('<div class="x" markdown>\n!!! note\n\n    Body\n</div>', "Body"),
         ("It costs $5 or $6, and $x_i$ is $$y$$", "It costs $5 or $6, and / is"),
     ],
     "a.mdx": [

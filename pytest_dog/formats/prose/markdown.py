@@ -11,10 +11,13 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from pytest_dog.formats.markup import markdown, myst, sphinx
+from pytest_dog.formats.markup.model import blanked
 from pytest_dog.formats.prose import rst
 from pytest_dog.formats.prose.mask import BREAK, CODE, Mask
 
 _TITLE = re.compile(r"^title[ \t]*[:=](.*)", re.MULTILINE)
+# CommonMark would take the admonition or tab under such a tag for more HTML.
+_TAG_ABOVE = re.compile(r"^ *</?(?!pre|script|style)\w[^<>\n]*> *(?=\n *(?:!!!|\?\?\?|=== ))", re.M)
 _ROLE = re.compile(r"\{([\w:.+-]+)\}\Z")
 _MAY_HAVE_MARKUP = re.compile(r"[\\`*_~\[<]")
 _BLOCK_TAGS = (
@@ -55,6 +58,7 @@ def read(mask: Mask) -> None:
 def read_blocks(mask: Mask, *, mdx: bool) -> None:
     """Leave only the text of paragraphs, headings and cells, without Markdown's own markup."""
     front, body = markdown.split_front_matter(mask.source)
+    body = _TAG_ABOVE.sub(blanked, body)
     mask.put(0, len(body), _Blocks(markdown.containers_as_lists(body), {}, mdx, 0).read())
     for container in markdown.CONTAINER.finditer(body):
         mask.cut(*container.span())
