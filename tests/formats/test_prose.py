@@ -43,6 +43,7 @@ SOURCES = {
         ("One[^n] {{ no }} two {#no}\n\n[^n]: Note\n\n    More", "One / two / Note / More"),
         (":::{note} Hi\n:class: no\nBody\n:::\n\n:tada: Yes", "Hi / Body / :tada: Yes"),
         ('<div class="x" markdown>\n!!! note\n\n    Body\n</div>', "Body"),
+        ("```{csv-table} Title\n:widths: 1\n\na,*b*\nc,`no`\n```", "Title / a,b / c,"),
         ("It costs $5 or $6, and $x_i$ is $$y$$", "It costs $5 or $6, and / is"),
     ],
     "a.mdx": [

@@ -116,6 +116,8 @@ class _Blocks:
         match fence.holds:
             case "markup":
                 return _Blocks(text, self._references, self._mdx, self._depth + 1).read()
+            case "code" if fence.name == "csv-table":
+                return _inline(text, self._references).replace("\n", BREAK)
             case "rst":
                 rst.read(mask := Mask(text))
                 return mask.text
