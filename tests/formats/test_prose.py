@@ -85,6 +85,8 @@ SOURCES = {
         ),
         ("NOTE: We [.line-through]#do not# go(((no))) image:no.png[no]", "We go"),
         ("|===\n2+|a |b\n|===\n\n.Title\nText footnote:[Note]", "a / b / Title / Text / Note"),
+        ("Term::\n\n  One\n  two\n\n  no\n\nNext:: Three\n\n  no", "Term / One two / Next / Three"),
+        ("|===\n  2+|a\n\n  b\n|===\n\n  | no", "a / b"),
         ('Set `a="b"` and `C4\'` now', "Set / and / now"),
         ('"`Quoted`" a{nbsp}b {no}', "Quoted a b"),
     ],

@@ -149,6 +149,8 @@ class _Blocks:
         #: What labels have set for the next block.
         self._style = ""
         self._is_underline = False
+        #: Whether a term still lacks its description, which may be indented.
+        self._is_after_term = False
 
     def role_of(self, line: str, following: str) -> Role:
         if not self._verbatim and _CONDITION.fullmatch(line):
@@ -156,6 +158,7 @@ class _Blocks:
         role = self._in_block(line) or self._in_paragraph(line) or self._start(line, following)
         if role not in ("label", "blank", "comment"):
             self._style = ""
+            self._is_after_term = role == "text" and line.endswith(("::", ";;"))
         return role
 
     def _in_block(self, line: str) -> Role | None:
@@ -195,7 +198,8 @@ class _Blocks:
             return "title"
         if _BLOCK_MACRO.fullmatch(line):
             return _STYLES.get(self._style, "text")
-        is_literal = _LITERAL.match(line) and not line.lstrip().startswith("|")
+        is_in_table = self._delimiters and self._delimiters[-1][0] in "|,:!"
+        is_literal = _LITERAL.match(line) and not (is_in_table or self._is_after_term)
         self._paragraph = _STYLES.get(self._style, "code" if is_literal else "text")
         return self._paragraph
 
