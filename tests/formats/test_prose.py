@@ -44,6 +44,8 @@ SOURCES = {
         (":::{note} Hi\n:class: no\nBody\n:::\n\n:tada: Yes", "Hi / Body / :tada: Yes"),
         ('<div class="x" markdown>\n!!! note\n\n    Body\n</div>', "Body"),
         ("```{csv-table} Title\n:widths: 1\n\na,*b*\nc,`no`\n```", "Title / a,b / c,"),
+        ("```{note}\n```sh\nno\n```\n```\nOne", "One"),
+        ("```{note}\n```sh\nno\n```\n```\nOne\n```sh\nno\n```\nTwo", "One / Two"),
         ("It costs $5 or $6, and $x_i$ is $$y$$", "It costs $5 or $6, and / is"),
     ],
     "a.mdx": [

@@ -107,6 +107,10 @@ class _Blocks:
     def _fence(self, token: Token, first_line: int) -> None:
         lines = token.content.split("\n")
         fence = myst.fence(token.info, lines)
+        # Once an included fence has closed the outer one, that one's end seems to open another.
+        is_open = token.map and token.map[1] - first_line <= len(lines) + bool(lines[-1])
+        if not token.info and (is_open or re.search(rf"(?m)^{token.markup}[\w{{]", token.content)):
+            fence = myst.Fence("markup")
         if fence.name in sphinx.TITLED:
             self._place(fence.argument, _inline(fence.argument, self._references), first_line)
         body = "\n".join(lines[fence.body_start :])
