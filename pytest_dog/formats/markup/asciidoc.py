@@ -36,7 +36,7 @@ _LITERAL = re.compile(r"[ \t]++(?!(?:\*+|-|\.+|\d+\.)[ \t])")
 _ATTRIBUTE = re.compile(r":(!?\w[^:]*):(?:[ \t]+(.*))?")
 _CONDITION = re.compile(r"((?:ifdef|ifndef|ifeval|endif)::[^\s\[]*)\[(.*)\]")
 _INCLUDE = re.compile(r"include::([^\s\[][^\[]*)\[(.*)\]")
-_IN_CELL = re.compile(r"\|[ \t]*include::([^\s\[|][^\[|]*)\[([^|]*)\]$")
+_IN_CELL = re.compile(r"\|[ \t]*include::([^\s\[|][^\[|]*)\[([^|]*)\](?=$|[^|]*\|)")
 _MACRO = re.compile(r"(?<![\w\\])(image|video|audio|plantuml|mermaid)::?([^\s:\[][^\n\[]{0,500})\[")
 _BLOCK_MACRO = re.compile(r"\w+::[^\[]*\[.*\]|'{3,}|<{3,}")
 # The attributes of a block, and the plus that joins a block to a list item.
@@ -80,7 +80,7 @@ def directives(text: str) -> Iterator[Directive]:
         elif role != "code":
             yield from _in_text(line, number, condition)
             # Only a table's cell of the style `a` obeys it, but the columns may set that.
-            if match := _IN_CELL.search(line):
+            for match in _IN_CELL.finditer(line):
                 yield _include(match, end, end, code=False, optional=True)
 
 
@@ -118,7 +118,9 @@ def _include(
 ) -> Include:
     options = {each[1]: each[each.lastindex or 0] for each in _OPTION.finditer(match[2])}
     steps: list[Step] = []
-    if options.get("lines"):
+    if "{" in options.get("lines", ""):
+        pass  # The whole file holds whichever lines the attribute names.
+    elif options.get("lines"):
         steps += [("ranges", options["lines"].replace("..", ":").replace(";", ",").rstrip(","))]
         steps += [("in-order", "")]
     elif tags := options.get("tag") or options.get("tags"):
