@@ -161,6 +161,11 @@ def test_a_part_that_is_not_there(name, directive, problem):
         ("p.adoc", '[cols="a,a"]\n|===\n| include::r[] | b\n|===', {"r": "Found"}),
         ("p.adoc", "|===\na|include::s[] a|include::r[]\n|===", {"r": "Found", "s": "b"}),
         ("p.adoc", ":n: 1\n\ninclude::r[lines={n}]", {"r": "Found"}),
+        (
+            "p.tex",
+            "\\begin{document}\\input{r}",
+            {"r.tex": "No \\begin{document} Found \\end{document}"},
+        ),
         ("p.md", "```{Include} r\n```", {"r": "Found"}),
         ("p.adoc", ":D: b\ninclude::{d}/r[]", {"b/r": "Found"}),
         ("d/p.mdx", "import A from '@site/r.md'\n\n<A/>", {"r.md": "---\na: No\n---\nFound"}),

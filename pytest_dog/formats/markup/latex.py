@@ -98,6 +98,7 @@ def directives(text: str) -> Iterator[Directive]:
     # Up to here, commands are in a definition or a branch, which may never be used.
     guarded = 0
     conditions = 0
+    body = source.text.find(r"\begin{document}")
     for match in _COMMAND.finditer(source.text):
         name, (line, column) = match[match.lastgroup or 0], source.place(match.start())
         if match["end"]:
@@ -118,10 +119,10 @@ def directives(text: str) -> Iterator[Directive]:
             place = line, column, source.place(end)
             rebases = name in _IMPORTS or name.startswith("subfile")
             include = Include(*place, target, "latex", "latex", optional=optional, rebases=rebases)
-            yield from _meaning(name, include, options)
+            yield from _meaning(name, include, options, in_body=0 <= body < match.start())
 
 
-def _meaning(command: str, include: Include, options: str) -> Iterator[Directive]:
+def _meaning(command: str, include: Include, options: str, *, in_body: bool) -> Iterator[Directive]:
     if command == "graphicspath":
         yield Variable(include.line, command, include.target)
     elif command == "lstset":
@@ -130,7 +131,7 @@ def _meaning(command: str, include: Include, options: str) -> Iterator[Directive
     elif command in _PICTURES:
         yield Figure(include.line, include.target, "latex")
     elif command in (*_SOURCES, *_IMPORTS):
-        step = "document-body" if command in _DOCUMENTS else "standalone-body"
+        step = "document-body" if in_body or command in _DOCUMENTS else "standalone-body"
         yield replace(include, steps=((step, ""),))
     elif own := _INPUT_PATH.search(options):
         yield _listing(replace(include, target=f"{own[1] or '.'}/{include.target}"), options)
