@@ -103,9 +103,7 @@ class HtmlReader:
                 case None:
                     visits.pop()
         if self._has_scripts and self._body_size < _SHORTEST_PAGE:
-            report = (
-                self._draft.miss if whole_page and not self._body_size else self._draft.gaps.append
-            )
+            report = self._draft.miss if whole_page else self._draft.gaps.append
             report("Scripts are not run, and the page shows little without them.")
         return self._lines
 

@@ -80,6 +80,7 @@ def test_a_drawing_is_a_gap_and_an_icon_is_not():
 
 def test_a_request_to_turn_on_scripts_is_not_the_pages_text():
     assert page("<body><noscript>Enable scripts.</noscript><script src=app.js></script>").unread
+    assert page("<div id=app>Loading…</div><script src=app.js></script>").unread
 
 
 @pytest.mark.parametrize(
