@@ -303,6 +303,17 @@ def test_mkdocs_merges_inherited_mappings_but_not_lists(own, shown):
     assert words("docs/p.md", '--8<-- "r"', files) == shown
 
 
-def test_a_missing_input_outside_of_every_condition_is_an_error():
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("p.tex", "\\newif\\ifa\\ifa b\\fi $c \\iff d$ \\input{gone}"),
+        ("p.tex", "\\let\\ifdraft\\iftrue\n\\input{gone}"),
+        ("p.tex", "\\newcommand{\\ifdraft}[1]{#1}\n\\input{gone}\n\\ifx ab\\fi"),
+        ("p.tex", "\\def\\ifnotes#1{#1}\\ifx ab\\fi\\input{gone}"),
+        ("p.adoc", "|===\na|include::gone[]\n|==="),
+        ("p.adoc", "|===\n|One a|include::gone[]\n|==="),
+    ],
+)
+def test_a_missing_include_outside_of_every_condition_is_an_error(name, text):
     with pytest.raises(DogError, match="includes gone, which is missing"):
-        expanded("p.tex", "\\newif\\ifa\\ifa b\\fi $c \\iff d$ \\input{gone}", {})
+        expanded(name, text, {})

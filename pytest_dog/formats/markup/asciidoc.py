@@ -81,7 +81,9 @@ def directives(text: str) -> Iterator[Directive]:
             yield from _in_text(line, number, condition)
             # Only a table's cell of the style `a` obeys it, but the columns may set that.
             for match in _IN_CELL.finditer(line):
-                yield _include(match, end, end, code=False, optional=True)
+                is_obeyed = line[max(match.start() - 2, 0) : match.start()].strip() == "a"
+                optional = bool(condition) or not is_obeyed
+                yield _include(match, end, end, code=False, optional=optional)
 
 
 def is_only_markup(line: str) -> bool:

@@ -20,6 +20,7 @@ from pytest_dog.formats.markup.model import (
     Variable,
     blanked,
     brace_pairs,
+    nested_pairs,
 )
 
 _INLINE = r"lstinline(?:\[[^\]\n]{0,200}\])?|mintinline(?:\[[^\]\n]{0,200}\])?\{[\w+#-]+\}"
@@ -64,10 +65,10 @@ _COMMAND = re.compile(
     r"|(?P<table>csvauto[a-z]+|csvreader|csvloop|pgfplotstabletypeset(?:file)?)"
     r"|(?P<guard>(?:(?:re)?new|provide|DeclareRobust|NewDocument)(?:[cC]ommand|[eE]nvironment)"
     r"|[gex]?def|IfFileExists|if(?:thenelse|toggle|bool)))(?![A-Za-z@])\*?"
-    rf"|\\newif\s*\\[A-Za-z@]+|(?P<branch>{_IF}|\\fi\b)"
     rf"|(?P<end>{END_OF_DOCUMENT.pattern}|^[ \t]*\\endinput\b(?!\s*\\(?:fi|else)\b))",
     re.M,
 )
+_CONDITION = re.compile(rf"\\newif\s*\\[A-Za-z@]+|(?P<opens>{_IF})|(?P<closes>\\fi\b)")
 _GROUP = r"\{(?:[^{}]|\{[^{}]{0,99}\}){0,500}+\}"
 _OPTIONS = re.compile(rf"\s*(?:<[^<>\n]*>\s*)?(?:\[((?:{_GROUP}|[^\]]){{0,999}}+)\]\s*)*")
 _INPUT_PATH = re.compile(r"\binputpath\s*=\s*\{?([^\s,{}]*)")
@@ -97,7 +98,8 @@ def directives(text: str) -> Iterator[Directive]:
     source = _Source(text)
     # Up to here, commands are in a definition or a branch, which may never be used.
     guarded = 0
-    conditions = 0
+    # An `\if` that is only named, as after `\let`, has no `\fi` and so guards nothing.
+    conditions = _Spans(nested_pairs(_CONDITION, source.text))
     body = source.text.find(r"\begin{document}")
     for match in _COMMAND.finditer(source.text):
         name, (line, column) = match[match.lastgroup or 0], source.place(match.start())
@@ -106,16 +108,15 @@ def directives(text: str) -> Iterator[Directive]:
                 return
         elif match["guard"]:
             guarded = max(guarded, source.end_of_arguments(match.end()))
-        elif match["branch"]:
-            conditions = max(0, conditions + (-1 if name == r"\fi" else 1))
         elif match["built"]:
             yield Gap(line, "the bibliography", BUILT)
         elif match["table"]:
             data = source.arguments(match.end(), 1)
             yield Gap(line, f"the table of {data[0][0] if data else name}", BUILT)
-        elif match["file"] and (found := source.target(match.end(), name)):
+        elif found := source.target(match.end(), name):
             target, options, end = found
-            optional = match.start() < guarded or conditions > 0 or name == "InputIfFileExists"
+            is_guarded = match.start() < guarded or match.start() in conditions
+            optional = is_guarded or name == "InputIfFileExists"
             place = line, column, source.place(end)
             rebases = name in _IMPORTS or name.startswith("subfile")
             include = Include(*place, target, "latex", "latex", optional=optional, rebases=rebases)
@@ -153,6 +154,20 @@ def _listing(include: Include, options: str) -> Include:
     )
 
 
+class _Spans:
+    """The positions that are inside any of some nested pairs."""
+
+    def __init__(self, ends: dict[int, int]) -> None:
+        #: The start and the end of each outermost pair, in turn.
+        self._edges: list[int] = []
+        for start in sorted(ends):
+            if not self._edges or start >= self._edges[-1]:
+                self._edges += start, ends[start]
+
+    def __contains__(self, position: int) -> bool:
+        return bisect_right(self._edges, position) % 2 == 1
+
+
 class _Source:
     """A text with blanks for its comments and verbatim parts, and its pairs of braces."""
 
@@ -161,18 +176,14 @@ class _Source:
         self.lines = self.text.split("\n")
         self._starts = [0, *(match.end() for match in re.finditer("\n", text))]
         self._ends = brace_pairs(self.text)
-        #: The start and the end of each outermost pair, in turn.
-        self._edges: list[int] = []
-        for start in sorted(self._ends):
-            if not self._edges or start >= self._edges[-1]:
-                self._edges += start, self._ends[start]
+        self._braced = _Spans(self._ends)
 
     def place(self, position: int) -> tuple[int, int]:
         line = bisect_right(self._starts, position) - 1
         return line, position - self._starts[line]
 
     def is_in_braces(self, position: int) -> bool:
-        return bisect_right(self._edges, position) % 2 == 1
+        return position in self._braced
 
     def arguments(self, position: int, count: int) -> tuple[list[str], str, int] | None:
         """The next `count` groups in braces, the options before them, and where they end."""

@@ -19,6 +19,7 @@ PLAYED = "it is played or embedded"
 FRONT_MATTER = re.compile(
     r"---[ \t]*\n(?!\n).*?^(?:---|\.\.\.)[ \t]*$|\+\+\+[ \t]*\n.*?^\+\+\+[ \t]*$", re.S | re.M
 )
+_BRACE = re.compile(r"\\.|(?P<opens>\{)|(?P<closes>\})")
 _TAG = re.compile(
     r"<((?i:img|video|audio|iframe|embed|object)|\w*Image)\b[^<>]{0,2000}?\s(?i:src|img|data)="
     r"""(?:(?:\{\s*(?:\w+\()?)?["']([^"'<>\n]+)|([^\s"'<>{]+))|<(video|audio)\b"""
@@ -122,13 +123,17 @@ def in_tags(html: str, first: int = 0) -> Iterator[Figure | Gap]:
 
 
 def brace_pairs(text: str) -> dict[int, int]:
-    """For each opening brace that is closed, the place after the closing one."""
+    return nested_pairs(_BRACE, text)
+
+
+def nested_pairs(pattern: re.Pattern[str], text: str) -> dict[int, int]:
+    """For each match of the group `opens` that one of `closes` ends, the place after that one."""
     pairs, opened = {}, []
-    for brace in re.finditer(r"\\.|[{}]", text):
-        if brace[0] == "{":
-            opened.append(brace.start())
-        elif brace[0] == "}" and opened:
-            pairs[opened.pop()] = brace.end()
+    for match in pattern.finditer(text):
+        if match["opens"]:
+            opened.append(match.start())
+        elif match["closes"] and opened:
+            pairs[opened.pop()] = match.end()
     return pairs
 
 
